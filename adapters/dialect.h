@@ -1,0 +1,78 @@
+/* How an engine spells SQL. Checks and the replay write portable SQL and ask here for all that is not. */
+#ifndef ADAPTERS_DIALECT_H
+#define ADAPTERS_DIALECT_H
+
+#include "adapters/column.h"
+#include "base/instant.h"
+#include "sql/relation.h"
+
+typedef struct Dialect {
+    const char *name; /* postgres, sqlite, duckdb, snowflake, bigquery, databricks, redshift; picks dbt's macros */
+    Lexicon lexicon;
+    char quote;                      /* around names */
+    const char *except;              /* the distinct EXCEPT */
+    const struct Spelling *spelling; /* behind the functions below */
+} Dialect;
+
+/* NULL where there is none of that name. */
+const Dialect *dialect_find(const char *name);
+Strings dialect_names(Arena *arena);
+
+/* What it takes to write SQL. Every string below lives in the arena. */
+typedef struct {
+    Arena *arena;
+    const Dialect *dialect;
+} Sql;
+
+/* Names and values, which stay names and values whatever they hold. */
+const char *sql_name(Sql sql, const char *name);
+const char *sql_string(Sql sql, const char *value);
+/* Quotes the parts that are marked as quoted or could not stand bare. */
+const char *sql_relation(Sql sql, const Relation *relation);
+
+/* Times. `value` is an expression of the given kind. A date or a zoneless timestamp is taken as written, as if in
+ * UTC, so no result depends on the session's zone. On SQLite a value is text in any ISO spelling, or an epoch
+ * number. */
+
+/* Whole seconds since 1970, rounded down, as a 64-bit integer. NULL stays NULL; an infinite time is SQL_EPOCH_INFINITY
+ * or its negative. */
+const char *sql_epoch(Sql sql, const char *value, ColumnKind kind);
+#define SQL_EPOCH_INFINITY INT64_C(9000000000000)
+/* The day, as a value that groups quickly and reaches the client as YYYY-MM-DD, infinity or -infinity. */
+const char *sql_day(Sql sql, const char *value, ColumnKind kind);
+/* `value OPERATOR instant` for <, <=, >= and >, exact below a second, and fit for an index or partition pruning. */
+const char *sql_time_compare(Sql sql, const char *value, ColumnKind kind, const char *comparison, Instant instant);
+/* True for a value that is not NULL and yet no time, such as '03/01/2025'. NULL where the kind rules that out. */
+const char *sql_time_unreadable(Sql sql, const char *value, ColumnKind kind);
+/* `statement` with current_date, now() and their kin stopped at `now`. Strings and comments stay as they are. */
+const char *sql_stop_clock(Sql sql, const char *statement, Instant now);
+
+/* Numbers. */
+
+/* floor(integer / divisor) as a 64-bit integer, also below zero. */
+const char *sql_floor_divide(Sql sql, const char *integer, int64_t divisor);
+/* A number of any kind as a 64-bit integer, or as a double. */
+const char *sql_to_integer(Sql sql, const char *number);
+const char *sql_to_float(Sql sql, const char *number);
+
+/* Values and rows. */
+
+/* Any value as text that loses nothing. */
+const char *sql_to_text(Sql sql, const char *value, const Column *column);
+/* The value in a form that GROUP BY, ORDER BY and = accept, and that is equal only for equal values: json becomes
+ * jsonb or text, and a collation that ignores case is set aside. */
+const char *sql_comparable(Sql sql, const char *value, const Column *column);
+/* a = b, with NULL equal to NULL. */
+const char *sql_same(Sql sql, const char *a, const char *b);
+
+typedef struct {
+    const char *sql;
+    Column column; /* its type */
+} Expression;
+typedef LIST(Expression) Expressions;
+
+/* Text, never NULL, that is equal for two rows just when their comparable values are (1.0 and 1.00 too), short of
+ * a collision of at least 128 bits. For joining whole rows. */
+const char *sql_row_id(Sql sql, Expressions values);
+
+#endif

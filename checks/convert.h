@@ -1,0 +1,17 @@
+/* The microbatch rewrite of a legacy model, as new texts for the project's files. Touches no file. */
+#ifndef CHECKS_CONVERT_H
+#define CHECKS_CONVERT_H
+
+#include "dbt/project.h"
+#include "dbt/warehouse.h"
+
+typedef struct {
+    FileOverlays files; /* each changed or new file, whole */
+    Strings notes;      /* what was chosen or guessed, and which other models it touches */
+} Conversion;
+
+/* `db` may be NULL. Where it cannot be sure it fails, and the error says what a person must do. */
+MUST_CHECK bool convert_model(Arena *arena, const Project *project, const Node *model, const Warehouse *warehouse,
+                              Db *db, Conversion *out, Error *err);
+
+#endif

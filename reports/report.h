@@ -1,0 +1,272 @@
+/* The one record that every format is written from. Checks fill it; reports only format it. It all lives in arenas,
+ * and its strings are raw: each format escapes them and removes secrets. */
+#ifndef REPORTS_REPORT_H
+#define REPORTS_REPORT_H
+
+#include "base/error.h"
+#include "base/instant.h"
+#include "base/text.h"
+
+enum {
+    REPORT_SCHEMA_VERSION = 1
+};
+
+typedef enum {
+    DATUM_NULL,
+    DATUM_TEXT,
+    DATUM_INTEGER,
+    DATUM_REAL,
+    DATUM_BOOLEAN,
+    DATUM_TEXTS
+} DatumKind;
+
+/* One value of evidence. */
+typedef struct {
+    DatumKind kind;
+    const char *text;
+    int64_t integer; /* also a boolean */
+    double real;
+    Strings texts;
+} Datum;
+typedef LIST(Datum) Data;
+
+/* NULL text gives DATUM_NULL. */
+Datum datum_text(const char *text);
+Datum datum_integer(int64_t integer);
+Datum datum_real(double real);
+Datum datum_boolean(bool boolean);
+Datum datum_texts(Strings texts);
+
+/* Keys are snake_case, and shown with spaces to people. */
+typedef struct {
+    const char *key;
+    Datum value;
+} Fact;
+typedef LIST(Fact) Facts;
+
+void facts_add(Arena *arena, Facts *facts, const char *key, Datum value);
+
+/* A line on a chart, just after the last bar whose label is at most `after`. */
+typedef struct {
+    const char *label;
+    double after;
+} ChartMarker;
+
+/* In JSON, an array of objects under `key`. */
+typedef struct {
+    const char *key;
+    const char *title;
+    Strings columns;
+    Data cells; /* row after row */
+    bool chart; /* also drawn as bars: the first column labels them, and each further one is a series */
+    LIST(ChartMarker) markers;
+} EvidenceTable;
+
+typedef enum {
+    SEVERITY_ERROR,
+    SEVERITY_WARNING,
+    SEVERITY_INFO
+} Severity;
+typedef enum {
+    SIDE_UNKNOWN,
+    SIDE_LEGACY,
+    SIDE_MICROBATCH,
+    SIDE_BOTH
+} Side;
+
+typedef struct {
+    const char *text; /* NULL where there is no fix */
+    Facts config;
+    Strings commands;
+    bool verified; /* a replay with it no longer has these rows */
+} Fix;
+
+typedef struct {
+    const char *code;
+    /* Tells findings of one code apart, such as by a column's name; or NULL. With the model, the code, the side and
+     * the severity it makes the id, so it holds nothing that changes from run to run. */
+    const char *subject;
+    Severity severity;
+    Side side;
+    int64_t rows;
+    const char *message;
+    const char *file; /* or NULL */
+    int line;
+    Facts facts;
+    LIST(EvidenceTable) tables;
+    Fix fix;
+    const char *accepted; /* what lets it through, such as "--accept lookback"; or NULL */
+} Finding;
+typedef LIST(Finding) Findings;
+
+typedef struct {
+    const char *day; /* YYYY-MM-DD, infinity or -infinity; NULL for NULL event times */
+    int64_t legacy;
+    int64_t microbatch;
+    int64_t only_in_legacy;
+    int64_t only_in_microbatch;
+} DayCount;
+
+/* A type is NULL where that side lacks the column. */
+typedef struct {
+    const char *name;
+    const char *legacy_type;
+    const char *microbatch_type;
+    int64_t changed_rows; /* among the rows paired by key */
+} ColumnReport;
+
+/* A differing row, or two with one key. A side's values are NULL where it has no such row. */
+typedef struct {
+    const char **legacy; /* one for each of sample_columns */
+    const char **microbatch;
+    int64_t copies;
+} SampleRow;
+
+typedef struct {
+    const char *title;
+    const char *sql;
+} ShownSql;
+
+typedef struct {
+    int64_t missing;
+    int64_t extra;
+} Stray;
+
+/* Two tables compared, by `compare` or after a replay. */
+typedef struct {
+    const char *event_time;
+    Strings key;
+    int64_t legacy_rows;
+    int64_t microbatch_rows;
+    int64_t only_in_legacy;
+    int64_t only_in_microbatch;
+    LIST(DayCount) days;
+    LIST(ColumnReport) columns;
+    bool schemas_differ;
+    Strings sample_columns;
+    LIST(SampleRow) samples;
+    LIST(ShownSql) sql;
+    bool has_full_refresh;
+    int64_t full_refresh_rows;
+    Stray legacy_stray;
+    Stray microbatch_stray;
+} Comparison;
+
+typedef LIST(Instant) Instants;
+
+/* What a replay ran, or with --dry-run would run. */
+typedef struct {
+    const char *legacy; /* the two models' names */
+    const char *microbatch;
+    Instants runs;
+    Instant cutover; /* or NO_INSTANT */
+    int64_t batches;
+    EvidenceTable inputs; /* how each was read */
+    Strings statements;   /* with --dry-run */
+    Facts tables;         /* with --keep: legacy, microbatch and full_refresh */
+} ReplayRecord;
+
+/* Something that narrowed the check. Kinds: ignored_column, tolerance, where, history, assumed_on_time,
+ * skipped_write, and so on. */
+typedef struct {
+    const char *kind;
+    const char *text;
+} ScopeEntry;
+
+typedef enum {
+    VERDICT_ERROR, /* so that a record which nothing filled in is no pass */
+    VERDICT_IDENTICAL,
+    VERDICT_DIFFERENT,
+    VERDICT_PLANNED, /* --dry-run */
+    VERDICT_READY,
+    VERDICT_NEEDS_WORK,
+    VERDICT_UNSUITABLE,
+    VERDICT_NORMAL, /* volume */
+    VERDICT_ANOMALOUS,
+    VERDICT_NOT_CHECKED, /* a Python model or a custom materialization */
+} Verdict;
+
+/* One way to run a migrated model for the first time. */
+typedef struct {
+    const char *key;
+    const char *title;
+    const char *text;
+    int64_t batches; /* -1 where unknown */
+    Strings commands;
+} FirstRun;
+
+typedef struct {
+    Verdict verdict; /* the audit's own, which `check` shows beside the replay's */
+    Facts proposal;
+    Strings guessed; /* keys of the proposal that are guesses */
+    Facts measured;
+    LIST(FirstRun) first_runs;
+} AuditRecord;
+
+typedef struct {
+    Instant period_start;
+    const char *day;
+    const char *group; /* under --by */
+    double rows;       /* or the sum */
+    double expected;
+    double low;
+    double high;
+    bool anomaly;
+} VolumePeriod;
+
+typedef struct {
+    Period period;
+    bool grouped;
+    const char *measure; /* "rows", or what was summed */
+    LIST(VolumePeriod) periods;
+} VolumeRecord;
+
+typedef struct {
+    const char *name;
+    const char *file; /* or NULL */
+    Verdict verdict;
+    const char *error; /* with VERDICT_ERROR */
+    const char *hint;
+    LIST(ScopeEntry) scope;
+    Strings notes; /* what a reader must know to weigh the verdict */
+    Findings findings;
+    /* Each is NULL where the command has none. */
+    Comparison *comparison;
+    ReplayRecord *replay;
+    AuditRecord *audit;
+    VolumeRecord *volume;
+} ModelReport;
+
+typedef enum {
+    STATUS_PASS,
+    STATUS_FAIL,
+    STATUS_ERROR
+} Status; /* also the exit statuses */
+
+typedef struct {
+    const char *command;
+    const char *warehouse; /* or NULL */
+    const char *database;  /* a label without credentials, or NULL */
+    Instant started;
+    Severity fail_on;  /* findings this severe fail, unless accepted */
+    const char *error; /* what stopped the whole command, or NULL */
+    const char *hint;
+    Strings notes;
+    LIST(ModelReport) models;
+} Report;
+
+/* Gives the model VERDICT_ERROR, with the error's text and hint. */
+void model_report_fail(Arena *arena, ModelReport *model, const Error *err);
+/* Adds an entry, unless the same is there. */
+PRINTF_LIKE(4, 5) void model_report_scope(Arena *arena, ModelReport *model, const char *kind, const char *format, ...);
+const char *finding_id(Arena *arena, const ModelReport *model, const Finding *finding);
+Status model_report_status(const ModelReport *model, Severity fail_on);
+/* The worst of its models' and its own. */
+Status report_status(const Report *report);
+
+const char *severity_name(Severity severity);
+const char *side_name(Side side);
+const char *verdict_name(Verdict verdict);
+const char *status_name(Status status);
+
+#endif

@@ -1,0 +1,85 @@
+/* Every flag, in one table that drives parsing, --help, the man page and the completions. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include "base/instant.h"
+#include "base/text.h"
+
+typedef enum {
+    OPTION_PROJECT_DIR,
+    OPTION_MANIFEST,
+    OPTION_VARS,
+    OPTION_PROFILES_DIR,
+    OPTION_PROFILE,
+    OPTION_TARGET,
+    OPTION_SELECT,
+    OPTION_EXCLUDE,
+    OPTION_STATE,
+    OPTION_DEFER,
+    OPTION_DB,
+    OPTION_DIALECT,
+    OPTION_WAREHOUSE,
+    OPTION_TIMEOUT,
+    OPTION_JSON,
+    OPTION_HTML,
+    OPTION_MARKDOWN,
+    OPTION_JUNIT,
+    OPTION_AT,
+    OPTION_FROM,
+    OPTION_TO,
+    OPTION_EVERY,
+    OPTION_CUTOVER,
+    OPTION_LOADED_AT,
+    OPTION_REMOVED_AT,
+    OPTION_ASSUME_ON_TIME,
+    OPTION_HISTORY,
+    OPTION_SCRATCH_SCHEMA,
+    OPTION_KEEP,
+    OPTION_DRY_RUN,
+    OPTION_NO_DIAGNOSE,
+    OPTION_EVENT_TIME,
+    OPTION_KEY,
+    OPTION_IGNORE_COLUMN,
+    OPTION_TOLERANCE,
+    OPTION_WHERE,
+    OPTION_SAMPLES,
+    OPTION_EXACT,
+    OPTION_ACCEPT,
+    OPTION_MAX_DIFF,
+    OPTION_FAIL_ON,
+    OPTION_BASELINE,
+    OPTION_THREADS,
+    OPTION_SUM,
+    OPTION_PERIOD,
+    OPTION_TIMEZONE,
+    OPTION_SENSITIVITY,
+    OPTION_BY,
+    OPTION_OUT,
+    OPTION_WRITE,
+    OPTION_INCREMENTAL,
+    OPTION_KEPT,
+    OPTION_COUNT,
+} OptionId;
+
+/* A command line, parsed. Each value has been checked against its option's type, so reading it cannot fail. */
+typedef struct {
+    Strings operands;
+    Strings values[OPTION_COUNT]; /* in the order given; a switch has one empty value */
+} Arguments;
+
+bool option_given(const Arguments *arguments, OptionId option);
+/* NULL where it was not given. */
+const char *option_text(const Arguments *arguments, OptionId option);
+int64_t option_integer(const Arguments *arguments, OptionId option, int64_t fallback);
+double option_real(const Arguments *arguments, OptionId option, double fallback);
+/* NO_INSTANT where there is no value of that index. */
+Instant option_time(const Arguments *arguments, OptionId option, size_t index);
+/* 0 where it was not given. */
+int64_t option_duration(const Arguments *arguments, OptionId option);
+
+/* Adds a value as if it had been typed, with the same checks. */
+MUST_CHECK bool option_add(Arena *arena, Arguments *arguments, OptionId option, const char *value, Error *err);
+/* Without its leading dashes. */
+const char *option_name(OptionId option);
+
+#endif

@@ -1,0 +1,16 @@
+/* Which batches dbt runs. It counts back from the clock and never looks at the table. */
+#ifndef DBT_BATCH_H
+#define DBT_BATCH_H
+
+#include "dbt/config.h"
+
+/* What a run at `now` covers: from `begin` on a first build, else `lookback` batches before the current one; to the
+ * end of the current one. With daily batches and lookback=1, a run on 6 March covers [5 March, 7 March). */
+Window batch_span(const ModelConfig *config, Instant now, bool first_build);
+int64_t batch_count(Period size, Window span);
+/* Oldest first. */
+Window batch_at(Period size, Window span, int64_t index);
+/* The command that runs the batches of `span` again. */
+const char *batch_backfill_command(Arena *arena, const char *model, Window span);
+
+#endif

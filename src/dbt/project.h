@@ -1,0 +1,116 @@
+/* A dbt project as dbt's parser leaves it. It lives in the arena that loaded it, and threads may share it. */
+#ifndef DBT_PROJECT_H
+#define DBT_PROJECT_H
+
+#include "adapters/db.h"
+#include "base/error.h"
+
+#include <jansson.h>
+
+typedef enum {
+    NODE_MODEL,
+    NODE_SOURCE,
+    NODE_SEED,
+    NODE_SNAPSHOT
+} NodeKind;
+
+/* A column that the YAML properties describe. */
+typedef struct {
+    const char *name;
+    bool quote;
+} DeclaredColumn;
+
+typedef struct Node Node;
+typedef LIST(const Node *) Nodes;
+
+struct Node {
+    NodeKind kind;
+    const char *id; /* dbt's unique_id */
+    const char *name;
+    const char *source_name; /* of a source table; else NULL */
+    const char *package;
+    const char *version; /* or NULL */
+    Strings fqn;
+    Strings tags;
+    const char *path; /* of its .sql or .csv file, or a source's YAML file; from the project's directory */
+    const char *code; /* its Jinja; NULL for a source or seed */
+    bool python;
+    bool enabled;
+    json_t *config; /* an object, merged from every level; `meta` is in it */
+    Relation relation;
+    const char *loaded_at_field; /* SQL, or NULL */
+    LIST(DeclaredColumn) columns;
+    LIST(Strings) unique_keys;   /* the columns of each uniqueness test on it */
+    const char *properties_path; /* the YAML file that describes it, or NULL */
+    int properties_line;
+    Nodes parents;        /* its refs and sources, in order of first use */
+    const Error *problem; /* why it could not be parsed, or NULL; the other nodes are not affected */
+};
+
+/* The profile's output in use, or a stand-in made from the connection. */
+typedef struct {
+    const char *name;
+    const Dialect *dialect;
+    const char *database; /* or NULL */
+    const char *schema;
+    json_t *fields; /* `target` as templates see it, without secrets */
+    DbOptions db;   /* url is NULL where there is no profile */
+} Target;
+
+/* Stands in for the file at `path`, which need not exist. */
+typedef struct {
+    const char *path; /* from the project's directory */
+    const char *text;
+} FileOverlay;
+typedef LIST(FileOverlay) FileOverlays;
+
+typedef struct {
+    const char *directory; /* --project-dir; NULL looks in DBT_PROJECT_DIR, then from here upwards */
+    const char *manifest;  /* read this in place of the model files */
+    const char *vars;      /* --vars, as YAML */
+    const char *profiles_directory;
+    const char *profile;
+    const char *target;
+    FileOverlays overlays;
+    /* Further models by the path of their .sql file. With no dbt project around them, they are the whole project,
+     * and each ref or source is a NODE_SOURCE named like its table. */
+    Strings loose_files;
+    /* The connection in use, or NULL. Its dialect and database win over the profile's, and so does its schema where
+     * there is no profile. */
+    const Db *db;
+    const Dialect *dialect; /* for want of both; NULL is PostgreSQL */
+} ProjectOptions;
+
+typedef struct Project {
+    ProjectOptions options; /* as loaded, so that it can be loaded again with overlays */
+    const char *name;
+    const char *directory;
+    Target target;
+    Nodes nodes;   /* with packages and disabled ones */
+    json_t *flags; /* from dbt_project.yml */
+    const struct Macros *macros;
+} Project;
+
+/* Reads the profile alone, to connect before the project is loaded. Having no profile is no error. */
+MUST_CHECK bool project_read_target(Arena *arena, const ProjectOptions *options, Target *out, Error *err);
+MUST_CHECK bool project_load(Arena *arena, const ProjectOptions *options, const Project **out, Error *err);
+/* --state: another checkout, a directory that holds a manifest.json, or that file. Takes vars, the profile and the
+ * connection from `current`. */
+MUST_CHECK bool project_load_state(Arena *arena, const Project *current, const char *state, const Project **out,
+                                   Error *err);
+
+/* An enabled model by its name or the path of its file. The error suggests the nearest name. */
+MUST_CHECK bool project_find_model(const Project *project, const char *name, const Node **out, Error *err);
+/* By unique_id, or NULL. */
+const Node *project_node(const Project *project, const char *id);
+/* The enabled models that --select and --exclude leave, parents first. No selector means all; one that matches
+ * nothing is an error. */
+MUST_CHECK bool project_select(Arena *arena, const Project *project, Strings select, Strings exclude, Nodes *out,
+                               Error *err);
+
+/* "raw.events" for a source, else the name. */
+const char *node_label(Arena *arena, const Node *node);
+/* The path of one of the project's files, as it opens from the working directory. */
+const char *project_path(Arena *arena, const Project *project, const char *path);
+
+#endif

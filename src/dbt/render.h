@@ -1,0 +1,67 @@
+/* A model's Jinja as the SQL that dbt would send. Every relation, `this` too, has its real name: the replay redirects
+ * names afterwards. Threads may render one project at once, each in its own arena. */
+#ifndef DBT_RENDER_H
+#define DBT_RENDER_H
+
+#include "dbt/project.h"
+#include "dbt/warehouse.h"
+
+/* What a template may ask of the world. */
+typedef struct {
+    void *context;
+    /* run_query and statement. NULL gives placeholders, here and for the next two. */
+    bool (*query)(void *context, Arena *arena, const char *sql, Rows *out, Error *err);
+    /* Empty where the relation does not exist. */
+    bool (*columns)(void *context, Arena *arena, const Relation *relation, Columns *out, Error *err);
+    bool (*exists)(void *context, Arena *arena, const Relation *relation, bool *out, Error *err);
+    /* In a batch, the text of each ref or source that did not opt out with .render(). `name` is its relation's SQL or
+     * an ephemeral's CTE; `event_time` is its column as SQL, or NULL. NULL spells it as dbt does. */
+    const char *(*batch_input)(void *context, Arena *arena, const Node *input, const char *name,
+                               const char *event_time);
+} RenderHost;
+
+typedef struct {
+    const Project *project;
+    const Node *node;
+    const Warehouse *warehouse;
+    bool incremental;          /* the table exists and this is no full refresh, as is_incremental() asks */
+    bool full_refresh;         /* flags.FULL_REFRESH */
+    Instant now;               /* run_started_at, and every other clock that a template can read */
+    const Window *batch;       /* or NULL outside a batch */
+    const char *invocation_id; /* NULL for a fixed one */
+    RenderHost host;
+} RenderRequest;
+
+/* One appearance of a ref or source in the model, or in a macro that it calls. */
+typedef struct {
+    const Node *node;
+    bool opted_out; /* by .render() */
+    const char *file;
+    int line;
+} InputUse;
+
+/* The SQL from `offset` up to the next origin was written here. */
+typedef struct {
+    size_t offset;
+    const char *file;
+    int line;      /* of the first byte */
+    bool verbatim; /* template text, whose lines count on; else the value of an expression */
+} SqlOrigin;
+
+typedef struct {
+    const char *sql; /* with ephemeral parents as CTEs */
+    LIST(InputUse) inputs;
+    LIST(SqlOrigin) origins;
+    Strings queries;        /* what run_query and statement sent, in order */
+    const char *sql_header; /* or NULL */
+    bool has_placeholders;
+} Rendered;
+
+/* An error has the file and line. */
+MUST_CHECK bool render_model(Arena *arena, const RenderRequest *request, Rendered *out, Error *err);
+/* One of the node's hooks, in the same context. */
+MUST_CHECK bool render_hook(Arena *arena, const RenderRequest *request, const char *hook, Rendered *out, Error *err);
+/* Where the byte at `offset` of the SQL came from. The file opens from the working directory. */
+void rendered_origin(const Rendered *rendered, size_t offset, const char **file, int *line);
+
+#endif

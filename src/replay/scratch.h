@@ -1,0 +1,29 @@
+/* The only place that batchproof writes to: tables that it created, marked and named uniquely. */
+#ifndef REPLAY_SCRATCH_H
+#define REPLAY_SCRATCH_H
+
+#include "adapters/db.h"
+
+typedef struct Scratch Scratch;
+
+typedef struct {
+    const char *schema; /* --scratch-schema, which may exist already; NULL for a new one with a unique name */
+    bool keep;          /* some tables will be kept, so they cannot be temporary */
+} ScratchOptions;
+
+MUST_CHECK bool scratch_open(Arena *arena, Db *db, const ScratchOptions *options, Scratch **out, Error *err);
+/* A name that ends in `label` and that nothing else has. Threads may share the scratch, here and below; `db` is
+ * the caller's own connection. */
+Relation scratch_name(Scratch *scratch, const char *label);
+/* Creates the table from a query, which may be a user's: one that would write anything else is refused. An ERROR_SQL
+ * has its position within `query`. */
+MUST_CHECK bool scratch_create(Scratch *scratch, Db *db, const Relation *table, const char *query, Error *err);
+/* Gives the planner statistics on a table, where the engine needs to be asked. */
+MUST_CHECK bool scratch_analyze(Db *db, const Relation *table, Error *err);
+MUST_CHECK bool scratch_drop(Scratch *scratch, Db *db, const Relation *table, Error *err);
+/* Spares a table from scratch_close, and from `clean` unless that is asked for kept tables. */
+MUST_CHECK bool scratch_keep(Scratch *scratch, const Relation *table, Error *err);
+/* Drops all the rest, also after a signal. The error names what is left. */
+MUST_CHECK bool scratch_close(Scratch *scratch, Error *err);
+
+#endif

@@ -1,0 +1,40 @@
+/* What dbt's incremental materialization does to a table, as each warehouse does it, on any engine. */
+#ifndef REPLAY_STRATEGY_H
+#define REPLAY_STRATEGY_H
+
+#include "dbt/config.h"
+#include "dbt/warehouse.h"
+#include "replay/scratch.h"
+
+/* A model's scratch table, over all of its runs. Start it with the first five fields set. */
+typedef struct {
+    Arena *arena;
+    Db *db;
+    Scratch *scratch;
+    const Warehouse *warehouse;
+    Relation relation;
+    bool exists;
+    Columns columns; /* once it exists */
+} ModelTable;
+
+/* One run of a model, or one batch. */
+typedef struct {
+    const Project *project;
+    const ModelConfig *config;
+    const char *query;   /* ready to run: its inputs redirected, its clock stopped, no semicolon */
+    const Window *batch; /* or NULL */
+    Instant now;         /* for the clock in predicates and other SQL from the config */
+    /* Makes SQL from the config, such as a predicate that reads {{ this }}, as ready as the query is. */
+    bool (*prepare)(void *context, Arena *arena, const char *fragment, const char **out, Error *err);
+    void *context;
+} ModelWrite;
+
+/* The strategy that dbt would use, with the warehouse's default filled in. */
+const char *strategy_name(const Warehouse *warehouse, const ModelConfig *config);
+/* Refuses, with the mend, a config that dbt would refuse on an incremental run. */
+MUST_CHECK bool strategy_check(const Warehouse *warehouse, const ModelConfig *config, Error *err);
+/* Creates the table from the query, or applies on_schema_change and the strategy. A materialization other than
+ * incremental builds it anew. Fails where dbt would fail. An ERROR_SQL in the query has its position within it. */
+MUST_CHECK bool strategy_write(ModelTable *table, const ModelWrite *write, Error *err);
+
+#endif

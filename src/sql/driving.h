@@ -1,0 +1,12 @@
+/* Which relations give a query its rows, as against those that are joined to them or only looked into. */
+#ifndef SQL_DRIVING_H
+#define SQL_DRIVING_H
+
+#include "sql/relation.h"
+
+/* The first table after each FROM of the final SELECT, followed through CTEs, subqueries and each branch of a union.
+ * `with e as (select * from raw.events) select * from e join raw.users using (id)` gives raw.events.
+ * A CTE that dbt made of an ephemeral model is not followed, but given by its name. */
+Relations sql_driving_relations(Arena *arena, const Lexicon *lexicon, const char *query);
+
+#endif
