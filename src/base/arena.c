@@ -49,6 +49,7 @@ static ArenaBlock *add_block(Arena *arena, size_t needed)
     *block = (ArenaBlock){.next = arena->blocks, .size = size};
     ASAN_POISON_MEMORY_REGION(block->bytes, size);
     arena->blocks = block;
+    arena->size += size;
     return block;
 }
 
@@ -120,6 +121,7 @@ void arena_release(Arena *arena)
         arena->blocks = block->next;
         free(block);
     }
+    arena->size = 0;
 }
 
 void *arena_grow(Arena *arena, void *items, size_t count, size_t *capacity, size_t item_size)

@@ -16,6 +16,7 @@
 typedef struct Arena {
     struct ArenaBlock *blocks;
     struct ArenaCleanup *cleanups;
+    size_t size; /* bytes taken from the system */
 } Arena;
 
 /* Zeroed, and aligned for any type. */
