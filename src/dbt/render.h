@@ -57,6 +57,24 @@ typedef struct {
     bool has_placeholders;
 } Rendered;
 
+/* With no host, each query gives one row of placeholders. A placeholder prints as one word, bare or inside a string:
+ *
+ *     __query_2_1__                  the first column of queries.items[1]; column 0 where it cannot be told which
+ *     __query_2_1_minus_86400s__     the same after the template took a timedelta off it; also _plus_
+ *     __columns_of_orders__          the one column that a look-up finds in the relation `orders`; it stands for all
+ *
+ * A placeholder's attributes and methods, such as .strftime(), give the placeholder again. */
+typedef struct {
+    size_t query;  /* an index of `queries` */
+    size_t column; /* from 1, or 0 */
+    int64_t shift; /* the duration added to it */
+    const char *start;
+    size_t length;
+} Placeholder;
+
+/* The first placeholder of a query's result in `text`, in any letter case. */
+bool placeholder_find(const char *text, Placeholder *out);
+
 /* An error has the file and line. */
 MUST_CHECK bool render_model(Arena *arena, const RenderRequest *request, Rendered *out, Error *err);
 /* One of the node's hooks, in the same context. */
