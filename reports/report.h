@@ -152,8 +152,6 @@ typedef struct {
     Stray microbatch_stray;
 } Comparison;
 
-typedef LIST(Instant) Instants;
-
 /* What a replay ran, or with --dry-run would run. */
 typedef struct {
     const char *legacy; /* the two models' names */

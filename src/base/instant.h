@@ -8,6 +8,7 @@
 
 /* Microseconds since 1970-01-01 00:00 UTC; a duration has the same unit. */
 typedef int64_t Instant;
+typedef LIST(Instant) Instants;
 
 #define SECOND INT64_C(1000000)
 #define MINUTE (60 * SECOND)
