@@ -1,0 +1,12 @@
+/* The flags that compare, replay and check share. */
+#ifndef CLI_COMPARISON_FLAGS_H
+#define CLI_COMPARISON_FLAGS_H
+
+#include "checks/compare.h"
+#include "cli/options.h"
+
+/* Reads --event-time, --key, --ignore-column, --tolerance, --where, --samples and --exact, and sets all of *out.
+ * Where the flags give no event time or key, these stay empty for the caller to fill from a model's config. */
+MUST_CHECK bool comparison_flags_read(Arena *arena, const Arguments *arguments, CompareOptions *out, Error *err);
+
+#endif
