@@ -1,0 +1,128 @@
+#include "replay/guard.h"
+
+#include "sql/redirect.h"
+#include "sql/statement.h"
+
+#define READ_ONLY_VIOLATION "25006"
+
+/* Its opening words: enough to know it by, and without the literals that change from run to run. */
+static const char *summary(Sql sql, const char *statement)
+{
+    enum {
+        MOST_TOKENS = 14
+    };
+    Tokens tokens = sql_code_tokens(sql.arena, &sql.dialect->lexicon, statement);
+    size_t count = 1;
+    while (count < tokens.count && count < MOST_TOKENS && tokens.items[count].kind != TOKEN_STRING &&
+           tokens.items[count].kind != TOKEN_NUMBER) {
+        count++;
+    }
+    Token last = tokens.items[count - 1];
+    const char *opening = arena_strndup(sql.arena, statement, (size_t)(last.start - statement) + last.length);
+    return arena_printf(sql.arena, "%s%s", sql_one_line(sql.arena, &sql.dialect->lexicon, opening),
+                        count < tokens.count ? " ..." : "");
+}
+
+static bool skip(Player *player, const Statement *statement)
+{
+    Version *version = player->variant->version;
+    const char *text = summary(db_sql(version->db, player->arena), statement->text);
+    if (!strings_contain(version->skipped_writes, text)) {
+        LIST_PUSH(&version->arena, &version->skipped_writes, arena_strdup(&version->arena, text));
+    }
+    return true;
+}
+
+/* The index of the temporary object that the statement acts on, or their count. */
+static size_t find_temporary(const Player *player, const Relation *target)
+{
+    size_t i = 0;
+    while (i < player->temporaries.count &&
+           (target->schema.text || !relation_matches(target, &player->temporaries.items[i]) ||
+            target->identifier.quoted != player->temporaries.items[i].identifier.quoted)) {
+        i++;
+    }
+    return i;
+}
+
+/* Judged on the SQL that would run, so that a name which the redirect missed is never written to. */
+static bool writes_scratch_copy(const Player *player, Sql sql, const char *prepared)
+{
+    Statements statements = sql_statements(sql.arena, &sql.dialect->lexicon, prepared);
+    return statements.count == 1 && statements.items[0].target.identifier.text &&
+           text_equal(sql_relation(sql, &statements.items[0].target), player->this_sql);
+}
+
+static bool run_statement(Player *player, Arena *arena, const Statement *statement, Rows *out, Error *err)
+{
+    Db *db = player->variant->version->db;
+    Sql sql = db_sql(db, player->arena);
+    const char *prepared = NULL;
+    if (statement->kind == STATEMENT_TRANSACTION) {
+        return true;
+    }
+    if (statement->kind == STATEMENT_OTHER) {
+        return skip(player, statement);
+    }
+    if (!player_prepare(player, statement->text, &prepared, err)) {
+        return false;
+    }
+    size_t temporary = find_temporary(player, &statement->target);
+    bool is_temporary = temporary < player->temporaries.count;
+    switch (statement->kind) {
+    case STATEMENT_READ:
+        return db_query_read_only(db, arena, prepared, out, err) ||
+               (text_equal(err->sqlstate, READ_ONLY_VIOLATION) && skip(player, statement));
+    case STATEMENT_SETTING:
+        return db_execute(db, prepared, err);
+    case STATEMENT_TEMPORARY:
+        if (!is_temporary && (text_equal(statement->object, "table") || text_equal(statement->object, "view"))) {
+            if (!db_execute(db, prepared, err)) {
+                return false;
+            }
+            LIST_PUSH(player->arena, &player->temporaries, statement->target);
+            strings_addf(player->arena, &player->cleanups, "drop %s %s", statement->object,
+                         sql_relation(sql, &statement->target));
+            return true;
+        }
+        return db_execute(db, prepared, err);
+    case STATEMENT_DROP:
+        if (!is_temporary) {
+            return skip(player, statement);
+        }
+        player->temporaries.items[temporary] = (Relation){0};
+        return db_execute(db, player->cleanups.items[temporary], err);
+    case STATEMENT_UPKEEP: /* changes no row, and an index's name would clash between the scratch copies */
+        return is_temporary || writes_scratch_copy(player, sql, prepared) || skip(player, statement);
+    default:
+        return is_temporary || writes_scratch_copy(player, sql, prepared) ? db_execute(db, prepared, err)
+                                                                          : skip(player, statement);
+    }
+}
+
+bool guard_run(Player *player, Arena *arena, const char *script, Rows *out, Error *err)
+{
+    const Lexicon *lexicon = &db_dialect(player->variant->version->db)->lexicon;
+    Statements statements = sql_statements(player->arena, lexicon, script);
+    *out = (Rows){0};
+    for (size_t i = 0; i < statements.count; i++) {
+        *out = (Rows){0};
+        if (!run_statement(player, arena, &statements.items[i], out, err)) {
+            err->position = 0;
+            return false;
+        }
+    }
+    return true;
+}
+
+bool guard_finish(Player *player, Error *err)
+{
+    for (; player->temporaries.count; player->temporaries.count--, player->cleanups.count--) {
+        size_t last = player->temporaries.count - 1;
+        if (player->temporaries.items[last].identifier.text &&
+            !db_execute(player->variant->version->db, player->cleanups.items[last], err)) {
+            return false;
+        }
+    }
+    return true;
+}
