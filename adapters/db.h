@@ -24,6 +24,8 @@ const Dialect *db_dialect(const Db *db);
 Sql db_sql(const Db *db, Arena *arena);
 /* Where it is connected, without credentials. */
 const char *db_label(const Db *db);
+/* What marks each statement of this process in the warehouse's query history. */
+const char *db_tag(void);
 /* The session's database (NULL on SQLite), default schema and time zone, as they were on connecting. */
 const char *db_database(const Db *db);
 const char *db_schema(const Db *db);
@@ -54,14 +56,17 @@ MUST_CHECK bool db_integer(Db *db, const char *statement, int64_t *out, Error *e
 /* As db_query, for a user's SQL: in a read-only transaction where the engine has one. */
 MUST_CHECK bool db_query_read_only(Db *db, Arena *arena, const char *statement, Rows *out, Error *err);
 
-/* Between these two, every query sees the same data, where the engine can promise that. */
+/* Until db_end_snapshot, every query sees the same data, where the engine can promise that. Write nothing meanwhile. */
 MUST_CHECK bool db_begin_snapshot(Db *db, Error *err);
+/* Begins a snapshot on `db` that sees what the open one of `first` sees. *shared is false, and none is begun, where the
+ * engine cannot do that. */
+MUST_CHECK bool db_share_snapshot(Db *db, const Db *first, bool *shared, Error *err);
 void db_end_snapshot(Db *db);
 
 /* The columns of `from`, which is a relation's SQL or a query in parentheses. Reads no rows. */
 MUST_CHECK bool db_columns(Db *db, Arena *arena, const char *from, Columns *out, Error *err);
 /* Looks a table or view up. *found is its name as SQL here must write it, or has a NULL identifier where it does not
- * exist. On SQLite, a schema that is not attached means main. */
+ * exist. On SQLite, a schema that is not attached means main. On PostgreSQL, nothing exists in another database. */
 MUST_CHECK bool db_find(Db *db, Arena *arena, const Relation *relation, Relation *found, Error *err);
 
 /* For --dry-run: from now on db_execute adds its statement to `log` and runs nothing. Queries still run. */

@@ -42,9 +42,12 @@ const char *sql_epoch(Sql sql, const char *value, ColumnKind kind);
 const char *sql_day(Sql sql, const char *value, ColumnKind kind);
 /* `value OPERATOR instant` for <, <=, >= and >, exact below a second, and fit for an index or partition pruning. */
 const char *sql_time_compare(Sql sql, const char *value, ColumnKind kind, const char *comparison, Instant instant);
+/* The instant as a value of that kind: its UTC day for a date, and a zoneless timestamp for what is no time. */
+const char *sql_time_literal(Sql sql, ColumnKind kind, Instant instant);
 /* True for a value that is not NULL and yet no time, such as '03/01/2025'. NULL where the kind rules that out. */
 const char *sql_time_unreadable(Sql sql, const char *value, ColumnKind kind);
-/* `statement` with current_date, now() and their kin stopped at `now`. Strings and comments stay as they are. */
+/* `statement` with current_date, now() and their kin stopped at `now`. Comments stay as they are, and so do
+ * strings, but for a 'now' that the engine would read as a time. */
 const char *sql_stop_clock(Sql sql, const char *statement, Instant now);
 
 /* Numbers. */

@@ -12,7 +12,8 @@ typedef struct {
 } ScratchOptions;
 
 MUST_CHECK bool scratch_open(Arena *arena, Db *db, const ScratchOptions *options, Scratch **out, Error *err);
-/* A name that ends in `label` and that nothing else has. Threads may share the scratch, here and below; `db` is
+/* A name for scratch_create that ends in `label` and that nothing else has.
+ * Threads may share the scratch, here and below; `db` is
  * the caller's own connection. */
 Relation scratch_name(Scratch *scratch, const char *label);
 /* Creates the table from a query, which may be a user's: one that would write anything else is refused. An ERROR_SQL

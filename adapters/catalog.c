@@ -1,0 +1,172 @@
+/* Looks up tables and their columns. */
+#include "adapters/driver.h"
+#include "adapters/tables.h"
+
+#include <string.h>
+
+static bool describe_by_query(Db *db, Arena *arena, const char *query, Columns *out, Error *err)
+{
+    Rows rows;
+    if (!db_query(db, arena, query, &rows, err)) {
+        return false;
+    }
+    *out = (Columns){0};
+    for (size_t i = 0; i < rows.count; i++) {
+        const char *type = rows_text(&rows, i, 1) ? rows_text(&rows, i, 1) : "";
+        LIST_PUSH(arena, out, (Column){rows_text(&rows, i, 0), type, dialect_kind(db->dialect, type)});
+    }
+    return true;
+}
+
+bool db_columns(Db *db, Arena *arena, const char *from, Columns *out, Error *err)
+{
+    const char *describe = db->dialect->spelling->catalog.describe;
+    const char *query = arena_printf(arena, "select * from %s as described limit 0", from);
+    const char *statement = spell(arena, describe, query);
+    Result result = {.arena = arena, .describes = true};
+    bool ok =
+        describe ? describe_by_query(db, arena, statement, &result.columns, err) : db_run(db, query, &result, err);
+    if (!ok) {
+        size_t before = (size_t)(strstr(statement, query) - statement) + strlen("select * from ");
+        err->position = err->position > before ? err->position - before : 0;
+    }
+    *out = result.columns;
+    return ok;
+}
+
+static NamePart exact(const char *text)
+{
+    return (NamePart){.text = text, .quoted = text != NULL};
+}
+
+static bool find_by_query(Db *db, Arena *arena, const char *query, Relation *found, Error *err)
+{
+    Rows rows;
+    if (!db_query(db, arena, query, &rows, err)) {
+        return false;
+    }
+    *found = (Relation){.schema = exact(rows_text(&rows, 0, 0)), .identifier = exact(rows_text(&rows, 0, 1))};
+    return true;
+}
+
+static bool find_in_postgres(Db *db, Arena *arena, const Relation *relation, Relation *found, Error *err)
+{
+    Sql sql = db_sql(db, arena);
+    NamePart database = relation->database;
+    if (database.text && !text_equal(database.text, db->database) &&
+        !text_equal(dialect_fold(sql, database), db->database)) {
+        return true;
+    }
+    Relation local = {.schema = relation->schema, .identifier = relation->identifier};
+    const char *query = spell(arena,
+                              "select nspname, relname from pg_class c join pg_namespace n on n.oid = c.relnamespace "
+                              "where c.oid = to_regclass($1) and relkind in ('r', 'p', 'v', 'm', 'f')",
+                              sql_string(sql, sql_relation(sql, &local)));
+    return find_by_query(db, arena, query, found, err);
+}
+
+static bool find_in_sqlite(Db *db, Arena *arena, const Relation *relation, Relation *found, Error *err)
+{
+    Sql sql = db_sql(db, arena);
+    const char *search = relation->schema.text
+                             ? "and (schema = $2 collate nocase or schema = 'main' and $2 <> 'temp' collate nocase and "
+                               "not exists (select 1 from pragma_database_list where name = $2 collate nocase))"
+                             : "order by schema <> 'temp', schema <> 'main'";
+    const char *query = spell(
+        arena,
+        arena_printf(arena, "select schema, name from pragma_table_list where name = $1 collate nocase %s", search),
+        sql_string(sql, relation->identifier.text),
+        relation->schema.text ? sql_string(sql, relation->schema.text) : "");
+    return find_by_query(db, arena, query, found, err);
+}
+
+static bool says_missing(const Db *db, Arena *arena, const Error *err)
+{
+    Strings phrases = strings_split(arena, db->dialect->spelling->catalog.missing, '|');
+    bool missing = text_equal(err->sqlstate, "42S02");
+    for (size_t i = 0; i < phrases.count; i++) {
+        missing |= strcasestr(err->message, phrases.items[i]) != NULL;
+    }
+    return missing && err->kind == ERROR_SQL;
+}
+
+/* A warehouse's catalog is split by database or region and slow to read, so its own name lookup is asked. */
+static bool find_by_reading(Db *db, Arena *arena, const Relation *relation, Relation *found, Error *err)
+{
+    Columns columns;
+    if (!db_columns(db, arena, sql_relation(db_sql(db, arena), relation), &columns, err)) {
+        return says_missing(db, arena, err);
+    }
+    *found = *relation;
+    if (!found->schema.text) {
+        found->database = exact(db->schema ? db->database : NULL);
+        found->schema = exact(db->schema);
+    }
+    return true;
+}
+
+bool db_find(Db *db, Arena *arena, const Relation *relation, Relation *found, Error *err)
+{
+    Relation wanted = *relation;
+    *found = (Relation){0};
+    if (db->dialect == &POSTGRES_DIALECT) {
+        return find_in_postgres(db, arena, &wanted, found, err);
+    }
+    if (db->dialect == &SQLITE_DIALECT) {
+        return find_in_sqlite(db, arena, &wanted, found, err);
+    }
+    return find_by_reading(db, arena, &wanted, found, err);
+}
+
+static bool list_names(Db *db, Arena *arena, const char *query, size_t column, Strings *out, Error *err)
+{
+    Rows rows;
+    if (!db_query(db, arena, query, &rows, err)) {
+        return false;
+    }
+    *out = (Strings){0};
+    for (size_t i = 0; i < rows.count; i++) {
+        LIST_PUSH(arena, out, rows_text(&rows, i, column));
+    }
+    strings_sort(*out);
+    return true;
+}
+
+static const char *database_prefix(Sql sql, NamePart database)
+{
+    return database.text ? arena_printf(sql.arena, "%s.", sql_relation(sql, &(Relation){.database = database})) : "";
+}
+
+bool db_list_schemas(Db *db, Arena *arena, NamePart database, const char *table_prefix, Strings *out, Error *err)
+{
+    const CatalogSpelling *catalog = &db->dialect->spelling->catalog;
+    Sql sql = db_sql(db, arena);
+    bool narrows = table_prefix && catalog->schemas_holding;
+    const char *like = narrows ? sql_string(sql, arena_printf(arena, "%s%%", table_prefix)) : "";
+    const char *query =
+        spell(arena, narrows ? catalog->schemas_holding : catalog->schemas, database_prefix(sql, database), like,
+              sql_string(sql, database.text ? dialect_fold(sql, database) : ""));
+    if (!list_names(db, arena, query, 0, out, err)) {
+        return false;
+    }
+    Strings all = *out;
+    if (table_prefix && !narrows) {
+        out->count = 0;
+        for (size_t i = 0; i < all.count; i++) {
+            if (text_starts_with(all.items[i], table_prefix)) {
+                out->items[out->count++] = all.items[i];
+            }
+        }
+    }
+    return true;
+}
+
+bool db_list_tables(Db *db, Arena *arena, const Relation *schema, Strings *out, Error *err)
+{
+    const CatalogSpelling *catalog = &db->dialect->spelling->catalog;
+    Sql sql = db_sql(db, arena);
+    const char *query =
+        spell(arena, catalog->tables, sql_relation(sql, schema), sql_string(sql, dialect_fold(sql, schema->schema)),
+              database_prefix(sql, schema->database));
+    return list_names(db, arena, query, catalog->table_name_column, out, err);
+}

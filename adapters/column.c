@@ -1,0 +1,46 @@
+#include "adapters/column.h"
+
+#include <string.h>
+
+static const Column *find_by(Columns columns, const char *name, bool (*equal)(const char *, const char *))
+{
+    for (size_t i = 0; i < columns.count; i++) {
+        if (equal(columns.items[i].name, name)) {
+            return &columns.items[i];
+        }
+    }
+    return NULL;
+}
+
+static const char *unquoted(Arena *arena, const char *name)
+{
+    size_t length = strlen(name);
+    if (length < 2 || !strchr("\"`", name[0]) || name[length - 1] != name[0]) {
+        return name;
+    }
+    const char doubled[] = {name[0], name[0], '\0'};
+    return text_replace(arena, arena_strndup(arena, name + 1, length - 2), doubled, doubled + 1);
+}
+
+const Column *columns_find(Columns columns, const char *name)
+{
+    const Column *column = name ? find_by(columns, name, text_equal) : NULL;
+    if (column || !name) {
+        return column;
+    }
+    Arena arena = {0};
+    name = unquoted(&arena, name);
+    column = find_by(columns, name, text_equal);
+    column = column ? column : find_by(columns, name, text_equal_folded);
+    arena_release(&arena);
+    return column;
+}
+
+Strings columns_names(Arena *arena, Columns columns)
+{
+    Strings names = {0};
+    for (size_t i = 0; i < columns.count; i++) {
+        LIST_PUSH(arena, &names, columns.items[i].name);
+    }
+    return names;
+}

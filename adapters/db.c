@@ -1,0 +1,194 @@
+/* Runs statements: one at a time, tagged, watched, and inside the transactions that callers ask for. */
+#include "adapters/driver.h"
+#include "base/cancel.h"
+#include "base/secret.h"
+#include "sql/redirect.h"
+#include "sql/statement.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define SAVEPOINT "batchproof_snapshot"
+
+void db_redact_error(Error *err)
+{
+    Arena arena = {0};
+    snprintf(err->message, sizeof(err->message), "%s", secret_redact(&arena, arena_strdup(&arena, err->message)));
+    snprintf(err->hint, sizeof(err->hint), "%s", secret_redact(&arena, arena_strdup(&arena, err->hint)));
+    arena_release(&arena);
+}
+
+static bool check_single(const Db *db, Arena *arena, const char *statement, Error *err)
+{
+    size_t count = strchr(statement, ';') ? sql_statements(arena, &db->dialect->lexicon, statement).count : 1;
+    return count <= 1 || error_set(err, ERROR_SQL, "expected one SQL statement, but a semicolon starts another");
+}
+
+static bool explain_interruption(const Db *db, Arena *arena, Error *err)
+{
+    if (!db->ignores_signals && !cancel_check(err)) {
+        return false;
+    }
+    error_set(err, ERROR_CONNECTION, "a statement was cancelled after running for %s",
+              duration_text(arena, db->options.timeout));
+    return error_hint(err, "Allow more with --timeout, or check fewer rows.");
+}
+
+static bool run_watched(Db *db, Arena *arena, const char *statement, Result *result, Error *err)
+{
+    const char *tag = db->dialect->spelling->session.embedded ? "" : arena_printf(arena, "/* %s */ ", db_tag());
+    watch_begin(db->watch, db->options.timeout, !db->ignores_signals);
+    bool ok = db->driver->run(db, arena_printf(arena, "%s%s", tag, statement), result, err);
+    /* Some drivers end an interrupted result early and call that success. */
+    if (watch_end(db->watch)) {
+        return explain_interruption(db, arena, err);
+    }
+    if (!ok) {
+        err->position = err->position > strlen(tag) ? err->position - strlen(tag) : 0;
+        db_redact_error(err);
+    }
+    return ok;
+}
+
+/* For a statement that puts the session back in order. If it fails, so will the next. */
+static void restore(Db *db, const char *statement)
+{
+    Arena arena = {0};
+    Error ignored;
+    bool ignored_signals = db->ignores_signals;
+    db->ignores_signals = true;
+    run_watched(db, &arena, statement, NULL, &ignored);
+    db->ignores_signals = ignored_signals;
+    arena_release(&arena);
+}
+
+static bool find_stand_in(void *context, Arena *arena, const NameUse *use, Replacement *out, Error *err)
+{
+    (void)err;
+    const Db *db = context;
+    for (size_t i = db->stand_ins.count; i-- > 0 && !out->sql;) {
+        const StandIn *stand_in = &db->stand_ins.items[i];
+        if (relation_matches(&use->relation, &stand_in->table)) {
+            Relation alias = {.identifier = stand_in->table.identifier};
+            *out = (Replacement){.sql = stand_in->query, .alias = sql_relation(db_sql(db, arena), &alias)};
+        }
+    }
+    return true;
+}
+
+bool db_run(Db *db, const char *statement, Result *result, Error *err)
+{
+    Arena arena = {0};
+    bool ok = (db->ignores_signals || cancel_check(err)) && check_single(db, &arena, statement, err) &&
+              (!db->stand_ins.count ||
+               sql_redirect(&arena, &db->dialect->lexicon, statement, find_stand_in, db, &statement, err)) &&
+              run_watched(db, &arena, statement, result, err);
+    if (!ok && db->snapshot_depth && db->dialect->spelling->session.has_savepoints) {
+        restore(db, "rollback to savepoint " SAVEPOINT);
+    }
+    arena_release(&arena);
+    return ok;
+}
+
+bool db_execute(Db *db, const char *statement, Error *err)
+{
+    if (db->log) {
+        LIST_PUSH(db->log_arena, db->log, arena_strdup(db->log_arena, statement));
+        return true;
+    }
+    return db_run(db, statement, NULL, err);
+}
+
+bool db_query(Db *db, Arena *arena, const char *statement, Rows *out, Error *err)
+{
+    Result result = {.arena = arena};
+    if (!db_run(db, statement, &result, err)) {
+        return false;
+    }
+    size_t count = result.columns.count ? result.cells.count / result.columns.count : 0;
+    *out = (Rows){.columns = result.columns, .count = count, .cells = result.cells.items};
+    return true;
+}
+
+bool db_integer(Db *db, const char *statement, int64_t *out, Error *err)
+{
+    Arena arena = {0};
+    Rows rows;
+    bool ok = db_query(db, &arena, statement, &rows, err);
+    *out = ok ? rows_integer(&rows, 0, 0) : 0;
+    arena_release(&arena);
+    return ok;
+}
+
+bool db_query_read_only(Db *db, Arena *arena, const char *statement, Rows *out, Error *err)
+{
+    const SessionSpelling *session = &db->dialect->spelling->session;
+    if (!session->begin_read_only || db->snapshot_depth || (db->options.read_only && session->embedded)) {
+        return db_query(db, arena, statement, out, err);
+    }
+    bool ok = db_run(db, session->begin_read_only, NULL, err) && db_query(db, arena, statement, out, err);
+    restore(db, session->end_read_only);
+    return ok;
+}
+
+static bool begin_snapshot(Db *db, const char *shared, Error *err)
+{
+    const SessionSpelling *session = &db->dialect->spelling->session;
+    Sql sql = db_sql(db, &db->memory);
+    Rows exported = {0};
+    bool ok = db_run(db, session->begin_snapshot, NULL, err);
+    if (ok && shared) {
+        ok = db_run(db, spell(sql.arena, session->import_snapshot, sql_string(sql, shared)), NULL, err);
+    } else if (ok && session->export_snapshot) {
+        ok = db_query(db, sql.arena, session->export_snapshot, &exported, err);
+    }
+    if (!ok || (session->has_savepoints && !db_run(db, "savepoint " SAVEPOINT, NULL, err))) {
+        restore(db, "rollback");
+        return false;
+    }
+    db->snapshot = rows_text(&exported, 0, 0);
+    db->snapshot_depth = 1;
+    return true;
+}
+
+bool db_begin_snapshot(Db *db, Error *err)
+{
+    if (db->snapshot_depth) {
+        db->snapshot_depth++;
+        return true;
+    }
+    return !db->dialect->spelling->session.begin_snapshot || begin_snapshot(db, NULL, err);
+}
+
+bool db_share_snapshot(Db *db, const Db *first, bool *shared, Error *err)
+{
+    *shared = first->snapshot != NULL;
+    return !*shared || begin_snapshot(db, first->snapshot, err);
+}
+
+void db_end_snapshot(Db *db)
+{
+    if (db->snapshot_depth && --db->snapshot_depth == 0) {
+        db->snapshot = NULL;
+        restore(db, "commit");
+    }
+}
+
+void db_rehearse(Db *db, Arena *arena, Strings *log)
+{
+    db->log_arena = arena;
+    db->log = log;
+}
+
+ErrorKind error_kind_of(const char *sqlstate)
+{
+    /* Connection, login, deadlock, resources, lock timeout, shutdown, disk, corruption, and ODBC's own timeouts. */
+    static const char *const NOT_THE_STATEMENT[] = {"08", "28",    "40",    "53",  "55P03", "57",
+                                                    "58", "XX001", "XX002", "HYT", "HY001", "HY008"};
+    for (size_t i = 0; i < COUNT_OF(NOT_THE_STATEMENT); i++) {
+        if (text_starts_with(sqlstate, NOT_THE_STATEMENT[i])) {
+            return ERROR_CONNECTION;
+        }
+    }
+    return ERROR_SQL;
+}

@@ -1,0 +1,232 @@
+/* Names, strings, numbers and rows in any dialect. */
+#include "adapters/spelling.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+static const Dialect *const DIALECTS[] = {&POSTGRES_DIALECT, &SQLITE_DIALECT};
+
+static const TypeNames COMMON_TYPES[] = {
+    {"boolean,bool", KIND_BOOLEAN},
+    {"tinyint,smallint,integer,int,bigint,int2,int4,int8,int64,serial,bigserial", KIND_INTEGER},
+    {"numeric,decimal,number,bignumeric", KIND_DECIMAL},
+    {"real,float,double,double precision,float4,float8,float64", KIND_FLOAT},
+    {"text,string,varchar,character varying,char,character,bpchar,name,citext", KIND_TEXT},
+    {"bytea,blob,binary,varbinary,bytes,varbyte,binary varying", KIND_BINARY},
+    {"date", KIND_DATE},
+    {"timestamp,timestamp without time zone,timestamp_ntz,datetime", KIND_TIMESTAMP},
+    {"timestamptz,timestamp with time zone,timestamp_tz,timestamp_ltz", KIND_TIMESTAMP_ZONED},
+    {"json,jsonb,variant,super", KIND_JSON},
+    {0},
+};
+
+/* Reserved in at least one dialect, and likely as the name of a table or schema. */
+#define RESERVED_WORDS                                                                                              \
+    "all and array as by case check column constraint create current default desc end from full group groups in "   \
+    "index is join left like limit new not null of offset on or order partition primary range references right "    \
+    "row rows sample schema select set table to transaction union unique update user using values when where with " \
+    "window"
+
+const Dialect *dialect_find(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(DIALECTS); i++) {
+        if (text_equal_folded(DIALECTS[i]->name, name)) {
+            return DIALECTS[i];
+        }
+    }
+    return NULL;
+}
+
+Strings dialect_names(Arena *arena)
+{
+    Strings names = {0};
+    for (size_t i = 0; i < COUNT_OF(DIALECTS); i++) {
+        LIST_PUSH(arena, &names, DIALECTS[i]->name);
+    }
+    return names;
+}
+
+const char *spell_with(Arena *arena, const char *pattern, const char *const operands[3])
+{
+    if (!pattern) {
+        return operands[0];
+    }
+    Text text = {.arena = arena};
+    for (const char *at = pattern; *at; at++) {
+        if (at[0] == '$' && at[1] >= '1' && at[1] <= '3') {
+            text_add(&text, operands[*++at - '1']);
+        } else {
+            text_add_char(&text, *at);
+        }
+    }
+    return text_string(&text);
+}
+
+static bool find_kind(Arena *arena, const TypeNames *types, const char *name, ColumnKind *out)
+{
+    for (; types && types->names; types++) {
+        if (strings_contain_folded(strings_split(arena, types->names, ','), name)) {
+            *out = types->kind;
+            return true;
+        }
+    }
+    return false;
+}
+
+ColumnKind dialect_kind(const Dialect *dialect, const char *type)
+{
+    if (dialect == &SQLITE_DIALECT) {
+        return KIND_UNTYPED;
+    }
+    Arena arena = {0};
+    const char *closing = strrchr(type, ')');
+    const char *name = arena_printf(&arena, "%.*s%s", (int)strcspn(type, "("), type, closing ? closing + 1 : "");
+    const char *collation = strcasestr(name, " collate ");
+    name = collation ? arena_strndup(&arena, name, (size_t)(collation - name)) : name;
+    ColumnKind kind = KIND_OTHER;
+    if (!find_kind(&arena, dialect->spelling->types, name, &kind)) {
+        find_kind(&arena, COMMON_TYPES, name, &kind);
+    }
+    arena_release(&arena);
+    return kind;
+}
+
+const char *dialect_fold(Sql sql, NamePart part)
+{
+    Folding folding = sql.dialect->spelling->folding;
+    if (part.quoted || folding == FOLDS_NOTHING) {
+        return part.text;
+    }
+    return folding == FOLDS_UPPER ? text_upper(sql.arena, part.text) : text_lower(sql.arena, part.text);
+}
+
+static const char *enclose(Arena *arena, const char *value, char quote, bool backslashes, bool backslash_quotes)
+{
+    Text text = {.arena = arena};
+    text_add_char(&text, quote);
+    for (const char *at = value; *at; at++) {
+        if (backslash_quotes && (*at == '\n' || *at == '\r')) {
+            text_add(&text, *at == '\n' ? "\\n" : "\\r");
+        } else if (backslash_quotes && at[0] == '$' && at[1] == '{') {
+            text_add(&text, "\\u0024"); /* Spark expands ${name} even inside a string. */
+        } else if (*at == quote || (backslashes && *at == '\\')) {
+            text_addf(&text, "%c%c", backslash_quotes ? '\\' : *at, *at);
+        } else {
+            text_add_char(&text, *at);
+        }
+    }
+    text_add_char(&text, quote);
+    return text_string(&text);
+}
+
+const char *sql_name(Sql sql, const char *name)
+{
+    bool backslashes = sql.dialect->spelling->backslash_names;
+    return enclose(sql.arena, name, sql.dialect->quote, backslashes, backslashes);
+}
+
+const char *sql_string(Sql sql, const char *value)
+{
+    const struct Spelling *spelling = sql.dialect->spelling;
+    if (spelling->escape_prefix && strchr(value, '\\')) {
+        return arena_printf(sql.arena, "E%s", enclose(sql.arena, value, '\'', true, false));
+    }
+    return enclose(sql.arena, value, '\'', sql.dialect->lexicon.backslash_escapes, spelling->backslash_quotes);
+}
+
+static bool is_plain_word(const char *name)
+{
+    for (const char *at = name; *at; at++) {
+        if (!isalnum((unsigned char)*at) && *at != '_') {
+            return false;
+        }
+    }
+    return *name && !isdigit((unsigned char)*name);
+}
+
+static const char *name_part(Sql sql, NamePart part)
+{
+    Token word = {.kind = TOKEN_WORD, .start = part.text, .length = strlen(part.text)};
+    if (!part.quoted && is_plain_word(part.text) && !token_in(word, RESERVED_WORDS)) {
+        return part.text;
+    }
+    return sql_name(sql, dialect_fold(sql, part));
+}
+
+const char *sql_relation(Sql sql, const Relation *relation)
+{
+    const NamePart parts[] = {relation->database, relation->schema, relation->identifier};
+    Strings written = {0};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (parts[i].text) {
+            LIST_PUSH(sql.arena, &written, name_part(sql, parts[i]));
+        }
+    }
+    return strings_join(sql.arena, written, ".");
+}
+
+const char *sql_floor_divide(Sql sql, const char *integer, int64_t divisor)
+{
+    return spell(sql.arena, sql.dialect->spelling->value.floor_divide, sql_to_integer(sql, integer),
+                 arena_printf(sql.arena, "%" PRId64, divisor));
+}
+
+const char *sql_to_integer(Sql sql, const char *number)
+{
+    return spell(sql.arena, sql.dialect->spelling->value.to_integer, number);
+}
+
+const char *sql_to_float(Sql sql, const char *number)
+{
+    return spell(sql.arena, sql.dialect->spelling->value.to_float, number);
+}
+
+/* In SQLite a value has its own type, whatever the caller knows of the column. */
+static ColumnKind kind_in(Sql sql, const Column *column)
+{
+    return sql.dialect == &SQLITE_DIALECT ? KIND_UNTYPED : column->kind;
+}
+
+const char *sql_to_text(Sql sql, const char *value, const Column *column)
+{
+    const char *const *patterns = sql.dialect->spelling->value.text;
+    const char *pattern = patterns[kind_in(sql, column)];
+    return spell(sql.arena, pattern ? pattern : patterns[KIND_TEXT], value);
+}
+
+const char *sql_comparable(Sql sql, const char *value, const Column *column)
+{
+    return spell(sql.arena, sql.dialect->spelling->value.comparable[kind_in(sql, column)], value);
+}
+
+const char *sql_same(Sql sql, const char *a, const char *b)
+{
+    return spell(sql.arena, sql.dialect->spelling->value.same, a, b);
+}
+
+/* As a balanced tree, since engines limit the depth of an expression. */
+static const char *concatenate(Arena *arena, const char *const *fields, size_t count)
+{
+    if (count < 2) {
+        return count ? fields[0] : "''";
+    }
+    size_t half = count / 2;
+    return arena_printf(arena, "(%s || %s)", concatenate(arena, fields, half),
+                        concatenate(arena, fields + half, count - half));
+}
+
+const char *sql_row_id(Sql sql, Expressions values)
+{
+    const ValueSpelling *spelling = &sql.dialect->spelling->value;
+    const char **fields = ARENA_ARRAY(sql.arena, const char *, values.count);
+    for (size_t i = 0; i < values.count; i++) {
+        const Expression *value = &values.items[i];
+        const char *canonical = spelling->canonical[kind_in(sql, &value->column)];
+        const char *text =
+            canonical ? spell(sql.arena, canonical, value->sql)
+                      : sql_to_text(sql, sql_comparable(sql, value->sql, &value->column), &(Column){.kind = KIND_TEXT});
+        fields[i] = spell(sql.arena, spelling->row_field, text);
+    }
+    return spell(sql.arena, spelling->row_id, concatenate(sql.arena, fields, values.count));
+}

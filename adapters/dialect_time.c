@@ -1,0 +1,67 @@
+/* Times in any dialect. */
+#include "adapters/spelling.h"
+
+static bool is_time(ColumnKind kind)
+{
+    return kind == KIND_DATE || kind == KIND_TIMESTAMP || kind == KIND_TIMESTAMP_ZONED;
+}
+
+static ColumnKind kind_in(Sql sql, ColumnKind kind)
+{
+    if (sql.dialect == &SQLITE_DIALECT) {
+        return KIND_UNTYPED;
+    }
+    return kind == KIND_DECIMAL || kind == KIND_FLOAT ? KIND_INTEGER : kind;
+}
+
+/* A value of a kind that is no time is read from its text, which gives NULL unless it spells one. */
+static const char *wall_time(Sql sql, const char *value, ColumnKind kind)
+{
+    const char *const *patterns = sql.dialect->spelling->time.wall;
+    kind = kind_in(sql, kind);
+    if (kind == KIND_TEXT || !patterns[kind]) {
+        return spell(sql.arena, patterns[KIND_TEXT], sql_to_text(sql, value, &(Column){.kind = kind}));
+    }
+    return spell(sql.arena, patterns[kind], value);
+}
+
+const char *sql_epoch(Sql sql, const char *value, ColumnKind kind)
+{
+    return spell(sql.arena, sql.dialect->spelling->time.epoch, wall_time(sql, value, kind));
+}
+
+const char *sql_day(Sql sql, const char *value, ColumnKind kind)
+{
+    if (kind_in(sql, kind) == KIND_DATE) {
+        return value;
+    }
+    return spell(sql.arena, sql.dialect->spelling->time.day, wall_time(sql, value, kind));
+}
+
+const char *sql_time_literal(Sql sql, ColumnKind kind, Instant instant)
+{
+    const TimeSpelling *spelling = &sql.dialect->spelling->time;
+    if (kind_in(sql, kind) == KIND_DATE) {
+        return arena_printf(sql.arena, "date '%s'", instant_date(sql.arena, instant));
+    }
+    return spell(sql.arena, kind == KIND_TIMESTAMP_ZONED ? spelling->zoned_literal : spelling->wall_literal,
+                 instant_plain(sql.arena, instant));
+}
+
+const char *sql_time_compare(Sql sql, const char *value, ColumnKind kind, const char *comparison, Instant instant)
+{
+    kind = kind_in(sql, kind);
+    if (kind == KIND_DATE && (text_equal(comparison, "<") || text_equal(comparison, ">="))) {
+        instant += DAY - 1; /* A date is before 06:00 on a day just when it is before the next day. */
+    }
+    const char *operand = is_time(kind) ? arena_printf(sql.arena, "(%s)", value) : wall_time(sql, value, kind);
+    return arena_printf(sql.arena, "%s %s %s", operand, comparison, sql_time_literal(sql, kind, instant));
+}
+
+const char *sql_time_unreadable(Sql sql, const char *value, ColumnKind kind)
+{
+    if (is_time(kind_in(sql, kind))) {
+        return NULL;
+    }
+    return arena_printf(sql.arena, "((%s) is not null and %s is null)", value, wall_time(sql, value, kind));
+}

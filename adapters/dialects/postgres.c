@@ -1,0 +1,97 @@
+#include "adapters/spelling.h"
+
+static const ClockFunction CLOCK[] = {
+    {"current_timestamp", CLOCK_KEYWORD, "($1)"},
+    {"now transaction_timestamp statement_timestamp clock_timestamp", CLOCK_FUNCTION, "($1)"},
+    {"current_date", CLOCK_KEYWORD, "cast($1 as date)"},
+    {"localtimestamp", CLOCK_KEYWORD, "cast($1 as timestamp)"},
+    {"current_time", CLOCK_KEYWORD, "cast($1 as timetz)"},
+    {"localtime", CLOCK_KEYWORD, "cast($1 as time)"},
+    {0},
+};
+
+/* None of these changes what a query means. Going through pg_settings passes over those that a version lacks. */
+static const char *const SETTINGS[] = {
+    "select set_config(name, wanted, false) from pg_settings join (values ('application_name', $1), "
+    "('DateStyle', 'ISO'), ('extra_float_digits', '3'), ('jit', 'off'), ('synchronous_commit', 'off')) "
+    "as wishes (name, wanted) using (name)",
+    /* The server then ends a query whose client was killed. */
+    "set client_connection_check_interval = 500",
+    NULL,
+};
+
+#define AS_BYTES(text) "(" text " collate \"C\")"
+
+static const struct Spelling SPELLING = {
+    .escape_prefix = true,
+    .time.wall =
+        {
+            [KIND_DATE] = "cast($1 as timestamp)",
+            [KIND_TIMESTAMP] = "($1)",
+            /* An interval spares the lookup of a zone's name for each row. */
+            [KIND_TIMESTAMP_ZONED] = "(($1) at time zone interval '0')",
+            [KIND_INTEGER] = "case when ($1) between -62135596800 and 253402300799 "
+                             "then to_timestamp($1) at time zone interval '0' end",
+            [KIND_TEXT] = "case when $1 collate \"C\" !~ '^ *[0-9]{4}([-/][0-9]{1,2}[-/][0-9]{1,2}|[0-9]{4})([ Tt]|$)' "
+                          "then null when $1 collate \"C\" ~* ':[0-9.]+ *(z|utc|[-+][0-9:]+) *$' "
+                          "then cast($1 as timestamptz) at time zone interval '0' else cast($1 as timestamp) end",
+        },
+    .time.epoch = "case when isfinite($1) then cast(date_part('epoch', date_trunc('second', $1)) as bigint) "
+                  "when $1 > 'epoch' then 9000000000000 when $1 < 'epoch' then -9000000000000 end",
+    .time.day = "cast($1 as date)",
+    .time.wall_literal = "timestamp '$1'",
+    .time.zoned_literal = "timestamptz '$1+00'",
+    .time.clock = CLOCK,
+    .time.clock_strings = true,
+
+    .value.to_integer = "cast($1 as bigint)",
+    .value.to_float = "cast($1 as double precision)",
+    .value.floor_divide = "(($1 - ($1 % $2 + $2) % $2) / $2)",
+    .value.same = "(($1) is not distinct from ($2))",
+    .value.text = {[KIND_TEXT] = "cast($1 as text)"},
+    /* Some types have no equality, and that of others is loose: two boxes of one area are equal. */
+    .value.comparable =
+        {
+            [KIND_TEXT] = AS_BYTES("cast($1 as text)"),
+            [KIND_JSON] = AS_BYTES("cast(cast($1 as jsonb) as text)"),
+            [KIND_OTHER] = AS_BYTES("cast($1 as text)"),
+        },
+    .value.canonical =
+        {
+            [KIND_DECIMAL] = "cast(trim_scale($1) as text)",
+            [KIND_FLOAT] = "cast(cast($1 as double precision) + 0 as text)", /* -0 + 0 is 0 */
+            [KIND_BINARY] = "encode($1, 'hex')",
+            [KIND_TIMESTAMP_ZONED] = "cast(($1) at time zone interval '0' as text)",
+        },
+    .value.row_field = "(quote_nullable($1) || ',')",
+    .value.row_id = AS_BYTES("md5($1)"),
+
+    .session.settings = SETTINGS,
+    .session.facts = "select current_database(), current_schema(), current_setting('TimeZone')",
+    .session.read_only = "set default_transaction_read_only = on",
+    .session.begin_read_only = "begin read only",
+    .session.end_read_only = "commit",
+    .session.begin_snapshot = "begin isolation level repeatable read, read only",
+    .session.export_snapshot = "select pg_export_snapshot()",
+    .session.import_snapshot = "set transaction snapshot $1",
+    .session.has_savepoints = true,
+    .session.drop_temporaries = "discard temp",
+
+    .catalog.schemas = "select nspname from pg_namespace",
+    .catalog.schemas_holding = "select distinct schemaname from pg_tables where tablename like $2",
+    .catalog.tables = "select relname from pg_class c join pg_namespace n on n.oid = c.relnamespace "
+                      "where nspname = $2 and relkind in ('r', 'p', 'v', 'm', 'f', 'S')",
+    .catalog.create_schema = "create schema $1",
+    .catalog.create_table = "create unlogged table $1 as $2",
+    .catalog.analyze = "analyze $1",
+    .catalog.claim = "select case when pg_try_advisory_lock($1) then 1 else 0 end",
+    .catalog.release = "select pg_advisory_unlock($1)",
+};
+
+const Dialect POSTGRES_DIALECT = {
+    .name = "postgres",
+    .lexicon = {.dollar_quotes = true, .nested_comments = true},
+    .quote = '"',
+    .except = "except",
+    .spelling = &SPELLING,
+};

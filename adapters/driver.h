@@ -1,0 +1,72 @@
+/* How to talk to an engine, for adapters/ alone. A driver knows nothing of SQL's meaning, timeouts or signals. */
+#ifndef ADAPTERS_DRIVER_H
+#define ADAPTERS_DRIVER_H
+
+#include "adapters/db.h"
+#include "adapters/spelling.h"
+#include "adapters/watch.h"
+
+/* A result as a driver collects it: first its columns, then its cells in order. */
+typedef struct {
+    Arena *arena;
+    Columns columns;
+    Strings cells;
+    bool describes; /* the columns' types are wanted in full, and no rows */
+} Result;
+
+void result_add_column(Result *result, const char *name, const char *type, ColumnKind kind);
+/* `text` is NULL for NULL. Fails past DB_ROW_LIMIT. */
+MUST_CHECK bool result_add_cell(Result *result, const char *text, size_t length, Error *err);
+
+typedef struct {
+    const char *prefixes; /* of its URLs, parted by spaces */
+    /* Sets the connection's handle, label and dialect, and ties the handle to its arena. The dialect stays NULL where
+     * it cannot be told. */
+    bool (*open)(Db *db, Error *err);
+    /* `result` is NULL where rows are not wanted. */
+    bool (*run)(Db *db, const char *statement, Result *result, Error *err);
+    /* Makes `run` fail soon. Called from another thread, again and again until it has. */
+    void (*interrupt)(void *handle);
+} Driver;
+
+extern const Driver POSTGRES_DRIVER;
+extern const Driver SQLITE_DRIVER;
+
+/* Gives batchproof_time() to every SQLite connection that this process opens from now on. */
+void sqlite_add_functions(void);
+
+typedef struct {
+    Relation table;
+    const char *query; /* has its columns and no rows */
+} StandIn;
+
+struct Db {
+    Arena *arena;
+    Arena memory; /* for what is learned later, perhaps in another thread */
+    DbOptions options;
+    const Driver *driver;
+    void *handle;
+    Watch *watch;
+    const Dialect *dialect;
+    const char *label;
+    const char *database;
+    const char *schema;
+    const char *time_zone;
+    bool ignores_signals;
+    size_t snapshot_depth;
+    const char *snapshot;    /* its exported name, or NULL */
+    const char *write_guard; /* see db_create_table */
+    Arena *log_arena;
+    Strings *log; /* set in a rehearsal */
+    LIST(StandIn) stand_ins;
+};
+
+/* Runs one statement, also in a rehearsal. */
+MUST_CHECK bool db_run(Db *db, const char *statement, Result *result, Error *err);
+/* Engines quote connection strings and statements in their messages. */
+void db_redact_error(Error *err);
+/* What follows the scheme of the URL, which may also be written scheme:///absolute/path. */
+const char *db_file_path(const Db *db);
+ErrorKind error_kind_of(const char *sqlstate);
+
+#endif

@@ -1,0 +1,229 @@
+/* libpq, which reaches Redshift too. */
+#include "adapters/driver.h"
+#include "base/secret.h"
+
+#include <libpq-fe.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    PGconn *connection;
+    PGcancel *cancel;
+} Postgres;
+
+/* Built-in types have the same number everywhere. */
+static const struct {
+    Oid oid;
+    const char *name;
+    ColumnKind kind;
+} TYPES[] = {
+    {16, "boolean", KIND_BOOLEAN},
+    {17, "bytea", KIND_BINARY},
+    {19, "name", KIND_TEXT},
+    {20, "bigint", KIND_INTEGER},
+    {21, "smallint", KIND_INTEGER},
+    {23, "integer", KIND_INTEGER},
+    {25, "text", KIND_TEXT},
+    {114, "json", KIND_JSON},
+    {700, "real", KIND_FLOAT},
+    {701, "double precision", KIND_FLOAT},
+    {1042, "character", KIND_TEXT},
+    {1043, "character varying", KIND_TEXT},
+    {1082, "date", KIND_DATE},
+    {1114, "timestamp without time zone", KIND_TIMESTAMP},
+    {1184, "timestamp with time zone", KIND_TIMESTAMP_ZONED},
+    {1700, "numeric", KIND_DECIMAL},
+    {3802, "jsonb", KIND_JSON},
+};
+
+static void close_connection(void *handle)
+{
+    Postgres *postgres = handle;
+    PQfreeCancel(postgres->cancel);
+    PQfinish(postgres->connection);
+}
+
+static void ignore_notice(void *context, const char *message)
+{
+    (void)context;
+    (void)message;
+}
+
+/* libpq's messages run over several indented lines. */
+static const char *one_line(Arena *arena, const char *message)
+{
+    return strings_join(arena, strings_split(arena, message, '\n'), " ");
+}
+
+/* libpq would take the rest of a password with a bare @ or / for the host or the database, and print it. */
+static bool check_credentials(const char *url, Error *err)
+{
+    const char *rest = strstr(url, "://") + strlen("://");
+    rest += strcspn(rest, "@/");
+    if (*rest && rest[1 + strcspn(rest + 1, "@?")] == '@') {
+        error_set(err, ERROR_INPUT, "cannot tell where the password in the PostgreSQL URL ends");
+        return error_hint(err, "Inside a name or a password, write @ as %%40 and / as %%2F.");
+    }
+    return true;
+}
+
+static bool remember_passwords(const char *url, Error *err)
+{
+    PQconninfoOption *options = PQconninfoParse(url, NULL);
+    if (!options) {
+        /* libpq's reason quotes the URL. */
+        error_set(err, ERROR_INPUT, "the PostgreSQL URL is malformed, or has a parameter that libpq does not know");
+        return error_hint(err, "Write postgresql://USER:PASSWORD@HOST:PORT/DATABASE?NAME=VALUE, with %% as %%25.");
+    }
+    for (const PQconninfoOption *option = options; option->keyword; option++) {
+        if (text_equal(option->dispchar, "*")) {
+            secret_remember(option->val);
+        }
+    }
+    PQconninfoFree(options);
+    return true;
+}
+
+static bool open_postgres(Db *db, Error *err)
+{
+    if (!check_credentials(db->options.url, err) || !remember_passwords(db->options.url, err)) {
+        return false;
+    }
+    /* What stands before dbname is a default, which the URL overrides. */
+    const char *wait = getenv("PGCONNECT_TIMEOUT");
+    const char *const keys[] = {"connect_timeout", "dbname", "client_encoding", "fallback_application_name", NULL};
+    const char *const values[] = {wait ? wait : "10", db->options.url, "UTF8", "batchproof", NULL};
+    Postgres *postgres = ARENA_NEW(db->arena, Postgres);
+    PGconn *connection = postgres->connection = PQconnectdbParams(keys, values, true);
+    arena_defer(db->arena, close_connection, postgres);
+    if (PQstatus(connection) != CONNECTION_OK) {
+        return error_set(err, ERROR_CONNECTION, "cannot connect to PostgreSQL: %s",
+                         one_line(db->arena, PQerrorMessage(connection)));
+    }
+    PQsetNoticeProcessor(connection, ignore_notice, NULL);
+    postgres->cancel = PQgetCancel(connection);
+    db->handle = postgres;
+    db->label = arena_printf(db->arena, "postgresql://%s:%s/%s", PQhost(connection)[0] == '/' ? "" : PQhost(connection),
+                             PQport(connection), PQdb(connection));
+    /* Redshift gives its version as 8.0.2. */
+    db->dialect = dialect_find(PQserverVersion(connection) / 100 == 800 ? "redshift" : "postgres");
+    return true;
+}
+
+/* The server counts characters. */
+static size_t byte_position(const char *statement, const char *position)
+{
+    size_t bytes = 0;
+    for (long left = position ? strtol(position, NULL, 10) : 0; left > 1 && statement[bytes]; left--) {
+        bytes += (size_t)PQmblenBounded(statement + bytes, pg_char_to_encoding("UTF8"));
+    }
+    return position ? bytes + 1 : 0;
+}
+
+static bool fail(PGconn *connection, const PGresult *reply, const char *statement, Error *err)
+{
+    const char *state = PQresultErrorField(reply, PG_DIAG_SQLSTATE);
+    if (!state) {
+        const char *message = reply ? PQresultErrorMessage(reply) : PQerrorMessage(connection);
+        return error_set(err, ERROR_CONNECTION, "lost the connection to PostgreSQL: %.*s", (int)strcspn(message, "\n"),
+                         message);
+    }
+    /* The detail is left out: it holds values of rows. */
+    error_set(err, error_kind_of(state), "%s", PQresultErrorField(reply, PG_DIAG_MESSAGE_PRIMARY));
+    snprintf(err->sqlstate, sizeof(err->sqlstate), "%s", state);
+    err->position = byte_position(statement, PQresultErrorField(reply, PG_DIAG_STATEMENT_POSITION));
+    const char *hint = PQresultErrorField(reply, PG_DIAG_MESSAGE_HINT);
+    return hint ? error_hint(err, "%s", hint) : false;
+}
+
+static void add_columns(const PGresult *reply, Result *result, Strings *type_names)
+{
+    for (int i = 0; i < PQnfields(reply); i++) {
+        size_t known = 0;
+        while (known < COUNT_OF(TYPES) && TYPES[known].oid != PQftype(reply, i)) {
+            known++;
+        }
+        bool found = known < COUNT_OF(TYPES);
+        result_add_column(result, PQfname(reply, i), found ? TYPES[known].name : "",
+                          found ? TYPES[known].kind : KIND_OTHER);
+        if (result->describes) {
+            strings_addf(result->arena, type_names, "format_type(%u, %d)", PQftype(reply, i), PQfmod(reply, i));
+        }
+    }
+}
+
+static bool add_row(const PGresult *reply, Result *result, Error *err)
+{
+    for (int i = 0; i < PQnfields(reply); i++) {
+        const char *text = PQgetisnull(reply, 0, i) ? NULL : PQgetvalue(reply, 0, i);
+        if (!result_add_cell(result, text, (size_t)PQgetlength(reply, 0, i), err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void interrupt_postgres(void *handle)
+{
+    char ignored[256];
+    PQcancel(((Postgres *)handle)->cancel, ignored, sizeof(ignored));
+}
+
+/* Rows come one at a time, so that a huge result is refused before it fills the memory. */
+static bool exchange(Postgres *postgres, const char *statement, Result *result, Strings *type_names, Error *err)
+{
+    PGconn *connection = postgres->connection;
+    /* This form of the protocol takes one statement only. */
+    if (!PQsendQueryParams(connection, statement, 0, NULL, NULL, NULL, NULL, 0)) {
+        return fail(connection, NULL, statement, err);
+    }
+    PQsetSingleRowMode(connection);
+    bool ok = true;
+    for (PGresult *reply; (reply = PQgetResult(connection)); PQclear(reply)) {
+        ExecStatusType status = PQresultStatus(reply);
+        if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT || status == PGRES_COPY_BOTH) {
+            PQclear(reply);
+            return error_set(err, ERROR_CONNECTION, "COPY to or from the client is not supported");
+        }
+        if (ok && (status == PGRES_FATAL_ERROR || status == PGRES_BAD_RESPONSE)) {
+            ok = fail(connection, reply, statement, err);
+        }
+        if (ok && result && !result->columns.count) {
+            add_columns(reply, result, type_names);
+        }
+        if (ok && result && status == PGRES_SINGLE_TUPLE && !add_row(reply, result, err)) {
+            ok = false;
+            interrupt_postgres(postgres);
+        }
+    }
+    return ok;
+}
+
+static bool run_postgres(Db *db, const char *statement, Result *result, Error *err)
+{
+    Strings type_names = {0};
+    if (!exchange(db->handle, statement, result, &type_names, err)) {
+        return false;
+    }
+    if (!result || !type_names.count) {
+        return true;
+    }
+    Result types = {.arena = result->arena};
+    const char *query = arena_printf(types.arena, "select %s", strings_join(types.arena, type_names, ", "));
+    if (!exchange(db->handle, query, &types, NULL, err)) {
+        return false;
+    }
+    for (size_t i = 0; i < types.cells.count && i < result->columns.count; i++) {
+        result->columns.items[i].type = types.cells.items[i];
+        result->columns.items[i].kind = dialect_kind(db->dialect, types.cells.items[i]);
+    }
+    return true;
+}
+
+const Driver POSTGRES_DRIVER = {
+    .prefixes = "postgresql:// postgres://",
+    .open = open_postgres,
+    .run = run_postgres,
+    .interrupt = interrupt_postgres,
+};

@@ -1,0 +1,135 @@
+#include "adapters/tables.h"
+
+#include "adapters/driver.h"
+#include "sql/statement.h"
+
+#include <string.h>
+
+/* PostgreSQL creates no table in a read-only transaction, but lets a transaction turn read-only at any time. So the
+ * statement does that itself, before it reads its first row. A call of set_config rules out a parallel plan. Behind a
+ * function that claims to be immutable it does not: the planner makes the call, and folds it away. */
+#define TURN_READ_ONLY "select set_config('transaction_read_only', 'on', true) = 'on'"
+#define GUARD_FUNCTION "pg_temp.batchproof_read_only()"
+
+static bool prepare_write_guard(Db *db, Error *err)
+{
+    if (db->write_guard) {
+        return true;
+    }
+    bool created = db_execute(db,
+                              "create or replace function " GUARD_FUNCTION " returns boolean immutable parallel safe "
+                              "language sql as $$" TURN_READ_ONLY "$$",
+                              err);
+    if (!created && err->kind != ERROR_SQL) {
+        return false;
+    }
+    db->write_guard = created ? GUARD_FUNCTION : "(" TURN_READ_ONLY ")";
+    return true;
+}
+
+static bool refuse_write(Error *err)
+{
+    error_set(err, ERROR_SQL, "the query is not a single SELECT that only reads");
+    return error_hint(err, "batchproof writes to its scratch tables and to nothing else.");
+}
+
+/* The query without a closing semicolon, and with everything before it in place. */
+static bool check_reads(Sql sql, const char **query, Error *err)
+{
+    Statements statements = sql_statements(sql.arena, &sql.dialect->lexicon, *query);
+    Tokens tokens = sql_code_tokens(sql.arena, &sql.dialect->lexicon, *query);
+    if (statements.count != 1) {
+        return refuse_write(err);
+    }
+    /* A slip such as SELCT is left to the engine, which says where it is. */
+    bool is_query = token_in(tokens.items[0], "select with values table from (");
+    if (statements.items[0].kind != STATEMENT_READ && (is_query || statements.items[0].kind != STATEMENT_OTHER)) {
+        return refuse_write(err);
+    }
+    for (size_t i = 0; i < tokens.count; i++) {
+        Token token = tokens.items[i];
+        if (token_is(token, "nextval") &&
+            (token_is(token_at(tokens, i + 1), "(") || token_is(token_at(tokens, i - 1), "."))) {
+            return refuse_write(err);
+        }
+        if (token_is(token, ";")) {
+            *query = arena_strndup(sql.arena, *query, (size_t)(token.start - *query));
+            break;
+        }
+    }
+    return true;
+}
+
+/* A rehearsal creates nothing, so later queries read this in the table's place. */
+static bool add_stand_in(Db *db, const Relation *table, const char *query, Error *err)
+{
+    Sql sql = db_sql(db, &db->memory);
+    Columns columns;
+    if (!db_columns(db, sql.arena, arena_printf(sql.arena, "(%s\n)", query), &columns, err)) {
+        err->position -= err->position > 0;
+        return false;
+    }
+    Strings nulls = {0};
+    for (size_t i = 0; i < columns.count; i++) {
+        const Column *column = &columns.items[i];
+        const char *null = *column->type ? arena_printf(sql.arena, "cast(null as %s)", column->type) : "null";
+        strings_addf(sql.arena, &nulls, "%s as %s", null, sql_name(sql, column->name));
+    }
+    StandIn stand_in = {.query = arena_printf(sql.arena, "(select %s limit 0)", strings_join(sql.arena, nulls, ", "))};
+    stand_in.table.identifier.text = arena_strdup(sql.arena, table->identifier.text);
+    LIST_PUSH(sql.arena, &db->stand_ins, stand_in);
+    return true;
+}
+
+static bool create_table(Db *db, Arena *arena, const Relation *table, const char *query, Error *err)
+{
+    Sql sql = db_sql(db, arena);
+    bool guarded = db->dialect == &POSTGRES_DIALECT;
+    if (!check_reads(sql, &query, err) || (guarded && !prepare_write_guard(db, err)) ||
+        (db->log && !add_stand_in(db, table, query, err))) {
+        return false;
+    }
+    const char *opening = spell(arena, db->dialect->spelling->catalog.create_table, sql_relation(sql, table),
+                                guarded ? "select * from (\n" : "\n");
+    const char *closing = guarded ? arena_printf(arena, "\n) as query where %s", db->write_guard) : "";
+    if (db_execute(db, arena_printf(arena, "%s%s%s", opening, query, closing), err)) {
+        return true;
+    }
+    size_t position = err->position > strlen(opening) ? err->position - strlen(opening) : 0;
+    err->position = position > strlen(query) ? strlen(query) : position;
+    if (text_equal(err->sqlstate, "25006")) {
+        error_hint(err, "batchproof writes to its scratch tables and to nothing else, so a query may only read.");
+    }
+    return false;
+}
+
+bool db_create_table(Db *db, const Relation *table, const char *query, Error *err)
+{
+    Arena arena = {0};
+    bool ok = create_table(db, &arena, table, query, err);
+    arena_release(&arena);
+    return ok;
+}
+
+void db_begin_cleanup(Db *db)
+{
+    db->ignores_signals = true;
+    while (db->snapshot_depth) {
+        db_end_snapshot(db);
+    }
+    const char *drop_temporaries = db->dialect->spelling->session.drop_temporaries;
+    Error ignored;
+    if (drop_temporaries && db_execute(db, drop_temporaries, &ignored)) {
+        db->write_guard = NULL;
+    }
+}
+
+void db_end_cleanup(Db *db)
+{
+    db->ignores_signals = false;
+}
+
+bool db_is_rehearsing(const Db *db)
+{
+    return db->log != NULL;
+}

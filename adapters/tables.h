@@ -1,0 +1,24 @@
+/* Making and removing tables, for the scratch space alone. A schema is a Relation without an identifier. */
+#ifndef ADAPTERS_TABLES_H
+#define ADAPTERS_TABLES_H
+
+#include "adapters/db.h"
+
+/* With a prefix, only the schemas that may hold a table whose name starts so. Where no one query tells that, those
+ * whose own name does. */
+MUST_CHECK bool db_list_schemas(Db *db, Arena *arena, NamePart database, const char *table_prefix, Strings *out,
+                                Error *err);
+MUST_CHECK bool db_list_tables(Db *db, Arena *arena, const Relation *schema, Strings *out, Error *err);
+
+/* Refuses a query that would write anything else. An ERROR_SQL has its position within `query`. */
+MUST_CHECK bool db_create_table(Db *db, const Relation *table, const char *query, Error *err);
+
+/* Between these two, statements run even after a signal. The first ends any snapshot, and drops the session's
+ * temporary objects where they could depend on a table. */
+void db_begin_cleanup(Db *db);
+void db_end_cleanup(Db *db);
+/* A fresh connection that ignores signals, for when the first is lost. *out is NULL for an embedded engine. */
+MUST_CHECK bool db_open_for_cleanup(Arena *arena, const Db *first, Db **out, Error *err);
+bool db_is_rehearsing(const Db *db);
+
+#endif

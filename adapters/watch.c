@@ -1,0 +1,97 @@
+#include "adapters/watch.h"
+
+#include "base/cancel.h"
+#include "base/instant.h"
+
+#include <pthread.h>
+#include <string.h>
+
+static const int64_t TICK = SECOND / 20;
+
+struct Watch {
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t woken;
+    void (*interrupt)(void *);
+    void *handle;
+    int64_t deadline;
+    bool running;
+    bool heeds_signals;
+    bool interrupted;
+    bool stopping;
+};
+
+static int64_t steady_clock(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * SECOND + now.tv_nsec / 1000;
+}
+
+static void *keep_watch(void *argument)
+{
+    Watch *watch = argument;
+    pthread_mutex_lock(&watch->lock);
+    while (!watch->stopping) {
+        if (watch->running && (steady_clock() >= watch->deadline || (watch->heeds_signals && cancel_signal()))) {
+            watch->interrupted = true;
+            watch->interrupt(watch->handle);
+        }
+        int64_t next = steady_clock() + TICK;
+        struct timespec until = {.tv_sec = next / SECOND, .tv_nsec = next % SECOND * 1000};
+        pthread_cond_timedwait(&watch->woken, &watch->lock, &until);
+    }
+    pthread_mutex_unlock(&watch->lock);
+    return NULL;
+}
+
+static void stop(void *argument)
+{
+    Watch *watch = argument;
+    pthread_mutex_lock(&watch->lock);
+    watch->stopping = true;
+    pthread_cond_signal(&watch->woken);
+    pthread_mutex_unlock(&watch->lock);
+    pthread_join(watch->thread, NULL);
+    pthread_cond_destroy(&watch->woken);
+    pthread_mutex_destroy(&watch->lock);
+}
+
+bool watch_start(Arena *arena, void (*interrupt)(void *), void *handle, Watch **out, Error *err)
+{
+    Watch *watch = ARENA_NEW(arena, Watch);
+    watch->interrupt = interrupt;
+    watch->handle = handle;
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&watch->woken, &attributes);
+    pthread_condattr_destroy(&attributes);
+    pthread_mutex_init(&watch->lock, NULL);
+    int status = pthread_create(&watch->thread, NULL, keep_watch, watch);
+    if (status != 0) {
+        return error_set(err, ERROR_SYSTEM, "cannot start a thread: %s", strerror(status));
+    }
+    arena_defer(arena, stop, watch);
+    *out = watch;
+    return true;
+}
+
+void watch_begin(Watch *watch, int64_t timeout, bool heeds_signals)
+{
+    pthread_mutex_lock(&watch->lock);
+    watch->deadline = timeout ? steady_clock() + timeout : INT64_MAX;
+    watch->heeds_signals = heeds_signals;
+    watch->running = true;
+    watch->interrupted = false;
+    pthread_mutex_unlock(&watch->lock);
+}
+
+bool watch_end(Watch *watch)
+{
+    pthread_mutex_lock(&watch->lock);
+    watch->running = false;
+    bool interrupted = watch->interrupted;
+    pthread_mutex_unlock(&watch->lock);
+    return interrupted;
+}

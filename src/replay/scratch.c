@@ -1,0 +1,230 @@
+#include "replay/scratch.h"
+
+#include "adapters/spelling.h"
+#include "adapters/tables.h"
+#include "replay/scratch_mark.h"
+
+#include <pthread.h>
+
+typedef struct {
+    Relation relation;
+    bool dropped;
+    bool kept;
+} Table;
+
+struct Scratch {
+    Db *db;
+    Mark mark;
+    bool marked; /* else its tables are temporary, and go with the process */
+    bool closed;
+    pthread_mutex_t lock; /* over what follows */
+    Arena memory;
+    LIST(Table) tables; /* every name given out */
+};
+
+static void release(void *argument)
+{
+    Scratch *scratch = argument;
+    pthread_mutex_destroy(&scratch->lock);
+    arena_release(&scratch->memory);
+}
+
+static bool schema_exists(Arena *arena, Db *db, const Relation *schema, bool *out, Error *err)
+{
+    Strings schemas;
+    if (!db_list_schemas(db, arena, schema->database, NULL, &schemas, err)) {
+        return false;
+    }
+    const char *name = dialect_fold(db_sql(db, arena), schema->schema);
+    *out =
+        db_dialect(db)->spelling->ignores_case ? strings_contain_folded(schemas, name) : strings_contain(schemas, name);
+    return true;
+}
+
+static bool create_schema(Arena *arena, Db *db, Mark *mark, bool named, Error *err)
+{
+    const char *name = sql_relation(db_sql(db, arena), &mark->schema);
+    mark->owns_schema = db_execute(db, spell(arena, db_dialect(db)->spelling->catalog.create_schema, name), err);
+    if (mark->owns_schema) {
+        return true;
+    }
+    if (err->kind != ERROR_SQL) {
+        mark->owns_schema = !named; /* It may have been created all the same. */
+        return false;
+    }
+    /* Another replay may have created it just now. */
+    bool exists = false;
+    Error ignored;
+    if (named && schema_exists(arena, db, &mark->schema, &exists, &ignored) && exists) {
+        return true;
+    }
+    error_wrap(err, "cannot create the scratch schema %s", name);
+    return error_hint(err, "Name a schema in which you may create tables with --scratch-schema.");
+}
+
+static bool choose_schema(Arena *arena, Scratch *scratch, const ScratchOptions *options, Error *err)
+{
+    Db *db = scratch->db;
+    Relation *schema = &scratch->mark.schema;
+    bool exists = false;
+    if (!mark_parse_schema(arena, db, options->schema, schema, err) ||
+        (options->schema && !schema_exists(arena, db, schema, &exists, err))) {
+        return false;
+    }
+    if (!db_dialect(db)->spelling->catalog.create_schema) {
+        /* SQLite: the user's file is written only for tables that are to stay in it. */
+        scratch->marked = options->keep;
+        schema->schema = !options->keep ? (NamePart){.text = "temp"}
+                         : exists       ? schema->schema
+                                        : (NamePart){.text = "main"};
+        return true;
+    }
+    if (!options->schema) {
+        schema->schema.text = arena_printf(arena, SCRATCH_PREFIX "%s", scratch->mark.id);
+    }
+    bool ok = exists || create_schema(arena, db, &scratch->mark, options->schema != NULL, err);
+    scratch->marked = ok || scratch->mark.owns_schema;
+    return ok;
+}
+
+static bool write_mark(Arena *arena, Scratch *scratch, Error *err)
+{
+    if (!scratch->marked || mark_write(arena, scratch->db, &scratch->mark, err)) {
+        return true;
+    }
+    if (err->kind != ERROR_SQL) {
+        return false;
+    }
+    error_wrap(err, "cannot create a scratch table in %s",
+               sql_relation(db_sql(scratch->db, arena), &scratch->mark.schema));
+    return error_hint(err, "Name a schema in which you may create tables with --scratch-schema.");
+}
+
+bool scratch_open(Arena *arena, Db *db, const ScratchOptions *options, Scratch **out, Error *err)
+{
+    Scratch *scratch = ARENA_NEW(arena, Scratch);
+    scratch->db = db;
+    pthread_mutex_init(&scratch->lock, NULL);
+    arena_defer(arena, release, scratch);
+    scratch->mark = mark_new(arena);
+    if (choose_schema(arena, scratch, options, err) && write_mark(arena, scratch, err)) {
+        *out = scratch;
+        return true;
+    }
+    Error later;
+    if (!scratch_close(scratch, &later)) {
+        error_hint(err, "%s", later.hint);
+    }
+    return false;
+}
+
+Relation scratch_name(Scratch *scratch, const char *label)
+{
+    pthread_mutex_lock(&scratch->lock);
+    Relation relation = mark_table(&scratch->memory, &scratch->mark, scratch->tables.count + 1, label);
+    LIST_PUSH(&scratch->memory, &scratch->tables, (Table){.relation = relation, .dropped = true});
+    pthread_mutex_unlock(&scratch->lock);
+    return relation;
+}
+
+typedef enum {
+    NOW_PRESENT,
+    NOW_DROPPED,
+    NOW_KEPT,
+} Change;
+
+/* Refuses a name that this scratch did not give out. */
+static bool note(Scratch *scratch, const Relation *relation, Change change, Error *err)
+{
+    bool found = false;
+    pthread_mutex_lock(&scratch->lock);
+    for (size_t i = scratch->tables.count; !found && i-- > 0;) {
+        Table *table = &scratch->tables.items[i];
+        found = relation_matches(relation, &table->relation) && relation->schema.text;
+        if (found) {
+            table->kept = change == NOW_KEPT || (table->kept && change == NOW_PRESENT);
+            table->dropped = change == NOW_DROPPED || (table->dropped && change == NOW_KEPT);
+        }
+    }
+    pthread_mutex_unlock(&scratch->lock);
+    return found || error_set(err, ERROR_INPUT, "%s is not a scratch table of this replay", relation->identifier.text);
+}
+
+bool scratch_create(Scratch *scratch, Db *db, const Relation *table, const char *query, Error *err)
+{
+    /* Noted first: a statement that is reported as cancelled may yet have committed. */
+    return note(scratch, table, NOW_PRESENT, err) && db_create_table(db, table, query, err);
+}
+
+bool scratch_analyze(Db *db, const Relation *table, Error *err)
+{
+    Arena arena = {0};
+    const char *analyze = db_dialect(db)->spelling->catalog.analyze;
+    bool ok = !analyze || db_execute(db, spell(&arena, analyze, sql_relation(db_sql(db, &arena), table)), err);
+    arena_release(&arena);
+    return ok;
+}
+
+bool scratch_drop(Scratch *scratch, Db *db, const Relation *table, Error *err)
+{
+    return note(scratch, table, NOW_PRESENT, err) && mark_drop_table(db, table, err) &&
+           note(scratch, table, NOW_DROPPED, err);
+}
+
+bool scratch_keep(Scratch *scratch, const Relation *table, Error *err)
+{
+    if (!scratch->marked) {
+        return error_set(err, ERROR_INPUT, "%s is temporary and cannot be kept", table->identifier.text);
+    }
+    return note(scratch, table, NOW_KEPT, err);
+}
+
+/* Drops what it can, and reports the first failure. */
+static bool sweep(Scratch *scratch, Db *db, Error *err)
+{
+    Arena *arena = &scratch->memory;
+    bool ok = true;
+    bool keeps = false;
+    Error later;
+    db_begin_cleanup(db);
+    for (size_t i = 0; i < scratch->tables.count && (ok || err->kind == ERROR_SQL); i++) {
+        Table *table = &scratch->tables.items[i];
+        keeps |= table->kept && !table->dropped;
+        if (!table->dropped && !table->kept) {
+            table->dropped = mark_drop_table(db, &table->relation, ok ? err : &later);
+            ok &= table->dropped;
+        }
+    }
+    if (scratch->marked) {
+        const Mark *mark = &scratch->mark;
+        ok = ok && (keeps ? mark_as_kept(arena, db, mark, err) : mark_remove(arena, db, mark, err));
+        ok = mark_release(arena, db, mark, ok ? err : &later) && ok;
+    }
+    db_end_cleanup(db);
+    return ok;
+}
+
+bool scratch_close(Scratch *scratch, Error *err)
+{
+    if (scratch->closed) {
+        return true;
+    }
+    scratch->closed = true;
+    if (sweep(scratch, scratch->db, err)) {
+        return true;
+    }
+    /* The connection may be lost, or a hook may have left it in another role. */
+    Arena arena = {0};
+    Db *fresh = NULL;
+    Error again;
+    bool ok =
+        db_open_for_cleanup(&arena, scratch->db, &fresh, &again) && sweep(scratch, fresh ? fresh : scratch->db, &again);
+    if (!ok) {
+        error_wrap(err, "tables named " SCRATCH_PREFIX "%s_* are left in %s", scratch->mark.id,
+                   sql_relation(db_sql(scratch->db, &arena), &scratch->mark.schema));
+        err->hint[0] = '\0';
+        error_hint(err, "Remove what is left of the scratch tables with `batchproof clean`.");
+    }
+    arena_release(&arena);
+    return ok;
+}

@@ -1,0 +1,201 @@
+#include "replay/scratch_mark.h"
+
+#include "adapters/spelling.h"
+#include "adapters/tables.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    CHECK_DIGITS = 6,
+    LONGEST_LABEL = 28, /* keeps a name within PostgreSQL's 63 bytes */
+};
+
+/* Where nothing can tell whether another machine's replay lives, it is taken to for this long. */
+static const int64_t LONGEST_REPLAY = 2 * DAY;
+
+/* Containers may share a host name and yet not see each other's processes. */
+static const char *this_host(Arena *arena)
+{
+    char name[256] = "";
+    struct stat processes = {0};
+    gethostname(name, sizeof(name) - 1);
+    stat("/proc/self/ns/pid", &processes);
+    return arena_printf(arena, "%s/%ju", name, (uintmax_t)processes.st_ino);
+}
+
+Mark mark_new(Arena *arena)
+{
+    return (Mark){.id = text_random(arena, SCRATCH_ID_DIGITS),
+                  .host = this_host(arena),
+                  .process = getpid(),
+                  .started = instant_now()};
+}
+
+static const char *checked_name(Arena *arena, const char *id, const char *serial, const char *label)
+{
+    uint32_t check = 2166136261U; /* FNV-1a */
+    for (const char *at = arena_printf(arena, "%s %s %s", id, serial, label); *at; at++) {
+        check = (check ^ (unsigned char)*at) * 16777619U;
+    }
+    return arena_printf(arena, SCRATCH_PREFIX "%s_%s%0*" PRIx32 "_%s", id, serial, CHECK_DIGITS, check >> 8, label);
+}
+
+Relation mark_table(Arena *arena, const Mark *mark, size_t serial, const char *label)
+{
+    size_t length = strlen(label);
+    char *plain = text_lower(arena, label + (length > LONGEST_LABEL ? length - LONGEST_LABEL : 0));
+    for (char *at = plain; *at; at++) {
+        *at = (char)(isalnum((unsigned char)*at) ? *at : '_');
+    }
+    Relation table = mark->schema;
+    table.identifier.text = checked_name(arena, mark->id, arena_printf(arena, "%zx", serial), plain);
+    return table;
+}
+
+Relation mark_marker(Arena *arena, const Mark *mark)
+{
+    return mark_table(arena, mark, 0, "marker");
+}
+
+const char *mark_id_in(Arena *arena, const char *table)
+{
+    const char *name = text_lower(arena, table);
+    if (!text_starts_with(name, SCRATCH_PREFIX) || strlen(name) <= strlen(SCRATCH_PREFIX) + SCRATCH_ID_DIGITS) {
+        return NULL;
+    }
+    const char *id = arena_strndup(arena, name + strlen(SCRATCH_PREFIX), SCRATCH_ID_DIGITS);
+    const char *serial = name + strlen(SCRATCH_PREFIX) + SCRATCH_ID_DIGITS + 1;
+    size_t digits = strcspn(serial, "_");
+    if (digits <= CHECK_DIGITS || !serial[digits]) {
+        return NULL;
+    }
+    const char *rebuilt =
+        checked_name(arena, id, arena_strndup(arena, serial, digits - CHECK_DIGITS), serial + digits + 1);
+    return text_equal(rebuilt, name) ? id : NULL;
+}
+
+bool mark_parse_schema(Arena *arena, const Db *db, const char *text, Relation *out, Error *err)
+{
+    const Dialect *dialect = db_dialect(db);
+    Relation written = {0};
+    if (text && !relation_parse(arena, &dialect->lexicon, text, &written)) {
+        /* Such as my-project.scratch, which SQL would have in quotes. */
+        const char *dot = strrchr(text, '.');
+        written = (Relation){.schema = {dot ? arena_strndup(arena, text, (size_t)(dot - text)) : NULL, true},
+                             .identifier = {dot ? dot + 1 : text, true}};
+    }
+    bool elsewhere = written.schema.text && !text_equal_folded(written.schema.text, db_database(db));
+    if (written.database.text || (text && !*written.identifier.text) ||
+        (elsewhere && !dialect->spelling->has_databases)) {
+        return error_set(err, ERROR_INPUT, "--scratch-schema %s names no schema that this connection reaches", text);
+    }
+    *out = (Relation){.schema = written.identifier};
+    if (dialect->spelling->has_databases) {
+        out->database = written.schema.text ? written.schema : (NamePart){db_database(db), true};
+    }
+    return true;
+}
+
+/* Takes the mark's lock where the engine has locks. It goes with the session, however that ends. */
+static bool claim(Arena *arena, Db *db, const char *pattern, const Mark *mark, int64_t *taken, Error *err)
+{
+    const char *key = arena_printf(arena, "%" PRIu64, UINT64_C(0x6270) << 48 | (uint64_t)strtoull(mark->id, NULL, 16));
+    return !pattern || db_is_rehearsing(db) || db_integer(db, spell(arena, pattern, key), taken, err);
+}
+
+bool mark_release(Arena *arena, Db *db, const Mark *mark, Error *err)
+{
+    int64_t ignored = 0;
+    return claim(arena, db, db_dialect(db)->spelling->catalog.release, mark, &ignored, err);
+}
+
+bool mark_write(Arena *arena, Db *db, const Mark *mark, Error *err)
+{
+    Sql sql = db_sql(db, arena);
+    Relation marker = mark_marker(arena, mark);
+    /* Not as other scratch tables are created: an unlogged table is emptied when its server crashes. */
+    const char *create = arena_printf(
+        arena,
+        "create table %s as select 'Scratch space of batchproof. Remove it with: batchproof clean' as note, "
+        "%s as host, %" PRId64 " as process, '%s' as started, %d as owns_schema, 0 as kept",
+        sql_relation(sql, &marker), sql_string(sql, mark->host), mark->process, instant_iso(arena, mark->started),
+        mark->owns_schema);
+    int64_t taken = 0;
+    return claim(arena, db, sql.dialect->spelling->catalog.claim, mark, &taken, err) && db_execute(db, create, err);
+}
+
+bool mark_as_kept(Arena *arena, Db *db, const Mark *mark, Error *err)
+{
+    Relation marker = mark_marker(arena, mark);
+    return db_execute(
+        db, arena_printf(arena, "update %s set kept = 1 where kept = 0", sql_relation(db_sql(db, arena), &marker)),
+        err);
+}
+
+bool mark_read(Arena *arena, Db *db, Mark *mark, Error *err)
+{
+    Relation marker = mark_marker(arena, mark);
+    const char *name = sql_relation(db_sql(db, arena), &marker);
+    Rows rows;
+    if (!db_query(db, arena, arena_printf(arena, "select host, process, started, owns_schema, kept from %s", name),
+                  &rows, err)) {
+        return false;
+    }
+    if (rows.count != 1 || !rows_text(&rows, 0, 2) || !instant_parse(rows_text(&rows, 0, 2), &mark->started, err)) {
+        return error_set(err, ERROR_SQL, "%s is not as batchproof wrote it", name);
+    }
+    mark->host = rows_text(&rows, 0, 0);
+    mark->process = rows_integer(&rows, 0, 1);
+    mark->owns_schema = rows_integer(&rows, 0, 3);
+    mark->kept = rows_integer(&rows, 0, 4);
+    return true;
+}
+
+bool mark_is_live(Arena *arena, Db *db, const Mark *mark, bool *out, Error *err)
+{
+    const char *lock = db_dialect(db)->spelling->catalog.claim;
+    bool here = text_equal(mark->host, this_host(arena)) && mark->process > 0;
+    if (lock) {
+        int64_t taken = 0;
+        bool ok = claim(arena, db, lock, mark, &taken, err) && (!taken || mark_release(arena, db, mark, err));
+        *out = !taken;
+        return ok;
+    }
+    *out = here ? kill((pid_t)mark->process, 0) == 0 || errno == EPERM : instant_now() - mark->started < LONGEST_REPLAY;
+    return true;
+}
+
+bool mark_drop_table(Db *db, const Relation *table, Error *err)
+{
+    Arena arena = {0};
+    bool ok =
+        db_execute(db, arena_printf(&arena, "drop table if exists %s", sql_relation(db_sql(db, &arena), table)), err);
+    arena_release(&arena);
+    return ok;
+}
+
+bool mark_remove(Arena *arena, Db *db, const Mark *mark, Error *err)
+{
+    Relation marker = mark_marker(arena, mark);
+    Strings others = {0};
+    if (!mark_drop_table(db, &marker, err) ||
+        (mark->owns_schema && !db_is_rehearsing(db) && !db_list_tables(db, arena, &mark->schema, &others, err))) {
+        return false;
+    }
+    if (!mark->owns_schema || others.count) {
+        return true;
+    }
+    /* 2BP01: it holds something other than a table, or another replay has just moved in. */
+    return db_execute(
+               db,
+               arena_printf(arena, "drop schema if exists %s restrict", sql_relation(db_sql(db, arena), &mark->schema)),
+               err) ||
+           text_equal(err->sqlstate, "2BP01");
+}
