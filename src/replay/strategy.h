@@ -15,6 +15,7 @@ typedef struct {
     Relation relation;
     bool exists;
     Columns columns; /* once it exists */
+    bool hooked;     /* hooks have run on it since, and may have changed them */
 } ModelTable;
 
 /* One run of a model, or one batch. */

@@ -1,0 +1,71 @@
+#include "replay/strategy.h"
+
+#include "replay/strategy/writer.h"
+
+#include <string.h>
+
+static bool create(Writer *writer, const char *query, Error *err)
+{
+    ModelTable *table = writer->table;
+    table->exists = scratch_create(table->scratch, table->db, &table->relation, query, err);
+    return table->exists && columns_refresh(writer, err);
+}
+
+static bool build_anew(Writer *writer, Error *err)
+{
+    ModelTable *table = writer->table;
+    const char *query = NULL;
+    if (!partitions_resolve_max(writer, &query, err)) {
+        return false;
+    }
+    if (table->exists && strstr(query, table->relation.identifier.text)) {
+        /* dbt builds beside the old table, which the query may read. */
+        const char *beside = NULL;
+        if (!writer_temporary(writer, "rebuilt", query, &beside, err)) {
+            return false;
+        }
+        query = arena_printf(writer->arena, "select * from %s", beside);
+    }
+    return (!table->exists || scratch_drop(table->scratch, table->db, &table->relation, err)) &&
+           create(writer, query, err);
+}
+
+static bool write_increment(Writer *writer, Error *err)
+{
+    const Warehouse *warehouse = writer->table->warehouse;
+    static const Method append = {.write = write_append}; /* callers gather rows with it on any warehouse */
+    const char *strategy = strategy_name(warehouse, writer->config);
+    writer->method = method_find(warehouse, strategy);
+    if (!writer->method && text_equal(strategy, "append")) {
+        writer->method = &append;
+    }
+    if (!writer->method) {
+        return strategy_check(warehouse, writer->config, err);
+    }
+    for (size_t i = 0; i < writer->config->predicates.count; i++) {
+        const char *predicate = NULL;
+        if (!writer_prepare(writer, writer->config->predicates.items[i], &predicate, err)) {
+            return error_wrap(err, "in incremental_predicates");
+        }
+        LIST_PUSH(writer->arena, &writer->predicates, predicate);
+    }
+    bool stale = writer->table->hooked || writer->config->pre_hooks.count > 0;
+    return (!stale || columns_refresh(writer, err)) && writer->method->write(writer, err);
+}
+
+bool strategy_write(ModelTable *table, const ModelWrite *write, Error *err)
+{
+    Arena arena = {0};
+    Writer writer = {
+        .arena = &arena, .sql = db_sql(table->db, &arena), .table = table, .write = write, .config = write->config};
+    writer.target = sql_relation(writer.sql, &table->relation);
+    bool increments = table->exists && text_equal(write->config->materialized, "incremental");
+    bool ok = increments ? write_increment(&writer, err) : build_anew(&writer, err);
+    table->hooked = write->config->post_hooks.count > 0;
+    /* After a failure they are left to scratch_close, which works after a signal too. */
+    for (size_t i = 0; ok && i < writer.temporary.count; i++) {
+        ok = scratch_drop(table->scratch, table->db, &writer.temporary.items[i], err);
+    }
+    arena_release(&arena);
+    return ok;
+}

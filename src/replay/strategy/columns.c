@@ -1,0 +1,205 @@
+/* What dbt does where the query's columns are not the table's. */
+#include "replay/strategy/writer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    UNSIZED_STRING = 256 /* the length that dbt-postgres and dbt-redshift take `text` to have */
+};
+
+/* The table's columns to be. */
+typedef struct {
+    Strings shape;  /* select items over bp_old and bp_new, which give each its name and type */
+    Columns kept;   /* those whose values carry over */
+    Strings values; /* and those values */
+    bool changed;
+} Layout;
+
+static bool mode_is(const ModelConfig *config, const char *mode)
+{
+    return text_equal(config->on_schema_change, mode);
+}
+
+bool columns_are_ignored(const ModelConfig *config)
+{
+    return !mode_is(config, "fail") && !mode_is(config, "append_new_columns") && !mode_is(config, "sync_all_columns");
+}
+
+static const Column *namesake(const Writer *writer, Columns columns, const Column *column)
+{
+    const char *engine = writer->sql.dialect->name;
+    bool case_counts = text_equal(engine, "postgres") || text_equal(engine, "snowflake");
+    const Column *found = columns_find(columns, column->name);
+    return found && (!case_counts || text_equal(found->name, column->name)) ? found : NULL;
+}
+
+/* Those of `columns` that `others` has too, or those that it lacks. */
+static Columns choose(const Writer *writer, Columns columns, Columns others, bool shared)
+{
+    Columns chosen = {0};
+    for (size_t i = 0; i < columns.count; i++) {
+        if ((namesake(writer, others, &columns.items[i]) != NULL) == shared) {
+            LIST_PUSH(writer->arena, &chosen, columns.items[i]);
+        }
+    }
+    return chosen;
+}
+
+static const char *listed(const Writer *writer, Columns columns)
+{
+    return strings_join(writer->arena, columns_names(writer->arena, columns), ", ");
+}
+
+static long string_size(const Writer *writer, const Column *column)
+{
+    const char *length = strchr(column->type, '(');
+    if (length) {
+        return strtol(length + 1, NULL, 10);
+    }
+    return writer_acts_as(writer, "postgres") || writer_acts_as(writer, "redshift") ? UNSIZED_STRING : INT32_MAX;
+}
+
+static bool is_wider(const Writer *writer, const Column *column, const Column *other)
+{
+    return column->kind == KIND_TEXT && other->kind == KIND_TEXT &&
+           string_size(writer, column) > string_size(writer, other);
+}
+
+/* Strings that differ in length are no change: dbt widens the table's, and a shorter one fits. */
+static bool is_retyped(const Writer *writer, const Column *stored, const Column *staged)
+{
+    return stored->kind != KIND_UNTYPED && !text_equal(stored->type, staged->type) &&
+           !is_wider(writer, stored, staged) && !is_wider(writer, staged, stored);
+}
+
+static bool refuse_change(const Writer *writer, Error *err)
+{
+    Columns stored = writer->table->columns;
+    Columns added = choose(writer, writer->incoming, stored, false);
+    Strings changes = {0};
+    for (size_t i = 0; i < added.count; i++) {
+        strings_addf(writer->arena, &changes, "%s is new", added.items[i].name);
+    }
+    for (size_t i = 0; i < stored.count; i++) {
+        const Column *old = &stored.items[i];
+        const Column *staged = namesake(writer, writer->incoming, old);
+        if (!staged) {
+            strings_addf(writer->arena, &changes, "%s is gone", old->name);
+        } else if (is_retyped(writer, old, staged)) {
+            strings_addf(writer->arena, &changes, "%s was %s and is %s", old->name, old->type, staged->type);
+        }
+    }
+    if (!changes.count) {
+        return true;
+    }
+    error_set(err, ERROR_SQL, "on_schema_change is 'fail', and the query's columns are not the table's: %s",
+              strings_join(writer->arena, changes, "; "));
+    return error_hint(err,
+                      "Select the same columns, set on_schema_change to 'sync_all_columns', or plan a full refresh.");
+}
+
+static void lay_out_stored(const Writer *writer, const Column *stored, Layout *layout)
+{
+    bool syncs = mode_is(writer->config, "sync_all_columns");
+    const Column *staged = namesake(writer, writer->incoming, stored);
+    if (!staged && syncs) {
+        layout->changed = true;
+        return;
+    }
+    const char *name = sql_name(writer->sql, stored->name);
+    const char *value = name;
+    bool widens = staged && is_wider(writer, staged, stored);
+    bool retypes = staged && syncs && is_retyped(writer, stored, staged);
+    if (widens && string_size(writer, staged) == UNSIZED_STRING) {
+        strings_addf(writer->arena, &layout->shape, "cast(null as varchar(%d)) as %s", UNSIZED_STRING, name);
+    } else {
+        strings_addf(writer->arena, &layout->shape, "%s.%s", widens || retypes ? "bp_new" : "bp_old", name);
+    }
+    if (retypes && writer_acts_as(writer, "bigquery")) { /* the other adapters assign, and fail where that does */
+        value = arena_printf(writer->arena, "cast(%s as %s)", name, staged->type);
+    }
+    layout->changed |= widens || retypes;
+    LIST_PUSH(writer->arena, &layout->kept, *stored);
+    LIST_PUSH(writer->arena, &layout->values, value);
+}
+
+static bool evolves(const Writer *writer)
+{
+    return writer_acts_as(writer, "databricks") && writer->method->write == write_merge &&
+           setting_is_true(writer->config, "merge_with_schema_evolution");
+}
+
+static Layout lay_out(const Writer *writer)
+{
+    Layout layout = {0};
+    for (size_t i = 0; i < writer->table->columns.count; i++) {
+        lay_out_stored(writer, &writer->table->columns.items[i], &layout);
+    }
+    Columns added = choose(writer, writer->incoming, writer->table->columns, false);
+    if (added.count && (!columns_are_ignored(writer->config) || evolves(writer))) {
+        LIST_PUSH(writer->arena, &layout.shape, writer_names(writer, "bp_new", added));
+        layout.changed = true;
+    }
+    return layout;
+}
+
+/* Engines differ in what ALTER TABLE can do, and a change is rare, so the table is made again. */
+static bool reshape(Writer *writer, const Layout *layout, Error *err)
+{
+    ModelTable *table = writer->table;
+    Arena *arena = writer->arena;
+    const char *copy = NULL;
+    if (!writer_temporary(writer, "reshaped", arena_printf(arena, "select * from %s", writer->target), &copy, err)) {
+        return false;
+    }
+    const char *empty = arena_printf(arena, "select %s from %s as bp_old cross join %s as bp_new where 1 = 0",
+                                     strings_join(arena, layout->shape, ", "), copy, writer->source);
+    if (!scratch_drop(table->scratch, table->db, &table->relation, err) ||
+        !scratch_create(table->scratch, table->db, &table->relation, empty, err) || !columns_refresh(writer, err)) {
+        err->position = 0;
+        return false;
+    }
+    /* Where no column is left, the rows still are. */
+    bool any = layout->kept.count > 0;
+    const char *names =
+        any ? writer_names(writer, NULL, layout->kept) : sql_name(writer->sql, writer->incoming.items[0].name);
+    return writer_execute(writer, err, "insert into %s (%s) select %s from %s", writer->target, names,
+                          any ? strings_join(arena, layout->values, ", ") : "null", copy) ||
+           error_hint(err, "on_schema_change could not convert a column to its new type: plan a full refresh.");
+}
+
+static bool choose_written(Writer *writer, Error *err)
+{
+    Columns stored = writer->table->columns;
+    writer->written = choose(writer, writer->incoming, stored, true);
+    if (!columns_are_ignored(writer->config) || evolves(writer)) {
+        return true;
+    }
+    Columns gone = choose(writer, stored, writer->incoming, false);
+    Columns added = choose(writer, writer->incoming, stored, false);
+    if (gone.count && (writer->method->columns == WRITES_TABLE_COLUMNS || !writer->written.count)) {
+        error_set(err, ERROR_SQL, "the table has columns that the query no longer selects: %s", listed(writer, gone));
+    } else if (added.count && writer->method->columns == WRITES_QUERY_COLUMNS) {
+        error_set(err, ERROR_SQL, "the query selects columns that the table lacks: %s", listed(writer, added));
+    } else {
+        return true;
+    }
+    return error_hint(err, "dbt fails here too. Select the same columns, set on_schema_change to 'sync_all_columns', "
+                           "or plan a full refresh.");
+}
+
+bool columns_refresh(const Writer *writer, Error *err)
+{
+    ModelTable *table = writer->table;
+    return db_columns(table->db, table->arena, writer->target, &table->columns, err);
+}
+
+bool columns_reconcile(Writer *writer, Error *err)
+{
+    if (mode_is(writer->config, "fail") && !refuse_change(writer, err)) {
+        return false;
+    }
+    Layout layout = lay_out(writer);
+    return (!layout.changed || reshape(writer, &layout, err)) && choose_written(writer, err);
+}

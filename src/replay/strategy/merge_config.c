@@ -1,0 +1,304 @@
+/* The MERGE that a model's config asks for. */
+#include "replay/strategy/merge.h"
+
+#include <string.h>
+
+/* *out is NULL where the config has no such condition. A list of them is joined by AND. */
+static bool read_condition(const Writer *writer, const json_t *value, const char **out, Error *err)
+{
+    Strings conditions = setting_list(writer->arena, value);
+    *out = NULL;
+    return !conditions.count ||
+           writer_prepare(writer,
+                          arena_printf(writer->arena, "(%s\n)", strings_join(writer->arena, conditions, "\n) and (")),
+                          out, err);
+}
+
+static const char *key_match(const Writer *writer, const Merge *merge, const char *key)
+{
+    if (writer_acts_as(writer, "databricks")) {
+        return writer_same(writer, merge->source_alias, merge->target_alias, key);
+    }
+    bool honours_flag = !writer_acts_as(writer, "redshift") && !writer_acts_as(writer, "duckdb");
+    if (honours_flag && !writer->config->key_is_list &&
+        json_is_true(writer_flag(writer, "enable_truthy_nulls_equals_macro"))) {
+        return writer_same(writer, merge->source_alias, merge->target_alias, key);
+    }
+    return arena_printf(writer->arena, "%s.%s = %s.%s", merge->source_alias, key, merge->target_alias, key);
+}
+
+static const char *join_condition(const Writer *writer, const Merge *merge, Strings key)
+{
+    Strings conditions = {0};
+    for (size_t i = 0; i < writer->predicates.count; i++) { /* Databricks alone lets an OR escape */
+        strings_addf(writer->arena, &conditions, writer_acts_as(writer, "databricks") ? "%s" : "(%s)",
+                     writer->predicates.items[i]);
+    }
+    for (size_t i = 0; i < key.count; i++) {
+        strings_addf(writer->arena, &conditions, "(%s)", key_match(writer, merge, key.items[i]));
+    }
+    if (!key.count) {
+        LIST_PUSH(writer->arena, &conditions, "1 = 0");
+    }
+    return strings_join(writer->arena, conditions, " and ");
+}
+
+static bool add_expressions(const Writer *writer, const json_t *expressions, Strings *assignments, Error *err)
+{
+    const char *column = NULL;
+    const json_t *value = NULL;
+    json_object_foreach((json_t *)expressions, column, value)
+    {
+        const char *text = json_is_string(value) ? json_string_value(value) : NULL;
+        char *dumped = text ? NULL : json_dumps(value, JSON_ENCODE_ANY);
+        text = arena_strdup(writer->arena, text ? text : dumped);
+        free(dumped);
+        if (!writer_prepare(writer, text, &text, err)) {
+            return false;
+        }
+        strings_addf(writer->arena, assignments, "%s = %s", column, text);
+    }
+    return true;
+}
+
+/* Sets the columns of `include`, or else all but those of `exclude`, from the staged row or from `expressions`. */
+static bool read_assignments(const Writer *writer, const Merge *merge, Strings include, Strings exclude,
+                             const json_t *expressions, const char **out, Error *err)
+{
+    Strings assignments = {0};
+    if (!add_expressions(writer, expressions, &assignments, err)) {
+        return false;
+    }
+    Strings names = include.count ? include : columns_names(writer->arena, writer->written);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        if (!strings_contain_folded(exclude, name) && !json_object_get(expressions, name)) {
+            name = include.count ? name : sql_name(writer->sql, name);
+            strings_addf(writer->arena, &assignments, "%s = %s.%s", name, merge->source_alias, name);
+        }
+    }
+    *out = strings_join(writer->arena, assignments, ", ");
+    if (!assignments.count) {
+        error_set(err, ERROR_INPUT, "merge_exclude_columns leaves the merge no column to update, so dbt's SQL fails");
+        return error_hint(err, "Leave at least one column out of merge_exclude_columns.");
+    }
+    return true;
+}
+
+static bool add_update(const Writer *writer, Merge *merge, const char *condition_key, const json_t *expressions,
+                       Error *err)
+{
+    const ModelConfig *config = writer->config;
+    MergeClause clause = {.when = WHEN_MATCHED, .action = ACTION_UPDATE};
+    bool ok = read_condition(writer, condition_key ? setting(config, condition_key) : NULL, &clause.condition, err) &&
+              read_assignments(writer, merge, config->merge_update_columns, config->merge_exclude_columns, expressions,
+                               &clause.assignments, err);
+    LIST_PUSH(writer->arena, &merge->clauses, clause);
+    return ok;
+}
+
+static MergeClause insert_all(const Writer *writer, const Merge *merge)
+{
+    return (MergeClause){.when = WHEN_ONLY_STAGED,
+                         .action = ACTION_INSERT,
+                         .columns = writer_names(writer, NULL, writer->written),
+                         .values = writer_names(writer, merge->source_alias, writer->written)};
+}
+
+static bool add_insert(const Writer *writer, Merge *merge, const char *condition_key, Error *err)
+{
+    MergeClause clause = insert_all(writer, merge);
+    bool ok =
+        read_condition(writer, condition_key ? setting(writer->config, condition_key) : NULL, &clause.condition, err);
+    LIST_PUSH(writer->arena, &merge->clauses, clause);
+    return ok;
+}
+
+/* ---- Databricks ---- */
+
+/* The assignments of "update set t.a = 1, t.b = 2", without the alias that other engines refuse before a column. */
+static const char *bare_assignments(const Writer *writer, const char *action)
+{
+    Tokens tokens = sql_code_tokens(writer->arena, &writer->sql.dialect->lexicon, action);
+    Text text = {.arena = writer->arena};
+    const char *copied = tokens.count > 2 ? tokens.items[2].start : "";
+    for (size_t i = 2; i < tokens.count; i++) {
+        if (token_is(tokens.items[i], "(")) {
+            i = token_closing(tokens, i);
+        } else if ((i == 2 || token_is(tokens.items[i - 1], ",")) && token_is(token_at(tokens, i + 1), ".")) {
+            text_add_bytes(&text, copied, (size_t)(tokens.items[i].start - copied));
+            copied = tokens.items[i + 1].start + 1;
+        }
+    }
+    text_add(&text, copied);
+    return text_string(&text);
+}
+
+static bool add_unmatched_by_source(const Writer *writer, Merge *merge, Error *err)
+{
+    const char *action = setting_text(writer->config, "not_matched_by_source_action");
+    const char *word = text_lower(writer->arena, text_trim(writer->arena, action ? action : ""));
+    MergeClause clause = {.when = WHEN_ONLY_STORED, .action = ACTION_DELETE};
+    if (text_starts_with(word, "update")) {
+        if (!writer_prepare(writer, action, &action, err)) {
+            return false;
+        }
+        clause.action = ACTION_UPDATE;
+        clause.assignments = bare_assignments(writer, action);
+    } else if (!text_equal(word, "delete")) {
+        return true; /* dbt passes over any other action */
+    }
+    bool ok =
+        read_condition(writer, setting(writer->config, "not_matched_by_source_condition"), &clause.condition, err);
+    LIST_PUSH(writer->arena, &merge->clauses, clause);
+    return ok;
+}
+
+static bool read_databricks(const Writer *writer, Merge *merge, Error *err)
+{
+    const ModelConfig *config = writer->config;
+    const char *target_alias = setting_text(config, "target_alias");
+    const char *source_alias = setting_text(config, "source_alias");
+    merge->target_alias = target_alias ? target_alias : DEST_ALIAS;
+    merge->source_alias = source_alias ? source_alias : SOURCE_ALIAS;
+    merge->on = join_condition(writer, merge, config->unique_key);
+    return (setting_is_true(config, "skip_matched_step") ||
+            add_update(writer, merge, "matched_condition", NULL, err)) &&
+           (setting_is_true(config, "skip_not_matched_step") ||
+            add_insert(writer, merge, "not_matched_condition", err)) &&
+           add_unmatched_by_source(writer, merge, err);
+}
+
+/* ---- DuckDB ---- */
+
+static const char *field(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+static Strings nested_list(const Writer *writer, const json_t *clause, const char *group, const char *key)
+{
+    return setting_list(writer->arena, json_object_get(json_object_get(clause, group), key));
+}
+
+/* The staged columns in the places of the table's, for the modes `star` and `by_position`. */
+static const char *assign_by_position(const Writer *writer, const Merge *merge)
+{
+    Strings assignments = {0};
+    for (size_t i = 0; i < writer->incoming.count && i < writer->table->columns.count; i++) {
+        strings_addf(writer->arena, &assignments, "%s = %s.%s",
+                     sql_name(writer->sql, writer->table->columns.items[i].name), merge->source_alias,
+                     sql_name(writer->sql, writer->incoming.items[i].name));
+    }
+    return strings_join(writer->arena, assignments, ", ");
+}
+
+static bool read_update(const Writer *writer, const Merge *merge, const json_t *written, MergeClause *clause,
+                        Error *err)
+{
+    const char *mode = field(written, "mode");
+    clause->action = ACTION_UPDATE;
+    if (clause->when != WHEN_MATCHED) {
+        Strings assignments = {0};
+        bool ok = add_expressions(writer, json_object_get(written, "set_expressions"), &assignments, err);
+        clause->assignments = strings_join(writer->arena, assignments, ", ");
+        return ok;
+    }
+    if (text_equal(mode, "by_position") || text_equal(mode, "star")) {
+        clause->assignments = assign_by_position(writer, merge);
+        return true;
+    }
+    const json_t *chosen = text_equal(mode, "explicit") ? written : NULL;
+    return read_assignments(writer, merge, nested_list(writer, chosen, "update", "include"),
+                            nested_list(writer, chosen, "update", "exclude"),
+                            json_object_get(json_object_get(chosen, "update"), "set_expressions"), &clause->assignments,
+                            err);
+}
+
+static bool read_insert(const Writer *writer, const Merge *merge, const json_t *written, MergeClause *clause,
+                        Error *err)
+{
+    const char *mode = field(written, "mode");
+    *clause = insert_all(writer, merge);
+    if (text_equal(mode, "by_position") || text_equal(mode, "star")) {
+        clause->columns = writer_names(writer, NULL, writer->table->columns);
+    } else if (text_equal(mode, "explicit")) {
+        clause->columns = strings_join(writer->arena, nested_list(writer, written, "insert", "columns"), ", ");
+        const char *values = strings_join(writer->arena, nested_list(writer, written, "insert", "values"), ", ");
+        return writer_prepare(writer, values, &clause->values, err);
+    }
+    return true;
+}
+
+static bool add_written_clause(const Writer *writer, Merge *merge, MergeCase when, const json_t *written, Error *err)
+{
+    const char *action = field(written, "action");
+    bool by_source = when != WHEN_MATCHED && text_equal_folded(field(written, "by"), "source");
+    MergeClause clause = {.when = by_source ? WHEN_ONLY_STORED : when, .message = field(written, "error_message")};
+    bool has_stored_row = clause.when != WHEN_ONLY_STAGED;
+    bool ok = true;
+    if (text_equal(action, "update") && has_stored_row) {
+        ok = read_update(writer, merge, written, &clause, err);
+    } else if (text_equal(action, "insert") && !has_stored_row) {
+        ok = read_insert(writer, merge, written, &clause, err);
+    } else if (text_equal(action, "delete") && has_stored_row) {
+        clause.action = ACTION_DELETE;
+    } else if (text_equal(action, "do_nothing") || text_equal(action, "error")) {
+        clause.action = text_equal(action, "error") ? ACTION_FAIL : ACTION_NOTHING;
+    } else {
+        error_set(err, ERROR_INPUT, "merge_clauses has the action '%s' where it cannot stand", action ? action : "");
+        return error_hint(
+            err, "A row of the table takes update or delete, a new row insert, and either do_nothing or error.");
+    }
+    ok = ok && read_condition(writer, json_object_get(written, "condition"), &clause.condition, err);
+    LIST_PUSH(writer->arena, &merge->clauses, clause);
+    return ok;
+}
+
+static bool add_written_clauses(const Writer *writer, Merge *merge, MergeCase when, const json_t *list, Error *err)
+{
+    if (!json_array_size(list)) {
+        error_set(err, ERROR_INPUT, "dbt refuses merge_clauses whose when_matched or when_not_matched lists no clause");
+        return error_hint(err, "Write each as a list of dictionaries, or leave it out.");
+    }
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        if (!add_written_clause(writer, merge, when, json_array_get(list, i), err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_duckdb(const Writer *writer, Merge *merge, Error *err)
+{
+    const ModelConfig *config = writer->config;
+    Strings using = setting_list(writer->arena, setting(config, "merge_on_using_columns"));
+    merge->on = join_condition(writer, merge, using.count ? using : config->unique_key);
+    const json_t *matched = json_object_get(setting(config, "merge_clauses"), "when_matched");
+    const json_t *unmatched = json_object_get(setting(config, "merge_clauses"), "when_not_matched");
+    return (matched ? add_written_clauses(writer, merge, WHEN_MATCHED, matched, err)
+                    : add_update(writer, merge, "merge_update_condition",
+                                 setting(config, "merge_update_set_expressions"), err)) &&
+           (unmatched ? add_written_clauses(writer, merge, WHEN_ONLY_STAGED, unmatched, err)
+                      : add_insert(writer, merge, "merge_insert_condition", err));
+}
+
+bool write_merge(Writer *writer, Error *err)
+{
+    if (!writer_stage(writer, err)) {
+        return false;
+    }
+    Merge merge = {.target_alias = DEST_ALIAS, .source_alias = SOURCE_ALIAS};
+    if (writer_acts_as(writer, "databricks")) {
+        return read_databricks(writer, &merge, err) && merge_run(writer, &merge, err);
+    }
+    if (writer_acts_as(writer, "duckdb")) {
+        return read_duckdb(writer, &merge, err) && merge_run(writer, &merge, err);
+    }
+    if (!writer->config->unique_key.count) {
+        return writer_insert(writer, NULL, err);
+    }
+    merge.on = join_condition(writer, &merge, writer->config->unique_key);
+    return add_update(writer, &merge, NULL, NULL, err) && add_insert(writer, &merge, NULL, err) &&
+           merge_run(writer, &merge, err);
+}

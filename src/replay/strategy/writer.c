@@ -1,0 +1,173 @@
+#include "replay/strategy/writer.h"
+
+#include <string.h>
+
+bool warehouse_is(const Warehouse *warehouse, const char *name)
+{
+    return text_equal(warehouse->name, name);
+}
+
+bool writer_acts_as(const Writer *writer, const char *warehouse)
+{
+    return warehouse_is(writer->table->warehouse, warehouse);
+}
+
+bool writer_is_native(const Writer *writer)
+{
+    return writer_acts_as(writer, writer->sql.dialect->name);
+}
+
+const json_t *setting(const ModelConfig *config, const char *key)
+{
+    const json_t *value = json_object_get(config->all, key);
+    return json_is_null(value) ? NULL : value;
+}
+
+const char *setting_text(const ModelConfig *config, const char *key)
+{
+    const char *text = json_string_value(setting(config, key));
+    return text && *text ? text : NULL;
+}
+
+bool setting_is_true(const ModelConfig *config, const char *key)
+{
+    return json_is_true(setting(config, key)) || text_equal_folded(setting_text(config, key), "true");
+}
+
+Strings setting_list(Arena *arena, const json_t *value)
+{
+    Strings list = {0};
+    size_t count = json_is_array(value) ? json_array_size(value) : 1;
+    for (size_t i = 0; i < count; i++) {
+        const json_t *item = json_is_array(value) ? json_array_get(value, i) : value;
+        if (json_is_integer(item)) {
+            strings_addf(arena, &list, "%lld", (long long)json_integer_value(item));
+        } else if (json_string_length(item) > 0) {
+            LIST_PUSH(arena, &list, json_string_value(item));
+        }
+    }
+    return list;
+}
+
+const json_t *writer_flag(const Writer *writer, const char *name)
+{
+    return writer->write->project ? json_object_get(writer->write->project->flags, name) : NULL;
+}
+
+bool writer_prepare(const Writer *writer, const char *fragment, const char **out, Error *err)
+{
+    const ModelWrite *write = writer->write;
+    if (write->prepare && !write->prepare(write->context, writer->arena, fragment, &fragment, err)) {
+        return false;
+    }
+    /* The line break ends a comment. */
+    *out = arena_printf(writer->arena, "%s\n", sql_stop_clock(writer->sql, fragment, write->now));
+    return true;
+}
+
+static bool blame_strategy(const Writer *writer, Error *err)
+{
+    if (err->kind != ERROR_SQL) {
+        return false;
+    }
+    err->position = 0;
+    const Warehouse *warehouse = writer->table->warehouse;
+    return error_wrap(err, "in dbt's %s for %s", strategy_name(warehouse, writer->config), warehouse->title);
+}
+
+bool writer_execute(const Writer *writer, Error *err, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *statement = arena_vprintf(writer->arena, format, arguments);
+    va_end(arguments);
+    return db_execute(writer->table->db, statement, err) || blame_strategy(writer, err);
+}
+
+bool writer_count(const Writer *writer, const char *query, int64_t *out, Error *err)
+{
+    return db_integer(writer->table->db, query, out, err) || blame_strategy(writer, err);
+}
+
+bool writer_temporary(Writer *writer, const char *label, const char *query, const char **out, Error *err)
+{
+    Relation relation = scratch_name(writer->table->scratch, label);
+    if (!scratch_create(writer->table->scratch, writer->table->db, &relation, query, err)) {
+        return writer->source ? blame_strategy(writer, err) : false;
+    }
+    LIST_PUSH(writer->arena, &writer->temporary, relation);
+    *out = sql_relation(writer->sql, &relation);
+    return true;
+}
+
+bool writer_stage(Writer *writer, Error *err)
+{
+    const char *query = NULL;
+    if (!partitions_resolve_max(writer, &query, err)) {
+        return false;
+    }
+    if (!writer_temporary(writer, "staged", query, &writer->source, err)) {
+        err->position = query == writer->write->query ? err->position : 0;
+        return false;
+    }
+    return db_columns(writer->table->db, writer->arena, writer->source, &writer->incoming, err) &&
+           columns_reconcile(writer, err);
+}
+
+const char *writer_names(const Writer *writer, const char *qualifier, Columns columns)
+{
+    Strings names = {0};
+    for (size_t i = 0; i < columns.count; i++) {
+        strings_addf(writer->arena, &names, "%s%s%s", qualifier ? qualifier : "", qualifier ? "." : "",
+                     sql_name(writer->sql, columns.items[i].name));
+    }
+    return strings_join(writer->arena, names, ", ");
+}
+
+const char *writer_same(const Writer *writer, const char *left, const char *right, const char *column)
+{
+    const Column *staged = columns_find(writer->incoming, column);
+    const Column *stored = columns_find(writer->table->columns, column);
+    const char *name = staged ? sql_name(writer->sql, staged->name) : column;
+    const char *a = arena_printf(writer->arena, "%s.%s", left, name);
+    const char *b = arena_printf(writer->arena, "%s.%s", right, name);
+    /* PostgreSQL joins on IS NOT DISTINCT FROM pair by pair, but hashes arrays, in which NULL equals NULL too. */
+    if (text_equal(writer->sql.dialect->name, "postgres") && staged && stored && staged->kind != KIND_OTHER &&
+        text_equal(staged->type, stored->type)) {
+        return arena_printf(writer->arena, "array[%s] = array[%s]", a, b);
+    }
+    return sql_same(writer->sql, a, b);
+}
+
+const char *writer_without_alias(const Writer *writer, const char *alias, const char *sql)
+{
+    const char *table = arena_printf(writer->arena, "%s.", writer->target);
+    const char *qualifier = arena_printf(writer->arena, "%s.", alias);
+    sql = text_replace(writer->arena, sql, qualifier, table);
+    return text_replace(writer->arena, sql, text_lower(writer->arena, qualifier), table);
+}
+
+bool writer_delete(const Writer *writer, const char *alias, const char *condition, Error *err)
+{
+    const char *named = "";
+    if (alias && text_equal(writer->sql.dialect->name, "redshift")) {
+        condition = writer_without_alias(writer, alias, condition);
+    } else if (alias) {
+        named = arena_printf(writer->arena, " as %s", alias);
+    }
+    if (writer_execute(writer, err, "delete from %s%s where %s", writer->target, named, condition)) {
+        return true;
+    }
+    if (err->kind == ERROR_SQL && writer->predicates.count) {
+        error_hint(err, "Check unique_key and incremental_predicates. In this statement dbt gives the table %s%s.",
+                   alias ? "the alias " : "no alias", alias ? alias : "");
+    }
+    return false;
+}
+
+bool writer_insert(const Writer *writer, const char *condition, Error *err)
+{
+    const char *names = writer_names(writer, NULL, writer->written);
+    return writer_execute(writer, err, "insert into %s (%s) select %s from %s%s%s", writer->target, names, names,
+                          writer->source, condition ? " where " : "", condition ? condition : "");
+}

@@ -1,0 +1,117 @@
+/* What the parts of a write share. As in dbt, the query's rows go to a staging table, the target's columns are
+ * brought into line, and a method then moves the rows over. */
+#ifndef REPLAY_STRATEGY_WRITER_H
+#define REPLAY_STRATEGY_WRITER_H
+
+#include "replay/strategy.h"
+
+#define DEST_ALIAS "DBT_INTERNAL_DEST"
+#define SOURCE_ALIAS "DBT_INTERNAL_SOURCE"
+
+typedef struct Writer Writer;
+
+/* Which columns a method writes where the query's differ from the table's and on_schema_change is `ignore`. */
+typedef enum {
+    WRITES_TABLE_COLUMNS,  /* the query must have them all */
+    WRITES_QUERY_COLUMNS,  /* the table must have them all */
+    WRITES_SHARED_COLUMNS, /* neither need have them all */
+} ColumnChoice;
+
+/* One strategy on one warehouse. */
+typedef struct {
+    const char *warehouse;
+    const char *strategy;
+    bool (*write)(Writer *writer, Error *err);
+    ColumnChoice columns;
+} Method;
+
+struct Writer {
+    Arena *arena; /* lasts for this write */
+    Sql sql;
+    ModelTable *table;
+    const ModelWrite *write;
+    const ModelConfig *config;
+    const Method *method;
+    const char *target;  /* the table, as SQL */
+    Strings predicates;  /* prepared */
+    const char *source;  /* the staging table, as SQL; this and the next two are set by writer_stage */
+    Columns incoming;    /* its columns */
+    Columns written;     /* those of them that reach the table */
+    Relations temporary; /* dropped when the write ends */
+};
+
+/* ---- methods.c ---- */
+
+/* NULL where the warehouse's adapter has no such strategy. */
+const Method *method_find(const Warehouse *warehouse, const char *strategy);
+
+/* ---- writer.c ---- */
+
+bool warehouse_is(const Warehouse *warehouse, const char *name);
+/* Whether dbt's behaviour is that warehouse's, and whether the engine is the warehouse itself. */
+bool writer_acts_as(const Writer *writer, const char *warehouse);
+bool writer_is_native(const Writer *writer);
+
+/* One adapter's keys. Text that is absent or empty is NULL; a string counts as a list of one. */
+const json_t *setting(const ModelConfig *config, const char *key);
+const char *setting_text(const ModelConfig *config, const char *key);
+bool setting_is_true(const ModelConfig *config, const char *key);
+Strings setting_list(Arena *arena, const json_t *value);
+/* A behaviour flag of dbt_project.yml, or NULL. */
+const json_t *writer_flag(const Writer *writer, const char *name);
+
+/* SQL from the config, ready to run and safe to follow with more. */
+MUST_CHECK bool writer_prepare(const Writer *writer, const char *fragment, const char **out, Error *err);
+/* These run SQL of the strategy's own, so an error has no position in the model. */
+MUST_CHECK PRINTF_LIKE(3, 4) bool writer_execute(const Writer *writer, Error *err, const char *format, ...);
+MUST_CHECK bool writer_count(const Writer *writer, const char *query, int64_t *out, Error *err);
+/* Creates a table that lasts for this write. *out is its name as SQL. */
+MUST_CHECK bool writer_temporary(Writer *writer, const char *label, const char *query, const char **out, Error *err);
+/* Runs the model's query into the staging table, and applies on_schema_change. */
+MUST_CHECK bool writer_stage(Writer *writer, Error *err);
+
+/* Quoted names parted by commas, each after `qualifier` and a dot unless that is NULL. */
+const char *writer_names(const Writer *writer, const char *qualifier, Columns columns);
+/* Rows that go by `left` and `right` agree in a column, also where both are NULL. */
+const char *writer_same(const Writer *writer, const char *left, const char *right, const char *column);
+/* `alias` may be NULL. */
+MUST_CHECK bool writer_delete(const Writer *writer, const char *alias, const char *condition, Error *err);
+/* Copies the staged rows that meet `condition`, which may be NULL. */
+MUST_CHECK bool writer_insert(const Writer *writer, const char *condition, Error *err);
+/* For Redshift, which gives the target of a write no alias: `sql` with the table's name in the alias's place. */
+const char *writer_without_alias(const Writer *writer, const char *alias, const char *sql);
+
+/* ---- columns.c ---- */
+
+/* Reads the table's columns into the ModelTable. */
+MUST_CHECK bool columns_refresh(const Writer *writer, Error *err);
+/* Widens strings, applies on_schema_change, and sets `written`. */
+MUST_CHECK bool columns_reconcile(Writer *writer, Error *err);
+/* The same as on_schema_change says it, with dbt's default for a value that it does not know. */
+bool columns_are_ignored(const ModelConfig *config);
+
+/* ---- replace.c: methods that delete and then insert ---- */
+
+MUST_CHECK bool write_append(Writer *writer, Error *err);
+MUST_CHECK bool write_by_key(Writer *writer, Error *err);
+MUST_CHECK bool write_by_key_duckdb(Writer *writer, Error *err);
+MUST_CHECK bool write_by_key_databricks(Writer *writer, Error *err);
+MUST_CHECK bool write_window_snowflake(Writer *writer, Error *err);
+MUST_CHECK bool write_window_redshift(Writer *writer, Error *err);
+MUST_CHECK bool write_window_duckdb(Writer *writer, Error *err);
+MUST_CHECK bool write_replace_where(Writer *writer, Error *err);
+MUST_CHECK bool write_overwrite_snowflake(Writer *writer, Error *err);
+MUST_CHECK bool write_overwrite_databricks(Writer *writer, Error *err);
+
+/* ---- merge_config.c ---- */
+
+MUST_CHECK bool write_merge(Writer *writer, Error *err);
+
+/* ---- partitions.c: BigQuery ---- */
+
+MUST_CHECK bool partitions_check(const ModelConfig *config, const char *strategy, Error *err);
+MUST_CHECK bool write_partitions(Writer *writer, Error *err);
+/* The model's query with the value of _dbt_max_partition in its place. */
+MUST_CHECK bool partitions_resolve_max(const Writer *writer, const char **query, Error *err);
+
+#endif
