@@ -37,14 +37,17 @@ typedef struct {
     Columns legacy_columns;
     Columns microbatch_columns;
     LIST(SharedColumn) shared;
+    LIST(size_t) key;   /* indexes into shared; empty where a column of the key is ignored */
     Column legacy_time; /* the event time, which may be ignored as a value */
     Column microbatch_time;
+    Db *second; /* the caller may set a connection that sees the same data, to read both tables at once */
 } ComparePlan;
 
 /* Reads the columns, and refuses options that name none of them. */
 MUST_CHECK bool compare_plan(Arena *arena, Db *db, const char *legacy, const char *microbatch,
                              const CompareOptions *options, ComparePlan *out, Error *err);
-/* Fills model->comparison, the verdict, and the scope entries for the options. Adds no finding. */
+/* Fills model->comparison, the verdict, and the scope entries for the options. Adds no finding. Where the tables
+ * can change, call it inside a snapshot. */
 MUST_CHECK bool compare_run(Arena *arena, Db *db, const ComparePlan *plan, ModelReport *model, Error *err);
 
 typedef struct {
