@@ -1,7 +1,7 @@
 /* First a survey of each table: the count and digest of every day. Then the exact difference, on the days whose
  * surveys disagree. */
+#include "checks/arguments.h"
 #include "checks/compare_details.h"
-#include "checks/input.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -105,8 +105,8 @@ static bool take_survey(Arena *arena, Db *db, const ComparePlan *plan, Survey *s
         arena_release(&scans[i].arena);
     }
     if (ok && (unreadable[0] || unreadable[1])) {
-        return input_unreadable_times(arena, unreadable[!unreadable[0]], plan->legacy_time.name,
-                                      unreadable[0] ? "the legacy table" : "the microbatch table", err);
+        return argument_unreadable_times(arena, unreadable[!unreadable[0]], plan->legacy_time.name,
+                                         unreadable[0] ? "the legacy table" : "the microbatch table", err);
     }
     merge_sides(survey);
     return ok;

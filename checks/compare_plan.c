@@ -1,6 +1,6 @@
 /* Which columns two tables share, and in what type each is compared. */
+#include "checks/arguments.h"
 #include "checks/compare_sql.h"
-#include "checks/input.h"
 
 #include <string.h>
 
@@ -88,8 +88,8 @@ size_t compare_shared_index(const ComparePlan *plan, const char *name)
 static bool find_in_both(Arena *arena, const ComparePlan *plan, const char *flag, const char *name, Error *err)
 {
     Column found;
-    return input_column(arena, plan->legacy_columns, flag, name, "the legacy table", &found, err) &&
-           input_column(arena, plan->microbatch_columns, flag, name, "the microbatch table", &found, err);
+    return argument_column(arena, plan->legacy_columns, flag, name, "the legacy table", &found, err) &&
+           argument_column(arena, plan->microbatch_columns, flag, name, "the microbatch table", &found, err);
 }
 
 static bool plan_columns(Arena *arena, ComparePlan *plan, Error *err)
@@ -98,7 +98,7 @@ static bool plan_columns(Arena *arena, ComparePlan *plan, Error *err)
         const char *name = plan->options.ignored.items[i];
         Column found;
         if (!columns_find(plan->microbatch_columns, name) &&
-            !input_column(arena, plan->legacy_columns, "--ignore-column", name, "the legacy table", &found, err)) {
+            !argument_column(arena, plan->legacy_columns, "--ignore-column", name, "the legacy table", &found, err)) {
             return false;
         }
     }
@@ -157,7 +157,7 @@ static bool plan_tolerance(Arena *arena, ComparePlan *plan, const Tolerance *tol
 static bool plan_condition(Arena *arena, Db *db, const ComparePlan *plan, Error *err)
 {
     Sql sql = db_sql(db, arena);
-    if (!input_condition(sql, plan->options.where, err)) {
+    if (!argument_condition(sql, plan->options.where, err)) {
         return false;
     }
     for (Side side = SIDE_LEGACY; side <= SIDE_MICROBATCH; side++) {
@@ -180,10 +180,10 @@ bool compare_plan(Arena *arena, Db *db, const char *legacy, const char *microbat
     }
     if (!db_columns(db, arena, legacy, &out->legacy_columns, err) ||
         !db_columns(db, arena, microbatch, &out->microbatch_columns, err) ||
-        !input_time_column(arena, out->legacy_columns, "event time", options->event_time, "the legacy table",
-                           &out->legacy_time, err) ||
-        !input_time_column(arena, out->microbatch_columns, "event time", options->event_time, "the microbatch table",
-                           &out->microbatch_time, err) ||
+        !argument_time_column(arena, out->legacy_columns, "event time", options->event_time, "the legacy table",
+                              &out->legacy_time, err) ||
+        !argument_time_column(arena, out->microbatch_columns, "event time", options->event_time, "the microbatch table",
+                              &out->microbatch_time, err) ||
         !plan_columns(arena, out, err) || !plan_key(arena, out, err)) {
         return false;
     }

@@ -142,9 +142,7 @@ const char *compare_survey_query(Sql sql, const ComparePlan *plan, Side side)
                         "select '%s' as side, bp_day, %s as bp_epoch, bp_rows, bp_unreadable, bp_digest from (\n"
                         "  select %s as bp_day, count(*) as bp_rows, %s as bp_unreadable,\n    %s as bp_digest\n"
                         "  %s\n  group by 1\n) as bp_days",
-                        side_name(side),
-                        sql_epoch(sql, "bp_day", time->kind == KIND_UNTYPED ? KIND_UNTYPED : KIND_DATE),
-                        sql_day(sql, name, time->kind),
+                        side_name(side), sql_epoch(sql, "bp_day", KIND_DATE), sql_day(sql, name, time->kind),
                         unreadable ? arena_printf(arena, "count(case when %s then 1 end)", unreadable) : "0",
                         digest ? digest : "null", compare_from(sql, plan, side, NULL));
 }

@@ -1,12 +1,12 @@
-#include "checks/input.h"
+#include "checks/arguments.h"
 
 bool kind_is_time(ColumnKind kind)
 {
     return kind == KIND_DATE || kind == KIND_TIMESTAMP || kind == KIND_TIMESTAMP_ZONED;
 }
 
-bool input_column(Arena *arena, Columns columns, const char *flag, const char *name, const char *table, Column *out,
-                  Error *err)
+bool argument_column(Arena *arena, Columns columns, const char *flag, const char *name, const char *table, Column *out,
+                     Error *err)
 {
     const Column *found = columns_find(columns, name);
     if (found) {
@@ -22,13 +22,13 @@ bool input_column(Arena *arena, Columns columns, const char *flag, const char *n
     return error_hint(err, "Its columns are %s.", strings_join(arena, names, ", "));
 }
 
-bool input_time_column(Arena *arena, Columns columns, const char *flag, const char *name, const char *table,
-                       Column *out, Error *err)
+bool argument_time_column(Arena *arena, Columns columns, const char *flag, const char *name, const char *table,
+                          Column *out, Error *err)
 {
-    if (!input_column(arena, columns, flag, name, table, out, err)) {
+    if (!argument_column(arena, columns, flag, name, table, out, err)) {
         return false;
     }
-    if (!kind_is_time(out->kind) && out->kind != KIND_UNTYPED) {
+    if (out->kind == KIND_BOOLEAN || out->kind == KIND_BINARY || out->kind == KIND_JSON || out->kind == KIND_OTHER) {
         error_set(err, ERROR_INPUT, "%s %s: in %s it is of type %s, and no date or timestamp", flag, name, table,
                   out->type);
         return error_hint(err, "Name another column, or cast this one in the model or in a view.");
@@ -36,7 +36,7 @@ bool input_time_column(Arena *arena, Columns columns, const char *flag, const ch
     return true;
 }
 
-bool input_condition(Sql sql, const char *condition, Error *err)
+bool argument_condition(Sql sql, const char *condition, Error *err)
 {
     Tokens tokens = sql_code_tokens(sql.arena, &sql.dialect->lexicon, arena_printf(sql.arena, "(%s\n)", condition));
     bool whole = tokens.count > 2 && token_closing(tokens, 0) == tokens.count - 1;
@@ -50,7 +50,7 @@ bool input_condition(Sql sql, const char *condition, Error *err)
     return true;
 }
 
-bool input_unreadable_times(Arena *arena, int64_t count, const char *column, const char *table, Error *err)
+bool argument_unreadable_times(Arena *arena, int64_t count, const char *column, const char *table, Error *err)
 {
     error_set(err, ERROR_INPUT, "%s has %s whose %s cannot be read as a time", table, text_count(arena, count, "row"),
               column);
