@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fts.h>
 #include <ftw.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,19 +47,28 @@ bool file_read_raw(Arena *arena, const char *path, const char **out, Error *err)
     return ok;
 }
 
-bool file_read(Arena *arena, const char *path, const char **out, Error *err)
+const char *file_normalize(Arena *arena, const char *text)
 {
     static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
+    if (text_starts_with(text, BYTE_ORDER_MARK)) {
+        text += strlen(BYTE_ORDER_MARK);
+    }
+    return strchr(text, '\r') ? text_replace(arena, text, "\r\n", "\n") : text;
+}
+
+bool file_read(Arena *arena, const char *path, const char **out, Error *err)
+{
     if (!file_read_raw(arena, path, out, err)) {
         return false;
     }
-    if (text_starts_with(*out, BYTE_ORDER_MARK)) {
-        *out += strlen(BYTE_ORDER_MARK);
-    }
-    if (strchr(*out, '\r')) {
-        *out = text_replace(arena, *out, "\r\n", "\n");
-    }
+    *out = file_normalize(arena, *out);
     return true;
+}
+
+const char *file_absolute(Arena *arena, const char *path)
+{
+    char resolved[PATH_MAX];
+    return arena_strdup(arena, realpath(path, resolved));
 }
 
 static bool write_whole(const char *path, const char *mode, const char *text, bool durable)

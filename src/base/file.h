@@ -11,7 +11,9 @@ enum {
 
 /* The bytes as they are. A NUL byte, as in UTF-16, is an error. */
 MUST_CHECK bool file_read_raw(Arena *arena, const char *path, const char **out, Error *err);
-/* The same without a byte order mark, and with CRLF as LF. */
+/* Without a byte order mark, and with CRLF as LF. */
+NEVER_NULL const char *file_normalize(Arena *arena, const char *text);
+/* The file's text, normalized. */
 MUST_CHECK bool file_read(Arena *arena, const char *path, const char **out, Error *err);
 /* Writes all of `text` or leaves the old file as it was. Keeps its permissions, and follows a symbolic link. */
 MUST_CHECK bool file_replace(const char *path, const char *text, Error *err);
@@ -19,6 +21,8 @@ MUST_CHECK bool file_replace(const char *path, const char *text, Error *err);
 MUST_CHECK bool file_make_directory(const char *path, Error *err);
 /* Removes a directory that this process made, with all in it. */
 void file_remove_tree(const char *path);
+/* Without links, dots or doubled slashes; NULL where there is no such file. */
+const char *file_absolute(Arena *arena, const char *path);
 bool file_exists(const char *path);
 bool file_is_directory(const char *path);
 /* Every file below `directory`, relative to it and sorted, less hidden ones. Empty where it does not exist. */

@@ -4,6 +4,10 @@
 
 #include "dbt/project.h"
 
+enum {
+    CONFIG_LOOKBACK_LIMIT = 100000 /* batches */
+};
+
 typedef struct {
     const char *materialized;
     const char *strategy; /* incremental_strategy as written; NULL leaves it to the warehouse */
@@ -24,9 +28,12 @@ typedef struct {
     const json_t *all; /* for the keys of one adapter */
 } ModelConfig;
 
-/* Refuses what dbt's parser refuses, such as microbatch without `begin`, and says how to mend it. */
+/* Refuses what dbt's parser refuses, such as microbatch without `begin`, and says how to mend it. Fails with
+ * the problem of a node that has one. */
 MUST_CHECK bool config_read(Arena *arena, const Node *node, ModelConfig *out, Error *err);
 /* One key as text; NULL where it is absent or no string. */
 const char *config_text(const Node *node, const char *key);
+/* The Jinja of each hook under "pre-hook" or "post-hook". */
+Strings config_hooks(Arena *arena, const Node *node, const char *key);
 
 #endif

@@ -25,7 +25,8 @@ typedef LIST(const Node *) Nodes;
 
 struct Node {
     NodeKind kind;
-    const char *id; /* dbt's unique_id */
+    size_t position; /* in its project's `nodes` */
+    const char *id;  /* dbt's unique_id */
     const char *name;
     const char *source_name; /* of a source table; else NULL */
     const char *package;
@@ -36,15 +37,18 @@ struct Node {
     const char *code; /* its Jinja; NULL for a source or seed */
     bool python;
     bool enabled;
-    json_t *config; /* an object, merged from every level; `meta` is in it */
+    /* An object, merged from every level and shaped as in a manifest: `meta` is in it, and "pre-hook" and "post-hook"
+     * are arrays of {"sql": ...}. A key that is None is absent. */
+    json_t *config;
     Relation relation;
     const char *loaded_at_field; /* SQL, or NULL */
     LIST(DeclaredColumn) columns;
     LIST(Strings) unique_keys;   /* the columns of each uniqueness test on it */
     const char *properties_path; /* the YAML file that describes it, or NULL */
     int properties_line;
-    Nodes parents;        /* its refs and sources, in order of first use */
-    const Error *problem; /* why it could not be parsed, or NULL; the other nodes are not affected */
+    const json_t *properties; /* its entry there, or in the manifest; or NULL */
+    Nodes parents;            /* its refs and sources, in order of first use */
+    const Error *problem;     /* why it could not be parsed, or NULL; the other nodes are not affected */
 };
 
 /* The profile's output in use, or a stand-in made from the connection. */
@@ -53,8 +57,9 @@ typedef struct {
     const Dialect *dialect;
     const char *database; /* or NULL */
     const char *schema;
-    json_t *fields; /* `target` as templates see it, without secrets */
-    DbOptions db;   /* url is NULL where there is no profile */
+    json_t *fields;             /* `target` as templates see it, without secrets */
+    DbOptions db;               /* url is NULL where there is no profile */
+    const char *why_no_profile; /* then, for a message: "no profiles.yml in . or ~/.dbt" */
 } Target;
 
 /* Stands in for the file at `path`, which need not exist. */
@@ -89,8 +94,11 @@ typedef struct Project {
     Nodes nodes;   /* with packages and disabled ones */
     json_t *flags; /* from dbt_project.yml */
     const struct Macros *macros;
+    const char *packages_directory; /* as it opens from the working directory; or NULL */
 } Project;
 
+/* Where the dbt_project.yml is that `options` lead to, or NULL. A directory that was named is returned unchecked. */
+const char *project_find_directory(Arena *arena, const ProjectOptions *options);
 /* Reads the profile alone, to connect before the project is loaded. Having no profile is no error. */
 MUST_CHECK bool project_read_target(Arena *arena, const ProjectOptions *options, Target *out, Error *err);
 MUST_CHECK bool project_load(Arena *arena, const ProjectOptions *options, const Project **out, Error *err);

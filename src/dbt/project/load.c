@@ -1,0 +1,240 @@
+/* The steps of loading a project, in order. */
+#include "base/cancel.h"
+#include "base/file.h"
+#include "dbt/project/loader.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool holds_project(Arena *arena, const char *directory)
+{
+    return file_exists(file_join(arena, directory, "dbt_project.yml"));
+}
+
+/* Keeps the path relative, as it is shown in messages. */
+static const char *search_upwards(Arena *arena, const char *directory)
+{
+    while (!holds_project(arena, directory)) {
+        const char *absolute = file_absolute(arena, directory);
+        if (!absolute || text_equal(absolute, "/")) {
+            return NULL;
+        }
+        const char *slash = strrchr(directory, '/');
+        const char *last = slash ? slash + 1 : directory;
+        if (last[0] == '.' || !last[0]) {
+            directory = file_join(arena, directory, "..");
+        } else if (slash) {
+            directory = arena_strndup(arena, directory, slash == directory ? 1 : (size_t)(slash - directory));
+        } else {
+            directory = ".";
+        }
+    }
+    return directory;
+}
+
+const char *project_find_directory(Arena *arena, const ProjectOptions *options)
+{
+    const char *named = options->directory ? options->directory : getenv("DBT_PROJECT_DIR");
+    if (named && named[0]) {
+        return named;
+    }
+    const char *found = search_upwards(arena, ".");
+    for (size_t i = 0; !found && i < options->loose_files.count; i++) {
+        const char *path = options->loose_files.items[i];
+        const char *slash = strrchr(path, '/');
+        found = slash ? search_upwards(arena, arena_strndup(arena, path, (size_t)(slash - path))) : NULL;
+    }
+    return found;
+}
+
+static Loader start_loader(Arena *arena, const ProjectOptions *options)
+{
+    Loader loader = {
+        .arena = arena,
+        .project = ARENA_NEW(arena, Project),
+        .properties_by_file = json_adopt(arena, json_object()),
+        .source_overrides = json_adopt(arena, json_array()),
+    };
+    loader.project->options = *options;
+    return loader;
+}
+
+static bool read_root(Loader *loader, Error *err)
+{
+    const char *directory = project_find_directory(loader->arena, &loader->project->options);
+    loader->project->directory = directory ? directory : ".";
+    if (directory && !holds_project(loader->arena, directory)) {
+        error_set(err, ERROR_INPUT, "there is no dbt_project.yml in %s", directory);
+        return error_hint(err, "Give --project-dir the folder that holds it.");
+    }
+    return loader_read_vars(loader, err) && loader_read_root(loader, directory != NULL, err);
+}
+
+bool project_read_target(Arena *arena, const ProjectOptions *options, Target *out, Error *err)
+{
+    Loader loader = start_loader(arena, options);
+    if (!read_root(&loader, err) || !loader_read_target(&loader, true, err)) {
+        return false;
+    }
+    *out = loader.project->target;
+    return true;
+}
+
+static bool is_yaml(const char *path)
+{
+    return text_ends_with(path, ".yml") || text_ends_with(path, ".yaml");
+}
+
+/* dbt looks for properties in every folder that dbt_project.yml names, and two such folders may be one. */
+static bool read_yaml_once(Loader *loader, const Package *package, PackageFile file, json_t *seen, Error *err)
+{
+    if (!is_yaml(file.path) || json_object_get(seen, file.path)) {
+        return true;
+    }
+    json_object_set_new_nocheck(seen, file.path, json_true());
+    return loader_read_properties(loader, package, file, err);
+}
+
+static bool read_package_files(Loader *loader, const Package *package, Error *err)
+{
+    json_t *seen = json_adopt(loader->arena, json_object());
+    PackageFiles files = {0};
+    bool ok = package_files(loader, package, "macro-paths", "macros", &files, err);
+    for (size_t i = 0; ok && i < files.count; i++) {
+        const char *path = files.items[i].path;
+        const char *text = NULL;
+        ok = text_ends_with(path, ".sql") ? loader_read_file(loader, path, &text, err)
+                                          : read_yaml_once(loader, package, files.items[i], seen, err);
+        if (ok && text) {
+            macros_add_file(loader->macros, package->name, path, text);
+        }
+    }
+    for (NodeKind kind = NODE_MODEL; ok && kind <= NODE_SNAPSHOT; kind++) {
+        if (!KIND_NAMES[kind].paths_key) {
+            continue;
+        }
+        ok = package_files(loader, package, KIND_NAMES[kind].paths_key, KIND_NAMES[kind].section, &files, err);
+        for (size_t i = 0; ok && i < files.count; i++) {
+            ok = read_yaml_once(loader, package, files.items[i], seen, err) &&
+                 loader_add_file(loader, package, kind, files.items[i], err);
+        }
+    }
+    return ok;
+}
+
+static bool read_files(Loader *loader, Error *err)
+{
+    for (size_t i = 0; i < loader->packages.count; i++) {
+        if (!read_package_files(loader, loader->packages.items[i], err)) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < loader->drafts.count; i++) {
+        Draft *draft = loader->drafts.items[i];
+        if (draft->node.kind == NODE_SOURCE) {
+            loader_finish_source(loader, draft);
+        } else {
+            loader_describe(loader, draft,
+                            loader_find_properties(loader, draft->package, draft->node.kind, draft->node.name));
+            loader_parse_node(loader, draft);
+        }
+        if (!cancel_check(err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The likeliest cause of an unknown macro or model, where it applies. */
+static void suggest_dbt_deps(Loader *loader)
+{
+    Arena *arena = loader->arena;
+    const Project *project = loader->project;
+    if (loader->packages.count > 1 || (!file_exists(project_path(arena, project, "packages.yml")) &&
+                                       !file_exists(project_path(arena, project, "dependencies.yml")))) {
+        return;
+    }
+    for (size_t i = 0; i < loader->drafts.count; i++) {
+        Node *node = &loader->drafts.items[i]->node;
+        if (node->problem && !node->problem->hint[0]) {
+            Error problem = *node->problem;
+            error_hint(&problem, "The project's packages are not installed: run `dbt deps`.");
+            node->problem = problem_keep(arena, &problem);
+        }
+    }
+}
+
+/* `current` is the project whose earlier state this is, or NULL. */
+static bool load(Arena *arena, const ProjectOptions *options, const Project *current, const Project **out, Error *err)
+{
+    Loader loader = start_loader(arena, options);
+    Project *project = loader.project;
+    json_t *manifest = NULL;
+    if (!read_root(&loader, err) ||
+        (options->manifest && !loader_open_manifest(&loader, options->manifest, &manifest, err))) {
+        return false;
+    }
+    bool loose_only = !project->name;
+    if (loose_only && options->loose_files.count == 0) {
+        error_set(err, ERROR_INPUT, "there is no dbt_project.yml in this folder or above it");
+        return error_hint(err, "Run batchproof in a dbt project, or give --project-dir or --manifest.");
+    }
+    project->name = loose_only ? "project" : project->name;
+    if (current) {
+        project->target = current->target;
+        loader.lent_packages = current->packages_directory ? file_absolute(arena, current->packages_directory) : NULL;
+    }
+    if ((!current && !loader_read_target(&loader, false, err)) || !loader_read_packages(&loader, err) ||
+        (manifest ? !loader_read_manifest(&loader, manifest, err) : !loose_only && !read_files(&loader, err)) ||
+        !loader_add_loose_files(&loader, err)) {
+        return false;
+    }
+    loader_register(&loader, 0);
+    if (loose_only) {
+        loader_invent_inputs(&loader);
+    }
+    loader_link(&loader);
+    suggest_dbt_deps(&loader);
+    *out = project;
+    return true;
+}
+
+bool project_load(Arena *arena, const ProjectOptions *options, const Project **out, Error *err)
+{
+    return load(arena, options, NULL, out, err);
+}
+
+/* The checkout itself, or the folder in it that lies where the current project lies in its own repository. */
+static const char *find_checkout(Arena *arena, const Project *current, const char *state)
+{
+    if (holds_project(arena, state)) {
+        return state;
+    }
+    const char *here = file_absolute(arena, current->directory);
+    for (const char *slash = here ? strchr(here, '/') : NULL; slash; slash = strchr(slash + 1, '/')) {
+        const char *directory = file_join(arena, state, slash + 1);
+        if (holds_project(arena, directory)) {
+            return directory;
+        }
+    }
+    return NULL;
+}
+
+bool project_load_state(Arena *arena, const Project *current, const char *state, const Project **out, Error *err)
+{
+    ProjectOptions options = current->options;
+    options.overlays = (FileOverlays){0};
+    options.loose_files = (Strings){0};
+    options.manifest = NULL;
+    const char *checkout = find_checkout(arena, current, state);
+    if (checkout) {
+        options.directory = checkout;
+    } else if (file_exists(file_is_directory(state) ? file_join(arena, state, "manifest.json") : state)) {
+        options.manifest = state;
+    } else {
+        error_set(err, ERROR_INPUT, "--state %s %s", state,
+                  file_exists(state) ? "holds neither a dbt_project.yml nor a manifest.json" : "does not exist");
+        return error_hint(err, "Check the old version out beside this one, as in `git worktree add ../base main`.");
+    }
+    return load(arena, &options, current, out, err);
+}

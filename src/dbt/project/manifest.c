@@ -1,0 +1,243 @@
+/* manifest.json as the way in. Its configs and names are resolved already; vars and flags are not in it, and come from
+ * dbt_project.yml where there is one. */
+#include "base/file.h"
+#include "dbt/project/connection.h"
+#include "dbt/project/loader.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    OLDEST_MANIFEST_VERSION = 12
+};
+
+bool loader_open_manifest(Loader *loader, const char *path, json_t **out, Error *err)
+{
+    path = file_is_directory(path) ? file_join(loader->arena, path, "manifest.json") : path;
+    if (!json_read(loader->arena, path, out, err)) {
+        return false;
+    }
+    const json_t *metadata = json_object_get(*out, "metadata");
+    const char *schema = json_text(metadata, "dbt_schema_version");
+    const char *version = schema ? strstr(schema, "/manifest/v") : NULL;
+    if (!version || !json_is_object(json_object_get(*out, "nodes"))) {
+        error_set(err, ERROR_INPUT, "%s is not a dbt manifest", path);
+        return error_hint(err, "`dbt parse` writes one to target/manifest.json.");
+    }
+    long number = strtol(version + strlen("/manifest/v"), NULL, 10);
+    if (number < OLDEST_MANIFEST_VERSION || !json_text(metadata, "project_name")) {
+        error_set(err, ERROR_INPUT, "%s is a manifest of version %ld, from before microbatch", path, number);
+        return error_hint(err, "Run `dbt parse` with dbt 1.9 or later, or give the project's directory instead.");
+    }
+    loader->project->name = json_text(metadata, "project_name");
+    loader->adapter = json_text(metadata, "adapter_type");
+    return true;
+}
+
+static const Package *package_named(Loader *loader, const char *name)
+{
+    for (size_t i = 0; i < loader->packages.count; i++) {
+        if (text_equal(loader->packages.items[i]->name, name)) {
+            return loader->packages.items[i];
+        }
+    }
+    Package *package = ARENA_NEW(loader->arena, Package);
+    *package = (Package){.name = name, .folder = file_join(loader->arena, "dbt_packages", name)};
+    LIST_PUSH(loader->arena, &loader->packages, package);
+    macros_add_package(loader->macros, name, NULL);
+    return package;
+}
+
+static const char *path_in(Arena *arena, const Package *package, const char *path)
+{
+    return file_join(arena, package->folder, text_replace(arena, path, "\\", "/")); /* as dbt writes it on Windows */
+}
+
+static void read_macros(Loader *loader, json_t *macros)
+{
+    const char *id = NULL;
+    json_t *macro = NULL;
+    json_object_foreach (macros, id, macro) {
+        const char *name = json_text(macro, "package_name");
+        const char *path = json_text(macro, "original_file_path");
+        const char *text = json_text(macro, "macro_sql");
+        if (name && path && text && !text_equal(name, "dbt")) {
+            macros_add_file(loader->macros, name, path_in(loader->arena, package_named(loader, name), path),
+                            file_normalize(loader->arena, text));
+        }
+    }
+}
+
+static Relation read_relation(Loader *loader, const json_t *entry, NodeKind kind)
+{
+    const Target *target = &loader->project->target;
+    const char *dialect = target->dialect->name;
+    /* These engines reach one database: the one connected to, whatever it was called when dbt parsed. */
+    bool single = loader->project->options.db && text_equal(dialect, "postgres");
+    const char *database = single ? target->database : json_text(entry, "database");
+    const char *identifier = json_text(entry, kind == NODE_SOURCE ? "identifier" : "alias");
+    Relation relation = loader_relation(loader, NULL, database, json_text(entry, "schema"),
+                                        identifier ? identifier : json_text(entry, "name"));
+    Relation written;
+    const Dialect *parsed_for = adapter_dialect(loader->adapter);
+    const char *name = json_text(entry, "relation_name");
+    if (name && parsed_for && relation_parse(loader->arena, &parsed_for->lexicon, name, &written)) {
+        relation.database.quoted = single || written.database.quoted;
+        relation.schema.quoted = written.schema.quoted;
+        relation.identifier.quoted = written.identifier.quoted;
+    }
+    return relation;
+}
+
+static void read_description(Loader *loader, Draft *draft, const json_t *entry)
+{
+    Arena *arena = loader->arena;
+    Node *node = &draft->node;
+    const char *name = NULL;
+    json_t *column = NULL;
+    json_object_foreach (json_object_get(entry, "columns"), name, column) {
+        LIST_PUSH(arena, &node->columns, (DeclaredColumn){name, json_is_true(json_object_get(column, "quote"))});
+    }
+    const char *patch = json_text(entry, "patch_path");
+    const char *separator = patch ? strstr(patch, "://") : NULL;
+    if (separator) {
+        const Package *package = package_named(loader, arena_strndup(arena, patch, (size_t)(separator - patch)));
+        node->properties_path = path_in(arena, package, separator + strlen("://"));
+    }
+    if (node->kind == NODE_SOURCE) {
+        node->properties_path = node->path;
+        node->source_name = json_text(entry, "source_name");
+        node->loaded_at_field = json_text(entry, "loaded_at_field");
+        json_object_set(node->config, "quoting", json_object_get(entry, "quoting"));
+    }
+}
+
+static void read_node(Loader *loader, const json_t *entry, json_t *positions)
+{
+    Arena *arena = loader->arena;
+    size_t kind = 0;
+    while (kind < NODE_KIND_COUNT && !text_equal(json_text(entry, "resource_type"), KIND_NAMES[kind].noun)) {
+        kind++;
+    }
+    const char *id = json_text(entry, "unique_id");
+    const char *name = json_text(entry, "name");
+    const char *package_name = json_text(entry, "package_name");
+    const char *path = json_text(entry, "original_file_path");
+    if (kind == NODE_KIND_COUNT || !id || !name || !package_name || !path) {
+        return;
+    }
+    const Package *package = package_named(loader, package_name);
+    PackageFile file = {.path = path_in(arena, package, path), .below = ""};
+    Draft *draft = loader_add_draft(loader, package, (NodeKind)kind, file, name);
+    Node *node = &draft->node;
+    const char *code = json_text(entry, "raw_code");
+    node->id = id;
+    node->properties = entry;
+    node->fqn = json_strings(arena, json_object_get(entry, "fqn"));
+    node->code = kind == NODE_MODEL || kind == NODE_SNAPSHOT ? file_normalize(arena, code ? code : "") : NULL;
+    node->python = text_equal(json_text(entry, "language"), "python");
+    node->version = json_scalar(arena, json_object_get(entry, "version"));
+    draft->latest = text_equal(node->version, json_scalar(arena, json_object_get(entry, "latest_version")));
+    node->config = layers_defaults(arena, node->kind);
+    layers_apply(node->config, json_object_get(entry, "config"));
+    loader_read_config(loader, draft);
+    node->tags = json_strings(arena, json_object_get(entry, "tags"));
+    node->relation = read_relation(loader, entry, node->kind);
+    read_description(loader, draft, entry);
+    if (positions) {
+        json_object_set_new_nocheck(positions, id, json_integer((json_int_t)node->position));
+    }
+}
+
+static Node *node_by_id(const Loader *loader, const json_t *positions, const char *id)
+{
+    const json_t *position = id ? json_object_get(positions, id) : NULL;
+    return position ? &loader->drafts.items[json_integer_value(position)]->node : NULL;
+}
+
+static void read_edges(Loader *loader, const char *id, const json_t *entry, const json_t *positions)
+{
+    Arena *arena = loader->arena;
+    Strings parents = json_strings(arena, json_object_get(json_object_get(entry, "depends_on"), "nodes"));
+    Node *node = node_by_id(loader, positions, id);
+    for (size_t i = 0; node && i < parents.count; i++) {
+        const Node *parent = node_by_id(loader, positions, parents.items[i]);
+        if (parent) {
+            LIST_PUSH(arena, &node->parents, parent);
+        }
+    }
+    const json_t *test = json_object_get(entry, "test_metadata");
+    Node *tested = parents.count == 1 ? node_by_id(loader, positions, parents.items[0]) : NULL;
+    if (tested && json_text(test, "name") && !json_text(json_object_get(entry, "config"), "where")) {
+        properties_add_test(arena, tested, json_text(test, "name"), json_object_get(test, "kwargs"), NULL);
+    }
+}
+
+/* What the old code's config() set goes, and what the new code's sets comes. */
+static bool overlay_code(Loader *loader, Draft *draft, Error *err)
+{
+    Node *node = &draft->node;
+    loader_run_code(loader, draft);
+    for (size_t i = 0; i < json_array_size(draft->parsed.configs); i++) {
+        Strings keys = json_keys(loader->arena, json_array_get(draft->parsed.configs, i));
+        for (size_t j = 0; j < keys.count; j++) {
+            const char *key = keys.items[j];
+            if (text_ends_with(key, "hook")) {
+                json_object_del(node->config, text_replace(loader->arena, key, "_", "-"));
+            } else if (!text_equal(key, "meta")) {
+                json_object_del(node->config, key);
+            }
+        }
+    }
+    if (!loader_read_file(loader, node->path, &node->code, err)) {
+        return false;
+    }
+    node->parents.count = 0;
+    loader_run_code(loader, draft);
+    for (size_t i = 0; i < json_array_size(draft->parsed.configs); i++) {
+        layers_apply(node->config, json_array_get(draft->parsed.configs, i));
+    }
+    return true;
+}
+
+static bool apply_overlays(Loader *loader, Error *err)
+{
+    FileOverlays overlays = loader->project->options.overlays;
+    for (size_t i = 0; i < overlays.count; i++) {
+        const char *path = overlays.items[i].path;
+        Draft *found = NULL;
+        for (size_t j = 0; j < loader->drafts.count; j++) {
+            Draft *draft = loader->drafts.items[j];
+            found = draft->node.kind == NODE_MODEL && text_equal(draft->node.path, path) ? draft : found;
+        }
+        if (!found) {
+            error_set(err, ERROR_INPUT, "a change to %s cannot be tried on a manifest", path);
+            return error_hint(err, "Leave out --manifest, so that the project's own files are read.");
+        }
+        if (!overlay_code(loader, found, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool loader_read_manifest(Loader *loader, const json_t *manifest, Error *err)
+{
+    json_t *positions = json_adopt(loader->arena, json_object());
+    const char *id = NULL;
+    json_t *entry = NULL;
+    read_macros(loader, json_object_get(manifest, "macros"));
+    json_object_foreach (json_object_get(manifest, "sources"), id, entry) {
+        read_node(loader, entry, positions);
+    }
+    json_object_foreach (json_object_get(manifest, "nodes"), id, entry) {
+        read_node(loader, entry, positions);
+    }
+    json_object_foreach (json_object_get(manifest, "disabled"), id, entry) {
+        read_node(loader, json_array_get(entry, 0), NULL);
+    }
+    json_object_foreach (json_object_get(manifest, "nodes"), id, entry) {
+        read_edges(loader, id, entry, positions);
+    }
+    return apply_overlays(loader, err);
+}

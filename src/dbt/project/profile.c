@@ -1,0 +1,216 @@
+/* profiles.yml, and the target that it or the connection gives. */
+#include "base/file.h"
+#include "base/secret.h"
+#include "dbt/project/connection.h"
+#include "dbt/project/loader.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* dbt's adapters accept each of these for the field beside it. */
+static const struct {
+    const char *alias;
+    const char *field;
+} ALIASES[] = {{"dbname", "database"}, {"project", "database"}, {"catalog", "database"},
+               {"dataset", "schema"},  {"pass", "password"},    {"username", "user"}};
+
+static const char *flag_or_variable(const char *flag, const char *variable)
+{
+    const char *value = flag ? flag : getenv(variable);
+    return value && value[0] ? value : NULL;
+}
+
+static const char *find_file(const Loader *loader)
+{
+    Arena *arena = loader->arena;
+    const char *named = flag_or_variable(loader->project->options.profiles_directory, "DBT_PROFILES_DIR");
+    if (named) {
+        return file_join(arena, named, "profiles.yml");
+    }
+    const char *home = getenv("HOME");
+    const char *places[] = {".", home ? file_join(arena, home, ".dbt") : ".", loader->project->directory};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        const char *path = file_join(arena, places[i], "profiles.yml");
+        if (file_exists(path)) {
+            return path;
+        }
+    }
+    return NULL;
+}
+
+static bool is_secret(const char *field)
+{
+    static const char *const MARKS[] = {"pass", "token", "secret", "private_key", "keyfile_json"};
+    for (size_t i = 0; i < COUNT_OF(MARKS); i++) {
+        if (strstr(field, MARKS[i]) && !text_ends_with(field, "_path") && !text_ends_with(field, "_uri")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Remembers the secrets of an output, at any depth, and returns a new copy without them. */
+static json_t *without_secrets(Arena *arena, json_t *fields)
+{
+    json_t *copy = json_object();
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (fields, key, value) {
+        json_t *inner = json_is_object(value) ? without_secrets(arena, value) : json_incref(value);
+        if (is_secret(key)) {
+            secret_remember(json_is_boolean(value) ? NULL : json_scalar(arena, value));
+        } else {
+            json_object_set(copy, key, inner);
+        }
+        json_decref(inner);
+    }
+    return copy;
+}
+
+typedef struct {
+    Yaml yaml;
+    SettingScope scope;
+    const char *name;
+    json_t *entry; /* NULL where there is no profile */
+} Profile;
+
+static bool refuse_name(Arena *arena, const Profile *profile, const char *what, const char *name, const json_t *known,
+                        Error *err)
+{
+    error_set(err, ERROR_INPUT, "there is no %s named %s", what, name);
+    if (json_object_size(known) > 0) {
+        error_hint(err, "Choose with --%s: %s.", what, strings_join(arena, json_keys(arena, known), ", "));
+    }
+    return error_locate(err, profile->yaml.file, 0);
+}
+
+static bool find_profile(Loader *loader, Profile *out, Error *err)
+{
+    Arena *arena = loader->arena;
+    const ProjectOptions *options = &loader->project->options;
+    Target *target = &loader->project->target;
+    const char *path = find_file(loader);
+    const char *text = NULL;
+    json_t *setting = NULL;
+    out->name = flag_or_variable(options->profile, "DBT_PROFILE");
+    if (!out->name && path && !package_setting(loader, loader->packages.items[0], "profile", &setting, err)) {
+        return false;
+    }
+    out->name = out->name ? out->name : json_string_value(setting);
+    if (!path || !out->name) {
+        target->why_no_profile = path ? "neither --profile nor a dbt_project.yml names a profile"
+                                      : "there is no profiles.yml here, in ~/.dbt or in the project";
+        return !options->profile || error_set(err, ERROR_INPUT, "--profile is given, but %s", target->why_no_profile);
+    }
+    if (!file_read(arena, path, &text, err) || !yaml_parse_mapping(arena, path, text, &out->yaml, err)) {
+        return false;
+    }
+    out->entry = json_object_get(out->yaml.root, out->name);
+    if (!out->entry) {
+        target->why_no_profile = arena_printf(arena, "%s has no profile named %s", path, out->name);
+    }
+    return out->entry || !(options->profile || options->profiles_directory) ||
+           refuse_name(arena, out, "profile", out->name, out->yaml.root, err);
+}
+
+/* Without a connection to make, a password or host that does not render is no obstacle. With one made another way, the
+ * schema still says where the models are. */
+static bool can_do_without(const Loader *loader, const json_t *written, const json_t *rendered)
+{
+    const char *key = json_object_get(written, "dataset") ? "dataset" : "schema";
+    return !loader->project->options.db || !json_object_get(written, key) || json_object_get(rendered, key);
+}
+
+static bool read_output(Loader *loader, const Profile *profile, bool to_connect, json_t **out, Error *err)
+{
+    Arena *arena = loader->arena;
+    Target *target = &loader->project->target;
+    json_t *name = NULL;
+    if (!target->name &&
+        !yaml_render(arena, &profile->yaml, profile->scope, json_object_get(profile->entry, "target"), &name, err)) {
+        return false;
+    }
+    target->name = target->name ? target->name : json_scalar(arena, name);
+    target->name = target->name ? target->name : "default";
+    const json_t *outputs = json_object_get(profile->entry, "outputs");
+    json_t *written = json_object_get(outputs, target->name);
+    if (!json_is_object(written)) {
+        return refuse_name(arena, profile, "target", target->name, outputs, err);
+    }
+    if (!yaml_render(arena, &profile->yaml, profile->scope, written, out, err) &&
+        (to_connect || !can_do_without(loader, written, *out))) {
+        return false;
+    }
+    for (size_t i = 0; i < COUNT_OF(ALIASES); i++) {
+        if (!json_object_get(*out, ALIASES[i].field)) {
+            json_object_set(*out, ALIASES[i].field, json_object_get(*out, ALIASES[i].alias));
+        }
+    }
+    return true;
+}
+
+static const char *usual_schema(const Dialect *dialect)
+{
+    return text_equal(dialect->name, "sqlite") || text_equal(dialect->name, "duckdb") ? "main" : "public";
+}
+
+static void fill_target(Loader *loader, const json_t *output)
+{
+    Arena *arena = loader->arena;
+    const ProjectOptions *options = &loader->project->options;
+    Target *target = &loader->project->target;
+    const Dialect *dialects[] = {options->db ? db_dialect(options->db) : NULL,
+                                 adapter_dialect(json_text(output, "type")), options->dialect,
+                                 adapter_dialect(loader->adapter), dialect_find("postgres")};
+    for (size_t i = 0; !target->dialect && i < COUNT_OF(dialects); i++) {
+        target->dialect = dialects[i];
+    }
+    target->name = target->name ? target->name : "default";
+    target->database = options->db ? db_database(options->db) : json_scalar(arena, json_object_get(output, "database"));
+    if (!target->database && !options->db && json_text(output, "path")) {
+        const char *path = json_text(output, "path");
+        target->database = text_equal(path, ":memory:") ? "memory" : path_stem(arena, path);
+    }
+    target->schema = json_scalar(arena, json_object_get(output, "schema"));
+    target->schema = !target->schema && options->db ? db_schema(options->db) : target->schema;
+    target->schema = target->schema ? target->schema : usual_schema(target->dialect);
+}
+
+static void fill_fields(Arena *arena, Target *target, const char *profile_name, json_t *output)
+{
+    const char *dialect = target->dialect->name;
+    json_t *fields = json_adopt(arena, without_secrets(arena, output));
+    json_t *common = json_pack("{ss ss ss ss s:s? ss}", "name", target->name, "target_name", target->name,
+                               "profile_name", profile_name ? profile_name : "default", "type", dialect, "database",
+                               target->database, "schema", target->schema);
+    json_object_update_new(fields, common);
+    json_object_update_missing_new(fields, json_pack("{si}", "threads", 1));
+    const char *other_name = text_equal(dialect, "bigquery")     ? "project"
+                             : text_equal(dialect, "databricks") ? "catalog"
+                                                                 : "dbname";
+    json_object_set(fields, other_name, json_object_get(fields, "database"));
+    if (text_equal(dialect, "bigquery")) {
+        json_object_set(fields, "dataset", json_object_get(fields, "schema"));
+    }
+    target->fields = fields;
+}
+
+bool loader_read_target(Loader *loader, bool to_connect, Error *err)
+{
+    Project *project = loader->project;
+    Target *target = &project->target;
+    Profile profile = {.scope = {.cli_vars = loader->cli_vars, .secrets = true}};
+    json_t *output = NULL;
+    target->name = flag_or_variable(project->options.target, "DBT_TARGET");
+    if (!find_profile(loader, &profile, err) ||
+        (profile.entry && !read_output(loader, &profile, to_connect, &output, err))) {
+        return false;
+    }
+    fill_target(loader, output);
+    fill_fields(loader->arena, target, profile.name, output);
+    if (to_connect && output && !connection_from_output(loader->arena, output, project->directory, &target->db, err)) {
+        error_wrap(err, "target %s of profile %s", target->name, profile.name);
+        return error_locate(err, profile.yaml.file, yaml_line(&profile.yaml, profile.entry));
+    }
+    return true;
+}

@@ -1,0 +1,10 @@
+/* The type that YAML 1.1 gives to a scalar written without quotes. */
+#ifndef DBT_PROJECT_YAML_SCALAR_H
+#define DBT_PROJECT_YAML_SCALAR_H
+
+#include "base/json.h"
+
+/* A new reference. */
+json_t *yaml_plain_scalar(Arena *arena, const char *text);
+
+#endif
