@@ -18,20 +18,52 @@ static bool describe_by_query(Db *db, Arena *arena, const char *query, Columns *
     return true;
 }
 
+/* Asks the engine for the types that the driver has only guessed at. */
+static bool sharpen_types(Db *db, Arena *arena, const char *query, Columns columns, Error *err)
+{
+    const CatalogSpelling *catalog = &db->dialect->spelling->catalog;
+    Sql sql = db_sql(db, arena);
+    Strings questions = {0};
+    for (size_t i = 0; i < columns.count; i++) {
+        LIST_PUSH(arena, &questions, spell(arena, catalog->type_of, sql_name(sql, columns.items[i].name)));
+    }
+    Rows types;
+    if (!db_query(db, arena, spell(arena, catalog->types, strings_join(arena, questions, ", "), query), &types, err)) {
+        return err->kind == ERROR_SQL; /* as where two columns have one name */
+    }
+    for (size_t i = 0; i < columns.count && rows_text(&types, 0, i); i++) {
+        columns.items[i].type = rows_text(&types, 0, i);
+        columns.items[i].kind = dialect_kind(db->dialect, columns.items[i].type);
+    }
+    return true;
+}
+
 bool db_columns(Db *db, Arena *arena, const char *from, Columns *out, Error *err)
 {
-    const char *describe = db->dialect->spelling->catalog.describe;
+    const CatalogSpelling *catalog = &db->dialect->spelling->catalog;
     const char *query = arena_printf(arena, "select * from %s as described limit 0", from);
-    const char *statement = spell(arena, describe, query);
+    const char *describe = catalog->describe ? spell(arena, catalog->describe, query) : NULL;
+    const char *holder = describe && strstr(describe, query) ? describe : query;
     Result result = {.arena = arena, .describes = true};
-    bool ok =
-        describe ? describe_by_query(db, arena, statement, &result.columns, err) : db_run(db, query, &result, err);
-    if (!ok) {
-        size_t before = (size_t)(strstr(statement, query) - statement) + strlen("select * from ");
+    if (!(holder == describe ? describe_by_query(db, arena, describe, &result.columns, err)
+                             : db_run(db, query, &result, err))) {
+        size_t before = (size_t)(strstr(holder, query) - holder) + strlen("select * from ");
         err->position = err->position > before ? err->position - before : 0;
+        return false;
     }
     *out = result.columns;
-    return ok;
+    if (describe) {
+        return holder == describe || describe_by_query(db, arena, describe, out, err);
+    }
+    if (!db->driver->blurs_types || !catalog->type_of) {
+        return true;
+    }
+    Relation table;
+    if (catalog->describe_table && !db->stand_ins.count && relation_parse(arena, &db->dialect->lexicon, from, &table)) {
+        return describe_by_query(db, arena, spell(arena, catalog->describe_table, sql_string(db_sql(db, arena), from)),
+                                 out, err);
+    }
+    return sharpen_types(db, arena, query, *out, err);
 }
 
 static NamePart exact(const char *text)
@@ -126,36 +158,45 @@ static bool list_names(Db *db, Arena *arena, const char *query, size_t column, S
     }
     *out = (Strings){0};
     for (size_t i = 0; i < rows.count; i++) {
-        LIST_PUSH(arena, out, rows_text(&rows, i, column));
+        /* Databricks lists the session's temporary views too, without a schema before the name. */
+        if (rows_text(&rows, i, 0) && *rows_text(&rows, i, 0)) {
+            LIST_PUSH(arena, out, rows_text(&rows, i, column));
+        }
     }
     strings_sort(*out);
     return true;
 }
 
-static const char *database_prefix(Sql sql, NamePart database)
+/* Fills in a pattern of CatalogSpelling that asks about a database or a schema. */
+static const char *ask_about(Db *db, Arena *arena, const char *pattern, const Relation *place, const char *like)
 {
-    return database.text ? arena_printf(sql.arena, "%s.", sql_relation(sql, &(Relation){.database = database})) : "";
+    Sql sql = db_sql(db, arena);
+    NamePart database = place->database.text ? place->database : exact(db->database ? db->database : "");
+    const char *const operands[SPELL_OPERANDS] = {
+        sql_relation(sql, &(Relation){.database = database}),
+        sql_string(sql, dialect_fold(sql, database)),
+        sql_relation(sql, place),
+        like ? like : sql_string(sql, place->schema.text ? dialect_fold(sql, place->schema) : ""),
+    };
+    return spell_with(arena, pattern, operands);
 }
 
 bool db_list_schemas(Db *db, Arena *arena, NamePart database, const char *table_prefix, Strings *out, Error *err)
 {
     const CatalogSpelling *catalog = &db->dialect->spelling->catalog;
-    Sql sql = db_sql(db, arena);
-    bool narrows = table_prefix && catalog->schemas_holding;
-    const char *like = narrows ? sql_string(sql, arena_printf(arena, "%s%%", table_prefix)) : "";
-    const char *query =
-        spell(arena, narrows ? catalog->schemas_holding : catalog->schemas, database_prefix(sql, database), like,
-              sql_string(sql, database.text ? dialect_fold(sql, database) : ""));
-    if (!list_names(db, arena, query, 0, out, err)) {
+    Relation place = {.database = database};
+    if (table_prefix && catalog->schemas_holding) {
+        const char *like = sql_string(db_sql(db, arena), arena_printf(arena, "%s%%", table_prefix));
+        return list_names(db, arena, ask_about(db, arena, catalog->schemas_holding, &place, like), 0, out, err);
+    }
+    Strings all;
+    if (!list_names(db, arena, ask_about(db, arena, catalog->schemas, &place, NULL), 0, &all, err)) {
         return false;
     }
-    Strings all = *out;
-    if (table_prefix && !narrows) {
-        out->count = 0;
-        for (size_t i = 0; i < all.count; i++) {
-            if (text_starts_with(all.items[i], table_prefix)) {
-                out->items[out->count++] = all.items[i];
-            }
+    *out = (Strings){0};
+    for (size_t i = 0; i < all.count; i++) {
+        if (!table_prefix || text_starts_with(all.items[i], table_prefix)) {
+            LIST_PUSH(arena, out, all.items[i]);
         }
     }
     return true;
@@ -164,9 +205,6 @@ bool db_list_schemas(Db *db, Arena *arena, NamePart database, const char *table_
 bool db_list_tables(Db *db, Arena *arena, const Relation *schema, Strings *out, Error *err)
 {
     const CatalogSpelling *catalog = &db->dialect->spelling->catalog;
-    Sql sql = db_sql(db, arena);
-    const char *query =
-        spell(arena, catalog->tables, sql_relation(sql, schema), sql_string(sql, dialect_fold(sql, schema->schema)),
-              database_prefix(sql, schema->database));
-    return list_names(db, arena, query, catalog->table_name_column, out, err);
+    return list_names(db, arena, ask_about(db, arena, catalog->tables, schema, NULL), catalog->table_name_column, out,
+                      err);
 }

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static const Driver *const DRIVERS[] = {&POSTGRES_DRIVER, &SQLITE_DRIVER};
+static const Driver *const DRIVERS[] = {&POSTGRES_DRIVER, &SQLITE_DRIVER, &ODBC_DRIVER};
 
 static char tag[32];
 
@@ -55,12 +55,27 @@ static bool refuse_dialect(Db *db, Error *err)
 static bool apply_settings(Db *db, Error *err)
 {
     const char *const *settings = db->dialect->spelling->session.settings;
-    const char *name = sql_string(db_sql(db, db->arena), db_tag());
     for (; settings && *settings; settings++) {
-        if (!db_run(db, spell(db->arena, *settings, name), NULL, err) && err->kind != ERROR_SQL) {
+        if (!db_run(db, spell(db->arena, *settings, db_tag()), NULL, err) && err->kind != ERROR_SQL) {
             return false;
         }
     }
+    return true;
+}
+
+static bool learn_facts(Db *db, Error *err)
+{
+    const SessionSpelling *session = &db->dialect->spelling->session;
+    Rows facts;
+    Rows zone;
+    if (!db_query(db, db->arena, session->facts, &facts, err) ||
+        (session->zone && !db_query(db, db->arena, session->zone, &zone, err))) {
+        return error_wrap(err, "asking %s about its session, in the %s dialect", db->label, db->dialect->name);
+    }
+    db->database = rows_text(&facts, 0, 0);
+    db->schema = rows_text(&facts, 0, 1);
+    db->time_zone = session->zone ? rows_text(&zone, 0, 1) : rows_text(&facts, 0, 2);
+    db->time_zone = db->time_zone ? db->time_zone : "UTC";
     return true;
 }
 
@@ -75,15 +90,8 @@ static bool prepare_session(Db *db, Error *err)
             return error_wrap(err, "applying the dbt profile");
         }
     }
-    Rows facts;
-    if ((db->options.read_only && session->read_only && !db_run(db, session->read_only, NULL, err)) ||
-        !db_query(db, db->arena, session->facts, &facts, err)) {
-        return false;
-    }
-    db->database = rows_text(&facts, 0, 0);
-    db->schema = rows_text(&facts, 0, 1);
-    db->time_zone = rows_text(&facts, 0, 2) ? rows_text(&facts, 0, 2) : "UTC";
-    return true;
+    return (!db->options.read_only || !session->read_only || db_run(db, session->read_only, NULL, err)) &&
+           learn_facts(db, err);
 }
 
 static void release_memory(void *memory)

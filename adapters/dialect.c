@@ -5,19 +5,20 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const Dialect *const DIALECTS[] = {&POSTGRES_DIALECT, &SQLITE_DIALECT};
+static const Dialect *const DIALECTS[] = {&POSTGRES_DIALECT, &SQLITE_DIALECT,     &DUCKDB_DIALECT,  &SNOWFLAKE_DIALECT,
+                                          &BIGQUERY_DIALECT, &DATABRICKS_DIALECT, &REDSHIFT_DIALECT};
 
 static const TypeNames COMMON_TYPES[] = {
-    {"boolean,bool", KIND_BOOLEAN},
-    {"tinyint,smallint,integer,int,bigint,int2,int4,int8,int64,serial,bigserial", KIND_INTEGER},
-    {"numeric,decimal,number,bignumeric", KIND_DECIMAL},
-    {"real,float,double,double precision,float4,float8,float64", KIND_FLOAT},
-    {"text,string,varchar,character varying,char,character,bpchar,name,citext", KIND_TEXT},
-    {"bytea,blob,binary,varbinary,bytes,varbyte,binary varying", KIND_BINARY},
-    {"date", KIND_DATE},
-    {"timestamp,timestamp without time zone,timestamp_ntz,datetime", KIND_TIMESTAMP},
-    {"timestamptz,timestamp with time zone,timestamp_tz,timestamp_ltz", KIND_TIMESTAMP_ZONED},
-    {"json,jsonb,variant,super", KIND_JSON},
+    {"boolean,bool", .kind = KIND_BOOLEAN},
+    {"tinyint,smallint,integer,int,bigint,int2,int4,int8,int64,serial,bigserial", .kind = KIND_INTEGER},
+    {"numeric,decimal,number,bignumeric", .kind = KIND_DECIMAL},
+    {"real,float,double,double precision,float4,float8,float64", .kind = KIND_FLOAT},
+    {"text,string,varchar,character varying,char,character,bpchar,name,citext", .kind = KIND_TEXT},
+    {"bytea,blob,binary,varbinary,bytes,varbyte,binary varying", .kind = KIND_BINARY},
+    {"date", .kind = KIND_DATE},
+    {"timestamp,timestamp without time zone,timestamp_ntz,datetime", .kind = KIND_TIMESTAMP},
+    {"timestamptz,timestamp with time zone,timestamp_tz,timestamp_ltz", .kind = KIND_TIMESTAMP_ZONED},
+    {"json,jsonb,variant,super", .kind = KIND_JSON},
     {0},
 };
 
@@ -47,14 +48,14 @@ Strings dialect_names(Arena *arena)
     return names;
 }
 
-const char *spell_with(Arena *arena, const char *pattern, const char *const operands[3])
+const char *spell_with(Arena *arena, const char *pattern, const char *const operands[SPELL_OPERANDS])
 {
     if (!pattern) {
         return operands[0];
     }
     Text text = {.arena = arena};
     for (const char *at = pattern; *at; at++) {
-        if (at[0] == '$' && at[1] >= '1' && at[1] <= '3') {
+        if (at[0] == '$' && at[1] >= '1' && at[1] <= '0' + SPELL_OPERANDS) {
             text_add(&text, operands[*++at - '1']);
         } else {
             text_add_char(&text, *at);
@@ -63,15 +64,29 @@ const char *spell_with(Arena *arena, const char *pattern, const char *const oper
     return text_string(&text);
 }
 
-static bool find_kind(Arena *arena, const TypeNames *types, const char *name, ColumnKind *out)
+static const TypeNames *find_type_in(Arena *arena, const TypeNames *types, const char *name)
 {
     for (; types && types->names; types++) {
         if (strings_contain_folded(strings_split(arena, types->names, ','), name)) {
-            *out = types->kind;
-            return true;
+            return types;
         }
     }
-    return false;
+    return NULL;
+}
+
+/* "timestamp(3) with time zone" is looked up without its precision, and "string collate x" without its collation. */
+static const TypeNames *find_type(const Dialect *dialect, const char *type)
+{
+    Arena arena = {0};
+    const char *closing = strrchr(type, ')');
+    const char *name = arena_printf(&arena, "%.*s%s", (int)strcspn(type, "(<"), type,
+                                    closing && !strchr(type, '<') ? closing + 1 : "");
+    const char *collation = strcasestr(name, " collate ");
+    name = collation ? arena_strndup(&arena, name, (size_t)(collation - name)) : name;
+    const TypeNames *found = find_type_in(&arena, dialect->spelling->types, name);
+    found = found ? found : find_type_in(&arena, COMMON_TYPES, name);
+    arena_release(&arena);
+    return found;
 }
 
 ColumnKind dialect_kind(const Dialect *dialect, const char *type)
@@ -79,17 +94,8 @@ ColumnKind dialect_kind(const Dialect *dialect, const char *type)
     if (dialect == &SQLITE_DIALECT) {
         return KIND_UNTYPED;
     }
-    Arena arena = {0};
-    const char *closing = strrchr(type, ')');
-    const char *name = arena_printf(&arena, "%.*s%s", (int)strcspn(type, "("), type, closing ? closing + 1 : "");
-    const char *collation = strcasestr(name, " collate ");
-    name = collation ? arena_strndup(&arena, name, (size_t)(collation - name)) : name;
-    ColumnKind kind = KIND_OTHER;
-    if (!find_kind(&arena, dialect->spelling->types, name, &kind)) {
-        find_kind(&arena, COMMON_TYPES, name, &kind);
-    }
-    arena_release(&arena);
-    return kind;
+    const TypeNames *found = find_type(dialect, type);
+    return found ? found->kind : KIND_OTHER;
 }
 
 const char *dialect_fold(Sql sql, NamePart part)
@@ -191,13 +197,22 @@ static ColumnKind kind_in(Sql sql, const Column *column)
 const char *sql_to_text(Sql sql, const char *value, const Column *column)
 {
     const char *const *patterns = sql.dialect->spelling->value.text;
-    const char *pattern = patterns[kind_in(sql, column)];
+    const TypeNames *type = column->kind == KIND_OTHER && column->type ? find_type(sql.dialect, column->type) : NULL;
+    const char *pattern = type && type->text ? type->text : patterns[kind_in(sql, column)];
     return spell(sql.arena, pattern ? pattern : patterns[KIND_TEXT], value);
 }
 
 const char *sql_comparable(Sql sql, const char *value, const Column *column)
 {
-    return spell(sql.arena, sql.dialect->spelling->value.comparable[kind_in(sql, column)], value);
+    const ValueSpelling *spelling = &sql.dialect->spelling->value;
+    ColumnKind kind = kind_in(sql, column);
+    if (spelling->comparable[kind] || (kind != KIND_TEXT && kind != KIND_JSON && kind != KIND_OTHER)) {
+        return spell(sql.arena, spelling->comparable[kind], value);
+    }
+    /* Some types have no equality, and that of others is loose: to PostgreSQL, two boxes of one area are equal. */
+    const char *text = sql_to_text(sql, value, column);
+    bool collated = !spelling->types_show_collation || (column->type && strcasestr(column->type, " collate "));
+    return collated ? spell(sql.arena, spelling->bytewise, text) : text;
 }
 
 const char *sql_same(Sql sql, const char *a, const char *b)
@@ -216,17 +231,25 @@ static const char *concatenate(Arena *arena, const char *const *fields, size_t c
                         concatenate(arena, fields + half, count - half));
 }
 
+static const char *canonical_text(Sql sql, const Expression *value)
+{
+    ColumnKind kind = kind_in(sql, &value->column);
+    const char *pattern = sql.dialect->spelling->value.canonical[kind];
+    if (pattern) {
+        return spell(sql.arena, pattern, value->sql);
+    }
+    bool compares_as_text = kind == KIND_TEXT || kind == KIND_JSON || kind == KIND_OTHER;
+    return (compares_as_text ? sql_comparable : sql_to_text)(sql, value->sql, &value->column);
+}
+
 const char *sql_row_id(Sql sql, Expressions values)
 {
     const ValueSpelling *spelling = &sql.dialect->spelling->value;
+    const char *field =
+        spelling->row_field ? spelling->row_field : "coalesce('v' || replace($1, ',', ',,') || ',.', 'n')";
     const char **fields = ARENA_ARRAY(sql.arena, const char *, values.count);
     for (size_t i = 0; i < values.count; i++) {
-        const Expression *value = &values.items[i];
-        const char *canonical = spelling->canonical[kind_in(sql, &value->column)];
-        const char *text =
-            canonical ? spell(sql.arena, canonical, value->sql)
-                      : sql_to_text(sql, sql_comparable(sql, value->sql, &value->column), &(Column){.kind = KIND_TEXT});
-        fields[i] = spell(sql.arena, spelling->row_field, text);
+        fields[i] = spell(sql.arena, field, canonical_text(sql, &values.items[i]));
     }
     return spell(sql.arena, spelling->row_id, concatenate(sql.arena, fields, values.count));
 }

@@ -55,6 +55,7 @@ const char *sql_time_compare(Sql sql, const char *value, ColumnKind kind, const 
         instant += DAY - 1; /* A date is before 06:00 on a day just when it is before the next day. */
     }
     const char *operand = is_time(kind) ? arena_printf(sql.arena, "(%s)", value) : wall_time(sql, value, kind);
+    kind = !is_time(kind) && sql.dialect->spelling->time.walls_are_zoned ? KIND_TIMESTAMP_ZONED : kind;
     return arena_printf(sql.arena, "%s %s %s", operand, comparison, sql_time_literal(sql, kind, instant));
 }
 

@@ -27,10 +27,12 @@ typedef struct {
     bool (*run)(Db *db, const char *statement, Result *result, Error *err);
     /* Makes `run` fail soon. Called from another thread, again and again until it has. */
     void (*interrupt)(void *handle);
+    bool blurs_types; /* it names the nearest type that its own interface has */
 } Driver;
 
 extern const Driver POSTGRES_DRIVER;
 extern const Driver SQLITE_DRIVER;
+extern const Driver ODBC_DRIVER;
 
 /* Gives batchproof_time() to every SQLite connection that this process opens from now on. */
 void sqlite_add_functions(void);

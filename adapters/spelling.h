@@ -1,12 +1,13 @@
 /* What a dialect is made of, for adapters/ and the scratch space. Each dialect is one table of patterns, in which $1
- * and $2 stand for the operands. A pattern that is NULL leaves its operand as it is, unless it says otherwise. */
+ * to $4 stand for the operands. A pattern that is NULL leaves its operand as it is, unless it says otherwise. */
 #ifndef ADAPTERS_SPELLING_H
 #define ADAPTERS_SPELLING_H
 
 #include "adapters/dialect.h"
 
 enum {
-    KIND_COUNT = KIND_OTHER + 1
+    KIND_COUNT = KIND_OTHER + 1,
+    SPELL_OPERANDS = 4,
 };
 
 typedef enum {
@@ -25,10 +26,12 @@ typedef struct {
 typedef struct {
     const char *names; /* parted by commas, in lower case and without any length or precision */
     ColumnKind kind;
+    const char *text; /* where that of the kind would lose something; or NULL */
 } TypeNames;
 
 /* Every time is first made a wall time: a timestamp without a zone, in UTC. */
 typedef struct {
+    bool walls_are_zoned;         /* or a zoned one, where that is the easier to work with in UTC */
     const char *wall[KIND_COUNT]; /* NULL for what is no time; that of KIND_INTEGER serves every number */
     const char *epoch;            /* of a wall time */
     const char *day;              /* likewise */
@@ -45,16 +48,19 @@ typedef struct {
     const char *floor_divide; /* $1 by $2 */
     const char *same;
     const char *text[KIND_COUNT];       /* NULL for that of KIND_TEXT */
-    const char *comparable[KIND_COUNT]; /* equal only for equal values */
-    const char *canonical[KIND_COUNT];  /* one text for all equal values; NULL where a cast of the comparable is that */
-    const char *row_field;              /* of canonical text: never NULL, and shows where it ends */
-    const char *row_id;                 /* of the fields, end to end */
+    const char *comparable[KIND_COUNT]; /* NULL for the value itself, or for `bytewise` of text, JSON and the rest */
+    const char *bytewise;               /* of text: compares exactly, whatever its collation */
+    bool types_show_collation;          /* so `bytewise` is needed only where they do */
+    const char *canonical[KIND_COUNT];  /* one text for all equal values; NULL where its plain text is that */
+    const char *row_field; /* of canonical text: never NULL, and shows where it ends; NULL for the common way */
+    const char *row_id;    /* of the fields, end to end */
 } ValueSpelling;
 
 /* Statements and queries on the session. NULL where the engine has no such thing. */
 typedef struct {
-    const char *const *settings; /* run on connecting, ended by NULL; $1 is the tag, as a string */
-    const char *facts;           /* one row: the database, the schema and the time zone */
+    const char *const *settings; /* run on connecting, ended by NULL; $1 is the tag */
+    const char *facts;           /* one row: the database, the schema and, unless there is `zone`, the time zone */
+    const char *zone;            /* one row: a name and the time zone */
     const char *read_only;       /* for the rest of the session */
     const char *begin_read_only;
     const char *end_read_only;
@@ -67,16 +73,24 @@ typedef struct {
 } SessionSpelling;
 
 typedef struct {
-    const char *describe; /* of the query $1: a row for each column, with its name and type; NULL asks the driver */
-    const char *missing;  /* phrases, parted by |, in the error for a table that is not there */
-    const char *schemas;  /* their names; $1 is the database and a dot, or nothing */
-    const char *schemas_holding; /* those with a table whose name is like $2; NULL where no one query tells */
-    const char *tables;          /* in the schema $1, or by that name as the string $2, in the database $3 */
+    /* Of the query $1, or else of the last one: a row for each column, with its name and type. NULL asks the driver. */
+    const char *describe;
+    /* For where ODBC blurs types: one row of them, from `type_of` each column $1, by the query `types` of the list $1
+     * and the query $2. `describe_table` is as `describe`, for the table that the string $1 names. Or NULL. */
+    const char *type_of;
+    const char *types;
+    const char *describe_table;
+    const char *missing; /* phrases, parted by |, in the error for a table that is not there */
+    /* In these three, $1 is the database and $2 its name as a string; $3 and $4 are the same for the schema. */
+    const char *schemas;
+    const char *schemas_holding; /* those with a table whose name is like $4; NULL where no one query tells */
+    const char *tables;
     size_t table_name_column;
-    const char *create_schema; /* NULL where there are none to create */
-    const char *create_table;  /* $1 from the query $2 */
-    const char *analyze;       /* NULL where there is no need */
-    const char *claim;         /* takes the lock $1 for the session, and tells whether it could; or NULL */
+    const char *create_schema;    /* NULL where there are none to create */
+    const char *return_to_schema; /* where creating one makes it the current one; or NULL */
+    const char *create_table;     /* $1 from the query $2 */
+    const char *analyze;          /* NULL where there is no need */
+    const char *claim;            /* takes the lock $1 for the session, and tells whether it could; or NULL */
     const char *release;
 } CatalogSpelling;
 
@@ -102,10 +116,21 @@ struct Spelling {
 
 extern const Dialect POSTGRES_DIALECT;
 extern const Dialect SQLITE_DIALECT;
+extern const Dialect DUCKDB_DIALECT;
+extern const Dialect SNOWFLAKE_DIALECT;
+extern const Dialect BIGQUERY_DIALECT;
+extern const Dialect DATABRICKS_DIALECT;
+extern const Dialect REDSHIFT_DIALECT;
+
+/* Patterns that several dialects share. */
+#define STARTS_AS_DATE "^ *[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}"
+#define ENDS_IN_OFFSET ":[0-9.]+ *([Zz]|UTC|[-+][0-9:]+) *$"
+#define IN_CALENDAR "($1) between -62135596800 and 253402300799"
+#define WITHOUT_LAST_ZEROS(text) "case when " text " like '%.%' then rtrim(rtrim(" text ", '0'), '.') else " text " end"
 
 /* A pattern with its operands in place. */
-const char *spell_with(Arena *arena, const char *pattern, const char *const operands[3]);
-#define spell(arena, pattern, ...) spell_with(arena, pattern, (const char *const[3]){__VA_ARGS__})
+const char *spell_with(Arena *arena, const char *pattern, const char *const operands[SPELL_OPERANDS]);
+#define spell(arena, pattern, ...) spell_with(arena, pattern, (const char *const[SPELL_OPERANDS]){__VA_ARGS__})
 
 ColumnKind dialect_kind(const Dialect *dialect, const char *type);
 /* The name as the catalog holds it. */

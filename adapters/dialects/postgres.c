@@ -12,7 +12,7 @@ static const ClockFunction CLOCK[] = {
 
 /* None of these changes what a query means. Going through pg_settings passes over those that a version lacks. */
 static const char *const SETTINGS[] = {
-    "select set_config(name, wanted, false) from pg_settings join (values ('application_name', $1), "
+    "select set_config(name, wanted, false) from pg_settings join (values ('application_name', '$1'), "
     "('DateStyle', 'ISO'), ('extra_float_digits', '3'), ('jit', 'off'), ('synchronous_commit', 'off')) "
     "as wishes (name, wanted) using (name)",
     /* The server then ends a query whose client was killed. */
@@ -30,7 +30,7 @@ static const struct Spelling SPELLING = {
             [KIND_TIMESTAMP] = "($1)",
             /* An interval spares the lookup of a zone's name for each row. */
             [KIND_TIMESTAMP_ZONED] = "(($1) at time zone interval '0')",
-            [KIND_INTEGER] = "case when ($1) between -62135596800 and 253402300799 "
+            [KIND_INTEGER] = "case when " IN_CALENDAR " "
                              "then to_timestamp($1) at time zone interval '0' end",
             [KIND_TEXT] = "case when $1 collate \"C\" !~ '^ *[0-9]{4}([-/][0-9]{1,2}[-/][0-9]{1,2}|[0-9]{4})([ Tt]|$)' "
                           "then null when $1 collate \"C\" ~* ':[0-9.]+ *(z|utc|[-+][0-9:]+) *$' "
@@ -49,13 +49,8 @@ static const struct Spelling SPELLING = {
     .value.floor_divide = "(($1 - ($1 % $2 + $2) % $2) / $2)",
     .value.same = "(($1) is not distinct from ($2))",
     .value.text = {[KIND_TEXT] = "cast($1 as text)"},
-    /* Some types have no equality, and that of others is loose: two boxes of one area are equal. */
-    .value.comparable =
-        {
-            [KIND_TEXT] = AS_BYTES("cast($1 as text)"),
-            [KIND_JSON] = AS_BYTES("cast(cast($1 as jsonb) as text)"),
-            [KIND_OTHER] = AS_BYTES("cast($1 as text)"),
-        },
+    .value.comparable = {[KIND_JSON] = AS_BYTES("cast(cast($1 as jsonb) as text)")},
+    .value.bytewise = AS_BYTES("$1"),
     .value.canonical =
         {
             [KIND_DECIMAL] = "cast(trim_scale($1) as text)",
@@ -77,10 +72,17 @@ static const struct Spelling SPELLING = {
     .session.has_savepoints = true,
     .session.drop_temporaries = "discard temp",
 
+    /* coalesce turns a domain into its base type. */
+    .catalog.type_of = "cast(pg_typeof(coalesce(typed.$1, null)) as text)",
+    .catalog.types = "select $1 from (select 1) as one left join ($2) as typed on true",
+    .catalog.describe_table =
+        "select attname, case when typtype = 'd' then format_type(typbasetype, typtypmod) "
+        "else format_type(atttypid, atttypmod) end from pg_attribute join pg_type t on t.oid = atttypid "
+        "where attrelid = cast($1 as regclass) and attnum > 0 and not attisdropped order by attnum",
     .catalog.schemas = "select nspname from pg_namespace",
-    .catalog.schemas_holding = "select distinct schemaname from pg_tables where tablename like $2",
+    .catalog.schemas_holding = "select distinct schemaname from pg_tables where tablename like $4",
     .catalog.tables = "select relname from pg_class c join pg_namespace n on n.oid = c.relnamespace "
-                      "where nspname = $2 and relkind in ('r', 'p', 'v', 'm', 'f', 'S')",
+                      "where nspname = $4 and relkind in ('r', 'p', 'v', 'm', 'f', 'S')",
     .catalog.create_schema = "create schema $1",
     .catalog.create_table = "create unlogged table $1 as $2",
     .catalog.analyze = "analyze $1",

@@ -46,7 +46,10 @@ static bool create_schema(Arena *arena, Db *db, Mark *mark, bool named, Error *e
     const char *name = sql_relation(db_sql(db, arena), &mark->schema);
     mark->owns_schema = db_execute(db, spell(arena, db_dialect(db)->spelling->catalog.create_schema, name), err);
     if (mark->owns_schema) {
-        return true;
+        const char *back = db_dialect(db)->spelling->catalog.return_to_schema;
+        Relation first = {.database = {db_database(db), true}, .schema = {db_schema(db), true}};
+        return !back || !db_schema(db) ||
+               db_execute(db, spell(arena, back, sql_relation(db_sql(db, arena), &first)), err);
     }
     if (err->kind != ERROR_SQL) {
         mark->owns_schema = !named; /* It may have been created all the same. */

@@ -1,0 +1,80 @@
+#include "adapters/spelling.h"
+
+static const ClockFunction CLOCK[] = {
+    {"current_timestamp", CLOCK_KEYWORD, "($1)"},
+    {"current_date", CLOCK_IN_ZONE, "date($1$2)"},
+    {"current_datetime", CLOCK_IN_ZONE, "datetime($1$2)"},
+    {"current_time", CLOCK_IN_ZONE, "time($1$2)"},
+    {0},
+};
+
+static const TypeNames TYPES[] = {
+    {"timestamp", .kind = KIND_TIMESTAMP_ZONED},
+    {0},
+};
+
+static const char *const SETTINGS[] = {"set @@query_label = 'batchproof:$1'", NULL};
+
+#define AS_JSON "case when ($1) is not null then to_json_string($1) end"
+
+static const struct Spelling SPELLING = {
+    .folding = FOLDS_NOTHING,
+    .backslash_quotes = true,
+    .backslash_names = true,
+    .has_databases = true,
+    .types = TYPES,
+    .time.walls_are_zoned = true,
+    .time.wall =
+        {
+            [KIND_DATE] = "timestamp($1, 'UTC')",
+            [KIND_TIMESTAMP] = "timestamp($1, 'UTC')",
+            [KIND_TIMESTAMP_ZONED] = "($1)",
+            [KIND_INTEGER] = "case when " IN_CALENDAR " then timestamp_micros(cast(($1) * 1000000 as int64)) end",
+            [KIND_TEXT] = "case when regexp_contains($1, '" ENDS_IN_OFFSET "') then safe_cast($1 as timestamp) "
+                          "else timestamp(safe_cast($1 as datetime), 'UTC') end",
+        },
+    .time.epoch = "unix_seconds($1)",
+    .time.day = "date($1, 'UTC')",
+    .time.wall_literal = "datetime '$1'",
+    .time.zoned_literal = "timestamp '$1+00'",
+    .time.clock = CLOCK,
+
+    .value.to_integer = "cast($1 as int64)",
+    .value.to_float = "cast($1 as float64)",
+    .value.floor_divide = "div($1 - mod(mod($1, $2) + $2, $2), $2)",
+    .value.same = "(($1) is not distinct from ($2))",
+    .value.text =
+        {
+            [KIND_TEXT] = "cast($1 as string)",
+            [KIND_BINARY] = "to_hex($1)",
+            [KIND_JSON] = AS_JSON,
+            [KIND_OTHER] = AS_JSON,
+        },
+    .value.bytewise = "collate($1, '')",
+    .value.canonical =
+        {
+            [KIND_FLOAT] = "case when ($1) = 0 then '0' else to_json_string($1) end",
+            [KIND_TIMESTAMP_ZONED] = "cast(unix_micros($1) as string)",
+        },
+    .value.row_id = "to_hex(md5($1))",
+
+    .session.settings = SETTINGS,
+    .session.facts = "select @@project_id, @@dataset_id, @@time_zone",
+
+    /* ODBC has no arrays or structs, and calls them strings. */
+    .catalog.type_of = "typeof(any_value(typed.$1))",
+    .catalog.types = "select $1 from ($2) as typed",
+    .catalog.missing = "Not found: Table|Not found: Dataset",
+    .catalog.schemas = "select schema_name from $1.INFORMATION_SCHEMA.SCHEMATA",
+    .catalog.tables = "select table_name from $3.INFORMATION_SCHEMA.TABLES",
+    .catalog.create_schema = "create schema $1",
+    .catalog.create_table = "create table $1 as $2",
+};
+
+const Dialect BIGQUERY_DIALECT = {
+    .name = "bigquery",
+    .lexicon = {.backslash_escapes = true, .double_quoted_strings = true, .triple_quotes = true, .hash_comments = true},
+    .quote = '`',
+    .except = "except distinct",
+    .spelling = &SPELLING,
+};

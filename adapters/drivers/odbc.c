@@ -1,0 +1,254 @@
+/* unixODBC, by its narrow calls: the cloud warehouses' drivers speak UTF-8 through them. */
+#include "adapters/driver.h"
+#include "adapters/drivers/odbc_string.h"
+
+#include <pthread.h>
+#include <sql.h>
+#include <sqlext.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    LOGIN_SECONDS = 60,
+    PIECE_BYTES = 8192,
+};
+
+typedef struct {
+    SQLHENV environment;
+    SQLHDBC connection;
+    pthread_mutex_t lock; /* so that a statement is not freed while it is being cancelled */
+    SQLHSTMT statement;
+} Odbc;
+
+/* Parts of SQL_DBMS_NAME. */
+static const struct {
+    const char *part;
+    const Dialect *dialect;
+} ENGINES[] = {
+    {"snowflake", &SNOWFLAKE_DIALECT},   {"bigquery", &BIGQUERY_DIALECT}, {"spark", &DATABRICKS_DIALECT},
+    {"databricks", &DATABRICKS_DIALECT}, {"redshift", &REDSHIFT_DIALECT}, {"duckdb", &DUCKDB_DIALECT},
+    {"postgres", &POSTGRES_DIALECT},     {"sqlite", &SQLITE_DIALECT},
+};
+
+/* ODBC passes a number where it declares a pointer. */
+static SQLPOINTER number(uintptr_t value)
+{
+    return (SQLPOINTER)value; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* Gives every diagnostic record, since the first is often only a summary. */
+static bool fail(SQLSMALLINT handle_type, SQLHANDLE handle, Error *err)
+{
+    Arena arena = {0};
+    Strings messages = {0};
+    char first_state[sizeof(err->sqlstate)] = "";
+    char state[sizeof(err->sqlstate)];
+    char message[4096];
+    SQLINTEGER native = 0;
+    SQLSMALLINT length = 0;
+    for (SQLSMALLINT record = 1; SQL_SUCCEEDED(SQLGetDiagRec(handle_type, handle, record, (SQLCHAR *)state, &native,
+                                                             (SQLCHAR *)message, sizeof(message), &length));
+         record++) {
+        if (!*first_state || text_starts_with(first_state, "01")) { /* 01 is a warning */
+            memcpy(first_state, state, sizeof(state));
+        }
+        /* As through libpq, PostgreSQL's detail is left out: it holds values of rows. */
+        const char *detail = strstr(message, "\nDETAIL:");
+        const char *text = arena_strndup(&arena, message, detail ? (size_t)(detail - message) : sizeof(message) - 1);
+        LIST_PUSH(&arena, &messages, strings_join(&arena, strings_split(&arena, text, '\n'), " "));
+    }
+    error_set(err, messages.count ? error_kind_of(first_state) : ERROR_CONNECTION, "%s",
+              messages.count ? strings_join(&arena, messages, "; ") : "the ODBC driver failed and gave no reason");
+    memcpy(err->sqlstate, first_state, sizeof(first_state));
+    arena_release(&arena);
+    return false;
+}
+
+static void close_connection(void *handle)
+{
+    Odbc *odbc = handle;
+    if (odbc->connection) {
+        SQLDisconnect(odbc->connection);
+        SQLFreeHandle(SQL_HANDLE_DBC, odbc->connection);
+    }
+    if (odbc->environment) {
+        SQLFreeHandle(SQL_HANDLE_ENV, odbc->environment);
+    }
+    pthread_mutex_destroy(&odbc->lock);
+}
+
+static const char *ask(Arena *arena, const Odbc *odbc, SQLUSMALLINT question)
+{
+    char answer[256] = "";
+    SQLGetInfo(odbc->connection, question, answer, sizeof(answer), NULL);
+    return arena_strdup(arena, answer);
+}
+
+static const Dialect *detect_dialect(Arena *arena, const Odbc *odbc)
+{
+    const char *name = ask(arena, odbc, SQL_DBMS_NAME);
+    for (size_t i = 0; i < COUNT_OF(ENGINES); i++) {
+        if (strcasestr(name, ENGINES[i].part)) {
+            /* PostgreSQL's driver reaches Redshift too, which gives its version as 8.0.2. */
+            bool redshift =
+                ENGINES[i].dialect == &POSTGRES_DIALECT && text_starts_with(ask(arena, odbc, SQL_DBMS_VER), "8.0.");
+            return redshift ? &REDSHIFT_DIALECT : ENGINES[i].dialect;
+        }
+    }
+    return NULL;
+}
+
+static bool open_odbc(Db *db, Error *err)
+{
+    OdbcString string = odbc_string_read(db->arena, db->options.url + strlen("odbc:"));
+    Odbc *odbc = ARENA_NEW(db->arena, Odbc);
+    pthread_mutex_init(&odbc->lock, NULL);
+    arena_defer(db->arena, close_connection, odbc);
+    sqlite_add_functions(); /* SQLite's ODBC driver runs on the library that this process has loaded. */
+    if (!SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_ENV, SQL_NULL_HANDLE, &odbc->environment)) ||
+        !SQL_SUCCEEDED(SQLSetEnvAttr(odbc->environment, SQL_ATTR_ODBC_VERSION, number(SQL_OV_ODBC3), 0)) ||
+        !SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_DBC, odbc->environment, &odbc->connection))) {
+        return error_set(err, ERROR_SYSTEM, "cannot start the ODBC driver manager");
+    }
+    SQLSetConnectAttr(odbc->connection, SQL_ATTR_LOGIN_TIMEOUT, number(LOGIN_SECONDS), 0);
+    if (!SQL_SUCCEEDED(SQLDriverConnect(odbc->connection, NULL, (SQLCHAR *)string.text, SQL_NTS, NULL, 0, NULL,
+                                        SQL_DRIVER_NOPROMPT))) {
+        fail(SQL_HANDLE_DBC, odbc->connection, err);
+        err->kind = ERROR_CONNECTION;
+        if (text_starts_with(err->sqlstate, "IM") || strstr(err->message, "Can't open lib")) {
+            error_hint(err,
+                       "`odbcinst -q -d` lists the drivers that are installed, and `odbcinst -q -s` the data sources.");
+        }
+        return error_wrap(err, "cannot connect to %s", string.label);
+    }
+    db->handle = odbc;
+    db->label = string.label;
+    db->dialect = detect_dialect(db->arena, odbc);
+    return true;
+}
+
+static const char *text_attribute(Arena *arena, SQLHSTMT statement, SQLUSMALLINT column, SQLUSMALLINT field)
+{
+    char text[2048] = "";
+    SQLColAttribute(statement, column, field, text, sizeof(text), NULL, NULL);
+    return arena_strdup(arena, text);
+}
+
+static long number_attribute(SQLHSTMT statement, SQLUSMALLINT column, SQLUSMALLINT field)
+{
+    SQLLEN value = 0;
+    SQLColAttribute(statement, column, field, NULL, 0, NULL, &value);
+    return value;
+}
+
+static void add_column(const Db *db, SQLHSTMT statement, SQLUSMALLINT column, Result *result)
+{
+    Arena *arena = result->arena;
+    const char *type = text_attribute(arena, statement, column, SQL_DESC_TYPE_NAME);
+    ColumnKind kind = dialect_kind(db->dialect, type);
+    if (db->dialect == &REDSHIFT_DIALECT && !strchr(type, '(')) { /* whose defaults are no decimals and 256 bytes */
+        if (kind == KIND_DECIMAL) {
+            type = arena_printf(arena, "%s(%ld,%ld)", type, number_attribute(statement, column, SQL_DESC_PRECISION),
+                                number_attribute(statement, column, SQL_DESC_SCALE));
+        } else if (kind == KIND_TEXT && !text_equal_folded(type, "text")) {
+            type = arena_printf(arena, "%s(%ld)", type, number_attribute(statement, column, SQL_DESC_LENGTH));
+        }
+    }
+    if (kind == KIND_UNTYPED && !result->describes) {
+        long given = number_attribute(statement, column, SQL_DESC_CONCISE_TYPE);
+        kind = given == SQL_INTEGER || given == SQL_BIGINT ? KIND_INTEGER
+               : given == SQL_DOUBLE                       ? KIND_FLOAT
+                                                           : KIND_TEXT;
+    }
+    result_add_column(result, text_attribute(arena, statement, column, SQL_DESC_NAME), type, kind);
+}
+
+/* A long value comes in pieces. */
+static bool add_cell(SQLHSTMT statement, SQLUSMALLINT column, Text *cell, Result *result, Error *err)
+{
+    char piece[PIECE_BYTES];
+    SQLLEN left = SQL_NO_TOTAL;
+    cell->length = 0;
+    while (left == SQL_NO_TOTAL || left >= PIECE_BYTES) {
+        piece[0] = '\0';
+        SQLRETURN status = SQLGetData(statement, column, SQL_C_CHAR, piece, sizeof(piece), &left);
+        if (status == SQL_NO_DATA) {
+            break;
+        }
+        if (!SQL_SUCCEEDED(status)) {
+            return fail(SQL_HANDLE_STMT, statement, err);
+        }
+        if (left == SQL_NULL_DATA) {
+            return result_add_cell(result, NULL, 0, err);
+        }
+        text_add(cell, piece);
+    }
+    return result_add_cell(result, text_string(cell), cell->length, err);
+}
+
+static bool read_result(const Db *db, SQLHSTMT statement, Result *result, Error *err)
+{
+    SQLSMALLINT count = 0;
+    if (!SQL_SUCCEEDED(SQLNumResultCols(statement, &count))) {
+        return fail(SQL_HANDLE_STMT, statement, err);
+    }
+    for (SQLUSMALLINT column = 1; column <= count; column++) {
+        add_column(db, statement, column, result);
+    }
+    Text cell = {.arena = result->arena};
+    SQLRETURN status = SQL_NO_DATA;
+    while (count > 0 && SQL_SUCCEEDED(status = SQLFetch(statement))) {
+        for (SQLUSMALLINT column = 1; column <= count; column++) {
+            if (!add_cell(statement, column, &cell, result, err)) {
+                return false;
+            }
+        }
+    }
+    return status == SQL_NO_DATA || fail(SQL_HANDLE_STMT, statement, err);
+}
+
+static void publish(Odbc *odbc, SQLHSTMT statement)
+{
+    pthread_mutex_lock(&odbc->lock);
+    odbc->statement = statement;
+    pthread_mutex_unlock(&odbc->lock);
+}
+
+static bool run_odbc(Db *db, const char *text, Result *result, Error *err)
+{
+    Odbc *odbc = db->handle;
+    SQLHSTMT statement = SQL_NULL_HANDLE;
+    if (!SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_STMT, odbc->connection, &statement))) {
+        fail(SQL_HANDLE_DBC, odbc->connection, err);
+        err->kind = ERROR_CONNECTION;
+        return false;
+    }
+    /* Braces in a model are its own, and no ODBC escapes. */
+    SQLSetStmtAttr(statement, SQL_ATTR_NOSCAN, number(SQL_NOSCAN_ON), 0);
+    publish(odbc, statement);
+    /* SQL_NO_DATA: an UPDATE or DELETE found no row. */
+    SQLRETURN status = SQLExecDirect(statement, (SQLCHAR *)text, SQL_NTS);
+    bool ok = status == SQL_NO_DATA || (SQL_SUCCEEDED(status) ? !result || read_result(db, statement, result, err)
+                                                              : fail(SQL_HANDLE_STMT, statement, err));
+    publish(odbc, SQL_NULL_HANDLE);
+    SQLFreeHandle(SQL_HANDLE_STMT, statement);
+    return ok;
+}
+
+static void interrupt_odbc(void *handle)
+{
+    Odbc *odbc = handle;
+    pthread_mutex_lock(&odbc->lock);
+    if (odbc->statement) {
+        SQLCancel(odbc->statement);
+    }
+    pthread_mutex_unlock(&odbc->lock);
+}
+
+const Driver ODBC_DRIVER = {
+    .prefixes = "odbc:",
+    .open = open_odbc,
+    .run = run_odbc,
+    .interrupt = interrupt_odbc,
+    .blurs_types = true,
+};
