@@ -62,6 +62,9 @@ typedef struct {
     LIST(ChartMarker) markers;
 } EvidenceTable;
 
+size_t evidence_rows(const EvidenceTable *table);
+Datum evidence_cell(const EvidenceTable *table, size_t row, size_t column);
+
 typedef enum {
     SEVERITY_ERROR,
     SEVERITY_WARNING,
@@ -106,6 +109,8 @@ typedef struct {
     int64_t only_in_legacy;
     int64_t only_in_microbatch;
 } DayCount;
+
+bool day_differs(const DayCount *day);
 
 /* A type is NULL where that side lacks the column. */
 typedef struct {
@@ -255,11 +260,17 @@ typedef struct {
 
 /* Gives the model VERDICT_ERROR, with the error's text and hint. */
 void model_report_fail(Arena *arena, ModelReport *model, const Error *err);
+/* The same for the command, and for each model that has no verdict yet. The first error stays. */
+void report_fail(Arena *arena, Report *report, const Error *err);
 /* Adds an entry, unless the same is there. */
 PRINTF_LIKE(4, 5) void model_report_scope(Arena *arena, ModelReport *model, const char *kind, const char *format, ...);
 const char *finding_id(Arena *arena, const ModelReport *model, const Finding *finding);
+bool finding_fails(const Finding *finding, Severity fail_on);
+/* A model that is different passes only where accepted findings answer for every differing row. */
 Status model_report_status(const ModelReport *model, Severity fail_on);
-/* The worst of its models' and its own. */
+/* It lists models, and each is not_checked. */
+bool report_checked_nothing(const Report *report);
+/* The worst of its models' and its own. Having checked nothing is an error. */
 Status report_status(const Report *report);
 
 const char *severity_name(Severity severity);

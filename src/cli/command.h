@@ -13,18 +13,7 @@ typedef struct {
     Report report; /* written in every format asked for once the command returns, also after an error */
 } Invocation;
 
-/* Flags come in groups, which --help shows under a heading each. */
-typedef enum {
-    GROUP_PROJECT = 1 << 0,    /* --project-dir, --manifest, --vars, --profiles-dir, --profile, --target */
-    GROUP_SELECTION = 1 << 1,  /* --select, --exclude */
-    GROUP_DATABASE = 1 << 2,   /* --db, --dialect, --timeout */
-    GROUP_REPORTS = 1 << 3,    /* --json, --html, --markdown, --junit */
-    GROUP_REPLAY = 1 << 4,     /* --state, --defer, --warehouse, and from --at to --no-diagnose */
-    GROUP_COMPARISON = 1 << 5, /* from --key to --exact */
-    GROUP_GATE = 1 << 6,       /* --accept, --max-diff, --fail-on, --baseline */
-} OptionGroup;
-
-/* A flag that a command takes outside its groups, or with another meaning. */
+/* A flag that a command takes outside its groups, or with another meaning. A time is then given only once. */
 typedef struct {
     OptionId option;
     const char *help;        /* what it means here */
@@ -41,10 +30,24 @@ typedef struct {
     const char *examples;    /* one command a line */
     unsigned groups;
     const CommandOption *options; /* ended by a NULL help; or NULL */
-    /* The command prints its own result, and exits 0 or 2. Otherwise the report is printed and gives the status. */
+    /* The command prints its own result through cli/output.h, and exits 0 or 2. Otherwise the report is printed and
+     * gives the status. */
     bool prints_itself;
     /* A failure becomes the report's error. */
     bool (*run)(Invocation *invocation, Error *err);
 } Command;
+
+extern const Command DEMO_COMMAND;
+extern const Command AUDIT_COMMAND;
+extern const Command CONVERT_COMMAND;
+extern const Command REPLAY_COMMAND;
+extern const Command COMPARE_COMMAND;
+extern const Command VOLUME_COMMAND;
+extern const Command CHECK_COMMAND;
+extern const Command RENDER_COMMAND;
+extern const Command CLEAN_COMMAND;
+
+/* In the order of --help, and ended by NULL. */
+extern const Command *const COMMANDS[];
 
 #endif

@@ -61,6 +61,45 @@ typedef enum {
     OPTION_COUNT,
 } OptionId;
 
+/* Flags come in groups, which --help shows under a heading each. */
+typedef enum {
+    GROUP_PROJECT = 1 << 0,    /* --project-dir, --manifest, --vars, --profiles-dir, --profile, --target */
+    GROUP_SELECTION = 1 << 1,  /* --select, --exclude */
+    GROUP_DATABASE = 1 << 2,   /* --db, --dialect, --timeout */
+    GROUP_REPORTS = 1 << 3,    /* --json, --html, --markdown, --junit */
+    GROUP_REPLAY = 1 << 4,     /* --state, --defer, --warehouse, and from --at to --no-diagnose */
+    GROUP_COMPARISON = 1 << 5, /* from --key to --exact */
+    GROUP_GATE = 1 << 6,       /* --accept, --max-diff, --fail-on, --baseline */
+} OptionGroup;
+
+typedef enum {
+    TYPE_SWITCH,
+    TYPE_TEXT,
+    TYPE_FILE,
+    TYPE_DIRECTORY,
+    TYPE_SELECTORS, /* as in dbt, the flag takes every word up to the next flag */
+    TYPE_CHOICE,    /* letter case is free, and the value is stored in lower case */
+    TYPE_INTEGER,
+    TYPE_POSITIVE, /* a real number */
+    TYPE_TIME,
+    TYPE_DURATION,
+} OptionType;
+
+typedef struct {
+    const char *name;
+    char letter; /* dbt's short form, or 0 */
+    OptionType type;
+    bool repeats;
+    OptionGroup group; /* or 0 where each command that takes it describes it */
+    const char *placeholder;
+    const char *help;
+    Strings (*choices)(Arena *arena);
+    int64_t least; /* of an integer */
+    int64_t most;
+} Option;
+
+extern const Option OPTIONS[OPTION_COUNT];
+
 /* A command line, parsed. Each value has been checked against its option's type, so reading it cannot fail. */
 typedef struct {
     Strings operands;

@@ -1,0 +1,338 @@
+#include "reports/formats.h"
+#include "reports/shown.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* Users' text; the report's own words and dates go out as they are. */
+static json_t *text(Arena *arena, const char *string)
+{
+    return string ? json_string(shown_data(arena, string)) : json_null();
+}
+
+static json_t *word(const char *string)
+{
+    return string ? json_string(string) : json_null();
+}
+
+static json_t *texts(Arena *arena, Strings strings)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < strings.count; i++) {
+        json_array_append_new(array, text(arena, strings.items[i]));
+    }
+    return array;
+}
+
+static json_t *number(double real)
+{
+    if (!isfinite(real)) {
+        return json_null();
+    }
+    return real == round(real) && fabs(real) < 1e15 ? json_integer((json_int_t)real) : json_real(real);
+}
+
+static void put(json_t *object, const char *key, json_t *adopted)
+{
+    json_object_set_new(object, key, adopted);
+}
+
+static void put_count(json_t *object, const char *key, int64_t count)
+{
+    put(object, key, json_integer(count));
+}
+
+static void put_if_any(Arena *arena, json_t *object, const char *key, const char *string)
+{
+    if (string) {
+        put(object, key, text(arena, string));
+    }
+}
+
+static json_t *put_array(json_t *object, const char *key)
+{
+    json_t *array = json_array();
+    put(object, key, array);
+    return array;
+}
+
+static json_t *put_object(json_t *object, const char *key)
+{
+    json_t *inner = json_object();
+    put(object, key, inner);
+    return inner;
+}
+
+static json_t *append_object(json_t *array)
+{
+    json_t *object = json_object();
+    json_array_append_new(array, object);
+    return object;
+}
+
+static json_t *datum(Arena *arena, Datum value)
+{
+    switch (value.kind) {
+    case DATUM_TEXT:
+        return text(arena, value.text);
+    case DATUM_INTEGER:
+        return json_integer(value.integer);
+    case DATUM_REAL:
+        return number(value.real);
+    case DATUM_BOOLEAN:
+        return json_boolean(value.integer);
+    case DATUM_TEXTS:
+        return texts(arena, value.texts);
+    case DATUM_NULL:
+        break;
+    }
+    return json_null();
+}
+
+static void put_facts(Arena *arena, json_t *object, Facts facts)
+{
+    for (size_t i = 0; i < facts.count; i++) {
+        put(object, facts.items[i].key, datum(arena, facts.items[i].value));
+    }
+}
+
+static void append_table(Arena *arena, json_t *array, const EvidenceTable *table)
+{
+    for (size_t row = 0; row < evidence_rows(table); row++) {
+        json_t *object = append_object(array);
+        for (size_t column = 0; column < table->columns.count; column++) {
+            put(object, shown_data(arena, table->columns.items[column]),
+                datum(arena, evidence_cell(table, row, column)));
+        }
+    }
+}
+
+static void put_finding(Arena *arena, json_t *object, const ModelReport *model, const Finding *finding)
+{
+    put(object, "id", word(finding_id(arena, model, finding)));
+    put(object, "code", word(finding->code));
+    put_if_any(arena, object, "subject", finding->subject);
+    put(object, "severity", word(severity_name(finding->severity)));
+    put(object, "side", word(side_name(finding->side)));
+    put_count(object, "rows", finding->rows);
+    put(object, "message", text(arena, finding->message));
+    put_if_any(arena, object, "file", finding->file);
+    if (finding->file && finding->line > 0) {
+        put_count(object, "line", finding->line);
+    }
+    put_if_any(arena, object, "accepted", finding->accepted);
+    json_t *evidence = put_object(object, "evidence");
+    put_facts(arena, evidence, finding->facts);
+    for (size_t i = 0; i < finding->tables.count; i++) {
+        append_table(arena, put_array(evidence, finding->tables.items[i].key), &finding->tables.items[i]);
+    }
+    if (finding->fix.text) {
+        json_t *fix = put_object(object, "fix");
+        put(fix, "text", text(arena, finding->fix.text));
+        put_facts(arena, put_object(fix, "config"), finding->fix.config);
+        put(fix, "commands", texts(arena, finding->fix.commands));
+        put(fix, "verified", json_boolean(finding->fix.verified));
+    }
+}
+
+static void put_stray(json_t *object, Stray stray)
+{
+    put_count(object, "missing", stray.missing);
+    put_count(object, "extra", stray.extra);
+}
+
+static void put_totals(json_t *object, const Comparison *comparison)
+{
+    json_t *rows = put_object(object, "rows");
+    put_count(rows, "legacy", comparison->legacy_rows);
+    put_count(rows, "microbatch", comparison->microbatch_rows);
+    put_count(object, "only_in_legacy", comparison->only_in_legacy);
+    put_count(object, "only_in_microbatch", comparison->only_in_microbatch);
+    if (comparison->has_full_refresh) {
+        put_count(rows, "full_refresh", comparison->full_refresh_rows);
+        json_t *against = put_object(object, "against_full_refresh");
+        put_stray(put_object(against, "legacy"), comparison->legacy_stray);
+        put_stray(put_object(against, "microbatch"), comparison->microbatch_stray);
+    }
+}
+
+static json_t *sample_side(Arena *arena, Strings columns, const char **values)
+{
+    if (!values) {
+        return json_null();
+    }
+    json_t *row = json_object();
+    for (size_t i = 0; i < columns.count; i++) {
+        put(row, shown_data(arena, columns.items[i]), text(arena, values[i]));
+    }
+    return row;
+}
+
+static void put_comparison(Arena *arena, json_t *object, const Comparison *comparison)
+{
+    put_totals(object, comparison);
+    put(object, "event_time", text(arena, comparison->event_time));
+    put(object, "key", texts(arena, comparison->key));
+    json_t *days = put_array(object, "days");
+    for (size_t i = 0; i < comparison->days.count; i++) {
+        const DayCount *day = &comparison->days.items[i];
+        json_t *entry = append_object(days);
+        put(entry, "day", word(day->day));
+        put_count(entry, "legacy", day->legacy);
+        put_count(entry, "microbatch", day->microbatch);
+        put_count(entry, "only_in_legacy", day->only_in_legacy);
+        put_count(entry, "only_in_microbatch", day->only_in_microbatch);
+    }
+    put(object, "schemas_differ", json_boolean(comparison->schemas_differ));
+    json_t *columns = put_array(object, "columns");
+    for (size_t i = 0; i < comparison->columns.count; i++) {
+        const ColumnReport *column = &comparison->columns.items[i];
+        json_t *entry = append_object(columns);
+        put(entry, "name", text(arena, column->name));
+        put(entry, "legacy_type", text(arena, column->legacy_type));
+        put(entry, "microbatch_type", text(arena, column->microbatch_type));
+        put_count(entry, "changed_rows", column->changed_rows);
+    }
+    json_t *samples = put_array(object, "samples");
+    for (size_t i = 0; i < comparison->samples.count; i++) {
+        const SampleRow *sample = &comparison->samples.items[i];
+        json_t *entry = append_object(samples);
+        put(entry, "legacy", sample_side(arena, comparison->sample_columns, sample->legacy));
+        put(entry, "microbatch", sample_side(arena, comparison->sample_columns, sample->microbatch));
+        put_count(entry, "copies", sample->copies);
+    }
+    json_t *queries = put_array(object, "sql");
+    for (size_t i = 0; i < comparison->sql.count; i++) {
+        json_t *entry = append_object(queries);
+        put(entry, "title", text(arena, comparison->sql.items[i].title));
+        put(entry, "sql", text(arena, comparison->sql.items[i].sql));
+    }
+}
+
+static void put_replay(Arena *arena, json_t *model, const ReplayRecord *replay)
+{
+    json_t *object = put_object(model, "replay");
+    put(object, "legacy", text(arena, replay->legacy));
+    put(object, "microbatch", text(arena, replay->microbatch));
+    json_t *runs = put_array(object, "runs");
+    for (size_t i = 0; i < replay->runs.count; i++) {
+        json_array_append_new(runs, word(instant_iso(arena, replay->runs.items[i])));
+    }
+    put(object, "cutover", word(replay->cutover == NO_INSTANT ? NULL : instant_iso(arena, replay->cutover)));
+    put_count(object, "batches", replay->batches);
+    append_table(arena, put_array(object, "inputs"), &replay->inputs);
+    if (replay->statements.count) {
+        put(object, "statements", texts(arena, replay->statements));
+    }
+    if (replay->tables.count) {
+        put_facts(arena, put_object(model, "tables"), replay->tables);
+    }
+}
+
+static void put_audit(Arena *arena, json_t *object, const AuditRecord *audit)
+{
+    put(object, "audit_verdict", word(verdict_name(audit->verdict)));
+    put_facts(arena, put_object(object, "proposal"), audit->proposal);
+    put(object, "guessed", texts(arena, audit->guessed));
+    put_facts(arena, put_object(object, "measured"), audit->measured);
+    json_t *ways = put_array(object, "first_runs");
+    for (size_t i = 0; i < audit->first_runs.count; i++) {
+        const FirstRun *way = &audit->first_runs.items[i];
+        json_t *entry = append_object(ways);
+        put(entry, "key", word(way->key));
+        put(entry, "title", text(arena, way->title));
+        put(entry, "text", text(arena, way->text));
+        put(entry, "batches", way->batches < 0 ? json_null() : json_integer(way->batches));
+        put(entry, "commands", texts(arena, way->commands));
+    }
+}
+
+static void put_volume(Arena *arena, json_t *object, const VolumeRecord *volume)
+{
+    put(object, "period", word(period_name(volume->period)));
+    put(object, "measure", text(arena, volume->measure));
+    json_t *days = put_array(object, "days");
+    for (size_t i = 0; i < volume->periods.count; i++) {
+        const VolumePeriod *period = &volume->periods.items[i];
+        json_t *entry = append_object(days);
+        put(entry, "day", word(period->day));
+        put(entry, "period_start", word(instant_iso(arena, period->period_start)));
+        if (volume->grouped) {
+            put(entry, "group", text(arena, period->group));
+        }
+        put(entry, "rows", number(period->rows));
+        put(entry, "expected", number(period->expected));
+        put(entry, "low", number(period->low));
+        put(entry, "high", number(period->high));
+        put(entry, "anomaly", json_boolean(period->anomaly));
+    }
+}
+
+static void put_model(Arena *arena, json_t *object, const ModelReport *model, Severity fail_on)
+{
+    put(object, "name", text(arena, model->name));
+    put_if_any(arena, object, "file", model->file);
+    put(object, "verdict", word(verdict_name(model->verdict)));
+    put(object, "status", word(status_name(model_report_status(model, fail_on))));
+    put_if_any(arena, object, "error", model->error);
+    put_if_any(arena, object, "hint", model->hint);
+    json_t *scope = put_array(object, "scope");
+    for (size_t i = 0; i < model->scope.count; i++) {
+        json_t *entry = append_object(scope);
+        put(entry, "kind", word(model->scope.items[i].kind));
+        put(entry, "text", text(arena, model->scope.items[i].text));
+    }
+    put(object, "notes", texts(arena, model->notes));
+    json_t *findings = put_array(object, "findings");
+    for (size_t i = 0; i < model->findings.count; i++) {
+        put_finding(arena, append_object(findings), model, &model->findings.items[i]);
+    }
+    if (model->comparison) {
+        put_comparison(arena, object, model->comparison);
+    }
+    if (model->replay) {
+        put_replay(arena, object, model->replay);
+    }
+    if (model->audit) {
+        put_audit(arena, object, model->audit);
+    }
+    if (model->volume) {
+        put_volume(arena, object, model->volume);
+    }
+}
+
+static int add_to_text(const char *bytes, size_t length, void *text)
+{
+    text_add_bytes(text, bytes, length);
+    return 0;
+}
+
+const char *report_json(Arena *arena, const Report *report)
+{
+    json_t *root = json_object();
+    put_count(root, "schema_version", REPORT_SCHEMA_VERSION);
+    put(root, "version", word(BATCHPROOF_VERSION));
+    put(root, "command", word(report->command));
+    put(root, "status", word(status_name(report_status(report))));
+    put(root, "started", word(instant_iso(arena, report->started)));
+    put(root, "warehouse", word(report->warehouse));
+    put(root, "database", text(arena, report->database));
+    put(root, "fail_on", word(severity_name(report->fail_on)));
+    put_if_any(arena, root, "error", report->error);
+    put_if_any(arena, root, "hint", report->hint);
+    put(root, "notes", texts(arena, report->notes));
+    json_t *models = put_array(root, "models");
+    for (size_t i = 0; i < report->models.count; i++) {
+        Arena scratch = {0};
+        put_model(&scratch, append_object(models), &report->models.items[i], report->fail_on);
+        arena_release(&scratch);
+    }
+    Text out = {.arena = arena};
+    if (json_dump_callback(root, add_to_text, &out, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) != 0) {
+        abort(); /* only exhausted memory can fail it */
+    }
+    json_decref(root);
+    text_add(&out, "\n");
+    return text_string(&out);
+}

@@ -1,0 +1,358 @@
+#include "reports/phrases.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+Tone tone_of_verdict(Verdict verdict)
+{
+    static const Tone TONES[] = {
+        [VERDICT_ERROR] = TONE_BAD,         [VERDICT_IDENTICAL] = TONE_GOOD, [VERDICT_DIFFERENT] = TONE_BAD,
+        [VERDICT_PLANNED] = TONE_PLAIN,     [VERDICT_READY] = TONE_GOOD,     [VERDICT_NEEDS_WORK] = TONE_CAUTION,
+        [VERDICT_UNSUITABLE] = TONE_PLAIN,  [VERDICT_NORMAL] = TONE_GOOD,    [VERDICT_ANOMALOUS] = TONE_BAD,
+        [VERDICT_NOT_CHECKED] = TONE_PLAIN,
+    };
+    return TONES[verdict];
+}
+
+Tone tone_of_model(const ModelReport *model, Severity fail_on)
+{
+    if (model_report_status(model, fail_on) != STATUS_PASS) {
+        return TONE_BAD;
+    }
+    Tone tone = tone_of_verdict(model->verdict);
+    return tone == TONE_BAD ? TONE_CAUTION : tone;
+}
+
+Tone tone_of_finding(const Finding *finding)
+{
+    if (finding->severity == SEVERITY_INFO) {
+        return TONE_PLAIN;
+    }
+    return finding->severity == SEVERITY_ERROR && !finding->accepted ? TONE_BAD : TONE_CAUTION;
+}
+
+Tone tone_of_status(Status status)
+{
+    return status == STATUS_PASS ? TONE_GOOD : TONE_BAD;
+}
+
+const char *phrase_key(Arena *arena, const char *key)
+{
+    return text_replace(arena, key, "_", " ");
+}
+
+const char *phrase_real(Arena *arena, double real)
+{
+    if (fabs(real) < 1e15 && (fabs(real) >= 1000 || real == round(real))) {
+        return text_number(arena, llround(real));
+    }
+    return arena_printf(arena, "%.4g", real);
+}
+
+const char *phrase_datum(Arena *arena, Datum datum)
+{
+    switch (datum.kind) {
+    case DATUM_TEXT:
+        return datum.text;
+    case DATUM_INTEGER:
+        return text_number(arena, datum.integer);
+    case DATUM_REAL:
+        return phrase_real(arena, datum.real);
+    case DATUM_BOOLEAN:
+        return datum.integer ? "yes" : "no";
+    case DATUM_TEXTS:
+        return datum.texts.count ? strings_join(arena, datum.texts, ", ") : "none";
+    case DATUM_NULL:
+        break;
+    }
+    return "NULL";
+}
+
+static const char *jinja_string(Arena *arena, const char *text)
+{
+    return arena_printf(arena, "'%s'", text_replace(arena, text_replace(arena, text, "\\", "\\\\"), "'", "\\'"));
+}
+
+static const char *jinja_literal(Arena *arena, Datum datum)
+{
+    Strings items = {0};
+    switch (datum.kind) {
+    case DATUM_TEXT:
+        return datum.text[0] == '{' ? datum.text : jinja_string(arena, datum.text); /* partition_by is a dict */
+    case DATUM_INTEGER:
+        return arena_printf(arena, "%" PRId64, datum.integer);
+    case DATUM_REAL:
+        return arena_printf(arena, "%.15g", datum.real);
+    case DATUM_BOOLEAN:
+        return datum.integer ? "true" : "false";
+    case DATUM_TEXTS:
+        for (size_t i = 0; i < datum.texts.count; i++) {
+            LIST_PUSH(arena, &items, jinja_string(arena, datum.texts.items[i]));
+        }
+        return arena_printf(arena, "[%s]", strings_join(arena, items, ", "));
+    case DATUM_NULL:
+        break;
+    }
+    return "none";
+}
+
+const char *phrase_config(Arena *arena, Facts config, Strings guessed)
+{
+    Strings settings = {0};
+    for (size_t i = 0; i < config.count; i++) {
+        const Fact *fact = &config.items[i];
+        strings_addf(arena, &settings, "%s=%s%s", fact->key, jinja_literal(arena, fact->value),
+                     strings_contain(guessed, fact->key) ? " (a guess)" : "");
+    }
+    return strings_join(arena, settings, ", ");
+}
+
+const char *phrase_day(const DayCount *day)
+{
+    return day->day ? day->day : "no event time";
+}
+
+static const char *minute_of(Arena *arena, Instant instant)
+{
+    return arena_strndup(arena, instant_plain(arena, instant), strlen("2025-03-01 06:00"));
+}
+
+const char *phrase_period(Arena *arena, const VolumeRecord *volume, const VolumePeriod *period)
+{
+    if (volume->period == PERIOD_HOUR) {
+        return arena_printf(arena, "%s UTC", minute_of(arena, period->period_start));
+    }
+    return period->day;
+}
+
+const char *phrase_status(Status status)
+{
+    static const char *const WORDS[] = {
+        [STATUS_PASS] = "Passed",
+        [STATUS_FAIL] = "Failed",
+        [STATUS_ERROR] = "Could not check",
+    };
+    return WORDS[status];
+}
+
+const char *phrase_tally(Arena *arena, const Report *report)
+{
+    int64_t counts[VERDICT_NOT_CHECKED + 1] = {0};
+    int64_t failing = 0;
+    int64_t accepted = 0;
+    for (size_t i = 0; i < report->models.count; i++) {
+        const ModelReport *model = &report->models.items[i];
+        counts[model->verdict]++;
+        for (size_t j = 0; j < model->findings.count; j++) {
+            failing += finding_fails(&model->findings.items[j], report->fail_on);
+            accepted += model->findings.items[j].accepted != NULL;
+        }
+    }
+    Strings verdicts = {0};
+    for (Verdict verdict = VERDICT_IDENTICAL; verdict <= VERDICT_NOT_CHECKED; verdict++) {
+        if (counts[verdict]) {
+            bool plural = verdict == VERDICT_NEEDS_WORK && counts[verdict] > 1;
+            strings_addf(arena, &verdicts, "%s %s", text_number(arena, counts[verdict]),
+                         plural ? "need work" : phrase_key(arena, verdict_name(verdict)));
+        }
+    }
+    if (counts[VERDICT_ERROR]) {
+        strings_addf(arena, &verdicts, "%s with an error", text_number(arena, counts[VERDICT_ERROR]));
+    }
+    Text tally = {.arena = arena};
+    text_add(&tally, text_count(arena, (int64_t)report->models.count, "model"));
+    text_addf(&tally, "%s%s", verdicts.count ? ": " : "", strings_join(arena, verdicts, ", "));
+    if (failing) {
+        text_addf(&tally, "; %s to mend", text_count(arena, failing, "finding"));
+    }
+    if (accepted) {
+        text_addf(&tally, "; %s accepted", text_count(arena, accepted, "finding"));
+    }
+    return text_string(&tally);
+}
+
+const char *phrase_setting(Arena *arena, const Report *report)
+{
+    Strings parts = {0};
+    if (report->database) {
+        strings_addf(arena, &parts, "on %s", report->database);
+    }
+    if (report->warehouse) {
+        strings_addf(arena, &parts, "as dbt behaves on %s", report->warehouse);
+    }
+    return strings_join(arena, parts, ", ");
+}
+
+static const char *comparison_outcome(Arena *arena, const Comparison *comparison)
+{
+    if (comparison->only_in_legacy || comparison->only_in_microbatch) {
+        return arena_printf(arena, "%s only in legacy, %s only in microbatch",
+                            text_count(arena, comparison->only_in_legacy, "row"),
+                            text_number(arena, comparison->only_in_microbatch));
+    }
+    const char *rows = text_count(arena, comparison->legacy_rows, "row");
+    if (comparison->schemas_differ) {
+        return arena_printf(arena, "%s on each side, but the columns differ", rows);
+    }
+    return arena_printf(arena, "%s on each side", rows);
+}
+
+static const char *volume_outcome(Arena *arena, const VolumeRecord *volume)
+{
+    size_t anomalies = 0;
+    table_of_anomalies(arena, volume, 0, &anomalies);
+    const char *judged = text_count(arena, (int64_t)volume->periods.count, period_name(volume->period));
+    const char *grouping = volume->grouped ? ", counted for each group" : "";
+    if (anomalies) {
+        return arena_printf(arena, "%s of %s outside the expected range%s", text_number(arena, (int64_t)anomalies),
+                            judged, grouping);
+    }
+    return arena_printf(arena, "%s within the expected range%s", judged, grouping);
+}
+
+const char *phrase_outcome(Arena *arena, const ModelReport *model)
+{
+    if (model->verdict == VERDICT_ERROR) {
+        return "could not be checked";
+    }
+    if (model->comparison) {
+        return comparison_outcome(arena, model->comparison);
+    }
+    if (model->volume) {
+        return volume_outcome(arena, model->volume);
+    }
+    return model->verdict == VERDICT_PLANNED ? "nothing was run" : "";
+}
+
+static const char *stray_of(Arena *arena, const char *side, Stray stray)
+{
+    const char *missing = text_count(arena, stray.missing, "row");
+    if (stray.missing && stray.extra) {
+        return arena_printf(arena, "%s lacks %s and has %s extra", side, missing, text_number(arena, stray.extra));
+    }
+    if (stray.extra) {
+        return arena_printf(arena, "%s has %s", side, text_count(arena, stray.extra, "extra row"));
+    }
+    return stray.missing ? arena_printf(arena, "%s lacks %s", side, missing) : arena_printf(arena, "%s matches", side);
+}
+
+const char *phrase_strays(Arena *arena, const Comparison *comparison)
+{
+    if (!comparison->has_full_refresh) {
+        return NULL;
+    }
+    return arena_printf(arena, "Against a full refresh of %s, %s; %s.",
+                        text_count(arena, comparison->full_refresh_rows, "row"),
+                        stray_of(arena, "legacy", comparison->legacy_stray),
+                        stray_of(arena, "microbatch", comparison->microbatch_stray));
+}
+
+const char *phrase_runs(Arena *arena, const ReplayRecord *replay)
+{
+    Instants runs = replay->runs;
+    Text text = {.arena = arena};
+    text_add(&text, text_count(arena, (int64_t)runs.count, "run"));
+    if (runs.count == 1) {
+        text_addf(&text, " at %s UTC", minute_of(arena, runs.items[0]));
+    } else if (runs.count) {
+        text_addf(&text, " from %s to %s UTC", minute_of(arena, runs.items[0]),
+                  minute_of(arena, runs.items[runs.count - 1]));
+    }
+    text_addf(&text, ", %s", text_count(arena, replay->batches, "batch"));
+    if (replay->cutover != NO_INSTANT) {
+        text_addf(&text, ", cutover at %s", minute_of(arena, replay->cutover));
+    }
+    text_add(&text, ".");
+    return text_string(&text);
+}
+
+const char *phrase_extent(Arena *arena, const Finding *finding)
+{
+    Strings parts = {0};
+    if (finding->rows) {
+        LIST_PUSH(arena, &parts, text_count(arena, finding->rows, "row"));
+    }
+    if (finding->side == SIDE_BOTH) {
+        LIST_PUSH(arena, &parts, "on both sides");
+    } else if (finding->side != SIDE_UNKNOWN) {
+        strings_addf(arena, &parts, "on the %s side", side_name(finding->side));
+    }
+    if (finding->accepted) {
+        strings_addf(arena, &parts, "accepted by %s", finding->accepted);
+    }
+    return strings_join(arena, parts, ", ");
+}
+
+const char *phrase_place(Arena *arena, const Finding *finding)
+{
+    if (finding->file && finding->line > 0) {
+        return arena_printf(arena, "%s:%d", finding->file, finding->line);
+    }
+    return finding->file;
+}
+
+const char *phrase_fix_label(const Fix *fix)
+{
+    return fix->verified ? "Fix, proven by replay" : "Fix";
+}
+
+Findings findings_by_severity(Arena *arena, const ModelReport *model)
+{
+    Findings sorted = {0};
+    for (Severity severity = SEVERITY_ERROR; severity <= SEVERITY_INFO; severity++) {
+        for (size_t i = 0; i < model->findings.count; i++) {
+            if (model->findings.items[i].severity == severity) {
+                LIST_PUSH(arena, &sorted, model->findings.items[i]);
+            }
+        }
+    }
+    return sorted;
+}
+
+EvidenceTable table_of_differing_days(Arena *arena, const Comparison *comparison, size_t limit, size_t *total)
+{
+    EvidenceTable table = {
+        .columns = strings_split(arena, "day,legacy,microbatch,only in legacy,only in microbatch", ','),
+    };
+    *total = 0;
+    for (size_t i = 0; i < comparison->days.count; i++) {
+        const DayCount *day = &comparison->days.items[i];
+        if (day_differs(day) && (*total)++ < limit) {
+            LIST_PUSH(arena, &table.cells, datum_text(phrase_day(day)));
+            LIST_PUSH(arena, &table.cells, datum_integer(day->legacy));
+            LIST_PUSH(arena, &table.cells, datum_integer(day->microbatch));
+            LIST_PUSH(arena, &table.cells, datum_integer(day->only_in_legacy));
+            LIST_PUSH(arena, &table.cells, datum_integer(day->only_in_microbatch));
+        }
+    }
+    return table;
+}
+
+EvidenceTable table_of_anomalies(Arena *arena, const VolumeRecord *volume, size_t limit, size_t *total)
+{
+    EvidenceTable table = {0};
+    const char *headings[] = {
+        period_name(volume->period), volume->grouped ? "group" : NULL, volume->measure, "expected", "low", "high",
+    };
+    for (size_t i = 0; i < COUNT_OF(headings); i++) {
+        if (headings[i]) {
+            LIST_PUSH(arena, &table.columns, headings[i]);
+        }
+    }
+    *total = 0;
+    for (size_t i = 0; i < volume->periods.count; i++) {
+        const VolumePeriod *period = &volume->periods.items[i];
+        if (period->anomaly && (*total)++ < limit) {
+            LIST_PUSH(arena, &table.cells, datum_text(phrase_period(arena, volume, period)));
+            if (volume->grouped) {
+                LIST_PUSH(arena, &table.cells, datum_text(period->group));
+            }
+            LIST_PUSH(arena, &table.cells, datum_real(period->rows));
+            LIST_PUSH(arena, &table.cells, datum_real(period->expected));
+            LIST_PUSH(arena, &table.cells, datum_real(period->low));
+            LIST_PUSH(arena, &table.cells, datum_real(period->high));
+        }
+    }
+    return table;
+}

@@ -1,0 +1,56 @@
+/* The words that every format for people shares. They are raw, like the report's own strings. */
+#ifndef REPORTS_PHRASES_H
+#define REPORTS_PHRASES_H
+
+#include "reports/report.h"
+
+/* What a format shows as a colour or a mark. */
+typedef enum {
+    TONE_GOOD,
+    TONE_BAD,
+    TONE_CAUTION,
+    TONE_PLAIN
+} Tone;
+
+Tone tone_of_verdict(Verdict verdict);
+/* Its verdict's, unless its findings say otherwise. */
+Tone tone_of_model(const ModelReport *model, Severity fail_on);
+Tone tone_of_finding(const Finding *finding);
+Tone tone_of_status(Status status);
+
+/* A snake_case key, with spaces. */
+const char *phrase_key(Arena *arena, const char *key);
+const char *phrase_real(Arena *arena, double real);
+const char *phrase_datum(Arena *arena, Datum datum);
+/* lookback=5, batch_size='day': as in a call of config(). A key among `guessed` is marked. */
+const char *phrase_config(Arena *arena, Facts config, Strings guessed);
+const char *phrase_day(const DayCount *day);
+/* A judged period's day, or its hour. */
+const char *phrase_period(Arena *arena, const VolumeRecord *volume, const VolumePeriod *period);
+
+/* "Passed", "Failed" or "Could not check". */
+const char *phrase_status(Status status);
+/* "3 models: 1 identical, 2 different" */
+const char *phrase_tally(Arena *arena, const Report *report);
+/* The database and whose behaviour was reproduced; empty where the report names neither. */
+const char *phrase_setting(Arena *arena, const Report *report);
+/* The one line that goes beside the verdict; may be empty. */
+const char *phrase_outcome(Arena *arena, const ModelReport *model);
+/* Which side strays from the full refresh; NULL where there is none. */
+const char *phrase_strays(Arena *arena, const Comparison *comparison);
+/* "9 runs from ... to ..., 18 batches" */
+const char *phrase_runs(Arena *arena, const ReplayRecord *replay);
+/* "20 rows, on the microbatch side"; may be empty. */
+const char *phrase_extent(Arena *arena, const Finding *finding);
+/* file:line, or NULL. */
+const char *phrase_place(Arena *arena, const Finding *finding);
+/* "Fix", and whether a replay proved it. */
+const char *phrase_fix_label(const Fix *fix);
+
+/* The model's findings, the most severe first. */
+Findings findings_by_severity(Arena *arena, const ModelReport *model);
+/* The first `limit` days that differ, or periods that are anomalous. *total counts them all. */
+EvidenceTable table_of_differing_days(Arena *arena, const Comparison *comparison, size_t limit, size_t *total);
+EvidenceTable table_of_anomalies(Arena *arena, const VolumeRecord *volume, size_t limit, size_t *total);
+
+#endif

@@ -1,0 +1,194 @@
+#include "reports/report.h"
+
+#include <inttypes.h>
+
+Datum datum_text(const char *text)
+{
+    return (Datum){.kind = text ? DATUM_TEXT : DATUM_NULL, .text = text};
+}
+
+Datum datum_integer(int64_t integer)
+{
+    return (Datum){.kind = DATUM_INTEGER, .integer = integer};
+}
+
+Datum datum_real(double real)
+{
+    return (Datum){.kind = DATUM_REAL, .real = real};
+}
+
+Datum datum_boolean(bool boolean)
+{
+    return (Datum){.kind = DATUM_BOOLEAN, .integer = boolean};
+}
+
+Datum datum_texts(Strings texts)
+{
+    return (Datum){.kind = DATUM_TEXTS, .texts = texts};
+}
+
+void facts_add(Arena *arena, Facts *facts, const char *key, Datum value)
+{
+    LIST_PUSH(arena, facts, (Fact){key, value});
+}
+
+size_t evidence_rows(const EvidenceTable *table)
+{
+    return table->columns.count ? table->cells.count / table->columns.count : 0;
+}
+
+Datum evidence_cell(const EvidenceTable *table, size_t row, size_t column)
+{
+    return table->cells.items[row * table->columns.count + column];
+}
+
+bool day_differs(const DayCount *day)
+{
+    return day->legacy != day->microbatch || day->only_in_legacy || day->only_in_microbatch;
+}
+
+void model_report_fail(Arena *arena, ModelReport *model, const Error *err)
+{
+    model->verdict = VERDICT_ERROR;
+    model->error = error_text(arena, err);
+    model->hint = err->hint[0] ? arena_strdup(arena, err->hint) : NULL;
+}
+
+void report_fail(Arena *arena, Report *report, const Error *err)
+{
+    if (report->error) {
+        return;
+    }
+    report->error = error_text(arena, err);
+    report->hint = err->hint[0] ? arena_strdup(arena, err->hint) : NULL;
+    for (size_t i = 0; i < report->models.count; i++) {
+        ModelReport *model = &report->models.items[i];
+        if (model->verdict == VERDICT_ERROR && !model->error) {
+            model_report_fail(arena, model, err);
+        }
+    }
+}
+
+void model_report_scope(Arena *arena, ModelReport *model, const char *kind, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = arena_vprintf(arena, format, arguments);
+    va_end(arguments);
+    for (size_t i = 0; i < model->scope.count; i++) {
+        if (text_equal(model->scope.items[i].kind, kind) && text_equal(model->scope.items[i].text, text)) {
+            return;
+        }
+    }
+    LIST_PUSH(arena, &model->scope, (ScopeEntry){kind, text});
+}
+
+/* FNV-1a. Baselines store these ids, so the function must never change. */
+const char *finding_id(Arena *arena, const ModelReport *model, const Finding *finding)
+{
+    const char *identity =
+        arena_printf(arena, "%s\n%s\n%s\n%s\n%s", model->name, finding->code, finding->subject ? finding->subject : "",
+                     side_name(finding->side), severity_name(finding->severity));
+    uint64_t hash = UINT64_C(14695981039346656037);
+    for (const char *at = identity; *at; at++) {
+        hash = (hash ^ (unsigned char)*at) * UINT64_C(1099511628211);
+    }
+    return arena_printf(arena, "%016" PRIx64, hash);
+}
+
+bool finding_fails(const Finding *finding, Severity fail_on)
+{
+    return finding->severity <= fail_on && !finding->accepted;
+}
+
+/* A difference passes only where accepted findings answer for every row of it. */
+static bool difference_is_accepted(const ModelReport *model)
+{
+    bool any = false;
+    int64_t rows = 0;
+    for (size_t i = 0; i < model->findings.count; i++) {
+        const Finding *finding = &model->findings.items[i];
+        if (finding->severity == SEVERITY_ERROR && finding->accepted && !text_starts_with(finding->code, "audit.")) {
+            any = true;
+            rows += finding->rows;
+        }
+    }
+    const Comparison *comparison = model->comparison;
+    return any && (!comparison || rows >= comparison->only_in_legacy + comparison->only_in_microbatch);
+}
+
+Status model_report_status(const ModelReport *model, Severity fail_on)
+{
+    if (model->verdict == VERDICT_ERROR) {
+        return STATUS_ERROR;
+    }
+    for (size_t i = 0; i < model->findings.count; i++) {
+        if (finding_fails(&model->findings.items[i], fail_on)) {
+            return STATUS_FAIL;
+        }
+    }
+    return model->verdict == VERDICT_DIFFERENT && !difference_is_accepted(model) ? STATUS_FAIL : STATUS_PASS;
+}
+
+bool report_checked_nothing(const Report *report)
+{
+    for (size_t i = 0; i < report->models.count; i++) {
+        if (report->models.items[i].verdict != VERDICT_NOT_CHECKED) {
+            return false;
+        }
+    }
+    return report->models.count > 0;
+}
+
+Status report_status(const Report *report)
+{
+    Status worst = report->error || report_checked_nothing(report) ? STATUS_ERROR : STATUS_PASS;
+    for (size_t i = 0; i < report->models.count; i++) {
+        Status status = model_report_status(&report->models.items[i], report->fail_on);
+        worst = status > worst ? status : worst;
+    }
+    return worst;
+}
+
+const char *severity_name(Severity severity)
+{
+    static const char *const NAMES[] = {
+        [SEVERITY_ERROR] = "error",
+        [SEVERITY_WARNING] = "warning",
+        [SEVERITY_INFO] = "info",
+    };
+    return NAMES[severity];
+}
+
+const char *side_name(Side side)
+{
+    static const char *const NAMES[] = {
+        [SIDE_UNKNOWN] = "unknown",
+        [SIDE_LEGACY] = "legacy",
+        [SIDE_MICROBATCH] = "microbatch",
+        [SIDE_BOTH] = "both",
+    };
+    return NAMES[side];
+}
+
+const char *verdict_name(Verdict verdict)
+{
+    static const char *const NAMES[] = {
+        [VERDICT_ERROR] = "error",           [VERDICT_IDENTICAL] = "identical",
+        [VERDICT_DIFFERENT] = "different",   [VERDICT_PLANNED] = "planned",
+        [VERDICT_READY] = "ready",           [VERDICT_NEEDS_WORK] = "needs_work",
+        [VERDICT_UNSUITABLE] = "unsuitable", [VERDICT_NORMAL] = "normal",
+        [VERDICT_ANOMALOUS] = "anomalous",   [VERDICT_NOT_CHECKED] = "not_checked",
+    };
+    return NAMES[verdict];
+}
+
+const char *status_name(Status status)
+{
+    static const char *const NAMES[] = {
+        [STATUS_PASS] = "pass",
+        [STATUS_FAIL] = "fail",
+        [STATUS_ERROR] = "error",
+    };
+    return NAMES[status];
+}

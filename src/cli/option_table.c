@@ -1,0 +1,123 @@
+#include "adapters/dialect.h"
+#include "cli/options.h"
+#include "dbt/warehouse.h"
+
+static Strings failing_severities(Arena *arena)
+{
+    return strings_split(arena, "error,warning", ',');
+}
+
+static Strings volume_periods(Arena *arena)
+{
+    return strings_split(arena, "hour,day,month", ',');
+}
+
+/* clang-format off */
+const Option OPTIONS[OPTION_COUNT] = {
+    [OPTION_PROJECT_DIR] = {.name = "project-dir", .type = TYPE_DIRECTORY, .placeholder = "DIR", .group = GROUP_PROJECT,
+        .help = "The dbt project. Default: DBT_PROJECT_DIR, else the nearest dbt_project.yml from here upwards."},
+    [OPTION_MANIFEST] = {.name = "manifest", .type = TYPE_FILE, .placeholder = "FILE", .group = GROUP_PROJECT,
+        .help = "Read this manifest.json in place of the model files."},
+    [OPTION_VARS] = {.name = "vars", .type = TYPE_TEXT, .placeholder = "YAML", .group = GROUP_PROJECT,
+        .help = "Project variables, as in dbt. A value may hold Jinja, which is rendered for each run."},
+    [OPTION_PROFILES_DIR] = {.name = "profiles-dir", .type = TYPE_DIRECTORY, .placeholder = "DIR",
+        .group = GROUP_PROJECT, .help = "Where profiles.yml is. Default: found as dbt finds it."},
+    [OPTION_PROFILE] = {.name = "profile", .type = TYPE_TEXT, .placeholder = "NAME", .group = GROUP_PROJECT,
+        .help = "The profile, in place of the project's own."},
+    [OPTION_TARGET] = {.name = "target", .letter = 't', .type = TYPE_TEXT, .placeholder = "NAME",
+        .group = GROUP_PROJECT, .help = "The profile's target, in place of its default."},
+
+    [OPTION_SELECT] = {.name = "select", .letter = 's', .type = TYPE_SELECTORS, .placeholder = "SELECTOR...",
+        .repeats = true, .group = GROUP_SELECTION,
+        .help = "Only these models: names, paths, tag:NAME, wildcards and +, as in dbt."},
+    [OPTION_EXCLUDE] = {.name = "exclude", .type = TYPE_SELECTORS, .placeholder = "SELECTOR...", .repeats = true,
+        .group = GROUP_SELECTION, .help = "Leave these models out."},
+
+    [OPTION_DB] = {.name = "db", .type = TYPE_TEXT, .placeholder = "URL", .group = GROUP_DATABASE,
+        .help = "postgresql://..., sqlite:PATH, duckdb:PATH or odbc:CONNECTION-STRING. Default: BATCHPROOF_DB, else "
+                "the dbt profile where the command needs a database."},
+    [OPTION_DIALECT] = {.name = "dialect", .type = TYPE_CHOICE, .choices = dialect_names, .placeholder = "NAME",
+        .group = GROUP_DATABASE, .help = "The SQL that the database speaks. Default: detected."},
+    [OPTION_TIMEOUT] = {.name = "timeout", .type = TYPE_DURATION, .placeholder = "DURATION", .group = GROUP_DATABASE,
+        .help = "Cancel any statement that takes longer, such as 90s or 10m."},
+
+    [OPTION_JSON] = {.name = "json", .type = TYPE_FILE, .placeholder = "FILE", .group = GROUP_REPORTS,
+        .help = "Write the report as JSON. For any format, - is standard output."},
+    [OPTION_HTML] = {.name = "html", .type = TYPE_FILE, .placeholder = "FILE", .group = GROUP_REPORTS,
+        .help = "Write it as one HTML page, with charts and evidence."},
+    [OPTION_MARKDOWN] = {.name = "markdown", .type = TYPE_FILE, .placeholder = "FILE", .group = GROUP_REPORTS,
+        .help = "Write it as Markdown that fits a pull-request comment."},
+    [OPTION_JUNIT] = {.name = "junit", .type = TYPE_FILE, .placeholder = "FILE", .group = GROUP_REPORTS,
+        .help = "Write it as JUnit XML, with a test case for each model."},
+
+    [OPTION_STATE] = {.name = "state", .type = TYPE_FILE, .placeholder = "DIR", .group = GROUP_REPLAY,
+        .help = "The old version of the project: a checkout, a manifest.json, or a folder that holds one."},
+    [OPTION_DEFER] = {.name = "defer", .group = GROUP_REPLAY,
+        .help = "Read the parent tables that the target lacks from where --state has them."},
+    [OPTION_WAREHOUSE] = {.name = "warehouse", .type = TYPE_CHOICE, .choices = warehouse_names, .placeholder = "NAME",
+        .group = GROUP_REPLAY,
+        .help = "Whose dbt behaviour to reproduce. Default: the connected one; on SQLite, snowflake."},
+    [OPTION_AT] = {.name = "at", .type = TYPE_TIME, .placeholder = "TIME", .repeats = true, .group = GROUP_REPLAY,
+        .help = "The time of a run, in UTC unless it has an offset. The first run builds both tables. Default: up "
+                "to 14 runs, a batch apart, ending just after the newest load."},
+    [OPTION_FROM] = {.name = "from", .type = TYPE_TIME, .placeholder = "TIME", .group = GROUP_REPLAY,
+        .help = "The first run of a regular schedule."},
+    [OPTION_TO] = {.name = "to", .type = TYPE_TIME, .placeholder = "TIME", .group = GROUP_REPLAY,
+        .help = "The end of that schedule."},
+    [OPTION_EVERY] = {.name = "every", .type = TYPE_DURATION, .placeholder = "DURATION", .group = GROUP_REPLAY,
+        .help = "The time between its runs, such as 6h or 1d. Default: one batch."},
+    [OPTION_CUTOVER] = {.name = "cutover", .type = TYPE_TIME, .placeholder = "TIME", .group = GROUP_REPLAY,
+        .help = "Only the legacy model runs before TIME; then microbatch takes over a copy of its table."},
+    [OPTION_LOADED_AT] = {.name = "loaded-at", .type = TYPE_TEXT, .placeholder = "REL=COLUMN", .repeats = true,
+        .group = GROUP_REPLAY, .help = "When the rows of an input arrived. Default: the source's loaded_at_field."},
+    [OPTION_REMOVED_AT] = {.name = "removed-at", .type = TYPE_TEXT, .placeholder = "REL=COLUMN", .repeats = true,
+        .group = GROUP_REPLAY, .help = "When the rows of an input were deleted or replaced."},
+    [OPTION_ASSUME_ON_TIME] = {.name = "assume-on-time", .group = GROUP_REPLAY,
+        .help = "Take rows without a load time to arrive at their event time. This hides late rows."},
+    [OPTION_HISTORY] = {.name = "history", .type = TYPE_DURATION, .placeholder = "DURATION", .group = GROUP_REPLAY,
+        .help = "Cut the driving input to this long before the first run, such as 30d."},
+    [OPTION_SCRATCH_SCHEMA] = {.name = "scratch-schema", .type = TYPE_TEXT, .placeholder = "NAME",
+        .group = GROUP_REPLAY, .help = "Where to build; it may exist already. Default: a new schema."},
+    [OPTION_KEEP] = {.name = "keep", .group = GROUP_REPLAY,
+        .help = "Leave the tables that were built, and name them in the report."},
+    [OPTION_DRY_RUN] = {.name = "dry-run", .group = GROUP_REPLAY,
+        .help = "Print the plan, its size and its statements, and build nothing."},
+    [OPTION_NO_DIAGNOSE] = {.name = "no-diagnose", .group = GROUP_REPLAY,
+        .help = "Skip the experiments that name causes and prove fixes."},
+
+    [OPTION_EVENT_TIME] = {.name = "event-time", .type = TYPE_TEXT, .placeholder = "COLUMN"},
+    [OPTION_KEY] = {.name = "key", .type = TYPE_TEXT, .placeholder = "COLUMNS", .repeats = true,
+        .group = GROUP_COMPARISON, .help = "Pair rows by these columns, parted by commas, to show what changed."},
+    [OPTION_IGNORE_COLUMN] = {.name = "ignore-column", .type = TYPE_TEXT, .placeholder = "COLUMNS", .repeats = true,
+        .group = GROUP_COMPARISON, .help = "Leave these columns out of the comparison."},
+    [OPTION_TOLERANCE] = {.name = "tolerance", .type = TYPE_TEXT, .placeholder = "COLUMN=X", .repeats = true,
+        .group = GROUP_COMPARISON, .help = "Let the numbers in a column differ by up to X."},
+    [OPTION_WHERE] = {.name = "where", .type = TYPE_TEXT, .placeholder = "SQL", .group = GROUP_COMPARISON,
+        .help = "Compare only the rows that meet this condition."},
+    [OPTION_SAMPLES] = {.name = "samples", .type = TYPE_INTEGER, .most = 1000, .placeholder = "N",
+        .group = GROUP_COMPARISON,
+        .help = "Show up to N differing rows; 0 keeps all row values out of reports. Default: 10."},
+    [OPTION_EXACT] = {.name = "exact", .group = GROUP_COMPARISON,
+        .help = "Use no row hash: slower, with no chance of a collision."},
+
+    [OPTION_ACCEPT] = {.name = "accept", .type = TYPE_TEXT, .placeholder = "CODE", .repeats = true,
+        .group = GROUP_GATE, .help = "Let findings of this code through. The report still shows them."},
+    [OPTION_MAX_DIFF] = {.name = "max-diff", .type = TYPE_TEXT, .placeholder = "N|N%", .group = GROUP_GATE,
+        .help = "Let up to this many differing rows, or this share of the rows, through."},
+    [OPTION_FAIL_ON] = {.name = "fail-on", .type = TYPE_CHOICE, .choices = failing_severities,
+        .placeholder = "SEVERITY", .group = GROUP_GATE, .help = "The mildest finding that fails. Default: error."},
+    [OPTION_BASELINE] = {.name = "baseline", .type = TYPE_FILE, .placeholder = "REPORT.json", .group = GROUP_GATE,
+        .help = "Fail only on findings that are new or worse since this report."},
+
+    [OPTION_THREADS] = {.name = "threads", .type = TYPE_INTEGER, .least = 1, .most = 256, .placeholder = "N"},
+    [OPTION_SUM] = {.name = "sum", .type = TYPE_TEXT, .placeholder = "COLUMN"},
+    [OPTION_PERIOD] = {.name = "period", .type = TYPE_CHOICE, .choices = volume_periods, .placeholder = "PERIOD"},
+    [OPTION_TIMEZONE] = {.name = "timezone", .type = TYPE_TEXT, .placeholder = "ZONE"},
+    [OPTION_SENSITIVITY] = {.name = "sensitivity", .type = TYPE_POSITIVE, .placeholder = "X"},
+    [OPTION_BY] = {.name = "by", .type = TYPE_TEXT, .placeholder = "COLUMN"},
+    [OPTION_OUT] = {.name = "out", .type = TYPE_DIRECTORY, .placeholder = "DIR"},
+    [OPTION_WRITE] = {.name = "write"},
+    [OPTION_INCREMENTAL] = {.name = "incremental"},
+    [OPTION_KEPT] = {.name = "kept"},
+};
+/* clang-format on */

@@ -1,0 +1,164 @@
+#include "cli/output.h"
+
+#include "base/file.h"
+#include "base/secret.h"
+#include "cli/progress.h"
+#include "reports/shown.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum {
+    USUAL_WIDTH = 80,
+    WIDEST_PROSE = 120
+};
+
+static const struct {
+    OptionId option;
+    const char *(*write)(Arena *arena, const Report *report);
+} FORMATS[] = {
+    {OPTION_JSON, report_json},
+};
+
+TerminalStyle output_style(FILE *stream)
+{
+    if (!isatty(fileno(stream)) || text_equal(getenv("TERM"), "dumb")) {
+        return (TerminalStyle){0};
+    }
+    const char *no_colour = getenv("NO_COLOR");
+    struct winsize size = {0};
+    size_t width = ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : USUAL_WIDTH;
+    return (TerminalStyle){.colour = !no_colour || !*no_colour, .width = width < WIDEST_PROSE ? width : WIDEST_PROSE};
+}
+
+static bool is_standard_output(const char *path)
+{
+    return text_equal(path, "-") || text_equal(path, "/dev/stdout");
+}
+
+static FILE *stream_for_people(const Invocation *invocation)
+{
+    for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
+        if (is_standard_output(option_text(&invocation->arguments, FORMATS[i].option))) {
+            return stderr;
+        }
+    }
+    return stdout;
+}
+
+static void print(FILE *stream, const char *text)
+{
+    progress_clear();
+    fputs(text, stream);
+    fflush(stream);
+}
+
+static PRINTF_LIKE(3, 0) void print_raw(Arena *arena, FILE *stream, const char *format, va_list arguments)
+{
+    const char *text = arena_vprintf(arena, format, arguments);
+    print(stream, isatty(fileno(stream)) ? shown_text(arena, text_replace(arena, text, "\r\n", "\n"))
+                                         : secret_redact(arena, text));
+}
+
+void output_printf(const Invocation *invocation, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_raw(invocation->arena, stream_for_people(invocation), format, arguments);
+    va_end(arguments);
+}
+
+void output_remarkf(const Invocation *invocation, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_raw(invocation->arena, stderr, format, arguments);
+    va_end(arguments);
+}
+
+void output_summary(const Invocation *invocation)
+{
+    FILE *stream = stream_for_people(invocation);
+    print(stream, report_terminal(invocation->arena, &invocation->report, output_style(stream)));
+}
+
+/* Someone who takes --json for a switch puts a model's path after it. */
+static bool looks_like_input(Arena *arena, const char *path)
+{
+    static const char *const ENDINGS[] = {".sql", ".yml",    ".yaml",    ".py",     ".csv",
+                                          ".db",  ".sqlite", ".sqlite3", ".duckdb", "manifest.json"};
+    for (size_t i = 0; i < COUNT_OF(ENDINGS); i++) {
+        if (text_ends_with(text_lower(arena, path), ENDINGS[i])) {
+            return file_exists(path);
+        }
+    }
+    return false;
+}
+
+static bool check_destination(Arena *arena, const char *flag, const char *path, Error *err)
+{
+    if (looks_like_input(arena, path)) {
+        error_set(err, ERROR_INPUT, "--%s would overwrite %s, which is no report", flag, path);
+        return error_hint(err, "Give --%s the report's own file, or - for standard output.", flag);
+    }
+    if (file_is_directory(path)) {
+        error_set(err, ERROR_INPUT, "--%s needs a file, and %s is a folder", flag, path);
+        return error_hint(err, "Add a file name to the path.");
+    }
+    if (access(file_exists(path) ? path : dirname(arena_strdup(arena, path)), W_OK) != 0) {
+        error_set(err, ERROR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
+        return error_hint(err, "Check that its folder exists and is writable.");
+    }
+    return true;
+}
+
+bool output_check(const Invocation *invocation, Error *err)
+{
+    Strings taken = {0};
+    for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
+        const char *path = option_text(&invocation->arguments, FORMATS[i].option);
+        if (!path) {
+            continue;
+        }
+        bool standard = is_standard_output(path);
+        const char *destination = standard ? "standard output" : path;
+        if (strings_contain(taken, destination)) {
+            error_set(err, ERROR_INPUT, "two reports would go to %s", destination);
+            return error_hint(err, "Give each format a file of its own.");
+        }
+        LIST_PUSH(invocation->arena, &taken, destination);
+        if (!standard && !check_destination(invocation->arena, option_name(FORMATS[i].option), path, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void output_reports(Invocation *invocation)
+{
+    for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
+        const char *path = option_text(&invocation->arguments, FORMATS[i].option);
+        Arena scratch = {0};
+        Error err;
+        if (is_standard_output(path)) {
+            print(stdout, FORMATS[i].write(&scratch, &invocation->report));
+        } else if (path && !file_replace(path, FORMATS[i].write(&scratch, &invocation->report), &err)) {
+            report_fail(invocation->arena, &invocation->report, &err);
+        }
+        arena_release(&scratch);
+    }
+}
+
+void output_finish(Invocation *invocation)
+{
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        Error err;
+        error_set(&err, ERROR_SYSTEM, "cannot write to standard output");
+        report_fail(invocation->arena, &invocation->report, &err);
+    }
+    print(stderr, report_terminal_errors(invocation->arena, &invocation->report, output_style(stderr)));
+}
