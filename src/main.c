@@ -31,8 +31,9 @@ static bool print_help(Arena *arena, const char *topic, Error *err)
 }
 
 /* Fails only where the command line leaves it unclear which files are reports. Any later error is in the report. */
-static bool run_command(Invocation *invocation, const Command *command, Strings words, Error *err)
+static bool run_command(Invocation *invocation, Strings words, Error *err)
 {
+    const Command *command = invocation->command;
     Arena *arena = invocation->arena;
     Arguments typed;
     if (!command_line_split(arena, command, words, &typed, err)) {
@@ -59,8 +60,7 @@ static bool run_command(Invocation *invocation, const Command *command, Strings 
     return true;
 }
 
-/* *command stays NULL where none was run. */
-static bool dispatch(Invocation *invocation, const char *first, Strings rest, const Command **command, Error *err)
+static bool dispatch(Invocation *invocation, const char *first, Strings rest, Error *err)
 {
     Arena *arena = invocation->arena;
     if (text_equal(first, "--version") || text_equal(first, "-V")) {
@@ -73,7 +73,7 @@ static bool dispatch(Invocation *invocation, const char *first, Strings rest, co
     if (any_asks_for_help(rest)) {
         return print_help(arena, first, err);
     }
-    return command_find(arena, first, command, err) && run_command(invocation, *command, rest, err);
+    return command_find(arena, first, &invocation->command, err) && run_command(invocation, rest, err);
 }
 
 static Status exit_status(const Command *command, const Report *report)
@@ -95,13 +95,12 @@ int main(int count, char **words)
     secret_remember_environment();
     Invocation invocation = {.arena = &arena};
     Strings rest = {.items = (const char **)words + 2, .count = (size_t)count - 2};
-    const Command *command = NULL;
     Error err = {0};
-    if (!dispatch(&invocation, words[1], rest, &command, &err)) {
+    if (!dispatch(&invocation, words[1], rest, &err)) {
         report_fail(&arena, &invocation.report, &err);
     }
     output_finish(&invocation);
-    Status status = exit_status(command, &invocation.report);
+    Status status = exit_status(invocation.command, &invocation.report);
     arena_release(&arena);
     if (cancel_signal()) { /* dying of it is what stops a shell's loop */
         signal(cancel_signal(), SIG_DFL);

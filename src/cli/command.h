@@ -9,6 +9,7 @@
 
 typedef struct {
     Arena *arena;
+    const struct Command *command; /* NULL until one is chosen */
     Arguments arguments;
     Report report; /* written in every format asked for once the command returns, also after an error */
 } Invocation;
@@ -20,7 +21,7 @@ typedef struct {
     const char *placeholder; /* or NULL for the table's */
 } CommandOption;
 
-typedef struct {
+typedef struct Command {
     const char *name;
     const char *operands; /* "LEGACY MICROBATCH" */
     size_t fewest_operands;

@@ -36,6 +36,11 @@ Flags command_flags(Arena *arena, const Command *command)
     return flags;
 }
 
+bool command_takes(Arena *arena, const Command *command, OptionId option)
+{
+    return flag_of(command_flags(arena, command), option) != NULL;
+}
+
 bool command_find(Arena *arena, const char *name, const Command **out, Error *err)
 {
     Strings names = {0};

@@ -17,6 +17,7 @@ typedef LIST(Flag) Flags;
 
 /* The command's own, then group by group. */
 Flags command_flags(Arena *arena, const Command *command);
+bool command_takes(Arena *arena, const Command *command, OptionId option);
 
 MUST_CHECK bool command_find(Arena *arena, const char *name, const Command **out, Error *err);
 /* Sorts the words after the command's name into operands and the values of flags, which it does not check yet. */

@@ -1,0 +1,139 @@
+#include "cli/workspace.h"
+
+#include "cli/command_line.h"
+
+#include <stdlib.h>
+
+static ProjectOptions project_options(const Arguments *arguments, Strings loose_files)
+{
+    const char *dialect = option_text(arguments, OPTION_DIALECT);
+    dialect = dialect ? dialect : option_text(arguments, OPTION_WAREHOUSE);
+    return (ProjectOptions){
+        .directory = option_text(arguments, OPTION_PROJECT_DIR),
+        .manifest = option_text(arguments, OPTION_MANIFEST),
+        .vars = option_text(arguments, OPTION_VARS),
+        .profiles_directory = option_text(arguments, OPTION_PROFILES_DIR),
+        .profile = option_text(arguments, OPTION_PROFILE),
+        .target = option_text(arguments, OPTION_TARGET),
+        .loose_files = loose_files,
+        .dialect = dialect ? dialect_find(dialect) : NULL,
+    };
+}
+
+static bool connection_from_profile(Arena *arena, const ProjectOptions *options, DbOptions *out, Error *err)
+{
+    Target target = {0};
+    if (!project_read_target(arena, options, &target, err)) {
+        return false;
+    }
+    if (!target.db.url) {
+        error_set(err, ERROR_INPUT, "no database to connect to: %s",
+                  target.why_no_profile ? target.why_no_profile : "there is no dbt profile");
+        return error_hint(err, "Pass --db URL, as in --db postgresql://user@host/dbname, or set BATCHPROOF_DB.");
+    }
+    *out = target.db;
+    return true;
+}
+
+static bool open_database(Invocation *invocation, const WorkspaceNeeds *needs, const ProjectOptions *options,
+                          Workspace *out, Error *err)
+{
+    const Arguments *arguments = &invocation->arguments;
+    const char *url = option_given(arguments, OPTION_DB) ? option_text(arguments, OPTION_DB) : getenv("BATCHPROOF_DB");
+    bool given = url && *url;
+    if (needs->database == NEED_NEVER || (needs->database == NEED_IF_GIVEN && !given)) {
+        return true;
+    }
+    DbOptions *connection = &out->connection;
+    if (given) {
+        connection->url = url;
+    } else if (!connection_from_profile(invocation->arena, options, connection, err)) {
+        return false;
+    }
+    if (option_given(arguments, OPTION_DIALECT)) {
+        connection->dialect = option_text(arguments, OPTION_DIALECT);
+    }
+    connection->timeout = option_duration(arguments, OPTION_TIMEOUT);
+    connection->read_only = needs->read_only;
+    if (!db_open(invocation->arena, connection, &out->db, err)) {
+        return false;
+    }
+    invocation->report.database = db_label(out->db);
+    return true;
+}
+
+static bool load_project(Invocation *invocation, Need need, const ProjectOptions *options, Workspace *out, Error *err)
+{
+    Arena *arena = invocation->arena;
+    if (need == NEED_NEVER) {
+        return true;
+    }
+    if (need == NEED_ALWAYS || options->directory || options->manifest || options->loose_files.count) {
+        return project_load(arena, options, &out->project, err);
+    }
+    /* A project that merely lies around the working directory must not keep plain tables from being read. */
+    if (project_find_directory(arena, options) && !project_load(arena, options, &out->project, err)) {
+        out->project = NULL;
+        strings_addf(arena, &invocation->report.notes,
+                     "Names were read as tables and not as models, since the dbt project did not load: %s",
+                     error_text(arena, err));
+    }
+    return true;
+}
+
+static const Warehouse *choose_warehouse(const Arguments *arguments, const Workspace *workspace)
+{
+    if (option_given(arguments, OPTION_WAREHOUSE)) {
+        return warehouse_find(option_text(arguments, OPTION_WAREHOUSE));
+    }
+    if (workspace->db) {
+        return warehouse_of(db_dialect(workspace->db));
+    }
+    return workspace->project ? warehouse_of(workspace->project->target.dialect) : warehouse_find("postgres");
+}
+
+bool workspace_open(Invocation *invocation, const WorkspaceNeeds *needs, Workspace *out, Error *err)
+{
+    *out = (Workspace){0};
+    ProjectOptions options = project_options(&invocation->arguments, needs->loose_files);
+    if (!open_database(invocation, needs, &options, out, err)) {
+        return false;
+    }
+    options.db = out->db;
+    if (!load_project(invocation, needs->project, &options, out, err)) {
+        return false;
+    }
+    out->warehouse = choose_warehouse(&invocation->arguments, out);
+    if (command_takes(invocation->arena, invocation->command, OPTION_WAREHOUSE)) {
+        invocation->report.warehouse = out->warehouse->name;
+    }
+    return true;
+}
+
+bool workspace_find_table(Arena *arena, const Workspace *workspace, const char *operand, Relation *out,
+                          const Node **model, Error *err)
+{
+    Relation wanted = {0};
+    Error no_model = {0};
+    if (workspace->project && project_find_model(workspace->project, operand, model, &no_model)) {
+        wanted = (*model)->relation;
+    } else {
+        *model = NULL;
+        if (!relation_parse(arena, &db_dialect(workspace->db)->lexicon, operand, &wanted)) {
+            error_set(err, ERROR_INPUT, "'%s' is not the name of a table or a model", operand);
+            return error_hint(err, "Write it as in SQL, such as analytics.orders, with quotes around unusual names.");
+        }
+    }
+    if (!db_find(workspace->db, arena, &wanted, out, err)) {
+        return false;
+    }
+    if (out->identifier.text) {
+        return true;
+    }
+    error_set(err, ERROR_INPUT, "there is no table %s in %s", relation_label(arena, &wanted), db_label(workspace->db));
+    if (*model) {
+        return error_hint(err, "Build the model %s with dbt, pick another --target, or give its table as schema.table.",
+                          (*model)->name);
+    }
+    return error_hint(err, "Check its schema and letter case, and that your role may read it.");
+}
