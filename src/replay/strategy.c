@@ -47,10 +47,12 @@ static bool write_increment(Writer *writer, Error *err)
         if (!writer_prepare(writer, writer->config->predicates.items[i], &predicate, err)) {
             return error_wrap(err, "in incremental_predicates");
         }
+        if (writer_acts_as(writer, "redshift") && writer->write->this_alias) { /* both name the table there */
+            predicate = writer_requalify(writer, predicate, writer->write->this_alias, DEST_ALIAS);
+        }
         LIST_PUSH(writer->arena, &writer->predicates, predicate);
     }
-    bool stale = writer->table->hooked || writer->config->pre_hooks.count > 0;
-    return (!stale || columns_refresh(writer, err)) && writer->method->write(writer, err);
+    return writer->method->write(writer, err);
 }
 
 bool strategy_write(ModelTable *table, const ModelWrite *write, Error *err)
@@ -61,7 +63,6 @@ bool strategy_write(ModelTable *table, const ModelWrite *write, Error *err)
     writer.target = sql_relation(writer.sql, &table->relation);
     bool increments = table->exists && text_equal(write->config->materialized, "incremental");
     bool ok = increments ? write_increment(&writer, err) : build_anew(&writer, err);
-    table->hooked = write->config->post_hooks.count > 0;
     /* After a failure they are left to scratch_close, which works after a signal too. */
     for (size_t i = 0; ok && i < writer.temporary.count; i++) {
         ok = scratch_drop(table->scratch, table->db, &writer.temporary.items[i], err);

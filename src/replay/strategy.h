@@ -14,8 +14,7 @@ typedef struct {
     const Warehouse *warehouse;
     Relation relation;
     bool exists;
-    Columns columns; /* once it exists */
-    bool hooked;     /* hooks have run on it since, and may have changed them */
+    Columns columns; /* once it exists; a caller that alters it reads them again */
 } ModelTable;
 
 /* One run of a model, or one batch. */
@@ -28,10 +27,13 @@ typedef struct {
     /* Makes SQL from the config, such as a predicate that reads {{ this }}, as ready as the query is. */
     bool (*prepare)(void *context, Arena *arena, const char *fragment, const char **out, Error *err);
     void *context;
+    const char *this_alias; /* what `prepare` makes of {{ this }} before a column, as SQL; or NULL */
 } ModelWrite;
 
 /* The strategy that dbt would use, with the warehouse's default filled in. */
 const char *strategy_name(const Warehouse *warehouse, const ModelConfig *config);
+/* Whether a write replaces the rows that have the same unique_key. */
+bool strategy_merges_by_key(const Warehouse *warehouse, const ModelConfig *config);
 /* Refuses, with the mend, a config that dbt would refuse on an incremental run. */
 MUST_CHECK bool strategy_check(const Warehouse *warehouse, const ModelConfig *config, Error *err);
 /* Creates the table from the query, or applies on_schema_change and the strategy. A materialization other than

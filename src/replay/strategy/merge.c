@@ -1,6 +1,6 @@
 #include "replay/strategy/merge.h"
 
-#include <string.h>
+#include "adapters/tables.h"
 
 #define DUPLICATE_HINT "dbt fails here too. Keep one row per unique_key in the query, or widen the key."
 
@@ -44,7 +44,7 @@ static bool run_as_one(const Writer *writer, const Merge *merge, Error *err)
         text_addf(&rest, " then %s", action_sql(writer, clause));
     }
     const char *tail = text_equal(writer->sql.dialect->name, "redshift")
-                           ? writer_without_alias(writer, merge->target_alias, text_string(&rest))
+                           ? writer_requalify(writer, text_string(&rest), merge->target_alias, writer->target)
                            : arena_printf(writer->arena, "as %s %s", merge->target_alias, text_string(&rest));
     if (writer_execute(writer, err, "merge into %s %s", writer->target, tail)) {
         return true;
@@ -83,7 +83,6 @@ static const char *pairs_query(const Steps *steps)
     const char *stored = arena_printf(arena, "%s.%s", merge->target_alias, steps->address);
     const char *staged = arena_printf(arena, "%s.%s", merge->source_alias, steps->address);
     Strings parts = {0};
-    /* The whole table is read once, and only the staged rows are looked up. */
     const char *matched = clause_choice(steps, WHEN_MATCHED);
     strings_addf(arena, &parts, "select bp_stored, bp_staged, bp_clause from bp_matches");
     const char *only_staged = clause_choice(steps, WHEN_ONLY_STAGED);
@@ -100,11 +99,10 @@ static const char *pairs_query(const Steps *steps)
                      "bp_stored is null",
                      stored, only_stored, steps->stored, stored);
     }
-    return arena_printf(arena,
-                        "with bp_matches as (select %s as bp_stored, %s as bp_staged, %s as bp_clause from %s cross "
-                        "join %s where %s) %s",
-                        stored, staged, matched ? matched : "-1", steps->stored, steps->staged, merge->on,
-                        strings_join(arena, parts, " union all "));
+    return arena_printf(
+        arena, "with bp_matches as (select %s as bp_stored, %s as bp_staged, %s as bp_clause from %s join %s on %s) %s",
+        stored, staged, matched ? matched : "-1", steps->stored, steps->staged, merge->on,
+        strings_join(arena, parts, " union all "));
 }
 
 static bool refuse_duplicates(const Steps *steps, Error *err)
@@ -166,6 +164,17 @@ static bool run_clause(const Steps *steps, size_t number, Error *err)
     return clause->action == ACTION_NOTHING || refuse_taken(steps, number, err);
 }
 
+static bool create_pairs(Writer *writer, Steps *steps, Error *err)
+{
+    if (!db_is_rehearsing(writer->table->db)) {
+        return writer_temporary(writer, "pairs", pairs_query(steps), &steps->pairs, err);
+    }
+    /* What stands in for a table in a rehearsal has no addresses, so this query cannot be tried. */
+    Relation pairs = scratch_name(writer->table->scratch, "pairs");
+    steps->pairs = sql_relation(writer->sql, &pairs);
+    return writer_execute(writer, err, "create table %s as %s", steps->pairs, pairs_query(steps));
+}
+
 static bool run_in_steps(Writer *writer, const Merge *merge, const char *address, Error *err)
 {
     Steps steps = {.writer = writer,
@@ -173,8 +182,7 @@ static bool run_in_steps(Writer *writer, const Merge *merge, const char *address
                    .address = address,
                    .stored = arena_printf(writer->arena, "%s as %s", writer->target, merge->target_alias),
                    .staged = arena_printf(writer->arena, "%s as %s", writer->source, merge->source_alias)};
-    bool ok = writer_temporary(writer, "pairs", pairs_query(&steps), &steps.pairs, err) &&
-              (writer_acts_as(writer, "duckdb") || refuse_duplicates(&steps, err));
+    bool ok = create_pairs(writer, &steps, err) && (writer_acts_as(writer, "duckdb") || refuse_duplicates(&steps, err));
     for (size_t i = 0; ok && i < merge->clauses.count; i++) {
         ok = run_clause(&steps, i, err);
     }

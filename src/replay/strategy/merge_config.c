@@ -47,8 +47,7 @@ static bool add_expressions(const Writer *writer, const json_t *expressions, Str
 {
     const char *column = NULL;
     const json_t *value = NULL;
-    json_object_foreach((json_t *)expressions, column, value)
-    {
+    json_object_foreach ((json_t *)expressions, column, value) {
         const char *text = json_is_string(value) ? json_string_value(value) : NULL;
         char *dumped = text ? NULL : json_dumps(value, JSON_ENCODE_ANY);
         text = arena_strdup(writer->arena, text ? text : dumped);

@@ -59,6 +59,13 @@ const char *strategy_name(const Warehouse *warehouse, const ModelConfig *config)
     return warehouse_is(warehouse, "duckdb") ? "delete+insert" : "merge";
 }
 
+bool strategy_merges_by_key(const Warehouse *warehouse, const ModelConfig *config)
+{
+    const Method *method = method_find(warehouse, strategy_name(warehouse, config));
+    return method && config->unique_key.count && text_equal(config->materialized, "incremental") &&
+           (method->write == write_merge || text_equal(method->strategy, "delete+insert"));
+}
+
 static bool check_materialization(const char *materialized, Error *err)
 {
     for (size_t i = 0; i < COUNT_OF(REBUILT); i++) {

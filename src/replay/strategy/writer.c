@@ -1,6 +1,6 @@
 #include "replay/strategy/writer.h"
 
-#include <string.h>
+#include "adapters/tables.h"
 
 bool warehouse_is(const Warehouse *warehouse, const char *name)
 {
@@ -86,7 +86,9 @@ bool writer_execute(const Writer *writer, Error *err, const char *format, ...)
 
 bool writer_count(const Writer *writer, const char *query, int64_t *out, Error *err)
 {
-    return db_integer(writer->table->db, query, out, err) || blame_strategy(writer, err);
+    *out = 0;
+    return db_is_rehearsing(writer->table->db) || db_integer(writer->table->db, query, out, err) ||
+           blame_strategy(writer, err);
 }
 
 bool writer_temporary(Writer *writer, const char *label, const char *query, const char **out, Error *err)
@@ -139,21 +141,33 @@ const char *writer_same(const Writer *writer, const char *left, const char *righ
     return sql_same(writer->sql, a, b);
 }
 
-const char *writer_without_alias(const Writer *writer, const char *alias, const char *sql)
+const char *writer_requalify(const Writer *writer, const char *sql, const char *alias, const char *replacement)
 {
-    const char *table = arena_printf(writer->arena, "%s.", writer->target);
-    const char *qualifier = arena_printf(writer->arena, "%s.", alias);
-    sql = text_replace(writer->arena, sql, qualifier, table);
-    return text_replace(writer->arena, sql, text_lower(writer->arena, qualifier), table);
+    const Lexicon *lexicon = &writer->sql.dialect->lexicon;
+    const char *name = token_text(writer->arena, token_at(sql_code_tokens(writer->arena, lexicon, alias), 0));
+    Tokens tokens = sql_code_tokens(writer->arena, lexicon, sql);
+    Text text = {.arena = writer->arena};
+    for (size_t i = 0; i < tokens.count; i++) {
+        Token token = tokens.items[i];
+        if (token_is_name(token) && token_is(token_at(tokens, i + 1), ".") && !token_is(token_at(tokens, i - 1), ".") &&
+            text_equal_folded(token_text(writer->arena, token), name)) {
+            text_add_bytes(&text, sql, (size_t)(token.start - sql));
+            text_add(&text, replacement);
+            sql = token.start + token.length;
+        }
+    }
+    text_add(&text, sql);
+    return text_string(&text);
 }
 
 bool writer_delete(const Writer *writer, const char *alias, const char *condition, Error *err)
 {
+    const char *known_as = alias ? alias : writer->write->this_alias;
     const char *named = "";
-    if (alias && text_equal(writer->sql.dialect->name, "redshift")) {
-        condition = writer_without_alias(writer, alias, condition);
-    } else if (alias) {
-        named = arena_printf(writer->arena, " as %s", alias);
+    if (known_as && text_equal(writer->sql.dialect->name, "redshift")) { /* which allows the target no alias */
+        condition = writer_requalify(writer, condition, known_as, writer->target);
+    } else if (known_as) {
+        named = arena_printf(writer->arena, " as %s", known_as);
     }
     if (writer_execute(writer, err, "delete from %s%s where %s", writer->target, named, condition)) {
         return true;

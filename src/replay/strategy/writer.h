@@ -62,7 +62,7 @@ const json_t *writer_flag(const Writer *writer, const char *name);
 
 /* SQL from the config, ready to run and safe to follow with more. */
 MUST_CHECK bool writer_prepare(const Writer *writer, const char *fragment, const char **out, Error *err);
-/* These run SQL of the strategy's own, so an error has no position in the model. */
+/* These run SQL of the strategy's own, so an error has no position in the model. A rehearsal counts 0. */
 MUST_CHECK PRINTF_LIKE(3, 4) bool writer_execute(const Writer *writer, Error *err, const char *format, ...);
 MUST_CHECK bool writer_count(const Writer *writer, const char *query, int64_t *out, Error *err);
 /* Creates a table that lasts for this write. *out is its name as SQL. */
@@ -74,12 +74,12 @@ MUST_CHECK bool writer_stage(Writer *writer, Error *err);
 const char *writer_names(const Writer *writer, const char *qualifier, Columns columns);
 /* Rows that go by `left` and `right` agree in a column, also where both are NULL. */
 const char *writer_same(const Writer *writer, const char *left, const char *right, const char *column);
-/* `alias` may be NULL. */
+/* `alias` is NULL where dbt gives the table none, so that it goes by the model's name. */
 MUST_CHECK bool writer_delete(const Writer *writer, const char *alias, const char *condition, Error *err);
 /* Copies the staged rows that meet `condition`, which may be NULL. */
 MUST_CHECK bool writer_insert(const Writer *writer, const char *condition, Error *err);
-/* For Redshift, which gives the target of a write no alias: `sql` with the table's name in the alias's place. */
-const char *writer_without_alias(const Writer *writer, const char *alias, const char *sql);
+/* `sql` with `replacement` wherever `alias` stands before a column. */
+const char *writer_requalify(const Writer *writer, const char *sql, const char *alias, const char *replacement);
 
 /* ---- columns.c ---- */
 
