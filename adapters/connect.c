@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static const Driver *const DRIVERS[] = {&POSTGRES_DRIVER, &SQLITE_DRIVER, &ODBC_DRIVER};
+static const Driver *const DRIVERS[] = {&POSTGRES_DRIVER, &SQLITE_DRIVER, &DUCKDB_DRIVER, &ODBC_DRIVER};
 
 static char tag[32];
 

@@ -215,6 +215,16 @@ const char *sql_comparable(Sql sql, const char *value, const Column *column)
     return collated ? spell(sql.arena, spelling->bytewise, text) : text;
 }
 
+Column sql_comparable_column(Sql sql, const Column *column)
+{
+    ColumnKind kind = kind_in(sql, column);
+    bool stays_json = kind == KIND_JSON && sql.dialect == &SNOWFLAKE_DIALECT;
+    if (stays_json || (kind != KIND_JSON && kind != KIND_OTHER)) {
+        return *column;
+    }
+    return (Column){.name = column->name, .type = "text", .kind = KIND_TEXT};
+}
+
 const char *sql_same(Sql sql, const char *a, const char *b)
 {
     return spell(sql.arena, sql.dialect->spelling->value.same, a, b);

@@ -50,6 +50,10 @@ const char *sql_time_unreadable(Sql sql, const char *value, ColumnKind kind);
  * strings, but for a 'now' that the engine would read as a time. */
 const char *sql_stop_clock(Sql sql, const char *statement, Instant now);
 
+/* A statement as a user can run it. On SQLite, times are read by a function that only batchproof has; this puts
+ * SQLite's own in its place, which reads the common spellings, to the second. */
+const char *sql_for_pasting(Sql sql, const char *statement);
+
 /* Numbers. */
 
 /* floor(integer / divisor) as a 64-bit integer, also below zero. */
@@ -65,6 +69,8 @@ const char *sql_to_text(Sql sql, const char *value, const Column *column);
 /* The value in a form that GROUP BY, ORDER BY and = accept, and that is equal only for equal values: json becomes
  * jsonb or text, and a collation that ignores case is set aside. */
 const char *sql_comparable(Sql sql, const char *value, const Column *column);
+/* The column that sql_comparable's result belongs to, for passing that on to the functions here. */
+Column sql_comparable_column(Sql sql, const Column *column);
 /* a = b, with NULL equal to NULL. */
 const char *sql_same(Sql sql, const char *a, const char *b);
 

@@ -66,3 +66,21 @@ const char *sql_time_unreadable(Sql sql, const char *value, ColumnKind kind)
     }
     return arena_printf(sql.arena, "((%s) is not null and %s is null)", value, wall_time(sql, value, kind));
 }
+
+const char *sql_for_pasting(Sql sql, const char *statement)
+{
+    Tokens tokens = sql_tokenize(sql.arena, &sql.dialect->lexicon, statement);
+    bool *closes_call = ARENA_ARRAY(sql.arena, bool, tokens.count + 1);
+    Text text = {.arena = sql.arena};
+    for (size_t i = 0; i < tokens.count; i++) {
+        Token token = tokens.items[i];
+        text_add(&text, closes_call[i] ? ", 'auto'" : "");
+        if (token_is(token, SQLITE_TIME_FUNCTION) && token_is(token_at(tokens, i + 1), "(")) {
+            closes_call[token_closing(tokens, i + 1)] = true;
+            text_add(&text, "datetime");
+        } else {
+            text_add_bytes(&text, token.start, token.length);
+        }
+    }
+    return text_string(&text);
+}

@@ -32,6 +32,7 @@ typedef struct {
 
 extern const Driver POSTGRES_DRIVER;
 extern const Driver SQLITE_DRIVER;
+extern const Driver DUCKDB_DRIVER;
 extern const Driver ODBC_DRIVER;
 
 /* Gives batchproof_time() to every SQLite connection that this process opens from now on. */

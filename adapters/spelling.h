@@ -122,6 +122,9 @@ extern const Dialect BIGQUERY_DIALECT;
 extern const Dialect DATABRICKS_DIALECT;
 extern const Dialect REDSHIFT_DIALECT;
 
+/* The SQLite driver's own: a time in UTC, in the one spelling that sorts, or NULL for what is no time. */
+#define SQLITE_TIME_FUNCTION "batchproof_time"
+
 /* Patterns that several dialects share. */
 #define STARTS_AS_DATE "^ *[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}"
 #define ENDS_IN_OFFSET ":[0-9.]+ *([Zz]|UTC|[-+][0-9:]+) *$"

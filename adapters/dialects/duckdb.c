@@ -17,6 +17,8 @@ static const ClockFunction CLOCK[] = {
 static const TypeNames TYPES[] = {
     {"utinyint,usmallint,uinteger,ubigint,hugeint,uhugeint", .kind = KIND_INTEGER},
     {"timestamp_s,timestamp_ms,timestamp_ns", .kind = KIND_TIMESTAMP},
+    {"union", KIND_OTHER, "(cast(union_tag($1) as varchar) || ':' || cast($1 as varchar))"},
+    {"variant", KIND_OTHER, "cast(cast($1 as json) as varchar)"},
     {0},
 };
 
@@ -53,7 +55,6 @@ static const struct Spelling SPELLING = {
     .value.to_float = "cast($1 as double)",
     .value.floor_divide = "(($1 - ($1 % $2 + $2) % $2) // $2)",
     .value.same = "(($1) is not distinct from ($2))",
-    /* As plain text, ['a, b'] and ['a', 'b'] are one and the same before version 1.3. */
     .value.text = {[KIND_TEXT] = "cast($1 as varchar)"},
     .value.bytewise = "($1 collate \"binary\")",
     .value.canonical =

@@ -10,8 +10,8 @@ static const ClockFunction CLOCK[] = {
 static const struct Spelling SPELLING = {
     .folding = FOLDS_NOTHING,
     .ignores_case = true,
-    /* The driver's own function. SQLite's read fewer spellings, and round 23:59:59.9996 into the next day. */
-    .time.wall = {[KIND_UNTYPED] = "batchproof_time($1)"},
+    /* SQLite's own functions read fewer spellings, and round 23:59:59.9996 into the next day. */
+    .time.wall = {[KIND_UNTYPED] = SQLITE_TIME_FUNCTION "($1)"},
     .time.epoch = "cast(strftime('%s', substr($1, 1, 19)) as integer)",
     .time.day = "substr($1, 1, 10)",
     .time.wall_literal = "'$1'",
@@ -25,7 +25,8 @@ static const struct Spelling SPELLING = {
     .value.same = "(($1) is ($2))",
     /* A cast keeps only 15 digits of a real. */
     .value.text = {[KIND_TEXT] = "case when typeof($1) in ('real', 'blob') then quote($1) else cast($1 as text) end"},
-    .value.comparable = {[KIND_UNTYPED] = "(($1) collate binary)"},
+    /* The plus sheds the column's affinity, which would make '1' equal to 1. */
+    .value.comparable = {[KIND_UNTYPED] = "(+($1) collate binary)"},
     /* 1.0 equals 1, and quote() would end a text at a NUL. */
     .value.canonical = {[KIND_UNTYPED] = "case when typeof($1) = 'text' then 't' || hex($1) "
                                          "when typeof($1) = 'real' and ($1) = cast($1 as integer) "

@@ -40,7 +40,6 @@ static bool read_time(sqlite3_value *value, Instant *out)
                     (text_to_real(text, &seconds) && seconds >= 1e8 && read_epoch(seconds, out)));
 }
 
-/* batchproof_time(value): the time in UTC, in the one spelling that sorts; NULL for what is no time. */
 static void normal_time(sqlite3_context *context, int count, sqlite3_value **values)
 {
     (void)count;
@@ -56,7 +55,7 @@ static int add_functions(sqlite3 *connection, char **message, const void *routin
 {
     (void)message;
     (void)routines;
-    return sqlite3_create_function(connection, "batchproof_time", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL,
+    return sqlite3_create_function(connection, SQLITE_TIME_FUNCTION, 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL,
                                    normal_time, NULL, NULL);
 }
 
