@@ -178,7 +178,7 @@ static bool choose_written(Writer *writer, Error *err)
     }
     Columns gone = choose(writer, stored, writer->incoming, false);
     Columns added = choose(writer, writer->incoming, stored, false);
-    if (gone.count && (writer->method->columns == WRITES_TABLE_COLUMNS || !writer->written.count)) {
+    if (gone.count && writer->method->columns == WRITES_TABLE_COLUMNS) {
         error_set(err, ERROR_SQL, "the table has columns that the query no longer selects: %s", listed(writer, gone));
     } else if (added.count && writer->method->columns == WRITES_QUERY_COLUMNS) {
         error_set(err, ERROR_SQL, "the query selects columns that the table lacks: %s", listed(writer, added));

@@ -157,9 +157,10 @@ static bool run_clause(const Steps *steps, size_t number, Error *err)
                               clause->assignments, steps->address, taken);
     }
     if (clause->action == ACTION_UPDATE) {
-        return writer_execute(writer, err, "update %s set %s from %s, %s and bp_stored = %s.%s and bp_staged = %s.%s",
-                              steps->stored, clause->assignments, steps->staged, taken, merge->target_alias,
-                              steps->address, merge->source_alias, steps->address);
+        const char *rows = arena_printf(writer->arena, "select %s.*, bp_stored from %s, %s and bp_staged = %s.%s",
+                                        merge->source_alias, steps->staged, taken, merge->source_alias, steps->address);
+        return writer_execute(writer, err, "update %s set %s from (%s) as %s where bp_stored = %s.%s", steps->stored,
+                              clause->assignments, rows, merge->source_alias, merge->target_alias, steps->address);
     }
     return clause->action == ACTION_NOTHING || refuse_taken(steps, number, err);
 }

@@ -70,7 +70,9 @@ static bool blame_strategy(const Writer *writer, Error *err)
     if (err->kind != ERROR_SQL) {
         return false;
     }
+    /* Both are about SQL that the user did not write. */
     err->position = 0;
+    err->hint[0] = '\0';
     const Warehouse *warehouse = writer->table->warehouse;
     return error_wrap(err, "in dbt's %s for %s", strategy_name(warehouse, writer->config), warehouse->title);
 }
