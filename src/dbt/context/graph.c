@@ -1,0 +1,177 @@
+/* `model` and `graph`: nodes as the dicts of dbt's manifest. */
+#include "dbt/context/relation.h"
+
+#include "dbt/config.h"
+
+#include <string.h>
+
+static const char *const KIND_NAMES[] = {
+    [NODE_MODEL] = "model", [NODE_SOURCE] = "source", [NODE_SEED] = "seed", [NODE_SNAPSHOT] = "snapshot"};
+
+static void drop_nones(Arena *arena, Value *dict)
+{
+    Value kept = value_dict(arena);
+    for (size_t i = 0; i < dict->dict->count; i++) {
+        DictEntry entry = dict->dict->items[i];
+        if (entry.value.kind != VALUE_NONE) {
+            dict_set(arena, kept, entry.key.string, entry.value);
+        }
+    }
+    *dict = kept;
+}
+
+/* Below the folder of its kind, which the fqn tells: staging/orders.sql. */
+static const char *short_path(const Node *node)
+{
+    size_t others = node->version ? 2 : 1;
+    size_t wanted = node->fqn.count > others ? node->fqn.count - others : 1;
+    const char *at = node->path + strlen(node->path);
+    while (at > node->path && (at[-1] != '/' || --wanted > 0)) {
+        at--;
+    }
+    return at;
+}
+
+static const char *path_in_package(const Node *node)
+{
+    static const char FOLDER[] = "dbt_packages/";
+    const char *slash = text_starts_with(node->path, FOLDER) ? strchr(node->path + strlen(FOLDER), '/') : NULL;
+    return slash ? slash + 1 : node->path;
+}
+
+static Value version_value(const Node *node)
+{
+    int64_t number = 0;
+    return node->version && text_to_integer(node->version, &number) ? value_int(number) : value_string(node->version);
+}
+
+static void add_parents(Arena *arena, Value dict, const Node *node)
+{
+    Value ids = value_list(arena);
+    Value refs = value_list(arena);
+    Value sources = value_list(arena);
+    for (size_t i = 0; i < node->parents.count; i++) {
+        const Node *parent = node->parents.items[i];
+        list_add(arena, ids, value_string(parent->id));
+        Value entry = parent->source_name ? value_list(arena) : value_dict(arena);
+        if (parent->source_name) {
+            list_add(arena, entry, value_string(parent->source_name));
+            list_add(arena, entry, value_string(parent->name));
+        } else {
+            dict_set(arena, entry, "name", value_string(parent->name));
+        }
+        list_add(arena, parent->source_name ? sources : refs, entry);
+    }
+    Value depends_on = value_dict(arena);
+    dict_set(arena, depends_on, "macros", value_unavailable(arena, "a node's depends_on.macros"));
+    dict_set(arena, depends_on, "nodes", ids);
+    dict_set(arena, dict, "depends_on", depends_on);
+    dict_set(arena, dict, "refs", refs);
+    dict_set(arena, dict, "sources", sources);
+}
+
+static void add_properties(Arena *arena, Value dict, const Node *node)
+{
+    Value columns = value_dict(arena);
+    for (size_t i = 0; i < node->columns.count; i++) {
+        Value column = value_dict(arena);
+        dict_set(arena, column, "name", value_string(node->columns.items[i].name));
+        dict_set(arena, columns, node->columns.items[i].name, column);
+    }
+    dict_set(arena, dict, "columns", columns);
+}
+
+/* dbt leaves out what is None in `model`, and keeps it in `graph`. */
+static Value node_dict(const Scope *scope, const Node *node, bool keep_nones)
+{
+    Arena *arena = scope->arena;
+    bool source = node->kind == NODE_SOURCE;
+    const char *const texts[][2] = {
+        {"database", node->relation.database.text},
+        {"schema", node->relation.schema.text},
+        {"name", node->name},
+        {"resource_type", KIND_NAMES[node->kind]},
+        {"package_name", node->package},
+        {"path", node->path && !source ? short_path(node) : node->path},
+        {"original_file_path", node->path ? path_in_package(node) : NULL},
+        {"unique_id", node->id},
+        {source ? "identifier" : "alias", node->relation.identifier.text},
+        {"relation_name", node_is_ephemeral(node) ? NULL : relation_text(scope, &node->relation)},
+        {source ? "source_name" : "raw_code", source ? node->source_name : node->code},
+        {source ? "loaded_at_field" : "language", source         ? node->loaded_at_field
+                                                  : node->python ? "python"
+                                                                 : "sql"},
+        {"group", config_text(node, "group")},
+    };
+    Value dict = value_dict(arena);
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        dict_set(arena, dict, texts[i][0], value_string(texts[i][1]));
+    }
+    Value config = config_dict(scope, node);
+    Value meta = dict_get(config, "meta");
+    dict_set(arena, dict, "fqn", value_strings(arena, node->fqn));
+    dict_set(arena, dict, "tags", value_strings(arena, node->tags));
+    dict_set(arena, dict, "meta", meta.kind == VALUE_DICT ? meta : value_dict(arena));
+    dict_set(arena, dict, "version", version_value(node));
+    add_properties(arena, dict, node);
+    if (!source) {
+        add_parents(arena, dict, node);
+        dict_set(arena, dict, "access", dict_get(config, "access"));
+        dict_set(arena, dict, "contract", dict_get(config, "contract"));
+    }
+    if (!keep_nones) {
+        drop_nones(arena, &config);
+        drop_nones(arena, &dict);
+    }
+    dict_set(arena, dict, "config", config);
+    return dict;
+}
+
+static const char *batch_id(Arena *arena, const Node *node, Instant start)
+{
+    static const int LENGTHS[] = {[PERIOD_HOUR] = 11, [PERIOD_DAY] = 8, [PERIOD_MONTH] = 6, [PERIOD_YEAR] = 4};
+    const char *written = config_text(node, "batch_size");
+    Period size = PERIOD_DAY;
+    if (!written || !period_parse(written, &size)) {
+        size = PERIOD_DAY;
+    }
+    return arena_printf(arena, "%.*s", LENGTHS[size], text_replace(arena, instant_iso(arena, start), "-", ""));
+}
+
+Value model_value(Scope *scope)
+{
+    Arena *arena = scope->arena;
+    Value model = node_dict(scope, scope->node, scope->phase == PHASE_NAME);
+    const Window *window = scope->request ? scope->request->batch : NULL;
+    if (window) {
+        Value batch = value_dict(arena);
+        dict_set(arena, batch, "id", value_string(batch_id(arena, scope->node, window->start)));
+        dict_set(arena, batch, "event_time_start", value_datetime(arena, window->start, true));
+        dict_set(arena, batch, "event_time_end", value_datetime(arena, window->end, true));
+        dict_set(arena, model, "batch", batch);
+    }
+    return model;
+}
+
+Value graph_value(Scope *scope)
+{
+    static const char *const UNREAD[] = {"exposures",       "metrics",       "groups",
+                                         "semantic_models", "saved_queries", "functions"};
+    Arena *arena = scope->arena;
+    Value graph = value_dict(arena);
+    if (scope->phase != PHASE_RUN) {
+        return graph;
+    }
+    Value nodes = value_dict(arena);
+    Value sources = value_dict(arena);
+    for (size_t i = 0; i < scope->macros->nodes.count; i++) {
+        const Node *node = scope->macros->nodes.items[i].node;
+        dict_set(arena, node->kind == NODE_SOURCE ? sources : nodes, node->id, node_dict(scope, node, true));
+    }
+    dict_set(arena, graph, "nodes", nodes);
+    dict_set(arena, graph, "sources", sources);
+    for (size_t i = 0; i < COUNT_OF(UNREAD); i++) {
+        dict_set(arena, graph, UNREAD[i], value_unavailable(arena, arena_printf(arena, "graph.%s", UNREAD[i])));
+    }
+    return graph;
+}

@@ -1,0 +1,88 @@
+/* What one template can see of dbt. A Scope is the context of its Jinja, so every native function can reach it. */
+#ifndef DBT_CONTEXT_SCOPE_H
+#define DBT_CONTEXT_SCOPE_H
+
+#include "dbt/context/registry.h"
+#include "dbt/render.h"
+
+/* Whose behaviour templates are told that they have. */
+#define DBT_VERSION "1.11.7"
+
+typedef enum {
+    PHASE_SETTING, /* a string in YAML: no node, macros or adapter */
+    PHASE_NAME,    /* generate_schema_name and its kin */
+    PHASE_PARSE,   /* config(), ref() and source() record their arguments */
+    PHASE_RUN,     /* `execute` is true */
+} Phase;
+
+/* A ref or source, followed through whatever the template derives from it. */
+typedef struct {
+    InputUse use;
+    bool printed;
+} TrackedInput;
+
+typedef struct {
+    Arena *arena;
+    Jinja *jinja; /* once started */
+    Phase phase;
+    const Macros *macros; /* may be NULL for a setting, as may the next three */
+    const Target *target;
+    const json_t *cli_vars;
+    const char *package;
+    const Node *node;
+    Instant now;
+    bool secrets;
+
+    Parsed *parsed; /* PHASE_PARSE; in `arena` */
+
+    const RenderRequest *request; /* PHASE_RUN */
+    Rendered *rendered;           /* takes the queries, also those of ephemeral parents */
+    LIST(TrackedInput *) inputs;
+
+    Value results; /* of statements, by name */
+    Value vars;    /* lists and dicts already read, since a template may change them */
+    int text_depth;
+} Scope;
+
+/* For a node of the project. */
+Scope scope_of(Arena *arena, Phase phase, const Macros *macros, const Node *node);
+NEVER_NULL Jinja *scope_start(Scope *scope, Error *err);
+NEVER_NULL Scope *scope_in(const Jinja *jinja);
+const Dialect *scope_dialect(const Scope *scope);
+bool scope_is_dialect(const Scope *scope, const char *name);
+/* Renders a string that a template came by, such as a var, in the same context. */
+MUST_CHECK bool scope_render_text(Jinja *jinja, const char *text, Value *out);
+/* A value that fails, naming `what`, wherever it would reach the SQL. */
+Value value_unavailable(Arena *arena, const char *what);
+
+/* The method get(key, default) of any object with an `item`. */
+bool mapping_get(Jinja *jinja, const Call *call, Value *out);
+
+/* ---- macros.c ---- */
+
+Value macro_value(Arena *arena, const Macro *macro);
+Value package_value(Arena *arena, const Package *package);
+
+/* ---- Functions. Those of functions.c serve settings too. ---- */
+
+extern const Native PLAIN_FUNCTIONS[];
+extern const Native SETTING_FILTERS[];
+extern const Native MODEL_FILTERS[];
+extern const Native INPUT_FUNCTIONS[];     /* inputs.c */
+extern const Native STATEMENT_FUNCTIONS[]; /* statements.c */
+
+/* Prints nothing and does nothing, as for log(). */
+bool run_silently(Jinja *jinja, const Call *call, Value *out);
+
+/* ---- Objects ---- */
+
+Value var_value(Scope *scope);
+Value exceptions_value(Scope *scope);
+Value config_value(Scope *scope);
+/* A node's config with dbt's defaults, as a dict. */
+Value config_dict(const Scope *scope, const Node *node);
+Value model_value(Scope *scope);
+Value graph_value(Scope *scope);
+Value adapter_value(Scope *scope);
+
+#endif
