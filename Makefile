@@ -6,9 +6,9 @@ LIBRARIES := libpq sqlite3 odbc jansson yaml-0.1 libpcre2-8
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 
 # Expanded late: pkg-config and the libraries may be installed only by the first recipe.
-COMPILE_FLAGS = -std=c11 -D_GNU_SOURCE -DBATCHPROOF_VERSION='"$(VERSION)"' -Isrc -I. -pthread -ffunction-sections -fdata-sections \
+COMPILE_FLAGS = -std=c11 -D_GNU_SOURCE -DBATCHPROOF_VERSION='"$(VERSION)"' -Isrc -I. -pthread \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
-LINK_FLAGS = $(shell pkg-config --libs $(LIBRARIES)) -pthread -ldl -lm -Wl,--gc-sections
+LINK_FLAGS = $(shell pkg-config --libs $(LIBRARIES)) -pthread -ldl -lm
 
 SOURCES := $(sort $(shell find src checks adapters reports -name '*.c'))
 ASSETS := $(sort $(shell find assets -type f ! -name '.*'))
