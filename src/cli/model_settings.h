@@ -1,0 +1,13 @@
+/* `meta.batchproof` in a model's config: flags that the project keeps for that model. */
+#ifndef CLI_MODEL_SETTINGS_H
+#define CLI_MODEL_SETTINGS_H
+
+#include "cli/options.h"
+#include "dbt/project.h"
+
+/* *out is `flags`, and the model's settings wherever the flags are silent. Every setting is checked, overridden or
+ * not. An error has the place of the model's properties. */
+MUST_CHECK bool model_settings_apply(Arena *arena, const Project *project, const Node *model, const Arguments *flags,
+                                     Arguments *out, Error *err);
+
+#endif

@@ -1,0 +1,221 @@
+#include "dbt/changes.h"
+
+#include "base/json.h"
+#include "dbt/config.h"
+#include "dbt/context/parse.h"
+#include "dbt/render.h"
+
+typedef struct {
+    const Project *project;
+    const Node *node;
+} State;
+
+const Node *changes_predecessor(const Project *state, const Node *model)
+{
+    const Node *same = project_node(state, model->id);
+    if (same && same->enabled) {
+        return same;
+    }
+    const Node *namesake = macros_resolve(state->macros, model->package, &(Reference){.name = model->name});
+    bool fits = namesake && namesake->kind == NODE_MODEL && !(namesake->version && model->version);
+    return fits ? namesake : NULL;
+}
+
+/* These say who may see a table, what it is called or how it is documented. Where a template reads one, the rendered
+ * SQL shows the change. */
+static bool leaves_rows_alone(const char *key)
+{
+    static const char *const KEYS[] = {
+        "access",         "alias",  "contract", "database",  "docs",    "enabled", "grants", "group",
+        "persist_docs",   "labels", "meta",     "query_tag", "quoting", "schema",  "tags",   "on_configuration_change",
+        "static_analysis"};
+    for (size_t i = 0; i < COUNT_OF(KEYS); i++) {
+        if (text_equal(key, KEYS[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A manifest spells out defaults, times and hooks that the files leave short. */
+static const char *setting_text(Arena *arena, const Node *node, const char *key)
+{
+    const json_t *value = json_object_get(node->config, key);
+    WrittenTime begin;
+    Error unreadable;
+    if (text_equal(key, "pre-hook") || text_equal(key, "post-hook")) {
+        return strings_join(arena, config_hooks(arena, node, key), "\n;\n");
+    }
+    if (text_equal(key, "begin") && json_is_string(value) &&
+        instant_read(json_string_value(value), &begin, &unreadable)) {
+        return instant_iso(arena, begin.wall);
+    }
+    if (!value ||
+        ((json_is_array(value) || json_is_object(value)) && json_array_size(value) + json_object_size(value) == 0)) {
+        return "";
+    }
+    size_t flags = JSON_ENCODE_ANY | JSON_SORT_KEYS;
+    size_t length = json_dumpb(value, NULL, 0, flags);
+    char *text = arena_alloc(arena, length + 1);
+    json_dumpb(value, text, length, flags);
+    return text;
+}
+
+static Strings changed_settings(Arena *arena, const Node *before, const Node *after)
+{
+    Strings changed = {0};
+    const Node *sides[] = {after, before};
+    for (size_t side = 0; side < COUNT_OF(sides); side++) {
+        Strings keys = json_keys(arena, sides[side]->config);
+        for (size_t i = 0; i < keys.count; i++) {
+            const char *key = keys.items[i];
+            if (!leaves_rows_alone(key) && !strings_contain(changed, key) &&
+                !text_equal(setting_text(arena, before, key), setting_text(arena, after, key))) {
+                LIST_PUSH(arena, &changed, key);
+            }
+        }
+    }
+    strings_sort(changed);
+    return changed;
+}
+
+static void add_macros_missing_from(Arena *arena, MacroSources macros, MacroSources others, Strings *names)
+{
+    for (size_t i = 0; i < macros.count; i++) {
+        const MacroSource *macro = macros.items[i];
+        bool found = strings_contain(*names, macro->name);
+        for (size_t j = 0; !found && j < others.count; j++) {
+            found = text_equal(macro->package, others.items[j]->package) &&
+                    text_equal(macro->name, others.items[j]->name) &&
+                    text_equal(macro->source, others.items[j]->source);
+        }
+        if (!found) {
+            LIST_PUSH(arena, names, macro->name);
+        }
+    }
+}
+
+static Strings changed_macros(Arena *arena, State before, State after)
+{
+    MacroSources old_macros = macros_used_by(arena, before.project->macros, before.node);
+    MacroSources new_macros = macros_used_by(arena, after.project->macros, after.node);
+    Strings names = {0};
+    add_macros_missing_from(arena, new_macros, old_macros, &names);
+    add_macros_missing_from(arena, old_macros, new_macros, &names);
+    strings_sort(names);
+    return names;
+}
+
+/* dbt strips a file's text before it goes into the manifest. */
+static bool same_code(Arena *arena, const Node *before, const Node *after)
+{
+    return text_equal(text_trim(arena, before->code), text_trim(arena, after->code));
+}
+
+static bool is_ephemeral(const Node *node)
+{
+    return node->kind == NODE_MODEL && text_equal(config_text(node, "materialized"), "ephemeral");
+}
+
+/* `visited` keeps a diamond of ephemeral models from being walked once for each way through it. */
+static void add_changed_ephemerals(Arena *arena, const Project *state, State after, Strings *visited, Strings *changes)
+{
+    for (size_t i = 0; i < after.node->parents.count; i++) {
+        State parent = {after.project, after.node->parents.items[i]};
+        if (!is_ephemeral(parent.node) || strings_contain(*visited, parent.node->id)) {
+            continue;
+        }
+        LIST_PUSH(arena, visited, parent.node->id);
+        State old = {state, changes_predecessor(state, parent.node)};
+        if (!old.node || !same_code(arena, old.node, parent.node) || changed_macros(arena, old, parent).count > 0) {
+            strings_addf(arena, changes, "ephemeral model %s", parent.node->name);
+        }
+        add_changed_ephemerals(arena, state, parent, visited, changes);
+    }
+}
+
+static void add_changed_inputs(Arena *arena, State before, State after, Strings *changes)
+{
+    for (size_t i = 0; i < after.node->parents.count; i++) {
+        const Node *parent = after.node->parents.items[i];
+        const Node *old = project_node(before.project, parent->id);
+        if (!old || !old->enabled) {
+            strings_addf(arena, changes, "new input %s", node_label(arena, parent));
+        } else if (!text_equal(config_text(old, "event_time"), config_text(parent, "event_time"))) {
+            strings_addf(arena, changes, "event_time of %s", node_label(arena, parent));
+        }
+    }
+    Strings visited = {0};
+    add_changed_ephemerals(arena, before.project, after, &visited, changes);
+}
+
+static void add_rendered(Text *text, bool ok, const Rendered *rendered, const Error *err)
+{
+    text_addf(text, "%s\n%s\n", ok ? rendered->sql : err->message,
+              ok ? strings_join(text->arena, rendered->queries, "\n") : "");
+}
+
+/* All that dbt would send for a first build, a later run and a batch, or why it could not. */
+static const char *all_sql(Arena *arena, State state)
+{
+    Instant now = instant_of(2025, 1, 2, 0, 0, 0);
+    Window batch = {now - DAY, now};
+    RenderRequest request = {.project = state.project,
+                             .node = state.node,
+                             .warehouse = warehouse_of(state.project->target.dialect),
+                             .now = now};
+    Text text = {.arena = arena};
+    Rendered rendered = {0};
+    Error err = {0};
+    add_rendered(&text, render_model(arena, &request, &rendered, &err), &rendered, &err);
+    request.incremental = true;
+    request.batch = text_equal(config_text(state.node, "incremental_strategy"), "microbatch") ? &batch : NULL;
+    add_rendered(&text, render_model(arena, &request, &rendered, &err), &rendered, &err);
+    Strings hooks[] = {config_hooks(arena, state.node, "pre-hook"), config_hooks(arena, state.node, "post-hook")};
+    for (size_t i = 0; i < COUNT_OF(hooks); i++) {
+        for (size_t j = 0; j < hooks[i].count; j++) {
+            add_rendered(&text, render_hook(arena, &request, hooks[i].items[j], &rendered, &err), &rendered, &err);
+        }
+    }
+    return text_string(&text);
+}
+
+static void add_list(Arena *arena, Strings *changes, const char *what, Strings names)
+{
+    if (names.count > 0) {
+        strings_addf(arena, changes, "%s %s", what, strings_join(arena, names, ", "));
+    }
+}
+
+static Strings find_changes(Arena *arena, State before, State after)
+{
+    Strings changes = {0};
+    if (!same_code(arena, before.node, after.node)) {
+        LIST_PUSH(arena, &changes, "its SQL");
+    }
+    add_list(arena, &changes, "config", changed_settings(arena, before.node, after.node));
+    add_list(arena, &changes, "macro", changed_macros(arena, before, after));
+    add_changed_inputs(arena, before, after, &changes);
+    if (changes.count == 0 && after.node->problem && !before.node->problem) {
+        LIST_PUSH(arena, &changes, "it no longer parses");
+    }
+    /* A manifest has no vars, and names its tables for another target, so its rendered SQL would show nothing. */
+    bool comparable = !before.project->options.manifest && !after.project->options.manifest && !after.node->python;
+    if (changes.count == 0 && comparable && !text_equal(all_sql(arena, before), all_sql(arena, after))) {
+        LIST_PUSH(arena, &changes, "its rendered SQL, by a var or a name");
+    }
+    return changes;
+}
+
+Strings changes_between(Arena *arena, const Project *state, const Node *before, const Project *project,
+                        const Node *after)
+{
+    Arena scratch = {0};
+    Strings found = find_changes(&scratch, (State){state, before}, (State){project, after});
+    Strings changes = {0};
+    for (size_t i = 0; i < found.count; i++) {
+        LIST_PUSH(arena, &changes, arena_strdup(arena, found.items[i]));
+    }
+    arena_release(&scratch);
+    return changes;
+}

@@ -1,0 +1,16 @@
+/* What has changed about a model between two states of a project, as far as it can change the model's rows. */
+#ifndef DBT_CHANGES_H
+#define DBT_CHANGES_H
+
+#include "dbt/project.h"
+
+/* The enabled model of `state` that `model` is a later form of, or NULL. A model that has just been given versions
+ * follows the one without. */
+const Node *changes_predecessor(const Project *state, const Node *model);
+
+/* One phrase for each change, such as "its SQL" or "config lookback". Empty where nothing has changed. The SQL of an
+ * ephemeral parent is the model's own; that of any other parent is not. */
+Strings changes_between(Arena *arena, const Project *state, const Node *before, const Project *project,
+                        const Node *after);
+
+#endif
