@@ -49,7 +49,7 @@ static void consider(Check *check, const Node *model)
     Arena *arena = check->invocation->arena;
     const Project *project = check->workspace.project;
     const Node *before = changes_predecessor(check->state, model);
-    if (!audit_applies(model) && !is_incremental(before)) {
+    if (!is_incremental(model) && !is_incremental(before) && !(model->problem && audit_applies(model))) {
         return;
     }
     check->considered++;
@@ -139,9 +139,7 @@ static bool check_model(const Check *check, Task *task, Db *db, Error *err)
                           .warehouse = workspace->warehouse,
                           .db = db,
                           .now = check->invocation->report.started};
-    if (!audit_applies(task->after)) {
-        report->audit = NULL;
-    } else if (!audit_model(&task->arena, &audit, report, err)) {
+    if (audit_applies(task->after) && !audit_model(&task->arena, &audit, report, err)) {
         return false;
     }
     if (report->audit && (!task->before || report->audit->verdict == VERDICT_NOT_CHECKED)) {

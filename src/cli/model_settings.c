@@ -31,6 +31,9 @@ static const Setting SETTINGS[] = {
     {.key = "max_diff", .option = OPTION_MAX_DIFF},
 };
 
+/* It has no flag; the audit reads and checks it. */
+static const char AUDIT_SETTING[] = "disable_rules";
+
 /* A setting also goes by its flag's name. */
 static bool find_setting(Arena *arena, const char *key, const Setting **out, Error *err)
 {
@@ -43,6 +46,7 @@ static bool find_setting(Arena *arena, const char *key, const Setting **out, Err
         }
         LIST_PUSH(arena, &keys, SETTINGS[i].key);
     }
+    LIST_PUSH(arena, &keys, AUDIT_SETTING);
     const char *nearest = strings_nearest(keys, key);
     error_set(err, ERROR_INPUT, "there is no setting `%s`", key);
     return nearest ? error_hint(err, "Did you mean `%s`?", nearest)
@@ -85,6 +89,9 @@ static bool read_settings(Arena *arena, const json_t *settings, Arguments *out, 
         const json_t *value = json_object_get(settings, keys.items[i]);
         const Setting *setting = NULL;
         Strings values = {0};
+        if (text_equal(keys.items[i], AUDIT_SETTING)) {
+            continue;
+        }
         if (!find_setting(arena, keys.items[i], &setting, err) ||
             (!json_is_null(value) && !read_values(arena, setting, value, &values, err))) {
             return false;
