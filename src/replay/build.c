@@ -50,8 +50,7 @@ static bool run_hooks(Builder *builder, Player *player, Strings hooks, const cha
     }
     /* A hook may have altered the table. */
     ModelTable *table = &builder->table;
-    return !hooks.count || !table->exists || builder->replay->options.rehearsal ||
-           db_columns(table->db, table->arena, builder->name, &table->columns, err);
+    return !hooks.count || !table->exists || db_columns(table->db, table->arena, builder->name, &table->columns, err);
 }
 
 static bool prepare_fragment(void *context, Arena *arena, const char *fragment, const char **out, Error *err)
@@ -89,6 +88,9 @@ static bool materialize(Builder *builder, Player *player, bool first, bool last,
                         .config = builder->appends ? &appending : &variant->config,
                         .batch = builder->appends ? NULL : player->filter,
                         .now = player->now,
+                        .this_alias =
+                            sql_relation(db_sql(builder->table.db, player->arena),
+                                         &(Relation){.identifier = variant->version->node->relation.identifier}),
                         .prepare = prepare_fragment,
                         .context = player};
     Rendered rendered = {.sql = ""};

@@ -270,7 +270,6 @@ static RenderRequest request_for(Player *player, const Node *node)
 {
     const Variant *variant = player->variant;
     bool own = node == variant->version->node;
-    bool can_ask = !player->replay->options.rehearsal || !player->this_exists;
     return (RenderRequest){
         .project = variant->version->project,
         .node = node,
@@ -280,7 +279,7 @@ static RenderRequest request_for(Player *player, const Node *node)
         .now = player->now + variant->clock_lead,
         .batch = own ? player->batch : NULL,
         .invocation_id = player->invocation_id,
-        .host = {player, can_ask ? host_query : NULL, can_ask ? host_columns : NULL, host_exists, host_batch_input},
+        .host = {player, host_query, host_columns, host_exists, host_batch_input},
     };
 }
 

@@ -31,7 +31,6 @@ typedef struct {
     ColumnChoices loaded_at;
     ColumnChoices removed_at;
     bool shares_choices;     /* with other replays, so one may go unused */
-    bool rehearsal;          /* --dry-run: statements are logged, and no scratch table exists */
     const Project *deferred; /* has the parents that the target lacks; or NULL */
     /* Called from any thread after each run or batch; or NULL. */
     void (*progress)(void *context, int64_t done, int64_t total);

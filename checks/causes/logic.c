@@ -1,0 +1,42 @@
+#include "checks/causes/list.h"
+
+static Rendered unbatched_sql(Lab *lab, const Suspect *suspect)
+{
+    Variant variant = variant_of(suspect->variant.version);
+    Player player = lab_player(lab, &variant, replay_last_run(lab->replay));
+    Window whole = {0};
+    if (lab_unbatched(lab, &variant, NULL).as_one_batch) {
+        whole = build_span(&variant, player.now, true);
+        player.batch = &whole;
+    }
+    Rendered rendered;
+    lab_model_query(lab, player, &rendered);
+    return rendered;
+}
+
+void cause_logic(Diagnosis *diagnosis)
+{
+    Lab *lab = diagnosis->lab;
+    const Suspect *legacy = &diagnosis->legacy;
+    const Suspect *microbatch = &diagnosis->microbatch;
+    if (!diagnosis->ledger.open ||
+        text_equal(suspect_reference_table(diagnosis, legacy), suspect_reference_table(diagnosis, microbatch))) {
+        return;
+    }
+    const char *first = suspect_reference(diagnosis, legacy);
+    const char *amount = suspect_excess(diagnosis, legacy, first, suspect_reference(diagnosis, microbatch));
+    Finding *finding = finding_claim(diagnosis, microbatch, "logic", amount);
+    if (!finding) {
+        return;
+    }
+    Strings columns = changed_columns(diagnosis);
+    finding_because(diagnosis, finding, "the two queries disagree even without batches, on the same input%s%s.",
+                    columns.count ? ", in " : "", strings_join(lab->arena, columns, ", "));
+    finding_fix(diagnosis, finding,
+                "No config mends this: make the two queries agree, or accept the change if it is "
+                "meant. `batchproof render` shows each one's SQL.");
+    finding_fact(diagnosis, finding, "changed_columns", datum_texts(columns));
+    Rendered old = unbatched_sql(lab, legacy);
+    Rendered new = unbatched_sql(lab, microbatch);
+    finding_at_divergence(diagnosis, finding, &new, &old);
+}

@@ -1,0 +1,64 @@
+#include "checks/causes/list.h"
+#include "checks/causes/timing.h"
+
+/* A total changes with every late row, and that is `lookback`. A row of any other model changes by an update. */
+static bool has_groups(Diagnosis *diagnosis, const Suspect *suspect)
+{
+    Lab *lab = diagnosis->lab;
+    Rendered rendered = suspect_rendered(diagnosis, suspect, &suspect->variant);
+    Tokens tokens = sql_code_tokens(lab->arena, &lab->sql.dialect->lexicon, rendered.sql);
+    for (size_t i = 0; i < tokens.count; i++) {
+        if (token_is(tokens.items[i], "group") && token_is(token_at(tokens, i + 1), "by")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The old versions that the suspect keeps of rows that live on. */
+static const char *outdated(Diagnosis *diagnosis, Suspect *suspect, const char *changed)
+{
+    Lab *lab = diagnosis->lab;
+    Ledger *ledger = &diagnosis->ledger;
+    const char *keeps = lab_text(lab, "%s > 0", suspect->sign);
+    if (!ledger_count(ledger, suspect_blame_where(diagnosis, suspect, keeps))) {
+        return "0";
+    }
+    const char *successors =
+        ledger->key.count ? suspect_matches(diagnosis, suspect, suspect_reference_table(diagnosis, suspect), MATCH_KEY)
+                          : ledger_partners(ledger, lab_text(lab, "%s < 0", suspect->sign));
+    if (ledger->key.count && !has_groups(diagnosis, suspect)) {
+        changed =
+            suspect_blame_where(diagnosis, suspect, lab_text(lab, "%s > 0", timing_history(diagnosis, suspect).count));
+    }
+    return amount_where(lab, lab_text(lab, "%s and bp_null_key = 0 and %s > 0", keeps, successors), changed);
+}
+
+void cause_stale_update(Diagnosis *diagnosis, Suspect *suspect)
+{
+    Lab *lab = diagnosis->lab;
+    Ledger *ledger = &diagnosis->ledger;
+    const char *changed = timing_changed(diagnosis, suspect);
+    const char *old = outdated(diagnosis, suspect, changed);
+    const char *has_old = ledger_count(ledger, old) ? ledger_partners(ledger, lab_text(lab, "%s > 0", old)) : "0";
+    const char *amount = lab_text(lab, "(case when %s > 0 then %s when %s > 0 then %s else %s end)", suspect->sign, old,
+                                  has_old, suspect_blame(diagnosis, suspect), changed);
+    Finding *finding = finding_claim(diagnosis, suspect, "stale_update", amount);
+    if (!finding) {
+        return;
+    }
+    finding_because(diagnosis, finding, "they, or rows joined to them, changed after %s had last read their %s.",
+                    suspect->name, period_name(lab->replay->period));
+    finding_fact(diagnosis, finding, "changed_columns", datum_texts(changed_columns(diagnosis)));
+    if (!suspect->variant.config.microbatch) {
+        finding_fix(diagnosis, finding, "Its filter has to follow the time of the change.");
+    } else if (timing_propose_lookback(diagnosis, finding, suspect, timing_lateness(diagnosis, suspect))) {
+        finding->fix.text =
+            lab_text(lab, "%s If rows can change at any age, no lookback is enough: keep a merge on the update time.",
+                     finding->fix.text);
+    } else {
+        finding_fix(diagnosis, finding,
+                    "Its batches were run again but did not take the new values: check merge_update_columns, "
+                    "merge_exclude_columns and incremental_predicates.");
+    }
+}
