@@ -1,0 +1,225 @@
+#include "checks/replay.h"
+
+#include "checks/causes.h"
+#include "checks/replay_record.h"
+#include "replay/build.h"
+
+/* The three tables, and how they are compared. */
+typedef struct {
+    Replay *replay;
+    const ReplayCheck *check;
+    ModelReport *model;
+    ReplayTables tables;
+    Db *second;
+    ComparePlan plan;
+    ComparePlan stray_plan;
+    const Comparison *stray; /* the full refresh against microbatch, where both versions stray from it */
+} Outcome;
+
+static bool has_all(const ComparePlan *plan, Strings names)
+{
+    for (size_t i = 0; i < names.count; i++) {
+        if (!columns_find(plan->legacy_columns, names.items[i]) ||
+            !columns_find(plan->microbatch_columns, names.items[i])) {
+            return false;
+        }
+    }
+    return names.count > 0;
+}
+
+static bool compare_versions(Outcome *outcome, Error *err)
+{
+    const Replay *replay = outcome->replay;
+    const char *legacy = outcome->tables.legacy.sql;
+    const char *microbatch = outcome->tables.microbatch.sql;
+    CompareOptions options = outcome->check->comparison;
+    options.event_time = replay->event_time;
+    if (!compare_plan(replay->arena, replay->db, legacy, microbatch, &options, &outcome->plan, err)) {
+        return false;
+    }
+    /* A unique_key may be any SQL, and pairs rows only where it names columns. */
+    const Strings keys[] = {replay->microbatch.config.unique_key, replay->legacy.config.unique_key};
+    for (size_t i = 0; !options.key.count && i < COUNT_OF(keys); i++) {
+        options.key = has_all(&outcome->plan, keys[i]) ? keys[i] : options.key;
+    }
+    if (!compare_plan(replay->arena, replay->db, legacy, microbatch, &options, &outcome->plan, err)) {
+        return false;
+    }
+    outcome->plan.second = outcome->second;
+    return compare_run(replay->arena, replay->db, &outcome->plan, outcome->model, err);
+}
+
+/* The user's options, less what pairs or shows rows, and less the columns that the full refresh lacks. */
+static bool plan_against_refresh(const Outcome *outcome, const Built *table, ComparePlan *out, Error *err)
+{
+    const Replay *replay = outcome->replay;
+    const CompareOptions *given = &outcome->plan.options;
+    CompareOptions options = {
+        .event_time = given->event_time, .where = given->where, .exact = given->exact, .samples = given->samples};
+    Columns columns;
+    if (!db_columns(replay->db, replay->arena, outcome->tables.full_refresh.sql, &columns, err)) {
+        return false;
+    }
+    for (size_t i = 0; i < given->ignored.count; i++) {
+        if (columns_find(columns, given->ignored.items[i])) {
+            LIST_PUSH(replay->arena, &options.ignored, given->ignored.items[i]);
+        }
+    }
+    for (size_t i = 0; i < given->tolerances.count; i++) {
+        if (columns_find(columns, given->tolerances.items[i].column)) {
+            LIST_PUSH(replay->arena, &options.tolerances, given->tolerances.items[i]);
+        }
+    }
+    options.key = options.tolerances.count ? given->key : options.key;
+    if (!compare_plan(replay->arena, replay->db, outcome->tables.full_refresh.sql, table->sql, &options, out, err)) {
+        return false;
+    }
+    out->second = outcome->second;
+    return true;
+}
+
+static bool count_strays(const Outcome *outcome, ComparePlan plan, const Comparison **out, Error *err)
+{
+    ModelReport unreported = {0};
+    plan.options.samples = 0;
+    if (!compare_run(outcome->replay->arena, outcome->replay->db, &plan, &unreported, err)) {
+        return false;
+    }
+    *out = unreported.comparison;
+    return true;
+}
+
+static bool are_equal(const Comparison *comparison, const ComparePlan *plan)
+{
+    return !comparison->only_in_legacy && !comparison->only_in_microbatch && !comparison->schemas_differ &&
+           !plan->options.tolerances.count;
+}
+
+/* Where two of the three tables are equal, the third comparison is known already. */
+static bool compare_with_refresh(Outcome *outcome, Error *err)
+{
+    Comparison *comparison = outcome->model->comparison;
+    ComparePlan legacy_plan;
+    const Comparison *legacy = NULL;
+    if (!plan_against_refresh(outcome, &outcome->tables.legacy, &legacy_plan, err) ||
+        !plan_against_refresh(outcome, &outcome->tables.microbatch, &outcome->stray_plan, err) ||
+        !count_strays(outcome, legacy_plan, &legacy, err)) {
+        return false;
+    }
+    outcome->stray = are_equal(legacy, &legacy_plan)         ? comparison
+                     : are_equal(comparison, &outcome->plan) ? legacy
+                                                             : NULL;
+    if (!outcome->stray && !count_strays(outcome, outcome->stray_plan, &outcome->stray, err)) {
+        return false;
+    }
+    comparison->has_full_refresh = true;
+    comparison->full_refresh_rows = legacy->legacy_rows;
+    comparison->legacy_stray = (Stray){legacy->only_in_legacy, legacy->only_in_microbatch};
+    comparison->microbatch_stray = (Stray){outcome->stray->only_in_legacy, outcome->stray->only_in_microbatch};
+    return true;
+}
+
+static bool keep_tables(const Outcome *outcome, Error *err)
+{
+    const char *keys[] = {"legacy", "microbatch", "full_refresh"};
+    const Built *tables[] = {&outcome->tables.legacy, &outcome->tables.microbatch, &outcome->tables.full_refresh};
+    Arena *arena = outcome->replay->arena;
+    for (size_t i = 0; outcome->check->scratch.keep && i < COUNT_OF(keys); i++) {
+        if (!scratch_keep(outcome->replay->scratch, &tables[i]->relation, err)) {
+            return false;
+        }
+        facts_add(arena, &outcome->model->replay->tables, keys[i], datum_text(arena_strdup(arena, tables[i]->sql)));
+    }
+    return true;
+}
+
+static bool build_and_compare(Outcome *outcome, Error *err)
+{
+    Replay *replay = outcome->replay;
+    bool built = build_tables(replay, &outcome->tables, err);
+    replay_record_skipped_writes(replay, outcome->model);
+    if (!built || outcome->check->dry_run) {
+        return built;
+    }
+    if (!db_open_another(replay->arena, replay->db, &outcome->second, err) || !compare_versions(outcome, err) ||
+        !compare_with_refresh(outcome, err)) {
+        return false;
+    }
+    CauseSearch search = {replay,
+                          &outcome->tables,
+                          &outcome->plan,
+                          &outcome->stray_plan,
+                          outcome->stray,
+                          outcome->check->comparison.key,
+                          outcome->check->diagnose};
+    if (!causes_find(&search, outcome->model, err)) {
+        return false;
+    }
+    replay_record_caveats(replay, outcome->model);
+    return keep_tables(outcome, err);
+}
+
+static const Input *assumed_input(const Version *version)
+{
+    for (size_t i = 0; i < version->inputs.count; i++) {
+        if (version->inputs.items[i]->assumed_on_time) {
+            return version->inputs.items[i];
+        }
+    }
+    return NULL;
+}
+
+/* Finding no difference is a pass only where one could have shown. */
+static bool refuse_empty_proof(const Replay *replay, const ReplayCheck *check, const ModelReport *model, Error *err)
+{
+    const Input *assumed = assumed_input(&replay->microbatch);
+    assumed = assumed ? assumed : assumed_input(&replay->legacy);
+    if (!model->comparison->legacy_rows) {
+        error_set(err, ERROR_INPUT, "both versions of %s came out empty, so nothing was compared", model->name);
+        return error_hint(err, "Check the run times, the load columns and any --where or --history.");
+    }
+    if (!check->assume_on_time &&
+        (assumed || replay->legacy.has_untimed_driver || replay->microbatch.has_untimed_driver)) {
+        error_set(err, ERROR_INPUT, "no row differs, but %s has no load time, so late rows could not have shown",
+                  assumed ? assumed->label : "a driving input");
+        return error_hint(
+            err, "Name its load column with --loaded-at %s=COLUMN, or pass --assume-on-time if no row is ever late.",
+            assumed ? assumed->label : "REL");
+    }
+    if (replay->unproven) {
+        error_set(err, ERROR_INPUT, "no row of %s differs, but %s", model->name, replay->unproven);
+        return error_hint(
+            err,
+            "Name a column that tells when each row first arrived with --loaded-at, or give the run times with --at.");
+    }
+    return true;
+}
+
+bool replay_check(Replay *replay, const ReplayCheck *check, ModelReport *model, Error *err)
+{
+    replay->event_time = check->comparison.event_time;
+    if (!replay_plan(replay, err) || !replay_record_plan(replay, model, err)) {
+        return false;
+    }
+    if (check->dry_run) {
+        db_rehearse(replay->db, replay->arena, &model->replay->statements);
+    } else if (!replay_connect(replay, err)) {
+        return false;
+    }
+    if (!scratch_open(replay->arena, replay->db, &check->scratch, &replay->scratch, err)) {
+        return false;
+    }
+    Outcome outcome = {.replay = replay, .check = check, .model = model};
+    Error cleanup = {0};
+    bool ok = build_and_compare(&outcome, err);
+    if (!scratch_close(replay->scratch, ok ? err : &cleanup)) {
+        if (!ok) {
+            LIST_PUSH(replay->arena, &model->notes, error_text(replay->arena, &cleanup));
+        }
+        return false;
+    }
+    if (ok && check->dry_run) {
+        model->verdict = VERDICT_PLANNED;
+    }
+    return ok && (model->verdict != VERDICT_IDENTICAL || refuse_empty_proof(replay, check, model, err));
+}

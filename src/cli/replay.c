@@ -1,0 +1,108 @@
+#include "checks/convert.h"
+#include "cli/replay_job.h"
+#include "cli/workspace.h"
+
+/* The rewrite that `convert` would write, in a copy of the project. */
+static bool use_conversion(Arena *arena, const Workspace *workspace, ReplayJob *job, ModelReport *model, Error *err)
+{
+    Conversion conversion;
+    if (!convert_model(arena, workspace->project, job->legacy, workspace->warehouse, workspace->db, &conversion, err)) {
+        return false;
+    }
+    ProjectOptions options = workspace->project->options;
+    options.overlays = conversion.files;
+    if (!project_load(arena, &options, &job->microbatch_project, err)) {
+        return false;
+    }
+    job->microbatch = project_node(job->microbatch_project, job->legacy->id);
+    strings_addf(arena, &model->notes, "The microbatch version is what `batchproof convert %s` prints.",
+                 job->legacy->name);
+    for (size_t i = 0; i < conversion.notes.count; i++) {
+        LIST_PUSH(arena, &model->notes, conversion.notes.items[i]);
+    }
+    return true;
+}
+
+static bool choose_versions(Invocation *invocation, const Workspace *workspace, ReplayJob *job, ModelReport *model,
+                            Error *err)
+{
+    const Arguments *arguments = &invocation->arguments;
+    Strings operands = arguments->operands;
+    const char *state = option_text(arguments, OPTION_STATE);
+    bool defers = option_given(arguments, OPTION_DEFER);
+    const Project *old = NULL;
+    if (defers && !state) {
+        error_set(err, ERROR_INPUT, "--defer needs --state");
+        return error_hint(err, "Give --state the manifest.json of the environment that has the parent tables.");
+    }
+    if (state && !project_load_state(invocation->arena, workspace->project, state, &old, err)) {
+        return false;
+    }
+    job->deferred = defers ? old : NULL;
+    job->microbatch_project = workspace->project;
+    job->legacy_project = old && (operands.count == 1 || !defers) ? old : workspace->project;
+    if (!project_find_model(workspace->project, operands.items[operands.count - 1], &job->microbatch, err)) {
+        return false;
+    }
+    if (!project_find_model(job->legacy_project, operands.count == 2 ? operands.items[0] : job->microbatch->name,
+                            &job->legacy, err)) {
+        return job->legacy_project == old ? error_wrap(err, "in %s", state) : false;
+    }
+    if (job->legacy == job->microbatch && operands.count == 2) {
+        error_set(err, ERROR_INPUT, "both operands name %s", job->legacy->name);
+        return error_hint(err, "Give the old model and its rewrite, or one model and --state with the old checkout.");
+    }
+    return job->legacy != job->microbatch || use_conversion(invocation->arena, workspace, job, model, err);
+}
+
+static bool run(Invocation *invocation, Error *err)
+{
+    Arena *arena = invocation->arena;
+    Strings operands = invocation->arguments.operands;
+    WorkspaceNeeds needs = {.database = NEED_ALWAYS, .project = NEED_ALWAYS};
+    for (size_t i = 0; i < operands.count; i++) {
+        if (text_ends_with(text_lower(arena, operands.items[i]), ".sql")) {
+            LIST_PUSH(arena, &needs.loose_files, operands.items[i]);
+        }
+    }
+    LIST_PUSH(arena, &invocation->report.models, (ModelReport){.name = operands.items[operands.count - 1]});
+    ModelReport *model = &invocation->report.models.items[0];
+    Workspace workspace;
+    if (!workspace_open(invocation, &needs, &workspace, err)) {
+        return false;
+    }
+    ReplayJob job = {.arguments = &invocation->arguments,
+                     .db = workspace.db,
+                     .warehouse = workspace.warehouse,
+                     .shows_progress = true};
+    if (!choose_versions(invocation, &workspace, &job, model, err)) {
+        return false;
+    }
+    model->name = job.microbatch->name;
+    replay_job_run(arena, &job, model);
+    return true;
+}
+
+static const CommandOption OWN_OPTIONS[] = {
+    {OPTION_EVENT_TIME, "The column whose days are compared. Default: the model's event_time.", NULL},
+    {0},
+};
+
+const Command REPLAY_COMMAND = {
+    .name = "replay",
+    .operands = "[LEGACY] MICROBATCH",
+    .fewest_operands = 1,
+    .most_operands = 2,
+    .summary = "Run two versions of a model side by side, and explain each difference",
+    .description =
+        "Plays past runs again in scratch tables. At each run both versions see the sources as they stood then, "
+        "and are written as dbt would write them. The tables are then compared by day and row for row, and each "
+        "differing row gets a cause. Name models or .sql files. With one model, the old version comes from "
+        "--state; without --state, the model is replayed against what `convert` would write.",
+    .examples = "batchproof replay fct_events fct_events_microbatch --html report.html\n"
+                "batchproof replay fct_events --state ../main --history 30d\n"
+                "batchproof replay old.sql new.sql --db postgresql:///shop --loaded-at events=loaded_at",
+    .groups = GROUP_PROJECT | GROUP_DATABASE | GROUP_REPLAY | GROUP_COMPARISON | GROUP_REPORTS,
+    .options = OWN_OPTIONS,
+    .run = run,
+};
