@@ -125,7 +125,7 @@ static DayNumbers days_in_doubt(Arena *arena, const Survey *survey)
     return days;
 }
 
-static bool tables_changed(Error *err)
+bool compare_tables_changed(Error *err)
 {
     error_set(err, ERROR_INPUT, "the tables gave other rows when they were read again");
     return error_hint(err, "Compare them while nothing writes to them, and keep the clock and random numbers out of "
@@ -140,7 +140,7 @@ static bool add_up(Arena *arena, Survey *survey, DayDifferences differences, Com
         SurveyedDay *day =
             bsearch(&(SurveyedDay){.number = found->day}, survey->items, survey->count, sizeof(SurveyedDay), by_number);
         if (!day) {
-            return tables_changed(err);
+            return compare_tables_changed(err);
         }
         day->count.only_in_legacy = found->only_in_legacy;
         day->count.only_in_microbatch = found->only_in_microbatch;
@@ -154,7 +154,7 @@ static bool add_up(Arena *arena, Survey *survey, DayDifferences differences, Com
         LIST_PUSH(arena, &out->days, *day);
     }
     return out->legacy_rows - out->only_in_legacy == out->microbatch_rows - out->only_in_microbatch ||
-           tables_changed(err);
+           compare_tables_changed(err);
 }
 
 static bool compare_rows(Arena *arena, Db *db, const ComparePlan *plan, bool in_full, Comparison *out, Error *err)
@@ -256,6 +256,9 @@ bool compare_run(Arena *arena, Db *db, const ComparePlan *plan, ModelReport *mod
     }
     if (!out->days.count) {
         strings_addf(arena, &model->notes, "Both tables are empty.");
+    }
+    for (size_t i = 0; i < out->sql.count; i++) {
+        out->sql.items[i].sql = sql_for_pasting(db_sql(db, arena), out->sql.items[i].sql);
     }
     bool same = !out->schemas_differ && !out->only_in_legacy && !out->only_in_microbatch;
     model->comparison = out;

@@ -21,21 +21,17 @@ enum {
     FIRST_TEXT = 4
 };
 
-/* The n-th legacy row of a key meets its n-th microbatch row. Rows without any key stay alone. */
+/* The n-th legacy row of a key meets its n-th microbatch row. */
 static const char *paired_rows(Arena *arena, const ComparePlan *plan, const char *columns)
 {
     const char *key = compare_key_list(arena, plan);
-    Strings absent = {0};
-    for (size_t i = 0; i < plan->key.count; i++) {
-        strings_addf(arena, &absent, "c%zu is null", plan->key.items[i]);
-    }
     return arena_printf(arena,
                         "select bp_ranked.*, count(*) over (partition by %s, bp_rank) as bp_pair,\n"
                         "  min(bp_event) over (partition by %s, bp_rank) as bp_first\n"
                         "from (\n  select bp_difference.*, case when %s and bp_surplus < 0 then -1 else 1 end\n"
                         "    * row_number() over (partition by %s, bp_surplus > 0 order by bp_event, %s) as bp_rank\n"
                         "  from bp_difference\n) as bp_ranked",
-                        key, key, strings_join(arena, absent, " and "), key, columns);
+                        key, key, compare_key_absent(arena, plan), key, columns);
 }
 
 static const char *samples_part(Sql sql, const ComparePlan *plan, Part part, const char *columns)
@@ -53,7 +49,8 @@ static const char *samples_part(Sql sql, const ComparePlan *plan, Part part, con
     Text query = {.arena = arena};
     text_addf(&query, "select %d, row_number() over (order by %s), bp_surplus, 0", part, order);
     for (size_t i = 0; i < plan->shared.count; i++) {
-        const char *value = sql_to_text(sql, arena_printf(arena, "c%zu", i), &plan->shared.items[i].common);
+        Column column = sql_comparable_column(sql, &plan->shared.items[i].common);
+        const char *value = sql_to_text(sql, arena_printf(arena, "c%zu", i), &column);
         text_addf(&query, ", substring(%s, 1, %d)", value, SAMPLE_CHARACTERS + 1);
     }
     text_addf(&query, "\nfrom (select * from %s order by %s limit %" PRId64 ") as bp_sample", rows, order, limit);

@@ -56,7 +56,7 @@ Expression compare_value(Sql sql, const SharedColumn *column, Side side)
     } else if (kind_is_time(common->kind) && own->kind != common->kind) {
         value = arena_printf(sql.arena, "cast(%s as %s)", value, common->type);
     }
-    return (Expression){sql_comparable(sql, value, common), *common};
+    return (Expression){sql_comparable(sql, value, common), sql_comparable_column(sql, common)};
 }
 
 const Column *compare_partner(const Column *column, Columns own, Columns others)

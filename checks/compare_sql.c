@@ -32,6 +32,15 @@ const char *compare_key_list(Arena *arena, const ComparePlan *plan)
     return strings_join(arena, names, ", ");
 }
 
+const char *compare_key_absent(Arena *arena, const ComparePlan *plan)
+{
+    Strings absent = {0};
+    for (size_t i = 0; i < plan->key.count; i++) {
+        strings_addf(arena, &absent, "c%zu is null", plan->key.items[i]);
+    }
+    return strings_join(arena, absent, " and ");
+}
+
 /* The days that a literal can name in every dialect. */
 static bool is_ordinary(int64_t day)
 {

@@ -21,6 +21,10 @@ size_t compare_shared_index(const ComparePlan *plan, const char *name);
 /* The difference's columns, and those of its key, as "c0, c3". */
 const char *compare_column_list(Arena *arena, const ComparePlan *plan);
 const char *compare_key_list(Arena *arena, const ComparePlan *plan);
+/* The condition that every column of the key is NULL. Such a row is paired with none. */
+const char *compare_key_absent(Arena *arena, const ComparePlan *plan);
+/* Sets the error for two readings of the tables that disagree. */
+bool compare_tables_changed(Error *err);
 
 /* False for a day that is infinite, or outside the years 1 to 9999. */
 bool compare_day_number(const DayCount *day, int64_t *out);

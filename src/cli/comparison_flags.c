@@ -4,8 +4,7 @@
 #include <string.h>
 
 enum {
-    DEFAULT_SAMPLES = 10,
-    SAMPLE_LIMIT = 1000
+    DEFAULT_SAMPLES = 10
 };
 
 /* The flag may be repeated, and each value may list several names. */
@@ -36,9 +35,6 @@ bool comparison_flags_read(Arena *arena, const Arguments *arguments, CompareOpti
         .samples = option_integer(arguments, OPTION_SAMPLES, DEFAULT_SAMPLES),
         .exact = option_given(arguments, OPTION_EXACT),
     };
-    if (out->samples < 0 || out->samples > SAMPLE_LIMIT) {
-        return error_set(err, ERROR_INPUT, "--samples takes a number from 0 to %d", SAMPLE_LIMIT);
-    }
     Strings tolerances = arguments->values[OPTION_TOLERANCE];
     for (size_t i = 0; i < tolerances.count; i++) {
         Tolerance tolerance = {0};

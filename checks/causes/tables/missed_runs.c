@@ -1,0 +1,81 @@
+/* Whole batches are absent from microbatch. */
+#include "checks/causes/tables/cause.h"
+#include "dbt/batch.h"
+
+enum {
+    COMMAND_LIMIT = 20
+};
+
+/* The periods of days with missing rows in which microbatch has nothing. */
+static Strings empty_periods(const Inquiry *inquiry)
+{
+    Period period = inquiry->options.period;
+    Strings numbers = {0};
+    size_t next_held = 0;
+    int64_t number = INT64_MIN;
+    for (size_t i = 0; i < inquiry->days.count; i++) {
+        const KnownDay *day = &inquiry->days.items[i];
+        int64_t first = period_number(period, day->number * DAY);
+        int64_t last = period_number(period, (day->number + 1) * DAY - 1);
+        for (number = number > first ? number : first; day->count->only_in_legacy && number <= last; number++) {
+            while (next_held < inquiry->held.count && inquiry->held.items[next_held] < number) {
+                next_held++;
+            }
+            if (next_held == inquiry->held.count || inquiry->held.items[next_held] != number) {
+                strings_addf(inquiry->arena, &numbers, "%" PRId64, number);
+            }
+        }
+    }
+    return numbers;
+}
+
+static bool claim(const Inquiry *inquiry, Claim *out, Error *err)
+{
+    (void)err;
+    Arena *arena = inquiry->arena;
+    Strings empty = empty_periods(inquiry);
+    if (!empty.count) {
+        return true;
+    }
+    out->condition = arena_printf(arena, "bp_surplus > 0 and bp_updated = 0 and bp_period in (%s)",
+                                  strings_join(arena, empty, ", "));
+    out->detail = "bp_period";
+    if (inquiry->options.loaded_at) { /* A batch all of whose rows came late may well have run, and found none. */
+        out->condition =
+            arena_printf(arena, "%s\n    and min(coalesce(%s - bp_period, 0)) over (partition by bp_period) <= 1",
+                         out->condition, inquiry_period(inquiry, "bp_loaded"));
+    }
+    return true;
+}
+
+static void describe(const Inquiry *inquiry, const Taken *taken, Finding *finding)
+{
+    Arena *arena = inquiry->arena;
+    Period period = inquiry->options.period;
+    EvidenceTable holes = {.key = "holes", .title = "Holes", .columns = strings_split(arena, "start,end,rows", ',')};
+    int64_t count = 0;
+    for (size_t first = 0, end = 0; first < taken->tallies.count; first = end, count++) {
+        const Tally *tallies = taken->tallies.items;
+        int64_t rows = 0;
+        do {
+            rows += tallies[end++].legacy;
+        } while (end < taken->tallies.count && tallies[end].detail == tallies[end - 1].detail + 1);
+        Window hole = {period_start(period, tallies[first].detail), period_start(period, tallies[end - 1].detail + 1)};
+        LIST_PUSH(arena, &holes.cells, datum_text(instant_brief(arena, hole.start)));
+        LIST_PUSH(arena, &holes.cells, datum_text(instant_brief(arena, hole.end)));
+        LIST_PUSH(arena, &holes.cells, datum_integer(rows));
+        if (count < COMMAND_LIMIT) {
+            LIST_PUSH(arena, &finding->fix.commands, batch_backfill_command(arena, inquiry->options.model, hole));
+        }
+    }
+    LIST_PUSH(arena, &finding->tables, holes);
+    finding->side = SIDE_MICROBATCH;
+    finding->message = arena_printf(arena, "Microbatch has nothing for %s in which legacy has %s, the first at %s.",
+                                    text_count(arena, (int64_t)taken->tallies.count, period_name(period)),
+                                    text_count(arena, finding->rows, "row"), holes.cells.items[0].text);
+    finding->fix.text =
+        arena_printf(arena, "Microbatch counts back from the clock and never fills a hole. Backfill %s.",
+                     count > COMMAND_LIMIT ? "each; these commands fill the oldest" : "each");
+}
+
+const TableCause TABLE_MISSED_RUNS = {"missed_runs", claim, describe};

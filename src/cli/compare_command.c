@@ -1,0 +1,173 @@
+#include "checks/arguments.h"
+#include "checks/causes/tables/diagnose.h"
+#include "cli/comparison_flags.h"
+#include "cli/workspace.h"
+#include "dbt/config.h"
+
+#include <string.h>
+
+/* An operand: a table, and what its model says of it. */
+typedef struct {
+    const char *sql;
+    const char *name;
+    const Node *model; /* or NULL */
+    ModelConfig config;
+} Table;
+
+static bool find_table(Arena *arena, const Workspace *workspace, const char *operand, Table *out, Error *err)
+{
+    Relation relation;
+    if (!workspace_find_table(arena, workspace, operand, &relation, &out->model, err)) {
+        return false;
+    }
+    out->sql = sql_relation(db_sql(workspace->db, arena), &relation);
+    out->name = out->model ? out->model->name : relation.identifier.text;
+    Error unused; /* The config only gives defaults. */
+    if (out->model && !config_read(arena, out->model, &out->config, &unused)) {
+        out->config = (ModelConfig){0};
+    }
+    return true;
+}
+
+/* A unique_key can also be an expression. */
+static bool has_columns(const ComparePlan *plan, Strings key)
+{
+    bool found = key.count > 0;
+    for (size_t i = 0; i < key.count; i++) {
+        found = found && columns_find(plan->legacy_columns, key.items[i]) &&
+                columns_find(plan->microbatch_columns, key.items[i]);
+    }
+    return found;
+}
+
+static bool make_plan(Invocation *invocation, Db *db, const Table *legacy, const Table *microbatch, ComparePlan *out,
+                      Error *err)
+{
+    Arena *arena = invocation->arena;
+    CompareOptions options;
+    if (!comparison_flags_read(arena, &invocation->arguments, &options, err)) {
+        return false;
+    }
+    if (!options.event_time) {
+        options.event_time = microbatch->config.event_time ? microbatch->config.event_time : legacy->config.event_time;
+    }
+    if (!compare_plan(arena, db, legacy->sql, microbatch->sql, &options, out, err)) {
+        return false;
+    }
+    Strings key =
+        has_columns(out, microbatch->config.unique_key) ? microbatch->config.unique_key : legacy->config.unique_key;
+    if (options.key.count || !has_columns(out, key)) {
+        return true;
+    }
+    options.key = key;
+    return compare_plan(arena, db, legacy->sql, microbatch->sql, &options, out, err);
+}
+
+/* Takes replay's REL=COLUMN too. */
+static bool read_loaded_at(Invocation *invocation, const ComparePlan *plan, const char **out, Error *err)
+{
+    *out = option_text(&invocation->arguments, OPTION_LOADED_AT);
+    if (!*out) {
+        return true;
+    }
+    const char *equals = strchr(*out, '=');
+    *out = equals && !columns_find(plan->legacy_columns, *out) ? equals + 1 : *out;
+    Column found;
+    return argument_time_column(invocation->arena, plan->legacy_columns, "--loaded-at", *out, "the legacy table",
+                                &found, err) &&
+           argument_time_column(invocation->arena, plan->microbatch_columns, "--loaded-at", *out,
+                                "the microbatch table", &found, err);
+}
+
+static TableDiagnosis diagnosis_options(const Arguments *arguments, const Table *microbatch)
+{
+    TableDiagnosis options = {
+        .model = microbatch->name,
+        .now = option_given(arguments, OPTION_AT) ? option_time(arguments, OPTION_AT, 0) : instant_now(),
+        .skip = option_given(arguments, OPTION_NO_DIAGNOSE),
+    };
+    if (!option_given(arguments, OPTION_PERIOD) ||
+        !period_parse(option_text(arguments, OPTION_PERIOD), &options.period)) {
+        options.period = microbatch->config.microbatch ? microbatch->config.batch_size : PERIOD_DAY;
+    }
+    return options;
+}
+
+/* NULL where there is none to be had, as under a role's connection limit: one is enough. */
+static Db *second_connection(Arena *arena, const Db *first)
+{
+    Db *second = NULL;
+    bool shared = false;
+    Error unused;
+    bool ok =
+        db_open_another(arena, first, &second, &unused) && second && db_share_snapshot(second, first, &shared, &unused);
+    return ok && shared ? second : NULL;
+}
+
+static bool compare_tables(Invocation *invocation, const Workspace *workspace, ModelReport *model, Error *err)
+{
+    Arena *arena = invocation->arena;
+    Db *db = workspace->db;
+    Table legacy = {0};
+    Table microbatch = {0};
+    if (!find_table(arena, workspace, invocation->arguments.operands.items[0], &legacy, err) ||
+        !find_table(arena, workspace, invocation->arguments.operands.items[1], &microbatch, err)) {
+        return false;
+    }
+    if (text_equal(legacy.sql, microbatch.sql)) {
+        error_set(err, ERROR_INPUT, "both names mean the table %s, so there is nothing to compare", legacy.sql);
+        return error_hint(err, "Give two tables, as in prod.orders dev.orders.");
+    }
+    ComparePlan plan;
+    TableDiagnosis diagnosis = diagnosis_options(&invocation->arguments, &microbatch);
+    if (!make_plan(invocation, db, &legacy, &microbatch, &plan, err) ||
+        !read_loaded_at(invocation, &plan, &diagnosis.loaded_at, err) || !db_begin_snapshot(db, err)) {
+        return false;
+    }
+    plan.second = second_connection(arena, db);
+    bool ok = compare_run(arena, db, &plan, model, err) && tables_diagnose(arena, db, &plan, &diagnosis, model, err);
+    if (plan.second) {
+        db_end_snapshot(plan.second);
+    }
+    db_end_snapshot(db);
+    return ok;
+}
+
+static bool run(Invocation *invocation, Error *err)
+{
+    const WorkspaceNeeds needs = {.database = NEED_ALWAYS, .project = NEED_IF_GIVEN, .read_only = true};
+    Workspace workspace;
+    if (!workspace_open(invocation, &needs, &workspace, err)) {
+        return false;
+    }
+    ModelReport model = {.name = invocation->arguments.operands.items[1]};
+    if (!compare_tables(invocation, &workspace, &model, err)) {
+        model_report_fail(invocation->arena, &model, err);
+    }
+    LIST_PUSH(invocation->arena, &invocation->report.models, model);
+    return true;
+}
+
+static const CommandOption OWN_OPTIONS[] = {
+    {OPTION_EVENT_TIME, "The column that dates each row. Default: the model's event_time.", NULL},
+    {OPTION_LOADED_AT, "A column of both tables that says when each row was loaded, to find late rows.", "COLUMN"},
+    {OPTION_PERIOD, "The size of a batch, to find absent ones. Default: the model's batch_size, else day.", NULL},
+    {OPTION_AT, "The present; later rows lie in the future. Default: now.", NULL},
+    {OPTION_NO_DIAGNOSE, "Skip the queries that name causes.", NULL},
+    {0},
+};
+
+const Command COMPARE_COMMAND = {
+    .name = "compare",
+    .operands = "LEGACY MICROBATCH",
+    .fewest_operands = 2,
+    .most_operands = 2,
+    .summary = "Compare two tables that exist already, row for row",
+    .description = "Compares the columns, each day's count and then every row of two tables or built models, with no "
+                   "key needed, and names the causes that the tables alone can show. It only reads.",
+    .examples = "batchproof compare prod.fct_events dev.fct_events --event-time occurred_at\n"
+                "batchproof compare orders_old orders --event-time ordered_at --key order_id --loaded-at loaded_at",
+    .groups = GROUP_PROJECT | GROUP_DATABASE | GROUP_REPORTS | GROUP_COMPARISON,
+    .options = OWN_OPTIONS,
+    .run = run,
+};
