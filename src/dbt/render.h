@@ -79,6 +79,10 @@ bool placeholder_find(const char *text, Placeholder *out);
 MUST_CHECK bool render_model(Arena *arena, const RenderRequest *request, Rendered *out, Error *err);
 /* One of the node's hooks, in the same context. */
 MUST_CHECK bool render_hook(Arena *arena, const RenderRequest *request, const char *hook, Rendered *out, Error *err);
+/* dbt parses anew for each run, so a config() call that reads the clock, or a var that does, has other values each
+ * time. *out is `node` itself, or where that is so, a copy with the config of a run at `now`. */
+MUST_CHECK bool render_config(Arena *arena, const Project *project, const Node *node, Instant now, const Node **out,
+                              Error *err);
 /* Where the byte at `offset` of the SQL came from. The file opens from the working directory. */
 void rendered_origin(const Rendered *rendered, size_t offset, const char **file, int *line);
 

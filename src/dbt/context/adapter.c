@@ -85,7 +85,7 @@ static const char *type_of(const Scope *scope, const Relation *relation)
     for (size_t i = 0; !is_this(scope, relation) && i < scope->macros->nodes.count; i++) {
         const Node *node = scope->macros->nodes.items[i].node;
         if (node->kind == NODE_MODEL && relation_matches(relation, &node->relation)) {
-            const char *materialized = json_string_value(json_object_get(node->config, "materialized"));
+            const char *materialized = json_text(node->config, "materialized");
             return !materialized || text_equal(materialized, "view") ? "view" : "table";
         }
     }

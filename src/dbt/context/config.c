@@ -17,37 +17,18 @@ static const char DEFAULTS[] =
     "'packages': [], 'contract': {'enforced': False, 'alias_types': True}, 'event_time': None, "
     "'concurrent_batches': None, 'access': 'protected'}";
 
-static Value hook_dicts(Arena *arena, const json_t *hooks)
-{
-    json_t *config = json_pack("{s:O?}", "pre-hook", hooks);
-    Strings texts = {0};
-    hooks_collect(arena, config, &texts);
-    json_decref(config);
-    Value list = value_list(arena);
-    for (size_t i = 0; i < texts.count; i++) {
-        Value hook = value_dict(arena);
-        dict_set(arena, hook, "sql", value_string(texts.items[i]));
-        dict_set(arena, hook, "transaction",
-                 value_bool(!json_is_false(json_object_get(json_array_get(hooks, i), "transaction"))));
-        list_add(arena, list, hook);
-    }
-    return list;
-}
-
 Value config_dict(const Scope *scope, const Node *node)
 {
     Arena *arena = scope->arena;
     Value config = node->kind == NODE_SOURCE ? value_dict(arena) : value_read_literal(scope->jinja, DEFAULTS);
     const char *key = NULL;
     json_t *value = NULL;
-    json_object_foreach(node->config, key, value)
-    {
-        bool hooks = text_equal(key, "pre-hook") || text_equal(key, "post-hook");
-        dict_set(arena, config, key, hooks ? hook_dicts(arena, value) : value_from_json(arena, value));
+    json_object_foreach (node->config, key, value) {
+        dict_set(arena, config, key, value_from_json(arena, value));
     }
     WrittenTime begin;
     Error ignored;
-    const char *written = json_string_value(json_object_get(node->config, "begin"));
+    const char *written = json_text(node->config, "begin");
     if (written && instant_read(written, &begin, &ignored)) {
         dict_set(arena, config, "begin", value_datetime(arena, begin.wall, false));
     }
@@ -111,7 +92,7 @@ static bool run_get(Jinja *jinja, const Call *call, Value *out)
     if (call->variant == REQUIRE || call->variant == META_REQUIRE) {
         return jinja_fail(jinja, "%s lacks the required config '%s'", scope->node->name, name);
     }
-    *out = call->args[1].kind == VALUE_ABSENT ? value_none() : call->args[1];
+    *out = value_or_none(call->args[1]);
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* The functions and filters that need no node: var, env_var, JSON, sets and the like. */
+/* The functions and filters that need no node: var, env_var, sets and the like. */
 #include "dbt/context/scope.h"
 
 #include "base/secret.h"
@@ -9,11 +9,6 @@ enum {
     LENIENT,
     STRICT
 };
-
-static Value or_none(Value value)
-{
-    return value.kind == VALUE_ABSENT ? value_none() : value;
-}
 
 /* ---- var and env_var ---- */
 
@@ -47,7 +42,7 @@ static bool run_var(Jinja *jinja, const Call *call, Value *out)
     }
     const json_t *json = find_var(scope, name);
     if (!json) {
-        *out = or_none(call->args[1]);
+        *out = value_or_none(call->args[1]);
         if (call->args[1].kind != VALUE_ABSENT || scope->phase == PHASE_PARSE) {
             return true;
         }
@@ -101,7 +96,7 @@ static bool run_env_var(Jinja *jinja, const Call *call, Value *out)
         }
         secret_remember(value);
     }
-    *out = value ? value_string(value) : or_none(call->args[1]);
+    *out = value ? value_string(value) : value_or_none(call->args[1]);
     if (out->kind == VALUE_NONE) {
         jinja_fail(jinja, "the environment variable %s is not set and has no default", name);
         return error_hint(jinja_error(jinja), "Set %s as you do for dbt.", name);
@@ -109,29 +104,7 @@ static bool run_env_var(Jinja *jinja, const Call *call, Value *out)
     return true;
 }
 
-/* ---- Data ---- */
-
-static bool run_fromjson(Jinja *jinja, const Call *call, Value *out)
-{
-    const char *text = NULL;
-    if (!value_need_string(jinja, call->args[0], "the argument of fromjson()", &text)) {
-        return false;
-    }
-    json_t *json = json_loads(text, JSON_DECODE_ANY, NULL);
-    if (json) {
-        arena_defer(jinja_arena(jinja), json_release, json);
-    }
-    *out = json ? value_from_json(jinja_arena(jinja), json) : or_none(call->args[1]);
-    return true;
-}
-
-static bool run_tojson(Jinja *jinja, const Call *call, Value *out)
-{
-    const char *text = NULL;
-    bool ok = value_dump_json(jinja, call->args[0], value_truth(call->args[2]), -1, &text);
-    *out = value_string(text);
-    return ok;
-}
+/* ---- Collections ---- */
 
 static bool is_scalar(Value value)
 {
@@ -141,7 +114,7 @@ static bool is_scalar(Value value)
 static bool run_set(Jinja *jinja, const Call *call, Value *out)
 {
     if (call->variant == LENIENT && is_scalar(call->args[0])) {
-        *out = or_none(call->args[1]);
+        *out = value_or_none(call->args[1]);
         return true;
     }
     Values items = {0};
@@ -161,7 +134,7 @@ static bool run_zip(Jinja *jinja, const Call *call, Value *out)
     size_t shortest = arguments.count ? SIZE_MAX : 0;
     for (size_t i = 0; i < arguments.count; i++) {
         if (call->variant == LENIENT && is_scalar(arguments.items[i])) {
-            *out = or_none(call->args[0]);
+            *out = value_or_none(call->args[0]);
             return true;
         }
         if (!value_items(jinja, arguments.items[i], &lists[i])) {
@@ -218,8 +191,6 @@ static bool run_try(Jinja *jinja, const Call *call, Value *out)
 
 const Native PLAIN_FUNCTIONS[] = {
     {"env_var", "var default?", run_env_var, 0},
-    {"fromjson", "string default?", run_fromjson, 0},
-    {"tojson", "value default? sort_keys?", run_tojson, 0},
     {"set", "value default?", run_set, LENIENT},
     {"set_strict", "value", run_set, STRICT},
     {"zip", "* default?", run_zip, LENIENT},

@@ -70,15 +70,33 @@ static void add_parents(Arena *arena, Value dict, const Node *node)
     dict_set(arena, dict, "sources", sources);
 }
 
+static void set_default(Arena *arena, Value dict, const char *key, Value value)
+{
+    if (!value_is_given(dict_get(dict, key))) {
+        dict_set(arena, dict, key, value);
+    }
+}
+
+/* YAML lists a node's columns, and a manifest has them by name. */
 static void add_properties(Arena *arena, Value dict, const Node *node)
 {
-    Value columns = value_dict(arena);
-    for (size_t i = 0; i < node->columns.count; i++) {
-        Value column = value_dict(arena);
-        dict_set(arena, column, "name", value_string(node->columns.items[i].name));
-        dict_set(arena, columns, node->columns.items[i].name, column);
+    Value declared = value_from_json(arena, json_object_get(node->properties, "columns"));
+    Value columns = declared.kind == VALUE_DICT ? declared : value_dict(arena);
+    for (size_t i = 0; declared.kind == VALUE_LIST && i < declared.list->count; i++) {
+        Value column = declared.list->items[i];
+        if (column.kind == VALUE_DICT && dict_get(column, "name").kind == VALUE_STRING) {
+            Value config = dict_get(column, "config");
+            Value meta = config.kind == VALUE_DICT ? dict_get(config, "meta") : (Value){0};
+            set_default(arena, column, "description", value_string(""));
+            set_default(arena, column, "meta", meta.kind == VALUE_DICT ? meta : value_dict(arena));
+            set_default(arena, column, "tags", value_list(arena));
+            set_default(arena, column, "constraints", value_list(arena));
+            dict_set(arena, columns, dict_get(column, "name").string, column);
+        }
     }
     dict_set(arena, dict, "columns", columns);
+    dict_set(arena, dict, "description", value_string(json_text(node->properties, "description")));
+    set_default(arena, dict, "description", value_string(""));
 }
 
 /* dbt leaves out what is None in `model`, and keeps it in `graph`. */

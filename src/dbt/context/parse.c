@@ -2,16 +2,10 @@
 
 #include "dbt/context/scope.h"
 
-static json_t *keep(Arena *arena, json_t *json)
-{
-    arena_defer(arena, json_release, json);
-    return json;
-}
-
 bool parse_setting(Arena *arena, const SettingScope *setting, const char *text, json_t **out, Error *err)
 {
     if (!jinja_has_tags(text)) {
-        *out = keep(arena, json_string_nocheck(text));
+        *out = json_adopt(arena, json_string_nocheck(text));
         return true;
     }
     Arena scratch = {0};
@@ -30,7 +24,7 @@ bool parse_setting(Arena *arena, const SettingScope *setting, const char *text, 
     bool ok = jinja_parse(&scratch, &source, &template, err) && jinja_evaluate(jinja, template, &value) &&
               value_to_json(jinja, value, out);
     if (ok) {
-        keep(arena, json_incref(*out));
+        json_adopt(arena, json_incref(*out));
     }
     arena_release(&scratch);
     return ok;
@@ -43,18 +37,18 @@ static bool run_true(Jinja *jinja, const Call *call, Value *out)
     return true;
 }
 
-static bool parse_template(Scope scope, const Template *template, bool incremental, Error *err)
+static bool parse_template(Scope *scope, const Template *template, bool incremental, Error *err)
 {
     static const Native IS_INCREMENTAL = {"is_incremental", "* **", run_true, 0};
-    Jinja *jinja = scope_start(&scope, err);
+    Jinja *jinja = scope_start(scope, err);
     if (incremental) {
-        jinja_set_global(jinja, IS_INCREMENTAL.name, value_function(scope.arena, &IS_INCREMENTAL, NULL));
+        jinja_set_global(jinja, IS_INCREMENTAL.name, value_function(scope->arena, &IS_INCREMENTAL, NULL));
     }
     JinjaOutput output;
     return jinja_render(jinja, template, &output);
 }
 
-/* dbt never parses these, or forgives them until they run, so they give their references and nothing else. */
+/* The incremental branch and the hooks give their references and nothing else. Their faults show when they run. */
 static void parse_for_references(Scope scope, const Template *code, const char *file)
 {
     Parsed *parsed = scope.parsed;
@@ -64,14 +58,16 @@ static void parse_for_references(Scope scope, const Template *code, const char *
         hooks_collect(scope.arena, json_array_get(parsed->configs, i), &hooks);
     }
     json_t *configs = parsed->configs;
-    parsed->configs = keep(scope.arena, json_array());
+    parsed->configs = json_adopt(scope.arena, json_array());
     Error ignored;
-    parse_template(scope, code, true, &ignored);
+    if (scope.asked_incremental) {
+        parse_template(&scope, code, true, &ignored);
+    }
     for (size_t i = 0; i < hooks.count; i++) {
         const Template *hook = NULL;
         JinjaSource source = {.text = hooks.items[i], .file = file};
         if (jinja_has_tags(source.text) && jinja_parse(scope.arena, &source, &hook, &ignored)) {
-            parse_template(scope, hook, false, &ignored);
+            parse_template(&scope, hook, false, &ignored);
         }
     }
     parsed->configs = configs;
@@ -95,14 +91,14 @@ static void keep_reference(Arena *arena, Parsed *out, Reference seen)
 bool parse_node(Arena *arena, const Macros *macros, const Node *node, Parsed *out, Error *err)
 {
     Arena scratch = {0};
-    *out = (Parsed){.configs = keep(arena, json_array())};
+    *out = (Parsed){.configs = json_adopt(arena, json_array())};
     Parsed parsed = *out;
     Scope scope = scope_of(&scratch, PHASE_PARSE, macros, node);
     scope.parsed = &parsed;
     JinjaSource source = {.text = node->code ? node->code : "",
                           .file = project_path(&scratch, macros->project, node->path)};
     const Template *template = NULL;
-    bool ok = jinja_parse(&scratch, &source, &template, err) && parse_template(scope, template, false, err);
+    bool ok = jinja_parse(&scratch, &source, &template, err) && parse_template(&scope, template, false, err);
     if (ok) {
         parse_for_references(scope, template, source.file);
     }
@@ -111,6 +107,74 @@ bool parse_node(Arena *arena, const Macros *macros, const Node *node, Parsed *ou
     }
     arena_release(&scratch);
     return ok;
+}
+
+/* What the node's config() calls set at that time, as one object. */
+static bool calls_at(Arena *arena, const Macros *macros, const Template *code, const Node *node, Instant now,
+                     json_t **out, Error *err)
+{
+    Parsed parsed = {.configs = json_adopt(arena, json_array())};
+    Scope scope = scope_of(arena, PHASE_PARSE, macros, node);
+    scope.parsed = &parsed;
+    scope.now = now;
+    bool ok = parse_template(&scope, code, false, err);
+    *out = json_adopt(arena, json_object());
+    for (size_t i = 0; i < json_array_size(parsed.configs); i++) {
+        json_object_update(*out, json_array_get(parsed.configs, i));
+    }
+    return ok;
+}
+
+/* Hooks add up over the levels of config, so each is replaced where it stands. */
+static void replace_hooks(json_t *hooks, Strings before, Strings after)
+{
+    for (size_t h = 0; h < json_array_size(hooks); h++) {
+        json_t *hook = json_array_get(hooks, h);
+        for (size_t i = 0; i < before.count && i < after.count; i++) {
+            if (text_equal(json_text(hook, "sql"), before.items[i])) {
+                json_object_set_new(hook, "sql", json_string_nocheck(after.items[i]));
+                break;
+            }
+        }
+    }
+}
+
+bool render_config(Arena *arena, const Project *project, const Node *node, Instant now, const Node **out, Error *err)
+{
+    *out = node;
+    if (!node->code || node->python || node->problem) {
+        return true;
+    }
+    JinjaSource source = {.text = node->code, .file = project_path(arena, project, node->path)};
+    const Template *code = NULL;
+    json_t *loaded = NULL;
+    json_t *current = NULL;
+    if (!jinja_parse(arena, &source, &code, err) ||
+        !calls_at(arena, project->macros, code, node, project->macros->loaded_at, &loaded, err) ||
+        !calls_at(arena, project->macros, code, node, now, &current, err)) {
+        return false;
+    }
+    if (json_equal(loaded, current)) {
+        return true;
+    }
+    Node *copy = ARENA_NEW(arena, Node);
+    *copy = *node;
+    copy->config = json_adopt(arena, json_deep_copy(node->config));
+    Strings keys = json_keys(arena, current);
+    for (size_t i = 0; i < keys.count; i++) {
+        json_t *value = json_object_get(current, keys.items[i]);
+        if (!text_ends_with(keys.items[i], "hook") && !json_equal(value, json_object_get(loaded, keys.items[i]))) {
+            json_object_set(copy->config, keys.items[i], value);
+        }
+    }
+    Strings old_hooks = {0};
+    Strings new_hooks = {0};
+    hooks_collect(arena, loaded, &old_hooks);
+    hooks_collect(arena, current, &new_hooks);
+    replace_hooks(json_object_get(copy->config, "pre-hook"), old_hooks, new_hooks);
+    replace_hooks(json_object_get(copy->config, "post-hook"), old_hooks, new_hooks);
+    *out = copy;
+    return true;
 }
 
 bool parse_name(Arena *arena, const Macros *macros, const Node *node, const char *kind, const char **out, Error *err)

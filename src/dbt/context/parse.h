@@ -20,7 +20,7 @@ typedef struct {
     int line;
 } SettingScope;
 
-/* A string, unless the text is one expression that ends in as_bool, as_number or as_native. */
+/* A string, unless the text is one expression: that gives its own value, as converted by as_bool and its kin. */
 MUST_CHECK bool parse_setting(Arena *arena, const SettingScope *scope, const char *text, json_t **out, Error *err);
 
 /* Keeps `project`, whose name, directory, target and flags are set by now. `cli_vars` is an object, or NULL. */

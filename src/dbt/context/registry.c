@@ -7,18 +7,6 @@
 #define NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 #define DEFAULT_PREFIX "default__"
 
-void json_release(void *json)
-{
-    json_decref(json);
-}
-
-static json_t *new_index(Arena *arena)
-{
-    json_t *index = json_object();
-    arena_defer(arena, json_release, index);
-    return index;
-}
-
 static void index_add(json_t *index, const char *name, size_t position)
 {
     if (!json_object_get(index, name)) {
@@ -153,8 +141,8 @@ Macros *macros_new(Arena *arena, const Project *project, const json_t *cli_vars)
                        .project = project,
                        .cli_vars = cli_vars,
                        .loaded_at = instant_now(),
-                       .macro_index = new_index(arena),
-                       .node_index = new_index(arena)};
+                       .macro_index = json_adopt(arena, json_object()),
+                       .node_index = json_adopt(arena, json_object())};
     macros_add_package(macros, BUILT_IN_PACKAGE, NULL);
     Strings files = dispatch_prefixes(arena, macros);
     LIST_PUSH(arena, &files, "context");
@@ -231,12 +219,8 @@ static Strings search_order(Arena *arena, const Macros *macros, const char *spac
     Strings order = {0};
     for (size_t i = 0; space && i < json_array_size(macros->dispatch) && !order.count; i++) {
         const json_t *entry = json_array_get(macros->dispatch, i);
-        const json_t *packages = json_object_get(entry, "search_order");
-        bool applies = text_equal(json_string_value(json_object_get(entry, "macro_namespace")), space);
-        for (size_t p = 0; applies && p < json_array_size(packages); p++) {
-            if (json_is_string(json_array_get(packages, p))) {
-                LIST_PUSH(arena, &order, json_string_value(json_array_get(packages, p)));
-            }
+        if (text_equal(json_text(entry, "macro_namespace"), space)) {
+            order = json_strings(arena, json_object_get(entry, "search_order"));
         }
     }
     if (!order.count && macros_package(macros, space)) {

@@ -2,6 +2,7 @@
 #ifndef DBT_CONTEXT_REGISTRY_H
 #define DBT_CONTEXT_REGISTRY_H
 
+#include "base/json.h"
 #include "dbt/context/parse.h"
 #include "jinja/jinja.h"
 
@@ -48,8 +49,6 @@ const Macro *macros_dispatch(Arena *arena, const Macros *macros, const char *pac
 /* A var of dbt_project.yml as `package` sees it, unrendered. */
 const json_t *macros_var(const Macros *macros, const char *package, const char *name);
 
-/* For arena_defer. */
-void json_release(void *json);
 /* Adds the Jinja of the hooks in a config, or in the object of a config() call. */
 void hooks_collect(Arena *arena, const json_t *config, Strings *out);
 

@@ -61,6 +61,11 @@ bool scope_render_text(Jinja *jinja, const char *text, Value *out)
 
 /* ---- What is not there ---- */
 
+Value value_or_none(Value value)
+{
+    return value.kind == VALUE_ABSENT ? value_none() : value;
+}
+
 static bool refuse(Jinja *jinja, const char *what)
 {
     return jinja_fail(jinja, "batchproof does not support %s", what);
@@ -292,6 +297,7 @@ static Value find_member(Scope *scope, const char *name)
         }
     }
     const Native *native = native_find(PLAIN_FUNCTIONS, name);
+    native = native ? native : native_find(ENCODING_FUNCTIONS, name);
     if (!setting) {
         native = native ? native : native_find(INPUT_FUNCTIONS, name);
         native = native ? native : native_find(STATEMENT_FUNCTIONS, name);
@@ -304,6 +310,7 @@ static bool find_global(Jinja *jinja, void *context, const char *name, Value *ou
 {
     (void)jinja;
     Scope *scope = context;
+    scope->asked_incremental |= text_ends_with(name, "is_incremental");
     const Macro *macro = NULL;
     const Package *package = NULL;
     if (scope->phase != PHASE_SETTING) {
@@ -340,7 +347,7 @@ bool mapping_get(Jinja *jinja, const Call *call, Value *out)
         return false;
     }
     found = found.kind == VALUE_ABSENT || found.kind == VALUE_UNDEFINED ? call->args[1] : found;
-    *out = found.kind == VALUE_ABSENT ? value_none() : found;
+    *out = value_or_none(found);
     return true;
 }
 

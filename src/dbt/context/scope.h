@@ -33,7 +33,8 @@ typedef struct {
     Instant now;
     bool secrets;
 
-    Parsed *parsed; /* PHASE_PARSE; in `arena` */
+    Parsed *parsed;         /* PHASE_PARSE; in `arena` */
+    bool asked_incremental; /* the template named is_incremental */
 
     const RenderRequest *request; /* PHASE_RUN */
     Rendered *rendered;           /* takes the queries, also those of ephemeral parents */
@@ -52,6 +53,8 @@ const Dialect *scope_dialect(const Scope *scope);
 bool scope_is_dialect(const Scope *scope, const char *name);
 /* Renders a string that a template came by, such as a var, in the same context. */
 MUST_CHECK bool scope_render_text(Jinja *jinja, const char *text, Value *out);
+/* None for an argument that was left out. */
+Value value_or_none(Value value);
 /* A value that fails, naming `what`, wherever it would reach the SQL. */
 Value value_unavailable(Arena *arena, const char *what);
 
@@ -63,9 +66,10 @@ bool mapping_get(Jinja *jinja, const Call *call, Value *out);
 Value macro_value(Arena *arena, const Macro *macro);
 Value package_value(Arena *arena, const Package *package);
 
-/* ---- Functions. Those of functions.c serve settings too. ---- */
+/* ---- Functions. Those of functions.c and encodings.c serve settings too. ---- */
 
 extern const Native PLAIN_FUNCTIONS[];
+extern const Native ENCODING_FUNCTIONS[]; /* encodings.c */
 extern const Native SETTING_FILTERS[];
 extern const Native MODEL_FILTERS[];
 extern const Native INPUT_FUNCTIONS[];     /* inputs.c */

@@ -1,0 +1,10 @@
+# Our own templates, rendered by batchproof and by `dbt compile`.
+# local_md5() calls libcrypto, which libpq brings along.
+LIBRARIES += libcrypto
+
+.PHONY: conformance conformance-templates
+
+conformance: conformance-templates
+
+conformance-templates: $(BUILD)/batchproof dbt-env test-packages
+	tests/with-postgres $(DBT_ENV)/bin/python tests/templates/conform.py $(BUILD)/batchproof
