@@ -4,6 +4,7 @@
 #include "cli/workspace.h"
 #include "dbt/batch.h"
 #include "dbt/render.h"
+#include "sql/redirect.h"
 #include "sql/statement.h"
 
 /* A template's questions, put to the database as it is now. */
