@@ -13,8 +13,19 @@ typedef struct {
 const char *report_terminal(Arena *arena, const Report *report, TerminalStyle style);
 /* What stopped the command or a model, each with its next step; empty where nothing did. */
 const char *report_terminal_errors(Arena *arena, const Report *report, TerminalStyle style);
+/* One model's part of it, in full and without colour. */
+const char *report_terminal_model(Arena *arena, const ModelReport *model, Severity fail_on);
 
 /* As docs/report.schema.json describes it. */
 const char *report_json(Arena *arena, const Report *report);
+const char *report_html(Arena *arena, const Report *report);
+/* Short enough for a comment on GitHub: what does not fit is counted and left out. */
+const char *report_markdown(Arena *arena, const Report *report);
+const char *report_junit(Arena *arena, const Report *report);
+
+/* Workflow commands for GitHub Actions. `root` is the project's folder within the repository, or NULL. */
+const char *report_annotations(Arena *arena, const Report *report, const char *root);
+/* `log` with whatever GitHub Actions would take for a command spelled out. */
+const char *annotations_defuse(Arena *arena, const char *log);
 
 #endif

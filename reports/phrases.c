@@ -225,6 +225,17 @@ const char *phrase_outcome(Arena *arena, const ModelReport *model)
     return model->verdict == VERDICT_PLANNED ? "nothing was run" : "";
 }
 
+const char *phrase_verdict_in_scope(Arena *arena, const ModelReport *model)
+{
+    Text text = {.arena = arena};
+    const char *outcome = phrase_outcome(arena, model);
+    text_addf(&text, "%s%s%s", phrase_key(arena, verdict_name(model->verdict)), *outcome ? ": " : "", outcome);
+    for (size_t i = 0; i < model->scope.count; i++) {
+        text_addf(&text, "%s%s", i ? "; " : ". Scope: ", model->scope.items[i].text);
+    }
+    return text_string(&text);
+}
+
 static const char *stray_of(Arena *arena, const char *side, Stray stray)
 {
     const char *missing = text_count(arena, stray.missing, "row");
@@ -295,6 +306,47 @@ const char *phrase_place(Arena *arena, const Finding *finding)
 const char *phrase_fix_label(const Fix *fix)
 {
     return fix->verified ? "Fix, proven by replay" : "Fix";
+}
+
+const char *phrase_first_run(Arena *arena, const FirstRun *way)
+{
+    return way->batches < 0 ? way->title
+                            : arena_printf(arena, "%s (%s)", way->title, text_count(arena, way->batches, "batch"));
+}
+
+Models models_worst_first(Arena *arena, const Report *report)
+{
+    static const Verdict ORDER[] = {
+        VERDICT_ERROR, VERDICT_DIFFERENT, VERDICT_ANOMALOUS, VERDICT_NEEDS_WORK, VERDICT_IDENTICAL,
+        VERDICT_READY, VERDICT_NORMAL,    VERDICT_PLANNED,   VERDICT_UNSUITABLE, VERDICT_NOT_CHECKED,
+    };
+    _Static_assert(COUNT_OF(ORDER) == VERDICT_NOT_CHECKED + 1, "every verdict has its place");
+    Models models = {0};
+    for (int status = STATUS_ERROR; status >= STATUS_PASS; status--) {
+        for (size_t rank = 0; rank < COUNT_OF(ORDER); rank++) {
+            for (size_t i = 0; i < report->models.count; i++) {
+                const ModelReport *model = &report->models.items[i];
+                if (model->verdict == ORDER[rank] && (int)model_report_status(model, report->fail_on) == status) {
+                    LIST_PUSH(arena, &models, model);
+                }
+            }
+        }
+    }
+    return models;
+}
+
+Strings codes_worth_noting(Arena *arena, const ModelReport *model)
+{
+    Strings codes = {0};
+    Findings findings = findings_by_severity(arena, model);
+    for (size_t i = 0; i < findings.count; i++) {
+        const Finding *finding = &findings.items[i];
+        bool notable = finding->severity != SEVERITY_INFO || model->verdict == VERDICT_UNSUITABLE;
+        if (notable && !strings_contain(codes, finding->code)) {
+            LIST_PUSH(arena, &codes, finding->code);
+        }
+    }
+    return codes;
 }
 
 Findings findings_by_severity(Arena *arena, const ModelReport *model)

@@ -36,6 +36,8 @@ const char *phrase_tally(Arena *arena, const Report *report);
 const char *phrase_setting(Arena *arena, const Report *report);
 /* The one line that goes beside the verdict; may be empty. */
 const char *phrase_outcome(Arena *arena, const ModelReport *model);
+/* The verdict, that line and the scope, for formats that have one line to say it in. */
+const char *phrase_verdict_in_scope(Arena *arena, const ModelReport *model);
 /* Which side strays from the full refresh; NULL where there is none. */
 const char *phrase_strays(Arena *arena, const Comparison *comparison);
 /* "9 runs from ... to ..., 18 batches" */
@@ -46,7 +48,15 @@ const char *phrase_extent(Arena *arena, const Finding *finding);
 const char *phrase_place(Arena *arena, const Finding *finding);
 /* "Fix", and whether a replay proved it. */
 const char *phrase_fix_label(const Fix *fix);
+/* Its title and how many batches it takes. */
+const char *phrase_first_run(Arena *arena, const FirstRun *way);
 
+typedef LIST(const ModelReport *) Models;
+
+/* Errors, failures and then the rest by verdict, each in the report's order. */
+Models models_worst_first(Arena *arena, const Report *report);
+/* The codes of its errors and warnings, each once; for an unsuitable model, of its other findings too. */
+Strings codes_worth_noting(Arena *arena, const ModelReport *model);
 /* The model's findings, the most severe first. */
 Findings findings_by_severity(Arena *arena, const ModelReport *model);
 /* The first `limit` days that differ, or periods that are anomalous. *total counts them all. */

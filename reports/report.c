@@ -42,6 +42,12 @@ Datum evidence_cell(const EvidenceTable *table, size_t row, size_t column)
     return table->cells.items[row * table->columns.count + column];
 }
 
+bool evidence_is_numeric(const EvidenceTable *table, size_t column)
+{
+    DatumKind kind = evidence_rows(table) ? evidence_cell(table, 0, column).kind : DATUM_NULL;
+    return kind == DATUM_INTEGER || kind == DATUM_REAL;
+}
+
 bool day_differs(const DayCount *day)
 {
     return day->legacy != day->microbatch || day->only_in_legacy || day->only_in_microbatch;

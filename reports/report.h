@@ -64,6 +64,8 @@ typedef struct {
 
 size_t evidence_rows(const EvidenceTable *table);
 Datum evidence_cell(const EvidenceTable *table, size_t row, size_t column);
+/* Going by its first row. */
+bool evidence_is_numeric(const EvidenceTable *table, size_t column);
 
 typedef enum {
     SEVERITY_ERROR,
@@ -248,8 +250,9 @@ typedef enum {
 
 typedef struct {
     const char *command;
-    const char *warehouse; /* or NULL */
-    const char *database;  /* a label without credentials, or NULL */
+    const char *warehouse;         /* or NULL */
+    const char *database;          /* a label without credentials, or NULL */
+    const char *project_directory; /* to which the files of models and findings are relative; or NULL */
     Instant started;
     Severity fail_on;  /* findings this severe fail, unless accepted */
     const char *error; /* what stopped the whole command, or NULL */

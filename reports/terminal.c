@@ -130,8 +130,7 @@ static void add_table(Screen *screen, const EvidenceTable *table, size_t total)
         size_t owed = 4;
         for (size_t column = 0; column < table->columns.count; column++) {
             const char *text = cell_text(screen, table, row, column);
-            DatumKind kind = evidence_cell(table, 0, column).kind;
-            bool right = kind == DATUM_INTEGER || kind == DATUM_REAL;
+            bool right = evidence_is_numeric(table, column);
             size_t padding = widths[column] - shown_length(text);
             add_spaces(screen, owed + (right ? padding : 0));
             add_styled(screen, row ? NULL : FAINT, text);
@@ -226,10 +225,9 @@ static void add_first_runs(Screen *screen, const AuditRecord *audit)
 {
     for (size_t i = 0; i < audit->first_runs.count; i++) {
         const FirstRun *way = &audit->first_runs.items[i];
-        const char *size = way->batches < 0 ? "" : text_count(screen->arena, way->batches, "batch");
         text_add(&screen->out, "\n");
         add_line(screen, 2, BOLD,
-                 arena_printf(screen->arena, "First run, way %zu: %s%s%s", i + 1, way->title, *size ? ", " : "", size));
+                 arena_printf(screen->arena, "First run, way %zu: %s", i + 1, phrase_first_run(screen->arena, way)));
         add_prose(screen, 4, way->text);
         add_commands(screen, 6, way->commands);
     }
@@ -300,12 +298,19 @@ const char *report_terminal(Arena *arena, const Report *report, TerminalStyle st
     }
     const char *setting = phrase_setting(arena, report);
     if (*setting) {
-        add_line(&screen, 0, FAINT, arena_printf(arena, "Checked %s.", setting));
+        add_line(&screen, 0, FAINT, arena_printf(arena, "Run %s.", setting));
     }
     Status status = report_status(report);
     add_styled(&screen, COLOURS[tone_of_status(status)], phrase_status(status));
     text_addf(&screen.out, ". %s.\n", phrase_tally(arena, report));
     return text_string(&screen.out);
+}
+
+const char *report_terminal_model(Arena *arena, const ModelReport *model, Severity fail_on)
+{
+    Screen screen = {.arena = arena, .out = {.arena = arena}, .detailed = true};
+    add_model(&screen, model, fail_on);
+    return text_trim(arena, text_string(&screen.out));
 }
 
 static void add_error(Screen *screen, const char *message, const char *hint)

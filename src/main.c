@@ -56,6 +56,7 @@ static bool run_command(Invocation *invocation, Strings words, Error *err)
     output_reports(invocation);
     if (!command->prints_itself) {
         output_summary(invocation);
+        output_annotations(invocation);
     }
     return true;
 }

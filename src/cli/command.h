@@ -47,6 +47,7 @@ extern const Command VOLUME_COMMAND;
 extern const Command CHECK_COMMAND;
 extern const Command RENDER_COMMAND;
 extern const Command CLEAN_COMMAND;
+extern const Command GENERATE_COMMAND;
 
 /* In the order of --help, and ended by NULL. */
 extern const Command *const COMMANDS[];

@@ -19,5 +19,7 @@ const Command *const COMMANDS[] = {
 
     /* &CLEAN_COMMAND, */
 
+    &GENERATE_COMMAND,
+
     NULL,
 };

@@ -119,5 +119,6 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_WRITE] = {.name = "write"},
     [OPTION_INCREMENTAL] = {.name = "incremental"},
     [OPTION_KEPT] = {.name = "kept"},
+    [OPTION_BEGIN] = {.name = "begin", .type = TYPE_TIME, .placeholder = "TIME"},
 };
 /* clang-format on */

@@ -58,6 +58,7 @@ typedef enum {
     OPTION_WRITE,
     OPTION_INCREMENTAL,
     OPTION_KEPT,
+    OPTION_BEGIN,
     OPTION_COUNT,
 } OptionId;
 

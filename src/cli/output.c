@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -22,6 +23,9 @@ static const struct {
     const char *(*write)(Arena *arena, const Report *report);
 } FORMATS[] = {
     {OPTION_JSON, report_json},
+    {OPTION_HTML, report_html},
+    {OPTION_MARKDOWN, report_markdown},
+    {OPTION_JUNIT, report_junit},
 };
 
 TerminalStyle output_style(FILE *stream)
@@ -80,10 +84,41 @@ void output_remarkf(const Invocation *invocation, const char *format, ...)
     va_end(arguments);
 }
 
+static bool in_github_actions(void)
+{
+    return text_equal(getenv("GITHUB_ACTIONS"), "true");
+}
+
+static void print_log(Arena *arena, FILE *stream, const char *text)
+{
+    print(stream, in_github_actions() ? annotations_defuse(arena, text) : text);
+}
+
+/* GitHub takes an annotation's path from the root of the checkout. NULL where the project is not below it. */
+static const char *project_in_checkout(Arena *arena, const char *directory)
+{
+    const char *checkout = getenv("GITHUB_WORKSPACE");
+    char root[PATH_MAX];
+    char project[PATH_MAX];
+    if (!directory || !realpath(checkout ? checkout : ".", root) || !realpath(directory, project)) {
+        return NULL;
+    }
+    const char *prefix = arena_printf(arena, "%s/", root);
+    return text_starts_with(project, prefix) ? arena_strdup(arena, project + strlen(prefix)) : NULL;
+}
+
+void output_annotations(const Invocation *invocation)
+{
+    if (in_github_actions()) {
+        const char *root = project_in_checkout(invocation->arena, invocation->report.project_directory);
+        print(stream_for_people(invocation), report_annotations(invocation->arena, &invocation->report, root));
+    }
+}
+
 void output_summary(const Invocation *invocation)
 {
     FILE *stream = stream_for_people(invocation);
-    print(stream, report_terminal(invocation->arena, &invocation->report, output_style(stream)));
+    print_log(invocation->arena, stream, report_terminal(invocation->arena, &invocation->report, output_style(stream)));
 }
 
 /* Someone who takes --json for a switch puts a model's path after it. */
@@ -160,5 +195,6 @@ void output_finish(Invocation *invocation)
         error_set(&err, ERROR_SYSTEM, "cannot write to standard output");
         report_fail(invocation->arena, &invocation->report, &err);
     }
-    print(stderr, report_terminal_errors(invocation->arena, &invocation->report, output_style(stderr)));
+    print_log(invocation->arena, stderr,
+              report_terminal_errors(invocation->arena, &invocation->report, output_style(stderr)));
 }

@@ -18,6 +18,8 @@ PRINTF_LIKE(2, 3) void output_printf(const Invocation *invocation, const char *f
 PRINTF_LIKE(2, 3) void output_remarkf(const Invocation *invocation, const char *format, ...);
 /* The report's verdicts, causes and fixes. */
 void output_summary(const Invocation *invocation);
+/* Its errors and warnings as annotations, under GitHub Actions alone. */
+void output_annotations(const Invocation *invocation);
 
 /* Refuses report files that could not or must not be written, before any work is done. */
 MUST_CHECK bool output_check(const Invocation *invocation, Error *err);

@@ -1,0 +1,117 @@
+#include "reports/html/chart.h"
+#include "reports/html/parts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    OPEN_TABLE_ROWS = 10
+};
+
+/* A label such as "14+" counts as its leading number. */
+static double number_of(Datum datum)
+{
+    if (datum.kind == DATUM_TEXT) {
+        return strtod(datum.text, NULL);
+    }
+    return datum.kind == DATUM_REAL ? datum.real : (double)datum.integer;
+}
+
+static const char *series_class(const char *column, size_t index)
+{
+    static const char *const OTHERS[] = {"first", "second", "third"};
+    static const char *const SIDES[] = {"legacy", "microbatch"};
+    for (size_t i = 0; i < COUNT_OF(SIDES); i++) {
+        if (strstr(column, SIDES[i])) {
+            return SIDES[i];
+        }
+    }
+    return OTHERS[index % COUNT_OF(OTHERS)];
+}
+
+static void add_chart(Text *out, const EvidenceTable *table)
+{
+    Arena *arena = out->arena;
+    size_t rows = evidence_rows(table);
+    Chart chart = {.title = table->title, .axis = phrase_key(arena, table->columns.items[0])};
+    for (size_t row = 0; row < rows; row++) {
+        LIST_PUSH(arena, &chart.labels, phrase_datum(arena, evidence_cell(table, row, 0)));
+    }
+    for (size_t column = 1; column < table->columns.count; column++) {
+        const char *name = phrase_key(arena, table->columns.items[column]);
+        double *values = chart_add_series(arena, &chart, name, series_class(name, column - 1), SHAPE_BARS);
+        for (size_t row = 0; row < rows; row++) {
+            values[row] = number_of(evidence_cell(table, row, column));
+        }
+    }
+    for (size_t i = 0; i < table->markers.count; i++) {
+        Rule rule = {.label = table->markers.items[i].label};
+        for (size_t row = 0; row < rows; row++) {
+            if (number_of(evidence_cell(table, row, 0)) <= table->markers.items[i].after) {
+                rule.slots_before = row + 1;
+            }
+        }
+        LIST_PUSH(arena, &chart.rules, rule);
+    }
+    chart_draw(out, &chart);
+}
+
+static void add_evidence_table(Text *out, const EvidenceTable *table)
+{
+    size_t rows = evidence_rows(table);
+    if (!rows) {
+        return;
+    }
+    if (table->chart) {
+        add_chart(out, table);
+    }
+    html_open_fold(out, table->chart ? "The same as a table" : table->title, NULL,
+                   !table->chart && rows <= OPEN_TABLE_ROWS);
+    html_table(out, table);
+    html_close_fold(out);
+}
+
+static void add_fix(Text *out, const Fix *fix)
+{
+    text_addf(out, "<div class=\"callout fix %s\">", html_tone(fix->verified ? TONE_GOOD : TONE_PLAIN));
+    markup_element(out, "h4", NULL, phrase_fix_label(fix));
+    markup_element(out, "p", NULL, fix->text);
+    if (fix->config.count) {
+        html_code(out, phrase_config(out->arena, fix->config, (Strings){0}));
+    }
+    if (fix->commands.count) {
+        html_code(out, strings_join(out->arena, fix->commands, "\n"));
+    }
+    text_add(out, "</div>\n");
+}
+
+static void add_finding(Text *out, const Finding *finding)
+{
+    Arena *arena = out->arena;
+    Tone tone = tone_of_finding(finding);
+    text_addf(out, "<article class=\"finding %s\"><header>", html_tone(tone));
+    html_badge(out, tone, severity_name(finding->severity));
+    markup_element(out, "h3", NULL, finding->code);
+    markup_element(out, "span", "extent", phrase_extent(arena, finding));
+    if (finding->file) {
+        markup_element(out, "code", "place", phrase_place(arena, finding));
+    }
+    text_add(out, "</header>");
+    markup_element(out, "p", "message", finding->message);
+    if (finding->fix.text) {
+        add_fix(out, &finding->fix);
+    }
+    html_facts(out, finding->facts);
+    for (size_t i = 0; i < finding->tables.count; i++) {
+        add_evidence_table(out, &finding->tables.items[i]);
+    }
+    text_add(out, "</article>\n");
+}
+
+void html_findings(Text *out, const ModelReport *model)
+{
+    Findings findings = findings_by_severity(out->arena, model);
+    for (size_t i = 0; i < findings.count; i++) {
+        add_finding(out, &findings.items[i]);
+    }
+}

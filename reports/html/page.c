@@ -1,0 +1,237 @@
+/* One file that needs no network. All of it reads without its script, which only sorts, filters and copies. */
+#include "base/assets.h"
+#include "reports/formats.h"
+#include "reports/html/parts.h"
+
+enum {
+    OPEN_MODELS = 3 /* more are a list, in which each opens on a click */
+};
+
+static void add_scope(Text *out, const ModelReport *model)
+{
+    if (!model->scope.count) {
+        return;
+    }
+    text_add(out, "<div class=\"callout caution scope\"><h4>What narrowed this check</h4><ul>");
+    for (size_t i = 0; i < model->scope.count; i++) {
+        markup_element(out, "li", NULL, model->scope.items[i].text);
+    }
+    text_add(out, "</ul></div>\n");
+}
+
+static void add_replay(Text *out, const ReplayRecord *replay, bool open)
+{
+    Arena *arena = out->arena;
+    html_open_fold(out, "The replay", text_count(arena, (int64_t)replay->runs.count, "run"), open);
+    markup_element(out, "p", NULL, phrase_runs(arena, replay));
+    Facts facts = {0};
+    facts_add(arena, &facts, "legacy_model", datum_text(replay->legacy));
+    facts_add(arena, &facts, "microbatch_model", datum_text(replay->microbatch));
+    for (size_t i = 0; i < replay->tables.count; i++) {
+        const Fact *table = &replay->tables.items[i];
+        facts_add(arena, &facts, arena_printf(arena, "kept_%s_table", table->key), table->value);
+    }
+    html_facts(out, facts);
+    if (evidence_rows(&replay->inputs)) {
+        html_table(out, &replay->inputs);
+    }
+    if (replay->statements.count) {
+        html_code(out, arena_printf(arena, "%s;", strings_join(arena, replay->statements, ";\n\n")));
+    }
+    html_close_fold(out);
+}
+
+static void add_proposal(Text *out, const AuditRecord *audit)
+{
+    Arena *arena = out->arena;
+    if (audit->proposal.count) {
+        Text config = {.arena = arena};
+        for (size_t i = 0; i < audit->proposal.count; i++) {
+            Facts one = {.items = &audit->proposal.items[i], .count = 1};
+            text_addf(&config, "%s%s,", i ? "\n" : "", phrase_config(arena, one, (Strings){0}));
+        }
+        markup_element(out, "h4", NULL, "Proposed config");
+        html_code(out, text_string(&config));
+    }
+    if (audit->guessed.count) {
+        markup_element(out, "p", "note",
+                       arena_printf(arena, "Guessed, so check: %s.", strings_join(arena, audit->guessed, ", ")));
+    }
+    if (audit->measured.count) {
+        markup_element(out, "h4", NULL, "Measured in the database");
+        html_facts(out, audit->measured);
+    }
+}
+
+static void add_first_runs(Text *out, const AuditRecord *audit)
+{
+    if (!audit->first_runs.count) {
+        return;
+    }
+    html_open_fold(out, "The first run", text_count(out->arena, (int64_t)audit->first_runs.count, "way"), false);
+    for (size_t i = 0; i < audit->first_runs.count; i++) {
+        const FirstRun *way = &audit->first_runs.items[i];
+        markup_element(out, "h4", NULL, phrase_first_run(out->arena, way));
+        markup_element(out, "p", NULL, way->text);
+        if (way->commands.count) {
+            html_code(out, strings_join(out->arena, way->commands, "\n"));
+        }
+    }
+    html_close_fold(out);
+}
+
+static void add_model_body(Text *out, const ModelReport *model)
+{
+    html_error(out, model->error, model->hint);
+    add_scope(out, model);
+    if (model->comparison) {
+        html_comparison_summary(out, model->comparison);
+    } else if (model->audit) {
+        add_proposal(out, model->audit);
+    }
+    if (model->volume) {
+        html_volume(out, model->volume);
+    }
+    html_notes(out, model->notes);
+    html_findings(out, model);
+    if (model->comparison) {
+        html_comparison_details(out, model->comparison);
+    }
+    if (model->replay) {
+        add_replay(out, model->replay, model->verdict == VERDICT_PLANNED || model->replay->tables.count);
+    }
+    if (model->audit) {
+        add_first_runs(out, model->audit);
+    }
+    if (model->file) {
+        markup_element(out, "p", "source", model->file);
+    }
+}
+
+static void add_model_line(Text *out, const ModelReport *model, Severity fail_on, const char *name_tag)
+{
+    Arena *arena = out->arena;
+    markup_element(out, name_tag, "name", model->name);
+    text_add(out, "<span class=\"verdict\">");
+    html_badge(out, tone_of_model(model, fail_on), phrase_key(arena, verdict_name(model->verdict)));
+    if (model->scope.count) {
+        html_badge(out, TONE_CAUTION, "narrowed");
+    }
+    text_add(out, "</span><span class=\"outcome\">");
+    const char *outcome = phrase_outcome(arena, model);
+    if (*outcome) {
+        markup_element(out, "span", NULL, outcome);
+    }
+    Strings codes = codes_worth_noting(arena, model);
+    for (size_t i = 0; i < codes.count; i++) {
+        markup_element(out, "code", NULL, codes.items[i]);
+    }
+    text_add(out, "</span>");
+}
+
+static void add_model(Text *page, const Report *report, Models models, size_t index, bool open)
+{
+    const ModelReport *model = models.items[index];
+    Arena scratch = {0};
+    Text out = {.arena = &scratch};
+    text_addf(&out,
+              "<details class=\"model\" id=\"model-%zu\" data-rank=\"%zu\" data-verdict=\"%s\" data-name=\"%s\" "
+              "data-findings=\"%zu\"%s><summary class=\"line\">",
+              index, index, verdict_name(model->verdict), markup_escape(&scratch, model->name),
+              codes_worth_noting(&scratch, model).count, open ? " open" : "");
+    add_model_line(&out, model, report->fail_on, "h2");
+    text_add(&out, "</summary>\n<div class=\"body\">");
+    add_model_body(&out, model);
+    text_add(&out, "</div></details>\n");
+    text_add(page, text_string(&out));
+    arena_release(&scratch);
+}
+
+static void add_few_models(Text *out, const Report *report, Models models)
+{
+    if (models.count > 1) {
+        text_add(out, "<nav class=\"list\" aria-label=\"Models\">");
+        for (size_t i = 0; i < models.count; i++) {
+            text_addf(out, "<a class=\"line\" href=\"#model-%zu\">", i);
+            add_model_line(out, models.items[i], report->fail_on, "b");
+            text_add(out, "</a>\n");
+        }
+        text_add(out, "</nav>\n");
+    }
+    for (size_t i = 0; i < models.count; i++) {
+        add_model(out, report, models, i, true);
+    }
+}
+
+static void add_verdict_filters(Text *out, Models models)
+{
+    Arena *arena = out->arena;
+    int64_t counts[VERDICT_NOT_CHECKED + 1] = {0};
+    for (size_t i = 0; i < models.count; i++) {
+        counts[models.items[i]->verdict]++;
+    }
+    text_add(out, "<div class=\"filters\">");
+    for (Verdict verdict = VERDICT_ERROR; verdict <= VERDICT_NOT_CHECKED; verdict++) {
+        if (counts[verdict]) {
+            text_addf(out, "<button class=\"%s\" data-show=\"%s\" aria-pressed=\"false\"><b>%s</b> %s</button>",
+                      html_tone(tone_of_verdict(verdict)), verdict_name(verdict), text_number(arena, counts[verdict]),
+                      phrase_key(arena, verdict_name(verdict)));
+        }
+    }
+    text_add(out, "</div>\n<input type=\"search\" placeholder=\"Filter by model or finding\" "
+                  "aria-label=\"Filter by model or finding\">\n");
+}
+
+static void add_project(Text *out, const Report *report, Models models)
+{
+    add_verdict_filters(out, models);
+    text_add(out, "<section class=\"list project\"><div class=\"line headings\">"
+                  "<button data-sort=\"name\">Model</button>"
+                  "<button data-sort=\"rank\" data-order=\"up\">Verdict</button>"
+                  "<button data-sort=\"findings\">Findings</button></div>\n");
+    for (size_t i = 0; i < models.count; i++) {
+        add_model(out, report, models, i, false);
+    }
+    text_add(out, "</section>\n");
+}
+
+static void add_verdict(Text *out, const Report *report)
+{
+    Arena *arena = out->arena;
+    Status status = report_status(report);
+    text_addf(out, "<header class=\"top\"><p class=\"brand\"><b>batchproof</b> %s<time>%.16s UTC</time></p>\n",
+              report->command, instant_plain(arena, report->started));
+    markup_element(out, "h1", html_tone(tone_of_status(status)), phrase_status(status));
+    if (report->models.count) {
+        markup_element(out, "p", "tally", phrase_tally(arena, report));
+    }
+    const char *setting = phrase_setting(arena, report);
+    if (*setting) {
+        markup_element(out, "p", "note", arena_printf(arena, "Run %s.", setting));
+    }
+    html_notes(out, report->notes);
+    html_error(out, report->error, report->hint);
+    text_add(out, "</header>\n");
+}
+
+const char *report_html(Arena *arena, const Report *report)
+{
+    Text out = {.arena = arena};
+    text_addf(&out,
+              "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+              "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+              "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+              "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
+              "<title>%s: batchproof %s</title>\n<style>\n%s</style>\n</head>\n<body>\n<main>\n",
+              phrase_status(report_status(report)), report->command, asset_text("report/report.css"));
+    add_verdict(&out, report);
+    Models models = models_worst_first(arena, report);
+    if (models.count > OPEN_MODELS || (models.count > 1 && text_equal(report->command, "audit"))) {
+        add_project(&out, report, models);
+    } else {
+        add_few_models(&out, report, models);
+    }
+    text_addf(&out, "<footer>batchproof %s</footer>\n</main>\n<script>\n%s</script>\n</body>\n</html>\n",
+              BATCHPROOF_VERSION, asset_text("report/report.js"));
+    return text_string(&out);
+}

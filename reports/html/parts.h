@@ -1,0 +1,30 @@
+/* The pieces of the HTML report. Each adds to `out`, and escapes every string that it is given. */
+#ifndef REPORTS_HTML_PARTS_H
+#define REPORTS_HTML_PARTS_H
+
+#include "reports/markup.h"
+#include "reports/phrases.h"
+
+/* elements.c */
+const char *html_tone(Tone tone);
+void html_badge(Text *out, Tone tone, const char *text);
+void html_error(Text *out, const char *error, const char *hint);
+void html_notes(Text *out, Strings notes);
+void html_code(Text *out, const char *code);
+void html_facts(Text *out, Facts facts);
+void html_table(Text *out, const EvidenceTable *table);
+/* A section that opens on a click; html_close_fold ends it. `count` may be NULL. */
+void html_open_fold(Text *out, const char *title, const char *count, bool open);
+void html_close_fold(Text *out);
+
+/* findings.c */
+void html_findings(Text *out, const ModelReport *model);
+
+/* comparison.c: what stands before the findings, and what after them. */
+void html_comparison_summary(Text *out, const Comparison *comparison);
+void html_comparison_details(Text *out, const Comparison *comparison);
+
+/* volume.c */
+void html_volume(Text *out, const VolumeRecord *volume);
+
+#endif
