@@ -81,6 +81,8 @@ Value value_tuple(Arena *arena);
 Value value_dict(Arena *arena);
 Value value_set(Arena *arena);
 Value value_strings(Arena *arena, Strings strings);
+/* An iterator, as from Python's zip: it is always true, has no length, and gives its items once. */
+Value value_iterator(Arena *arena, Values items);
 /* A datetime.datetime, in pytz.UTC or naive; a datetime.date; a datetime.time; a datetime.timedelta. */
 Value value_datetime(Arena *arena, Instant instant, bool in_utc);
 /* An aware datetime at a fixed offset, in microseconds east of UTC. */
@@ -146,6 +148,7 @@ enum {
 typedef struct {
     Value self;                         /* a method's object, or a filter's input */
     void *data;                         /* the object's data for its methods; else as given to value_function */
+    const char *name;                   /* the Native's */
     int variant;                        /* the Native's */
     Value args[NATIVE_PARAMETER_LIMIT]; /* in the order of `parameters`; ABSENT where left out */
     CallArguments rest;                 /* what * and ** took; with **, `keywords` is always a dict */
