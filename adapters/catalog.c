@@ -202,6 +202,17 @@ bool db_list_schemas(Db *db, Arena *arena, NamePart database, const char *table_
     return true;
 }
 
+bool db_has_schema(Db *db, Arena *arena, const Relation *schema, bool *out, Error *err)
+{
+    Strings schemas;
+    if (!db_list_schemas(db, arena, schema->database, NULL, &schemas, err)) {
+        return false;
+    }
+    const char *name = dialect_fold(db_sql(db, arena), schema->schema);
+    *out = (db->dialect->spelling->ignores_case ? strings_contain_folded : strings_contain)(schemas, name);
+    return true;
+}
+
 bool db_list_tables(Db *db, Arena *arena, const Relation *schema, Strings *out, Error *err)
 {
     const CatalogSpelling *catalog = &db->dialect->spelling->catalog;

@@ -50,8 +50,7 @@ static bool run_watched(Db *db, Arena *arena, const char *statement, Result *res
     return ok;
 }
 
-/* For a statement that puts the session back in order. If it fails, so will the next. */
-static void restore(Db *db, const char *statement)
+void db_restore(Db *db, const char *statement)
 {
     Arena arena = {0};
     Error ignored;
@@ -84,7 +83,7 @@ bool db_run(Db *db, const char *statement, Result *result, Error *err)
                sql_redirect(&arena, &db->dialect->lexicon, statement, find_stand_in, db, &statement, err)) &&
               run_watched(db, &arena, statement, result, err);
     if (!ok && db->snapshot_depth && db->dialect->spelling->session.has_savepoints) {
-        restore(db, "rollback to savepoint " SAVEPOINT);
+        db_restore(db, "rollback to savepoint " SAVEPOINT);
     }
     arena_release(&arena);
     return ok;
@@ -127,7 +126,7 @@ bool db_query_read_only(Db *db, Arena *arena, const char *statement, Rows *out, 
         return db_query(db, arena, statement, out, err);
     }
     bool ok = db_run(db, session->begin_read_only, NULL, err) && db_query(db, arena, statement, out, err);
-    restore(db, session->end_read_only);
+    db_restore(db, session->end_read_only);
     return ok;
 }
 
@@ -143,7 +142,7 @@ static bool begin_snapshot(Db *db, const char *shared, Error *err)
         ok = db_query(db, sql.arena, session->export_snapshot, &exported, err);
     }
     if (!ok || (session->has_savepoints && !db_run(db, "savepoint " SAVEPOINT, NULL, err))) {
-        restore(db, "rollback");
+        db_restore(db, "rollback");
         return false;
     }
     db->snapshot = rows_text(&exported, 0, 0);
@@ -170,7 +169,7 @@ void db_end_snapshot(Db *db)
 {
     if (db->snapshot_depth && --db->snapshot_depth == 0) {
         db->snapshot = NULL;
-        restore(db, "commit");
+        db_restore(db, "commit");
     }
 }
 

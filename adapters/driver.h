@@ -66,6 +66,8 @@ struct Db {
 
 /* Runs one statement, also in a rehearsal. */
 MUST_CHECK bool db_run(Db *db, const char *statement, Result *result, Error *err);
+/* For a statement that puts the session back in order, also after a signal. If it fails, so will the next. */
+void db_restore(Db *db, const char *statement);
 /* Engines quote connection strings and statements in their messages. */
 void db_redact_error(Error *err);
 /* What follows the scheme of the URL, which may also be written scheme:///absolute/path. */

@@ -68,7 +68,6 @@ typedef struct {
     const char *export_snapshot; /* gives a name, which import_snapshot takes as $1 */
     const char *import_snapshot;
     bool has_savepoints; /* and needs one, since an error spoils the transaction */
-    const char *drop_temporaries;
     bool embedded; /* the engine runs in this process, so a second connection gains nothing and no bill needs a tag */
 } SessionSpelling;
 

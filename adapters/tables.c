@@ -33,12 +33,24 @@ static bool refuse_write(Error *err)
     return error_hint(err, "batchproof writes to its scratch tables and to nothing else.");
 }
 
+/* No rollback undoes that. */
+static bool moves_sequence(Tokens tokens)
+{
+    for (size_t i = 0; i < tokens.count; i++) {
+        if (token_in(tokens.items[i], "nextval setval") &&
+            (token_is(token_at(tokens, i + 1), "(") || token_is(token_at(tokens, i - 1), "."))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* The query without a closing semicolon, and with everything before it in place. */
 static bool check_reads(Sql sql, const char **query, Error *err)
 {
     Statements statements = sql_statements(sql.arena, &sql.dialect->lexicon, *query);
     Tokens tokens = sql_code_tokens(sql.arena, &sql.dialect->lexicon, *query);
-    if (statements.count != 1) {
+    if (statements.count != 1 || moves_sequence(tokens)) {
         return refuse_write(err);
     }
     /* A slip such as SELCT is left to the engine, which says where it is. */
@@ -48,10 +60,6 @@ static bool check_reads(Sql sql, const char **query, Error *err)
     }
     for (size_t i = 0; i < tokens.count; i++) {
         Token token = tokens.items[i];
-        if (token_is(token, "nextval") &&
-            (token_is(token_at(tokens, i + 1), "(") || token_is(token_at(tokens, i - 1), "."))) {
-            return refuse_write(err);
-        }
         if (token_is(token, ";")) {
             *query = arena_strndup(sql.arena, *query, (size_t)(token.start - *query));
             break;
@@ -111,16 +119,47 @@ bool db_create_table(Db *db, const Relation *table, const char *query, Error *er
     return ok;
 }
 
+/* A transaction holds a strong lock on each table that it has written, created or dropped. */
+#define TABLES_WRITTEN                                                                                             \
+    "select count(*) from pg_locks l join pg_class c on c.oid = l.relation where pid = pg_backend_pid() "          \
+    "and mode not in ('AccessShareLock', 'RowShareLock') and relkind not in ('i', 't') and relpersistence <> 't' " \
+    "and relnamespace <> cast('pg_catalog' as regnamespace) and not starts_with(relname, $1)"
+
+static bool execute_watching_locks(Db *db, Arena *arena, const char *statement, const char *prefix, bool *undone,
+                                   Error *err)
+{
+    const char *written = spell(arena, TABLES_WRITTEN, sql_string(db_sql(db, arena), prefix));
+    int64_t old_tables = 0;
+    int64_t new_tables = 0;
+    /* The cursor sees the catalog as it was before, with any table that the statement drops. */
+    bool ok = db_run(db, "begin", NULL, err) &&
+              db_run(db, arena_printf(arena, "declare batchproof_written cursor for %s", written), NULL, err) &&
+              db_run(db, statement, NULL, err) && db_integer(db, "fetch batchproof_written", &old_tables, err) &&
+              db_integer(db, written, &new_tables, err);
+    *undone = old_tables || new_tables;
+    if (ok && !*undone && db_run(db, "commit", NULL, err)) {
+        return true;
+    }
+    db_restore(db, "rollback");
+    return ok && *undone;
+}
+
+bool db_execute_confined(Db *db, const char *statement, const char *prefix, bool *undone, Error *err)
+{
+    Arena arena = {0};
+    *undone = moves_sequence(sql_code_tokens(&arena, &db->dialect->lexicon, statement));
+    bool ok = *undone || (db->dialect == &POSTGRES_DIALECT && !db->log
+                              ? execute_watching_locks(db, &arena, statement, prefix, undone, err)
+                              : db_execute(db, statement, err));
+    arena_release(&arena);
+    return ok;
+}
+
 void db_begin_cleanup(Db *db)
 {
     db->ignores_signals = true;
     while (db->snapshot_depth) {
         db_end_snapshot(db);
-    }
-    const char *drop_temporaries = db->dialect->spelling->session.drop_temporaries;
-    Error ignored;
-    if (drop_temporaries && db_execute(db, drop_temporaries, &ignored)) {
-        db->write_guard = NULL;
     }
 }
 

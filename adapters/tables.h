@@ -8,13 +8,17 @@
  * whose own name does. */
 MUST_CHECK bool db_list_schemas(Db *db, Arena *arena, NamePart database, const char *table_prefix, Strings *out,
                                 Error *err);
+MUST_CHECK bool db_has_schema(Db *db, Arena *arena, const Relation *schema, bool *out, Error *err);
 MUST_CHECK bool db_list_tables(Db *db, Arena *arena, const Relation *schema, Strings *out, Error *err);
 
 /* Refuses a query that would write anything else. An ERROR_SQL has its position within `query`. */
 MUST_CHECK bool db_create_table(Db *db, const Relation *table, const char *query, Error *err);
 
-/* Between these two, statements run even after a signal. The first ends any snapshot, and drops the session's
- * temporary objects where they could depend on a table. */
+/* Runs a user's statement that names only temporary tables, or those whose names start with `prefix`, as its target.
+ * Where the engine shows that it wrote elsewhere all the same, through a function, it is undone and *undone is set. */
+MUST_CHECK bool db_execute_confined(Db *db, const char *statement, const char *prefix, bool *undone, Error *err);
+
+/* Between these two, statements run even after a signal. The first ends any snapshot. */
 void db_begin_cleanup(Db *db);
 void db_end_cleanup(Db *db);
 /* A fresh connection that ignores signals, for when the first is lost. *out is NULL for an embedded engine. */

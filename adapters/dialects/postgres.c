@@ -70,7 +70,6 @@ static const struct Spelling SPELLING = {
     .session.export_snapshot = "select pg_export_snapshot()",
     .session.import_snapshot = "set transaction snapshot $1",
     .session.has_savepoints = true,
-    .session.drop_temporaries = "discard temp",
 
     /* coalesce turns a domain into its base type. */
     .catalog.type_of = "cast(pg_typeof(coalesce(typed.$1, null)) as text)",

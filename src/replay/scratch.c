@@ -29,18 +29,6 @@ static void release(void *argument)
     arena_release(&scratch->memory);
 }
 
-static bool schema_exists(Arena *arena, Db *db, const Relation *schema, bool *out, Error *err)
-{
-    Strings schemas;
-    if (!db_list_schemas(db, arena, schema->database, NULL, &schemas, err)) {
-        return false;
-    }
-    const char *name = dialect_fold(db_sql(db, arena), schema->schema);
-    *out =
-        db_dialect(db)->spelling->ignores_case ? strings_contain_folded(schemas, name) : strings_contain(schemas, name);
-    return true;
-}
-
 static bool create_schema(Arena *arena, Db *db, Mark *mark, bool named, Error *err)
 {
     const char *name = sql_relation(db_sql(db, arena), &mark->schema);
@@ -58,7 +46,7 @@ static bool create_schema(Arena *arena, Db *db, Mark *mark, bool named, Error *e
     /* Another replay may have created it just now. */
     bool exists = false;
     Error ignored;
-    if (named && schema_exists(arena, db, &mark->schema, &exists, &ignored) && exists) {
+    if (named && db_has_schema(db, arena, &mark->schema, &exists, &ignored) && exists) {
         return true;
     }
     error_wrap(err, "cannot create the scratch schema %s", name);
@@ -71,7 +59,7 @@ static bool choose_schema(Arena *arena, Scratch *scratch, const ScratchOptions *
     Relation *schema = &scratch->mark.schema;
     bool exists = false;
     if (!mark_parse_schema(arena, db, options->schema, schema, err) ||
-        (options->schema && !schema_exists(arena, db, schema, &exists, err))) {
+        (options->schema && !db_has_schema(db, arena, schema, &exists, err))) {
         return false;
     }
     if (!db_dialect(db)->spelling->catalog.create_schema) {
@@ -157,6 +145,15 @@ bool scratch_create(Scratch *scratch, Db *db, const Relation *table, const char 
 {
     /* Noted first: a statement that is reported as cancelled may yet have committed. */
     return note(scratch, table, NOW_PRESENT, err) && db_create_table(db, table, query, err);
+}
+
+bool scratch_execute(Scratch *scratch, Db *db, const char *statement, bool *skipped, Error *err)
+{
+    Arena arena = {0};
+    bool ok =
+        db_execute_confined(db, statement, arena_printf(&arena, SCRATCH_PREFIX "%s_", scratch->mark.id), skipped, err);
+    arena_release(&arena);
+    return ok;
 }
 
 bool scratch_analyze(Db *db, const Relation *table, Error *err)

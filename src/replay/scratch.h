@@ -19,6 +19,9 @@ Relation scratch_name(Scratch *scratch, const char *label);
 /* Creates the table from a query, which may be a user's: one that would write anything else is refused. An ERROR_SQL
  * has its position within `query`. */
 MUST_CHECK bool scratch_create(Scratch *scratch, Db *db, const Relation *table, const char *query, Error *err);
+/* Runs a hook's statement whose target is a scratch table or a temporary one. Where it turns out to write elsewhere
+ * too, through a function or a sequence, it has no effect and *skipped is set. */
+MUST_CHECK bool scratch_execute(Scratch *scratch, Db *db, const char *statement, bool *skipped, Error *err);
 /* Gives the planner statistics on a table, where the engine needs to be asked. */
 MUST_CHECK bool scratch_analyze(Db *db, const Relation *table, Error *err);
 MUST_CHECK bool scratch_drop(Scratch *scratch, Db *db, const Relation *table, Error *err);

@@ -148,7 +148,8 @@ bool mark_read(Arena *arena, Db *db, Mark *mark, Error *err)
                   &rows, err)) {
         return false;
     }
-    if (rows.count != 1 || !rows_text(&rows, 0, 2) || !instant_parse(rows_text(&rows, 0, 2), &mark->started, err)) {
+    if (rows.count != 1 || !rows_text(&rows, 0, 0) || !rows_text(&rows, 0, 2) ||
+        !instant_parse(rows_text(&rows, 0, 2), &mark->started, err)) {
         return error_set(err, ERROR_SQL, "%s is not as batchproof wrote it", name);
     }
     mark->host = rows_text(&rows, 0, 0);
@@ -177,6 +178,10 @@ bool mark_drop_table(Db *db, const Relation *table, Error *err)
     Arena arena = {0};
     bool ok =
         db_execute(db, arena_printf(&arena, "drop table if exists %s", sql_relation(db_sql(db, &arena), table)), err);
+    if (!ok && text_equal(err->sqlstate, "2BP01")) { /* PostgreSQL's own hint is to cascade */
+        err->hint[0] = '\0';
+        error_hint(err, "Drop the view, or whatever else was built on it, and then run `batchproof clean`.");
+    }
     arena_release(&arena);
     return ok;
 }

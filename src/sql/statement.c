@@ -99,6 +99,14 @@ static StatementKind classify_upkeep(Arena *arena, Tokens tokens, Statement *out
     return with_target(arena, tokens, target, STATEMENT_UPKEEP, out);
 }
 
+/* BigQuery declares a variable. PostgreSQL declares a cursor, and may run its query at once. */
+static StatementKind classify_declare(Arena *arena, Tokens tokens, Statement *out)
+{
+    (void)arena;
+    (void)out;
+    return find_word(tokens, 2, "cursor") < tokens.count ? STATEMENT_OTHER : STATEMENT_SETTING;
+}
+
 static const struct {
     const char *first_words;
     StatementKind kind; /* where the first word settles it */
@@ -106,7 +114,8 @@ static const struct {
 } OPENINGS[] = {
     {"select with values table from ( explain " ROW_VERBS, .classify = classify_rows},
     {"show describe desc", .kind = STATEMENT_READ},
-    {"set reset unset use declare", .kind = STATEMENT_SETTING},
+    {"set reset unset use", .kind = STATEMENT_SETTING},
+    {"declare", .classify = classify_declare},
     {"create", .classify = classify_create},
     {"alter", .classify = classify_alter},
     {"truncate drop", .classify = classify_removal},
