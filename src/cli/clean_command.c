@@ -68,7 +68,7 @@ static bool run_clean(Invocation *invocation, Error *err)
     return ok;
 }
 
-static const CommandOption OPTIONS[] = {
+static const CommandOption CLEAN_OPTIONS[] = {
     {OPTION_SCRATCH_SCHEMA,
      .help =
          "Look in this schema alone. On BigQuery and Databricks, a schema that a replay was given is found only so."},
@@ -86,7 +86,7 @@ const Command CLEAN_COMMAND = {
                    "replays alone, and touches no table that batchproof did not create.",
     .examples = "batchproof clean --dry-run\nbatchproof clean --kept --db postgresql:///shop",
     .groups = GROUP_PROJECT | GROUP_DATABASE,
-    .options = OPTIONS,
+    .options = CLEAN_OPTIONS,
     .prints_itself = true,
     .run = run_clean,
 };
