@@ -18,10 +18,12 @@ void db_redact_error(Error *err)
     arena_release(&arena);
 }
 
-static bool check_single(const Db *db, Arena *arena, const char *statement, Error *err)
+static bool cut_to_one(const Db *db, Arena *arena, const char **statement, Error *err)
 {
-    size_t count = strchr(statement, ';') ? sql_statements(arena, &db->dialect->lexicon, statement).count : 1;
-    return count <= 1 || error_set(err, ERROR_SQL, "expected one SQL statement, but a semicolon starts another");
+    if (!strchr(*statement, ';') || sql_single(arena, &db->dialect->lexicon, *statement, statement)) {
+        return true;
+    }
+    return error_set(err, ERROR_SQL, "expected one SQL statement, but a semicolon starts another");
 }
 
 static bool explain_interruption(const Db *db, Arena *arena, Error *err)
@@ -78,7 +80,7 @@ static bool find_stand_in(void *context, Arena *arena, const NameUse *use, Repla
 bool db_run(Db *db, const char *statement, Result *result, Error *err)
 {
     Arena arena = {0};
-    bool ok = (db->ignores_signals || cancel_check(err)) && check_single(db, &arena, statement, err) &&
+    bool ok = (db->ignores_signals || cancel_check(err)) && cut_to_one(db, &arena, &statement, err) &&
               (!db->stand_ins.count ||
                sql_redirect(&arena, &db->dialect->lexicon, statement, find_stand_in, db, &statement, err)) &&
               run_watched(db, &arena, statement, result, err);
@@ -138,7 +140,7 @@ static bool begin_snapshot(Db *db, const char *shared, Error *err)
     bool ok = db_run(db, session->begin_snapshot, NULL, err);
     if (ok && shared) {
         ok = db_run(db, spell(sql.arena, session->import_snapshot, sql_string(sql, shared)), NULL, err);
-    } else if (ok && session->export_snapshot) {
+    } else if (ok && session->export_snapshot && db->driver != &ODBC_DRIVER) { /* its savepoints rule that out */
         ok = db_query(db, sql.arena, session->export_snapshot, &exported, err);
     }
     if (!ok || (session->has_savepoints && !db_run(db, "savepoint " SAVEPOINT, NULL, err))) {

@@ -128,7 +128,7 @@ static const char *enclose(Arena *arena, const char *value, char quote, bool bac
 
 const char *sql_name(Sql sql, const char *name)
 {
-    bool backslashes = sql.dialect->spelling->backslash_names;
+    bool backslashes = sql.dialect->lexicon.backslash_names;
     return enclose(sql.arena, name, sql.dialect->quote, backslashes, backslashes);
 }
 

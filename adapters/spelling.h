@@ -103,7 +103,6 @@ struct Spelling {
     Folding folding;        /* of names without quotes */
     bool ignores_case;      /* even in quotes */
     bool backslash_quotes;  /* a quote in a string is written \' and not '' */
-    bool backslash_names;   /* likewise in a name */
     bool escape_prefix;     /* a string with a backslash is written E'...', which no setting can change */
     bool has_databases;     /* one session reaches several */
     const TypeNames *types; /* those that differ from the common ones, ended by NULL names; or NULL */

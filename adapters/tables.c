@@ -50,20 +50,14 @@ static bool check_reads(Sql sql, const char **query, Error *err)
 {
     Statements statements = sql_statements(sql.arena, &sql.dialect->lexicon, *query);
     Tokens tokens = sql_code_tokens(sql.arena, &sql.dialect->lexicon, *query);
-    if (statements.count != 1 || moves_sequence(tokens)) {
+    if (statements.count != 1 || moves_sequence(tokens) ||
+        !sql_single(sql.arena, &sql.dialect->lexicon, *query, query)) {
         return refuse_write(err);
     }
     /* A slip such as SELCT is left to the engine, which says where it is. */
     bool is_query = token_in(tokens.items[0], "select with values table from (");
     if (statements.items[0].kind != STATEMENT_READ && (is_query || statements.items[0].kind != STATEMENT_OTHER)) {
         return refuse_write(err);
-    }
-    for (size_t i = 0; i < tokens.count; i++) {
-        Token token = tokens.items[i];
-        if (token_is(token, ";")) {
-            *query = arena_strndup(sql.arena, *query, (size_t)(token.start - *query));
-            break;
-        }
     }
     return true;
 }

@@ -20,7 +20,6 @@ static const char *const SETTINGS[] = {"set @@query_label = 'batchproof:$1'", NU
 static const struct Spelling SPELLING = {
     .folding = FOLDS_NOTHING,
     .backslash_quotes = true,
-    .backslash_names = true,
     .has_databases = true,
     .types = TYPES,
     .time.walls_are_zoned = true,
@@ -73,7 +72,11 @@ static const struct Spelling SPELLING = {
 
 const Dialect BIGQUERY_DIALECT = {
     .name = "bigquery",
-    .lexicon = {.backslash_escapes = true, .double_quoted_strings = true, .triple_quotes = true, .hash_comments = true},
+    .lexicon = {.backslash_escapes = true,
+                .backslash_names = true,
+                .double_quoted_strings = true,
+                .triple_quotes = true,
+                .hash_comments = true},
     .quote = '`',
     .except = "except distinct",
     .spelling = &SPELLING,

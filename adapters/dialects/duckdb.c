@@ -44,7 +44,7 @@ static const struct Spelling SPELLING = {
                           "') then make_timestamp(epoch_us(try_cast($1 as timestamptz))) "
                           "else try_cast($1 as timestamp) end",
         },
-    .time.epoch = "case when isfinite($1) then cast(floor(epoch_us($1) / 1000000) as bigint) "
+    .time.epoch = "case when isfinite($1) then epoch_us(date_trunc('second', $1)) // 1000000 "
                   "when $1 > timestamp '1970-01-01' then 9000000000000 when $1 is not null then -9000000000000 end",
     .time.day = "cast($1 as date)",
     .time.wall_literal = "timestamp '$1'",

@@ -171,11 +171,8 @@ static bool run_duckdb(Db *db, const char *statement, Result *result, Error *err
     }
     Arena arena = {0};
     Tokens tokens = sql_code_tokens(&arena, &DUCKDB_DIALECT.lexicon, statement);
-    Token last = token_at(tokens, tokens.count - 1);
-    const char *query =
-        token_is(last, ";") ? arena_strndup(&arena, statement, (size_t)(last.start - statement)) : statement;
     bool ok = token_in(token_at(tokens, 0), "select with from values table ( show summarize pivot unpivot")
-                  ? run_query(db->handle, &arena, query, result, err)
+                  ? run_query(db->handle, &arena, statement, result, err)
                   : exchange(db->handle, statement, result, err);
     arena_release(&arena);
     return ok;

@@ -1,6 +1,7 @@
 /* unixODBC, by its narrow calls: the cloud warehouses' drivers speak UTF-8 through them. */
 #include "adapters/driver.h"
 #include "adapters/drivers/odbc_string.h"
+#include "base/zone.h"
 
 #include <pthread.h>
 #include <sql.h>
@@ -163,8 +164,21 @@ static void add_column(const Db *db, SQLHSTMT statement, SQLUSMALLINT column, Re
     result_add_column(result, text_attribute(arena, statement, column, SQL_DESC_NAME), type, kind);
 }
 
+/* ODBC has no type for an instant, so drivers give its time in the session's zone. */
+static void add_offset(const Db *db, Text *cell)
+{
+    Arena arena = {0};
+    Error ignored;
+    WrittenTime time;
+    const char *zone = db->time_zone ? zone_find(&arena, db->time_zone) : NULL;
+    if (zone && instant_read(text_string(cell), &time, &ignored) && !time.has_offset) {
+        text_add(cell, offset_text(&arena, time.wall - zone_instant(zone, time.wall)));
+    }
+    arena_release(&arena);
+}
+
 /* A long value comes in pieces. */
-static bool add_cell(SQLHSTMT statement, SQLUSMALLINT column, Text *cell, Result *result, Error *err)
+static bool add_cell(const Db *db, SQLHSTMT statement, SQLUSMALLINT column, Text *cell, Result *result, Error *err)
 {
     char piece[PIECE_BYTES];
     SQLLEN left = SQL_NO_TOTAL;
@@ -183,6 +197,13 @@ static bool add_cell(SQLHSTMT statement, SQLUSMALLINT column, Text *cell, Result
         }
         text_add(cell, piece);
     }
+    ColumnKind kind = result->columns.items[column - 1].kind;
+    if (kind == KIND_TIMESTAMP_ZONED) {
+        add_offset(db, cell);
+    } else if (kind == KIND_DATE && text_equal(text_string(cell), "0000-00-00")) {
+        error_set(err, ERROR_INPUT, "a date is infinite, which ODBC cannot carry");
+        return error_hint(err, "Connect by a postgresql:// URL instead.");
+    }
     return result_add_cell(result, text_string(cell), cell->length, err);
 }
 
@@ -199,7 +220,7 @@ static bool read_result(const Db *db, SQLHSTMT statement, Result *result, Error 
     SQLRETURN status = SQL_NO_DATA;
     while (count > 0 && SQL_SUCCEEDED(status = SQLFetch(statement))) {
         for (SQLUSMALLINT column = 1; column <= count; column++) {
-            if (!add_cell(statement, column, &cell, result, err)) {
+            if (!add_cell(db, statement, column, &cell, result, err)) {
                 return false;
             }
         }

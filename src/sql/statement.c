@@ -151,3 +151,11 @@ Statements sql_statements(Arena *arena, const Lexicon *lexicon, const char *scri
     }
     return statements;
 }
+
+bool sql_single(Arena *arena, const Lexicon *lexicon, const char *script, const char **out)
+{
+    Tokens tokens = sql_code_tokens(arena, lexicon, script);
+    size_t end = find_word(tokens, 0, ";");
+    *out = end < tokens.count ? arena_strndup(arena, script, (size_t)(tokens.items[end].start - script)) : script;
+    return skip_words(tokens, end, ";") == tokens.count;
+}

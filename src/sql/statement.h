@@ -26,5 +26,7 @@ typedef LIST(Statement) Statements;
 
 /* Leaves out those that hold only comments. */
 Statements sql_statements(Arena *arena, const Lexicon *lexicon, const char *script);
+/* The script up to its semicolon, if any. Fails where more than comments follow. */
+MUST_CHECK bool sql_single(Arena *arena, const Lexicon *lexicon, const char *script, const char **out);
 
 #endif

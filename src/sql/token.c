@@ -115,7 +115,7 @@ static Token read_token(const Lexicon *lexicon, const char *at)
         kind = TOKEN_STRING;
     } else if (*at == '"' || *at == '`' || (*at == '[' && lexicon->bracket_names)) {
         kind = TOKEN_QUOTED_NAME;
-        end = after_quoted(at, (char)(*at == '[' ? ']' : *at), false);
+        end = after_quoted(at, (char)(*at == '[' ? ']' : *at), lexicon->backslash_names);
     } else if (starts_word(*at)) {
         kind = TOKEN_WORD;
         for (end = at; continues_word(*end);) {

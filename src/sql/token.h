@@ -7,6 +7,7 @@
 /* Where dialects disagree on what is a string, a name or a comment. All false is standard SQL. */
 typedef struct {
     bool backslash_escapes;     /* in every string, not only E'...' */
+    bool backslash_names;       /* in quoted names too */
     bool dollar_quotes;         /* $tag$...$tag$ */
     bool double_quoted_strings; /* "..." is a string */
     bool triple_quotes;         /* '''...''' */

@@ -21,15 +21,18 @@ Test(connect, a_missing_file_is_named_and_not_created)
     expect_holds(refusal(arena_printf(test_arena(), "sqlite:%s", path)), "there is no SQLite database at /");
     expect_holds(refusal(arena_printf(test_arena(), "duckdb://%s", path)), "there is no DuckDB database at /tmp");
     cr_expect_not(file_exists(path));
-    expect_holds(refusal(arena_printf(test_arena(), "sqlite:%s", test_write("notes.txt", "not a database at all"))), "file is not a database");
+    expect_holds(refusal(arena_printf(test_arena(), "sqlite:%s", test_write("notes.txt", "not a database at all"))),
+                 "file is not a database");
 }
 
 Test(connect, no_refusal_shows_a_password)
 {
-    static const char *const CREDENTIALS[] = {"nobody:hunter2", "nobody:x@hunter2", "nobody:x/hunter2", "nobody:hunter2%zz", "nobody:hunter%32"};
+    static const char *const CREDENTIALS[] = {"nobody:hunter2", "nobody:x@hunter2", "nobody:x/hunter2",
+                                              "nobody:hunter2%zz", "nobody:hunter%32"};
     const char *server = arena_printf(test_arena(), "%s:%s", getenv("PGHOST"), getenv("PGPORT"));
     for (size_t i = 0; i < COUNT_OF(CREDENTIALS); i++) {
-        expect_lacks(refusal(arena_printf(test_arena(), "postgresql://%s@%s/postgres", CREDENTIALS[i], server)), "hunter");
+        expect_lacks(refusal(arena_printf(test_arena(), "postgresql://%s@%s/postgres", CREDENTIALS[i], server)),
+                     "hunter");
     }
     expect_lacks(refusal("mysql://nobody:swordfish@/shop"), "swordfish");
     expect_lacks(refusal("odbc:Driver={No Such Driver};PWD={sword;fish}"), "fish");
@@ -41,7 +44,8 @@ Test(connect, a_password_is_kept_out_of_labels_and_errors)
     for (int odbc = 0; odbc < 2; odbc++) {
         const char *password = text_random(test_arena(), 12);
         const char *url = test_engine_url(odbc ? ENGINE_POSTGRES_ODBC : ENGINE_POSTGRES);
-        Db *db = test_open((DbOptions){.url = arena_printf(test_arena(), "%s%spassword=%s", url, odbc ? ";" : "?", password)});
+        Db *db = test_open(
+            (DbOptions){.url = arena_printf(test_arena(), "%s%spassword=%s", url, odbc ? ";" : "?", password)});
         Error err;
         expect_lacks(db_label(db), password);
         expect_holds(db_label(db), db_database(db));
@@ -52,16 +56,19 @@ Test(connect, a_password_is_kept_out_of_labels_and_errors)
 
 Test(connect, an_odbc_string_gives_up_its_secrets)
 {
-    OdbcString string = odbc_string_read(test_arena(), "Driver={My; Driver} ; Host=h;UID=ann; PWD = {p;w}}d1};Auth_Client_Secret=s3cr3t;"
-                                                       "KeyFilePath=/keys/a.json;EnableTokenCache=1;RefreshToken=t0k3n;");
+    OdbcString string = odbc_string_read(
+        test_arena(), "Driver={My; Driver} ; Host=h;UID=ann; PWD = {p;w}}d1};Auth_Client_Secret=s3cr3t;"
+                      "KeyFilePath=/keys/a.json;EnableTokenCache=1;RefreshToken=t0k3n;");
     expect_text(string.label, "odbc:Driver=My; Driver;Host=h");
-    expect_text(secret_redact(test_arena(), "p;w}d1 p;w}}d1 s3cr3t t0k3n ann /keys/a.json 1"), "***** ***** ***** ***** ann /keys/a.json 1");
+    expect_text(secret_redact(test_arena(), "p;w}d1 p;w}}d1 s3cr3t t0k3n ann /keys/a.json 1"),
+                "***** ***** ***** ***** ann /keys/a.json 1");
 }
 
 Test(connect, a_data_source_is_found_by_its_name)
 {
     const char *path = test_sqlite("create table t as select 7 as a") + strlen("sqlite:");
-    setenv("ODBCINI", test_write("odbc.ini", arena_printf(test_arena(), "[shop]\nDriver=SQLite3\nDatabase=%s\n", path)), 1);
+    setenv("ODBCINI", test_write("odbc.ini", arena_printf(test_arena(), "[shop]\nDriver=SQLite3\nDatabase=%s\n", path)),
+           1);
     Db *db = test_open((DbOptions){.url = "odbc:shop"});
     expect_text(db_label(db), "odbc:DSN=shop");
     expect_text(test_ask(db, "select a from t"), "7");
@@ -81,7 +88,8 @@ Test(connect, the_dialect_can_be_chosen)
 Test(connect, the_profile_sets_up_each_connection)
 {
     const char *setup[] = {"set search_path = shop"};
-    Db *first = test_open((DbOptions){.url = test_postgres("create schema shop"), .setup = {.items = setup, .count = 1}});
+    Db *first =
+        test_open((DbOptions){.url = test_postgres("create schema shop"), .setup = {.items = setup, .count = 1}});
     Db *second = NULL;
     Error err;
     assert_ok(db_open_another(test_arena(), first, &second, &err));
@@ -109,4 +117,5 @@ Test(connect, a_locked_file_is_explained_on_duckdb)
     cr_expect_eq(outcome.status, 2);
     expect_holds(outcome.err, "shop.duckdb is locked by");
     expect_holds(outcome.err, "Wait for dbt");
+    arena_release(test_arena());
 }

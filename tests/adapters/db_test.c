@@ -29,19 +29,22 @@ TestEachEngine(db, long_values_arrive_whole)
             text_add(&value, "東");
         }
         const char *answer = test_ask(db, "select '%s', 'next'", text_string(&value));
-        cr_expect(text_equal(answer, arena_printf(test_arena(), "%s|next", text_string(&value))), "%zu letters", letters);
+        cr_expect(text_equal(answer, arena_printf(test_arena(), "%s|next", text_string(&value))), "%zu letters",
+                  letters);
     }
 }
 
 TestEachEngine(db, names_and_strings_stay_text)
 {
-    static const char *const AWKWARD[] = {"it's", "a\"b", "back\\slash\\", "x'; drop table t; --", "two\nlines", "$1 $$ ?", "東京", "/* c", "Select"};
+    static const char *const AWKWARD[] = {
+        "it's", "a\"b", "back\\slash\\", "x'; drop table t; --", "two\nlines", "$1 $$ ?", "東京", "/* c", "Select"};
     Db *db = test_engine(engine);
     Sql sql = db_sql(db, test_arena());
     Error err;
     for (size_t i = 0; i < COUNT_OF(AWKWARD); i++) {
         const char *table = sql_relation(sql, &(Relation){.identifier = {AWKWARD[i], true}});
-        test_run(db, arena_printf(sql.arena, "create table %s as select %s as %s", table, sql_string(sql, AWKWARD[i]), sql_name(sql, AWKWARD[i])));
+        test_run(db, arena_printf(sql.arena, "create table %s as select %s as %s", table, sql_string(sql, AWKWARD[i]),
+                                  sql_name(sql, AWKWARD[i])));
         Relation found;
         Columns columns;
         assert_ok(db_find(db, sql.arena, &(Relation){.identifier = {AWKWARD[i], true}}, &found, &err));
@@ -125,8 +128,10 @@ TestEachEngine(db, a_signal_cancels_a_statement)
     cr_expect_eq(err.kind, ERROR_CANCELLED);
     cr_expect_not(db_execute(db, "select 1", &err));
     if (test_speaks(db, "postgres")) {
-        expect_text(test_select(test_postgres(""), "select state from pg_stat_activity where datname = current_database() "
-                                                   "and application_name like 'batchproof-%'"), "idle");
+        expect_text(test_select(test_postgres(""),
+                                "select state from pg_stat_activity where datname = current_database() "
+                                "and application_name like 'batchproof-%'"),
+                    "idle");
     }
 }
 
@@ -140,20 +145,23 @@ TestEachEngine(db, tables_and_views_are_found)
     assert_ok(db_find(db, sql.arena, &(Relation){.identifier.text = "ORDERS"}, &found, &err));
     expect_text(found.schema.text, db_schema(db));
     expect_text(test_ask(db, "select count(*) from %s", sql_relation(sql, &found)), "0");
-    assert_ok(db_find(db, sql.arena, &(Relation){{db_database(db), true}, {db_schema(db), true}, {"recent", true}}, &found, &err));
+    assert_ok(db_find(db, sql.arena, &(Relation){{db_database(db), true}, {db_schema(db), true}, {"recent", true}},
+                      &found, &err));
     expect_text(found.identifier.text, "recent");
     assert_ok(db_find(db, sql.arena, &(Relation){.identifier.text = "order"}, &found, &err));
     cr_expect_null(found.identifier.text);
     assert_ok(db_find(db, sql.arena, &(Relation){.schema.text = "raw", .identifier.text = "orders"}, &found, &err));
     cr_expect_eq(found.identifier.text != NULL, test_speaks(db, "sqlite"));
-    assert_ok(db_find(db, sql.arena, &(Relation){{"elsewhere", true}, {db_schema(db), true}, {"orders", true}}, &found, &err));
+    assert_ok(db_find(db, sql.arena, &(Relation){{"elsewhere", true}, {db_schema(db), true}, {"orders", true}}, &found,
+                      &err));
     cr_expect_eq(found.identifier.text != NULL, test_speaks(db, "sqlite"));
 }
 
 TestEachEngine(db, columns_have_their_kinds)
 {
-    static const ColumnKind KINDS[] = {KIND_BOOLEAN, KIND_INTEGER, KIND_DECIMAL, KIND_FLOAT, KIND_TEXT, KIND_BINARY,
-                                       KIND_DATE, KIND_TIMESTAMP, KIND_TIMESTAMP_ZONED, KIND_OTHER, KIND_OTHER};
+    static const ColumnKind KINDS[] = {KIND_BOOLEAN, KIND_INTEGER, KIND_DECIMAL,   KIND_FLOAT,           KIND_TEXT,
+                                       KIND_BINARY,  KIND_DATE,    KIND_TIMESTAMP, KIND_TIMESTAMP_ZONED, KIND_OTHER,
+                                       KIND_OTHER};
     Db *db = test_engine(engine);
     Error err;
     test_run(db, "create table t (a boolean, b bigint, c numeric(10,2), d float8, e varchar(9), f bytea, g date, "
@@ -163,7 +171,8 @@ TestEachEngine(db, columns_have_their_kinds)
         assert_ok(db_columns(db, test_arena(), query ? "(select * from t)" : "t", &columns, &err));
         cr_assert_eq(columns.count, COUNT_OF(KINDS));
         for (size_t i = 0; i < columns.count; i++) {
-            cr_expect_eq(columns.items[i].kind, test_speaks(db, "sqlite") ? KIND_UNTYPED : KINDS[i], "%s", columns.items[i].type);
+            cr_expect_eq(columns.items[i].kind, test_speaks(db, "sqlite") ? KIND_UNTYPED : KINDS[i], "%s",
+                         columns.items[i].type);
         }
         cr_expect(query || test_speaks(db, "sqlite") || text_ends_with(columns.items[2].type, "(10,2)"));
     }
@@ -175,7 +184,8 @@ Test(db, a_domain_has_the_kind_of_its_base)
     for (int i = 0; i < 4; i++) {
         Error err;
         Columns columns;
-        assert_ok(db_columns(test_engine(i / 2 ? ENGINE_POSTGRES : ENGINE_POSTGRES_ODBC), test_arena(), i % 2 ? "t" : "(table t)", &columns, &err));
+        assert_ok(db_columns(test_engine(i / 2 ? ENGINE_POSTGRES : ENGINE_POSTGRES_ODBC), test_arena(),
+                             i % 2 ? "t" : "(table t)", &columns, &err));
         cr_expect_eq(columns.items[0].kind, KIND_TIMESTAMP_ZONED);
     }
 }
@@ -242,10 +252,13 @@ Test(db, the_session_keeps_its_zone_and_writes_iso)
     test_postgres("do $$ begin execute format('alter database %1$I set timezone = ''Asia/Tokyo''; "
                   "alter database %1$I set datestyle = ''SQL, DMY''; alter database %1$I set extra_float_digits = 0; "
                   "alter database %1$I set standard_conforming_strings = off', current_database()); end $$");
+    expect_text(test_ask(test_engine(ENGINE_POSTGRES_ODBC), "select timestamptz '2025-03-01 20:00:00.5+00'"),
+                "2025-03-02 05:00:00.5+09:00");
     Db *db = test_engine(ENGINE_POSTGRES);
     expect_text(db_time_zone(db), "Asia/Tokyo");
-    expect_text(test_ask(db, "select date '01/03/2025', 0.1::float8 + 0.2, %s", sql_string(db_sql(db, test_arena()), "a\\'b")),
-                "2025-03-01|0.30000000000000004|a\\'b");
+    expect_text(
+        test_ask(db, "select date '01/03/2025', 0.1::float8 + 0.2, %s", sql_string(db_sql(db, test_arena()), "a\\'b")),
+        "2025-03-01|0.30000000000000004|a\\'b");
 }
 
 Test(db, sqlite_gives_reals_in_full_and_knows_no_quoted_strings)

@@ -24,13 +24,14 @@ void test_run(Db *db, const char *script);
 /* A query's result, with values parted by | and rows by newlines. NULL shows as NULL. */
 PRINTF_LIKE(2, 3) const char *test_ask(Db *db, const char *format, ...);
 
-/* Defines a test for each engine. The body follows, and is given `engine`. */
+/* Defines a test for each engine. The body follows, and is given `engine`. DuckDB is closed before the
+ * process exits, since its library is gone by the time that the arena would be released. */
 /* clang-format off */
 #define TestEachEngine(suite, name) \
     static void name(Engine engine); \
     Test(suite, name##_on_postgres) { name(ENGINE_POSTGRES); } \
     Test(suite, name##_on_sqlite) { name(ENGINE_SQLITE); } \
-    Test(suite, name##_on_duckdb) { name(ENGINE_DUCKDB); } \
+    Test(suite, name##_on_duckdb) { name(ENGINE_DUCKDB); arena_release(test_arena()); } \
     Test(suite, name##_on_postgres_by_odbc) { name(ENGINE_POSTGRES_ODBC); } \
     Test(suite, name##_on_sqlite_by_odbc) { name(ENGINE_SQLITE_ODBC); } \
     static void name(Engine engine)
