@@ -27,6 +27,37 @@ static bool has_all(const ComparePlan *plan, Strings names)
     return names.count > 0;
 }
 
+/* Leaves out the settings for columns that these tables lack. */
+static bool drop_absent(const Replay *replay, const char *const *tables, size_t count, CompareOptions *options,
+                        Error *err)
+{
+    CompareOptions given = *options;
+    Columns all = {0};
+    for (size_t i = 0; i < count; i++) {
+        Columns columns;
+        if (!db_columns(replay->db, replay->arena, tables[i], &columns, err)) {
+            return false;
+        }
+        for (size_t j = 0; j < columns.count; j++) {
+            LIST_PUSH(replay->arena, &all, columns.items[j]);
+        }
+    }
+    options->ignored = (Strings){0};
+    options->tolerances.count = options->tolerances.capacity = 0;
+    options->tolerances.items = NULL;
+    for (size_t i = 0; i < given.ignored.count; i++) {
+        if (columns_find(all, given.ignored.items[i])) {
+            LIST_PUSH(replay->arena, &options->ignored, given.ignored.items[i]);
+        }
+    }
+    for (size_t i = 0; i < given.tolerances.count; i++) {
+        if (columns_find(all, given.tolerances.items[i].column)) {
+            LIST_PUSH(replay->arena, &options->tolerances, given.tolerances.items[i]);
+        }
+    }
+    return true;
+}
+
 static bool compare_versions(Outcome *outcome, Error *err)
 {
     const Replay *replay = outcome->replay;
@@ -34,7 +65,9 @@ static bool compare_versions(Outcome *outcome, Error *err)
     const char *microbatch = outcome->tables.microbatch.sql;
     CompareOptions options = outcome->check->comparison;
     options.event_time = replay->event_time;
-    if (!compare_plan(replay->arena, replay->db, legacy, microbatch, &options, &outcome->plan, err)) {
+    if ((replay->options.shares_flags &&
+         !drop_absent(replay, (const char *[]){legacy, microbatch}, 2, &options, err)) ||
+        !compare_plan(replay->arena, replay->db, legacy, microbatch, &options, &outcome->plan, err)) {
         return false;
     }
     /* A unique_key may be any SQL, and pairs rows only where it names columns. */
@@ -49,29 +82,16 @@ static bool compare_versions(Outcome *outcome, Error *err)
     return compare_run(replay->arena, replay->db, &outcome->plan, outcome->model, err);
 }
 
-/* The user's options, less what pairs or shows rows, and less the columns that the full refresh lacks. */
 static bool plan_against_refresh(const Outcome *outcome, const Built *table, ComparePlan *out, Error *err)
 {
     const Replay *replay = outcome->replay;
-    const CompareOptions *given = &outcome->plan.options;
-    CompareOptions options = {
-        .event_time = given->event_time, .where = given->where, .exact = given->exact, .samples = given->samples};
-    Columns columns;
-    if (!db_columns(replay->db, replay->arena, outcome->tables.full_refresh.sql, &columns, err)) {
-        return false;
+    const char *refresh = outcome->tables.full_refresh.sql;
+    CompareOptions options = outcome->plan.options;
+    if (!options.tolerances.count) { /* nothing else here needs rows paired */
+        options.key = (Strings){0};
     }
-    for (size_t i = 0; i < given->ignored.count; i++) {
-        if (columns_find(columns, given->ignored.items[i])) {
-            LIST_PUSH(replay->arena, &options.ignored, given->ignored.items[i]);
-        }
-    }
-    for (size_t i = 0; i < given->tolerances.count; i++) {
-        if (columns_find(columns, given->tolerances.items[i].column)) {
-            LIST_PUSH(replay->arena, &options.tolerances, given->tolerances.items[i]);
-        }
-    }
-    options.key = options.tolerances.count ? given->key : options.key;
-    if (!compare_plan(replay->arena, replay->db, outcome->tables.full_refresh.sql, table->sql, &options, out, err)) {
+    if (!drop_absent(replay, (const char *[]){refresh, table->sql}, 2, &options, err) ||
+        !compare_plan(replay->arena, replay->db, refresh, table->sql, &options, out, err)) {
         return false;
     }
     out->second = outcome->second;
@@ -141,8 +161,7 @@ static bool build_and_compare(Outcome *outcome, Error *err)
     if (!built || outcome->check->dry_run) {
         return built;
     }
-    if (!db_open_another(replay->arena, replay->db, &outcome->second, err) || !compare_versions(outcome, err) ||
-        !compare_with_refresh(outcome, err)) {
+    if (!compare_versions(outcome, err) || !compare_with_refresh(outcome, err)) {
         return false;
     }
     CauseSearch search = {replay,
@@ -195,31 +214,36 @@ static bool refuse_empty_proof(const Replay *replay, const ReplayCheck *check, c
     return true;
 }
 
+static bool run_in_scratch(Outcome *outcome, Error *err)
+{
+    Replay *replay = outcome->replay;
+    if (!scratch_open(replay->arena, replay->db, &outcome->check->scratch, &replay->scratch, err)) {
+        return false;
+    }
+    Error cleanup = {0};
+    bool ok = build_and_compare(outcome, err);
+    bool closed = scratch_close(replay->scratch, ok ? err : &cleanup);
+    if (!ok && !closed) {
+        LIST_PUSH(replay->arena, &outcome->model->notes, error_text(replay->arena, &cleanup));
+    }
+    return ok && closed;
+}
+
 bool replay_check(Replay *replay, const ReplayCheck *check, ModelReport *model, Error *err)
 {
     replay->event_time = check->comparison.event_time;
     if (!replay_plan(replay, err) || !replay_record_plan(replay, model, err)) {
         return false;
     }
+    Outcome outcome = {.replay = replay, .check = check, .model = model};
     if (check->dry_run) {
         db_rehearse(replay->db, replay->arena, &model->replay->statements);
-    } else if (!replay_connect(replay, err)) {
-        return false;
-    }
-    if (!scratch_open(replay->arena, replay->db, &check->scratch, &replay->scratch, err)) {
-        return false;
-    }
-    Outcome outcome = {.replay = replay, .check = check, .model = model};
-    Error cleanup = {0};
-    bool ok = build_and_compare(&outcome, err);
-    if (!scratch_close(replay->scratch, ok ? err : &cleanup)) {
-        if (!ok) {
-            LIST_PUSH(replay->arena, &model->notes, error_text(replay->arena, &cleanup));
-        }
-        return false;
-    }
-    if (ok && check->dry_run) {
         model->verdict = VERDICT_PLANNED;
+        return run_in_scratch(&outcome, err);
     }
+    Arena connections = {0};
+    bool ok = replay_connect(&connections, replay, err) &&
+              db_open_another(&connections, replay->db, &outcome.second, err) && run_in_scratch(&outcome, err);
+    arena_release(&connections);
     return ok && (model->verdict != VERDICT_IDENTICAL || refuse_empty_proof(replay, check, model, err));
 }

@@ -18,6 +18,11 @@ static void record_inputs(const Replay *replay, const Version *version, Strings 
                                "%s has no load time, so its rows are taken to arrive at their event time",
                                input->label);
         }
+        if (input->assumed_filtered) {
+            model_report_scope(arena, model, "assumed_event_time",
+                               "%s is taken to declare event_time: %s, so that dbt cuts it to each batch", input->label,
+                               replay->event_time);
+        }
         if (!strings_contain(*listed, input->label)) {
             LIST_PUSH(arena, listed, input->label);
             const char *cells[] = {input->label, input->driving ? "driving" : "joined", form_text(input),

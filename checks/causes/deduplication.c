@@ -40,6 +40,7 @@ static void narrow_predicates(Diagnosis *diagnosis, Suspect *suspect, const char
 {
     Variant wide = suspect->variant;
     wide.config.predicates = (Strings){0};
+    wide.without_predicates = true;
     const char *amount = amount_least(diagnosis->lab, copies, suspect_mended_by(diagnosis, suspect, &wide));
     Finding *finding = claim(diagnosis, suspect, "narrow_predicate", amount);
     if (finding) {

@@ -1,4 +1,6 @@
 #include "checks/convert.h"
+#include "cli/gate.h"
+#include "cli/model_settings.h"
 #include "cli/replay_job.h"
 #include "cli/workspace.h"
 
@@ -71,15 +73,20 @@ static bool run(Invocation *invocation, Error *err)
     if (!workspace_open(invocation, &needs, &workspace, err)) {
         return false;
     }
-    ReplayJob job = {.arguments = &invocation->arguments,
-                     .db = workspace.db,
-                     .warehouse = workspace.warehouse,
-                     .shows_progress = true};
+    ReplayJob job = {.db = workspace.db, .warehouse = workspace.warehouse, .shows_progress = true};
     if (!choose_versions(invocation, &workspace, &job, model, err)) {
         return false;
     }
     model->name = job.microbatch->name;
+    Arguments arguments;
+    Gate gate;
+    if (!model_settings_apply(arena, job.microbatch_project, job.microbatch, &invocation->arguments, &arguments, err) ||
+        !gate_read(arena, &arguments, &gate, err)) {
+        return false;
+    }
+    job.arguments = &arguments;
     replay_job_run(arena, &job, model);
+    gate_apply(arena, &gate, model);
     return true;
 }
 
@@ -102,7 +109,7 @@ const Command REPLAY_COMMAND = {
     .examples = "batchproof replay fct_events fct_events_microbatch --html report.html\n"
                 "batchproof replay fct_events --state ../main --history 30d\n"
                 "batchproof replay old.sql new.sql --db postgresql:///shop --loaded-at events=loaded_at",
-    .groups = GROUP_PROJECT | GROUP_DATABASE | GROUP_REPLAY | GROUP_COMPARISON | GROUP_REPORTS,
+    .groups = GROUP_PROJECT | GROUP_DATABASE | GROUP_REPLAY | GROUP_COMPARISON | GROUP_GATE | GROUP_REPORTS,
     .options = OWN_OPTIONS,
     .run = run,
 };

@@ -42,7 +42,7 @@ static bool read_options(Arena *arena, const ReplayJob *job, ReplayOptions *out,
         .cutover = option_time(arguments, OPTION_CUTOVER, 0),
         .every = option_duration(arguments, OPTION_EVERY),
         .history = option_duration(arguments, OPTION_HISTORY),
-        .shares_choices = job->shares_flags,
+        .shares_flags = job->shares_flags,
         .deferred = job->deferred,
         .progress = job->shows_progress ? show_progress : NULL,
     };

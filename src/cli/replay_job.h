@@ -16,7 +16,7 @@ typedef struct {
     const Project *microbatch_project;
     const Node *microbatch;
     const Project *deferred; /* --defer: the state; or NULL */
-    /* The flags serve several models, so a --loaded-at or --removed-at for another's input is no error. */
+    /* The flags serve several models, so one that names another's input or column is no error. */
     bool shares_flags;
     bool shows_progress;
 } ReplayJob;

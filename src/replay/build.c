@@ -7,6 +7,7 @@
 #include "replay/strategy.h"
 
 #include <pthread.h>
+#include <string.h>
 
 typedef struct {
     Replay *replay;
@@ -149,8 +150,39 @@ static bool run_batches(Builder *builder, const Variant *variant, Instant now, W
     return true;
 }
 
-static bool run_model(Builder *builder, const Variant *variant, Instant now, Error *err)
+/* dbt parses anew for each run, so the SQL in a config may follow the clock. */
+static bool follow_clock(Arena *arena, Variant *variant, Instant now, Error *err)
 {
+    const Version *version = variant->version;
+    const Node *node = NULL;
+    ModelConfig current;
+    if (!render_config(arena, version->project, version->node, now, &node, err) ||
+        (node != version->node && !config_read(arena, node, &current, err))) {
+        return false;
+    }
+    if (node != version->node) {
+        variant->config.predicates = variant->without_predicates ? (Strings){0} : current.predicates;
+        variant->config.pre_hooks = current.pre_hooks;
+        variant->config.post_hooks = current.post_hooks;
+        variant->config.all = current.all;
+    }
+    return true;
+}
+
+static bool run_model(Builder *builder, const Variant *planned, Instant now, Error *err)
+{
+    ModelTable *table = &builder->table;
+    Variant at_run = *planned;
+    const Variant *variant = &at_run;
+    if (!follow_clock(table->arena, &at_run, now, err)) {
+        return false;
+    }
+    if (table->exists && json_is_true(json_object_get(variant->config.all, "full_refresh"))) {
+        if (!scratch_drop(table->scratch, table->db, &table->relation, err)) {
+            return false;
+        }
+        table->exists = false;
+    }
     if (!variant->config.microbatch) {
         Player player = {.variant = variant, .now = now, .invocation_id = random_uuid(builder->table.arena)};
         return step(builder, player, true, true, err);
@@ -161,6 +193,12 @@ static bool run_model(Builder *builder, const Variant *variant, Instant now, Err
 Window build_span(const Variant *variant, Instant now, bool first_build)
 {
     return batch_span(&variant->config, now + (variant->zone ? zone_offset(variant->zone, now) : 0), first_build);
+}
+
+/* Else it is a table or a view, of which only the last run leaves a trace. */
+static bool builds_on_itself(const Variant *variant)
+{
+    return text_equal(variant->config.materialized, "incremental") || strstr(variant->version->node->code, "this");
 }
 
 bool build_replay(Replay *replay, const Variant *variant, const char *label, const Watcher *watcher, Built *out,
@@ -177,7 +215,7 @@ bool build_replay(Replay *replay, const Variant *variant, const char *label, con
     Variant before_cutover = variant_of(&predecessor);
     Instants runs = variant->runs.count ? variant->runs : replay->runs;
     bool ok = true;
-    for (size_t i = 0; ok && i < runs.count; i++) {
+    for (size_t i = takes_over || builds_on_itself(variant) ? 0 : runs.count - 1; ok && i < runs.count; i++) {
         Instant now = runs.items[i];
         if (watcher && builder.table.exists) {
             ok = watcher->before_run(watcher->context, builder.table.db, builder.name, i, err);

@@ -1,4 +1,5 @@
 #include "dbt/batch.h"
+#include "dbt/render.h"
 #include "replay/drivers.h"
 #include "replay/inputs.h"
 #include "replay/schedule.h"
@@ -64,7 +65,7 @@ static bool choose_time(Replay *replay, Error *err)
 
 static bool refuse_unused(const Replay *replay, ColumnChoices choices, const char *flag, Error *err)
 {
-    for (size_t i = 0; !replay->options.shares_choices && i < choices.count; i++) {
+    for (size_t i = 0; !replay->options.shares_flags && i < choices.count; i++) {
         if (!choices.items[i].used) {
             Strings labels = {0};
             for (size_t j = 0; j < replay->microbatch.inputs.count; j++) {
@@ -79,6 +80,14 @@ static bool refuse_unused(const Replay *replay, ColumnChoices choices, const cha
         }
     }
     return true;
+}
+
+/* A `begin` that follows the clock counts at the first build. */
+static bool read_first_config(Replay *replay, Version *version, Error *err)
+{
+    const Node *node = NULL;
+    return render_config(replay->arena, version->project, version->node, replay->runs.items[0], &node, err) &&
+           config_read(replay->arena, node, &version->config, err);
 }
 
 /* Rows older than the real `begin` stay in, so that their loss still shows. */
@@ -125,19 +134,19 @@ bool replay_plan(Replay *replay, Error *err)
               inputs_plan(replay, legacy, err) && inputs_plan(replay, microbatch, err) &&
               drivers_plan(replay, legacy, err) && drivers_plan(replay, microbatch, err) &&
               refuse_unused(replay, replay->options.loaded_at, "--loaded-at", err) &&
-              refuse_unused(replay, replay->options.removed_at, "--removed-at", err) && schedule_plan(replay, err);
+              refuse_unused(replay, replay->options.removed_at, "--removed-at", err) && schedule_plan(replay, err) &&
+              read_first_config(replay, legacy, err) && read_first_config(replay, microbatch, err);
     if (ok && replay->options.history) {
         cut_history(replay);
     }
     return ok && count_steps(replay, err);
 }
 
-bool replay_connect(Replay *replay, Error *err)
+bool replay_connect(Arena *arena, Replay *replay, Error *err)
 {
     Db *legacy = NULL;
     Db *microbatch = NULL;
-    if (!db_open_another(replay->arena, replay->db, &legacy, err) ||
-        !db_open_another(replay->arena, replay->db, &microbatch, err)) {
+    if (!db_open_another(arena, replay->db, &legacy, err) || !db_open_another(arena, replay->db, &microbatch, err)) {
         return false;
     }
     if (legacy && microbatch) {

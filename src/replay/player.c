@@ -214,7 +214,9 @@ static const char *host_batch_input(void *context, Arena *arena, const Node *nod
     Player *player = context;
     const Variant *variant = player->variant;
     const Input *input = inputs_by_node(variant->version, node);
-    event_time = event_time || !input || !input->driving ? event_time : variant->driver_column;
+    if (!event_time && input && input->driving) {
+        event_time = input->assumed_filtered ? input->event.sql : variant->driver_column;
+    }
     if (!input || !event_time || !player->filter || is_unfiltered(variant, node)) {
         return name;
     }

@@ -30,7 +30,7 @@ typedef struct {
     int64_t history;
     ColumnChoices loaded_at;
     ColumnChoices removed_at;
-    bool shares_choices;     /* with other replays, so one may go unused */
+    bool shares_flags;       /* with other replays, so a choice may go unused */
     const Project *deferred; /* has the parents that the target lacks; or NULL */
     /* Called from any thread after each run or batch; or NULL. */
     void (*progress)(void *context, int64_t done, int64_t total);
@@ -67,6 +67,7 @@ struct Input {
     TimeColumn event;        /* set on the one input of each driving chain that is cut by it */
     bool driving;
     bool assumed_on_time;
+    bool assumed_filtered; /* by `event`: loose files have no YAML to declare it in */
 };
 
 /* The legacy model, or its rewrite. Either may have any strategy. */
@@ -101,8 +102,8 @@ typedef struct {
 /* Fills the rest of a replay that has its first four fields, each version's project and node, and perhaps event_time.
  * Only reads. Refuses what dbt would refuse, and a plan past the limits. */
 MUST_CHECK bool replay_plan(Replay *replay, Error *err);
-/* Gives each version a connection of its own, where the engine allows. */
-MUST_CHECK bool replay_connect(Replay *replay, Error *err);
+/* Gives each version a connection of its own, where the engine allows. They close with the arena. */
+MUST_CHECK bool replay_connect(Arena *arena, Replay *replay, Error *err);
 Instant replay_last_run(const Replay *replay);
 /* The batches of the microbatch version, over all runs. */
 int64_t replay_batches(const Replay *replay, const ModelConfig *config, Instant cutover);
