@@ -26,7 +26,8 @@ static const char *const MARKS[] = {
 static bool needs_backslash(const char *text, const char *at)
 {
     bool inside_word = at > text && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[1]);
-    bool opens_block = strspn(text, "0123456789") == (size_t)(at - text) && strchr("-+=.)", *at);
+    bool ends_number = strchr(".)", *at) && strchr(" \t", at[1]) && text + strspn(text, "0123456789") == at;
+    bool opens_block = at == text ? strchr("-+=", *at) != NULL : ends_number;
     bool starts_link = text_starts_with(at, "://") || (*at == '.' && at - text >= 3 && text_starts_with(at - 3, "www"));
     return strchr("\\`*[]<>|~&$#", *at) || (*at == '_' && !inside_word) || opens_block || starts_link;
 }

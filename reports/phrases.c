@@ -1,5 +1,7 @@
 #include "reports/phrases.h"
 
+#include "base/secret.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -37,9 +39,10 @@ Tone tone_of_status(Status status)
     return status == STATUS_PASS ? TONE_GOOD : TONE_BAD;
 }
 
+/* Wherever a text is altered, its secrets go first: afterwards they would not be recognised. */
 const char *phrase_key(Arena *arena, const char *key)
 {
-    return text_replace(arena, key, "_", " ");
+    return text_replace(arena, secret_redact(arena, key), "_", " ");
 }
 
 const char *phrase_real(Arena *arena, double real)
@@ -71,6 +74,7 @@ const char *phrase_datum(Arena *arena, Datum datum)
 
 static const char *jinja_string(Arena *arena, const char *text)
 {
+    text = secret_redact(arena, text);
     return arena_printf(arena, "'%s'", text_replace(arena, text_replace(arena, text, "\\", "\\\\"), "'", "\\'"));
 }
 

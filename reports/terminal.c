@@ -111,8 +111,8 @@ static void add_commands(Screen *screen, size_t indent, Strings commands)
 /* Row 0 holds the headings. */
 static const char *cell_text(Screen *screen, const EvidenceTable *table, size_t row, size_t column)
 {
-    const char *text = row ? phrase_datum(screen->arena, evidence_cell(table, row - 1, column))
-                           : phrase_key(screen->arena, table->columns.items[column]);
+    const char *text =
+        row ? phrase_datum(screen->arena, evidence_cell(table, row - 1, column)) : table->columns.items[column];
     return shown_cut(screen->arena, shown_line(screen->arena, text), CELL_LENGTH);
 }
 
