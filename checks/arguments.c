@@ -1,5 +1,10 @@
 #include "checks/arguments.h"
 
+bool kind_is_number(ColumnKind kind)
+{
+    return kind == KIND_INTEGER || kind == KIND_DECIMAL || kind == KIND_FLOAT;
+}
+
 bool kind_is_time(ColumnKind kind)
 {
     return kind == KIND_DATE || kind == KIND_TIMESTAMP || kind == KIND_TIMESTAMP_ZONED;

@@ -4,6 +4,7 @@
 
 #include "adapters/dialect.h"
 
+bool kind_is_number(ColumnKind kind);
 bool kind_is_time(ColumnKind kind);
 
 MUST_CHECK bool argument_column(Arena *arena, Columns columns, const char *flag, const char *name, const char *table,

@@ -6,11 +6,6 @@
 
 static const Column TEXT_COLUMN = {.type = "text", .kind = KIND_TEXT};
 
-static bool is_number(ColumnKind kind)
-{
-    return kind == KIND_INTEGER || kind == KIND_DECIMAL || kind == KIND_FLOAT;
-}
-
 /* All that a declared type means to SQLite, by the rules of its "Datatypes" page. */
 static char affinity(const char *type)
 {
@@ -37,7 +32,7 @@ static bool types_differ(const Column *a, const Column *b)
 /* Kinds of number, and kinds of time, are declared from the narrowest to the widest. */
 static Column common_type(const Column *a, const Column *b)
 {
-    if ((is_number(a->kind) && is_number(b->kind)) || (kind_is_time(a->kind) && kind_is_time(b->kind))) {
+    if ((kind_is_number(a->kind) && kind_is_number(b->kind)) || (kind_is_time(a->kind) && kind_is_time(b->kind))) {
         return a->kind >= b->kind ? *a : *b;
     }
     bool opaque = a->kind == KIND_OTHER || a->kind == KIND_JSON;
@@ -146,7 +141,7 @@ static bool plan_tolerance(Arena *arena, ComparePlan *plan, const Tolerance *tol
     }
     SharedColumn *column = &plan->shared.items[index];
     if (text_equal(column->legacy.name, plan->legacy_time.name) ||
-        !(is_number(column->common.kind) || column->common.kind == KIND_UNTYPED)) {
+        !(kind_is_number(column->common.kind) || column->common.kind == KIND_UNTYPED)) {
         error_set(err, ERROR_INPUT, "--tolerance %s: only a column of numbers can have one", tolerance->column);
         return error_hint(err, "To leave the column out, use --ignore-column.");
     }

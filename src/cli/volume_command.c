@@ -1,0 +1,143 @@
+#include "base/zone.h"
+#include "checks/volume.h"
+#include "cli/workspace.h"
+#include "dbt/config.h"
+
+static bool read_flags(Invocation *invocation, VolumeOptions *out, Error *err)
+{
+    const Arguments *arguments = &invocation->arguments;
+    const char *zone = option_text(arguments, OPTION_TIMEZONE);
+    *out = (VolumeOptions){
+        .event_time = option_text(arguments, OPTION_EVENT_TIME),
+        .sum = option_text(arguments, OPTION_SUM),
+        .by = option_text(arguments, OPTION_BY),
+        .where = option_text(arguments, OPTION_WHERE),
+        .zone = zone ? zone_find(invocation->arena, zone) : NULL,
+        .now = option_given(arguments, OPTION_AT) ? option_time(arguments, OPTION_AT, 0) : instant_now(),
+        .from = NO_INSTANT,
+        .sensitivity = option_real(arguments, OPTION_SENSITIVITY, 1),
+    };
+    if (zone && !out->zone) {
+        const char *nearest = strings_nearest(zone_names(invocation->arena), zone);
+        error_set(err, ERROR_INPUT, "--timezone %s is no time zone", zone);
+        return error_hint(err, "Give an IANA name, such as %s.", nearest ? nearest : "America/New_York");
+    }
+    if (arguments->values[OPTION_AT].count > 1) {
+        return error_set(err, ERROR_INPUT, "volume takes --at once");
+    }
+    if (!option_given(arguments, OPTION_PERIOD) || !period_parse(option_text(arguments, OPTION_PERIOD), &out->period)) {
+        out->period = PERIOD_DAY;
+    }
+    WrittenTime from;
+    if (option_given(arguments, OPTION_FROM) && instant_read(option_text(arguments, OPTION_FROM), &from, err)) {
+        Instant instant = from.wall - from.offset;
+        out->from = from.has_offset && out->zone ? instant + zone_offset(out->zone, instant) : instant;
+    }
+    return true;
+}
+
+static bool check_table(Arena *arena, const Workspace *workspace, const char *operand, VolumeOptions options,
+                        ModelReport *report, Error *err)
+{
+    Relation table;
+    const Node *model = NULL;
+    if (!workspace_find_table(arena, workspace, operand, &table, &model, err)) {
+        return false;
+    }
+    options.table = sql_relation(db_sql(workspace->db, arena), &table);
+    options.model = model ? model->name : table.identifier.text;
+    options.batch_size = options.period == PERIOD_HOUR ? PERIOD_HOUR : PERIOD_DAY;
+    if (model) {
+        const char *batch_size = config_text(model, "batch_size");
+        Period configured;
+        options.batch_size = batch_size && period_parse(batch_size, &configured) ? configured : options.batch_size;
+        options.event_time = options.event_time ? options.event_time : config_text(model, "event_time");
+        report->file = project_path(arena, workspace->project, model->path);
+    }
+    if (!options.event_time) {
+        error_set(err, ERROR_INPUT, "the event time of %s is not known", operand);
+        return error_hint(err, "Name its column with --event-time.");
+    }
+    return volume_run(arena, workspace->db, &options, report, err);
+}
+
+static bool list_models(Invocation *invocation, const Project *project, Strings *out, Error *err)
+{
+    const Arguments *arguments = &invocation->arguments;
+    Nodes models = {0};
+    if (!project_select(invocation->arena, project, arguments->values[OPTION_SELECT], arguments->values[OPTION_EXCLUDE],
+                        &models, err)) {
+        return false;
+    }
+    for (size_t i = 0; i < models.count; i++) {
+        const Node *model = models.items[i];
+        if (model->problem) {
+            strings_addf(invocation->arena, &invocation->report.notes, "%s is left out, since it does not parse: %s",
+                         model->name, error_text(invocation->arena, model->problem));
+        } else if (text_equal(config_text(model, "materialized"), "incremental") && config_text(model, "event_time")) {
+            LIST_PUSH(invocation->arena, out, model->version ? model->path : model->name);
+        }
+    }
+    if (!out->count) {
+        error_set(err, ERROR_INPUT, "no incremental model with an event_time is selected, so nothing was checked");
+        return error_hint(err, "Name a table and its column, as in: batchproof volume TABLE --event-time COLUMN");
+    }
+    return true;
+}
+
+static bool run(Invocation *invocation, Error *err)
+{
+    Arena *arena = invocation->arena;
+    Strings tables = invocation->arguments.operands;
+    WorkspaceNeeds needs = {
+        .database = NEED_ALWAYS, .project = tables.count ? NEED_IF_GIVEN : NEED_ALWAYS, .read_only = true};
+    VolumeOptions options;
+    Workspace workspace;
+    if (tables.count &&
+        (option_given(&invocation->arguments, OPTION_SELECT) || option_given(&invocation->arguments, OPTION_EXCLUDE))) {
+        return error_set(err, ERROR_INPUT, "give either tables, or --select and --exclude");
+    }
+    if (!read_flags(invocation, &options, err) || !workspace_open(invocation, &needs, &workspace, err) ||
+        (!tables.count && !list_models(invocation, workspace.project, &tables, err))) {
+        return false;
+    }
+    bool cancelled = false;
+    for (size_t i = 0; i < tables.count && !cancelled; i++) {
+        ModelReport model = {.name = tables.items[i]};
+        if (!check_table(arena, &workspace, tables.items[i], options, &model, err)) {
+            model_report_fail(arena, &model, err);
+            cancelled = err->kind == ERROR_CANCELLED;
+        }
+        LIST_PUSH(arena, &invocation->report.models, model);
+    }
+    return true;
+}
+
+static const CommandOption OWN_OPTIONS[] = {
+    {OPTION_EVENT_TIME, "The column that dates each row. Default: the model's event_time.", NULL},
+    {OPTION_AT, "The present, in UTC unless it has an offset. Its period is not judged. Default: now.", NULL},
+    {OPTION_FROM, "The first day to judge. Default: the last two complete periods.", "DAY"},
+    {OPTION_PERIOD, "What to count by. Default: day.", NULL},
+    {OPTION_TIMEZONE, "Cut the periods in this IANA zone. Default: UTC.", NULL},
+    {OPTION_SUM, "Add this column up in place of counting rows, for a table of totals.", NULL},
+    {OPTION_BY, "Judge each value of this column apart.", NULL},
+    {OPTION_WHERE, "Count only the rows that meet this condition.", NULL},
+    {OPTION_SENSITIVITY, "2 halves the expected band and flags more; 0.5 doubles it. Default: 1.", NULL},
+    {OPTION_FAIL_ON, "With warning, a period that has too little history fails too. Default: error.", NULL},
+    {0},
+};
+
+const Command VOLUME_COMMAND = {
+    .name = "volume",
+    .operands = "[TABLE...]",
+    .most_operands = SIZE_MAX,
+    .summary = "Flag days with too few or too many rows",
+    .description = "Judges each period of a table or model by the same time of earlier weeks, to catch a batch that "
+                   "came out empty, thin or doubled. With no table, it checks every incremental model that has an "
+                   "event_time. It runs one query for each, only reads, and keeps no state.",
+    .examples = "batchproof volume\n"
+                "batchproof volume analytics.fct_events --event-time occurred_at --from 2025-03-01 --by country",
+    .groups = GROUP_PROJECT | GROUP_SELECTION | GROUP_DATABASE | GROUP_REPORTS,
+    .options = OWN_OPTIONS,
+    .run = run,
+};
