@@ -55,7 +55,7 @@ bool volume_calendar(Arena *arena, const VolumeOptions *options, Calendar *out, 
     }
     int64_t oldest = first - band_full_history(period);
     int64_t phase = hour_phase(options);
-    *out = (Calendar){.count = (size_t)(end - oldest), .first = (size_t)(first - oldest)};
+    *out = (Calendar){.count = (size_t)(end - oldest), .first = (size_t)(first - oldest), .oldest = oldest};
     out->starts = ARENA_ARRAY(arena, Instant, out->count + 1);
     out->numbers = ARENA_ARRAY(arena, int64_t, out->count + 1);
     for (size_t i = 0; i <= out->count; i++) {
@@ -156,14 +156,13 @@ static const char *rows_sql(Sql sql, const VolumeOptions *options, const Calenda
 static bool add_rows(Arena *arena, const VolumeOptions *options, const Calendar *calendar, const Rows *rows,
                      VolumeGroups *out, Error *err)
 {
-    int64_t oldest = position_of(options, calendar->starts[0]);
     for (size_t row = 0; row < rows->count; row++) {
         if (!rows_text(rows, row, 1)) {
             return argument_unreadable_times(arena, rows_integer(rows, row, 2), options->event_time, options->model,
                                              err);
         }
         int64_t bucket = rows_integer(rows, row, 1);
-        int64_t at = (options->period == PERIOD_MONTH ? period_number(PERIOD_MONTH, bucket * DAY) : bucket) - oldest;
+        int64_t at = (options->period == PERIOD_MONTH ? period_number(PERIOD_MONTH, bucket * DAY) : bucket) - calendar->oldest;
         if (at < 0 || at >= (int64_t)calendar->count) {
             continue;
         }

@@ -8,6 +8,7 @@
 typedef struct {
     size_t count;
     size_t first;     /* to judge */
+    int64_t oldest;   /* the first one's number in the query */
     Instant *starts;  /* and the end of the last */
     int64_t *numbers; /* by the local clock */
 } Calendar;
