@@ -214,36 +214,39 @@ static bool refuse_empty_proof(const Replay *replay, const ReplayCheck *check, c
     return true;
 }
 
-static bool run_in_scratch(Outcome *outcome, Error *err)
+static bool plan_and_run(Outcome *outcome, Arena *connections, Error *err)
 {
     Replay *replay = outcome->replay;
-    if (!scratch_open(replay->arena, replay->db, &outcome->check->scratch, &replay->scratch, err)) {
+    replay->event_time = outcome->check->comparison.event_time;
+    if (!replay_plan(replay, err) || !replay_record_plan(replay, outcome->model, err)) {
         return false;
     }
-    Error cleanup = {0};
-    bool ok = build_and_compare(outcome, err);
-    bool closed = scratch_close(replay->scratch, ok ? err : &cleanup);
-    if (!ok && !closed) {
-        LIST_PUSH(replay->arena, &outcome->model->notes, error_text(replay->arena, &cleanup));
-    }
-    return ok && closed;
+    return (outcome->check->dry_run || (replay_connect(connections, replay, err) &&
+                                        db_open_another(connections, replay->db, &outcome->second, err))) &&
+           build_and_compare(outcome, err);
 }
 
 bool replay_check(Replay *replay, const ReplayCheck *check, ModelReport *model, Error *err)
 {
-    replay->event_time = check->comparison.event_time;
-    if (!replay_plan(replay, err) || !replay_record_plan(replay, model, err)) {
+    Strings *statements = ARENA_NEW(replay->arena, Strings);
+    if (check->dry_run) {
+        db_rehearse(replay->db, replay->arena, statements);
+    }
+    if (!scratch_open(replay->arena, replay->db, &check->scratch, &replay->scratch, err)) {
         return false;
     }
     Outcome outcome = {.replay = replay, .check = check, .model = model};
-    if (check->dry_run) {
-        db_rehearse(replay->db, replay->arena, &model->replay->statements);
-        model->verdict = VERDICT_PLANNED;
-        return run_in_scratch(&outcome, err);
-    }
     Arena connections = {0};
-    bool ok = replay_connect(&connections, replay, err) &&
-              db_open_another(&connections, replay->db, &outcome.second, err) && run_in_scratch(&outcome, err);
+    Error cleanup = {0};
+    bool ok = plan_and_run(&outcome, &connections, err);
+    bool closed = scratch_close(replay->scratch, ok ? err : &cleanup);
     arena_release(&connections);
-    return ok && (model->verdict != VERDICT_IDENTICAL || refuse_empty_proof(replay, check, model, err));
+    if (!ok && !closed) {
+        LIST_PUSH(replay->arena, &model->notes, error_text(replay->arena, &cleanup));
+    }
+    if (ok && check->dry_run) {
+        model->verdict = VERDICT_PLANNED;
+        model->replay->statements = *statements;
+    }
+    return ok && closed && (model->verdict != VERDICT_IDENTICAL || refuse_empty_proof(replay, check, model, err));
 }

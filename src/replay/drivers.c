@@ -102,7 +102,8 @@ static bool take_event(Planning *planning, Input *input, const char *from, Error
     const char *column = current ? config_text(current, "event_time") : NULL;
     if (!column && columns_find(input->columns, replay->event_time)) {
         column = replay->event_time;
-        input->assumed_filtered = input->node && input->node->kind == NODE_SOURCE && !input->node->path;
+        input->assumed_filtered = input->node && input->node->kind == NODE_SOURCE && !input->node->properties_path &&
+                                  planning->version->project->options.loose_files.count;
     }
     return !column || input_time_column(replay, input, from, column, &input->event, err);
 }

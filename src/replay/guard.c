@@ -53,6 +53,30 @@ static bool writes_scratch_copy(const Player *player, Sql sql, const char *prepa
            text_equal(sql_relation(sql, &statements.items[0].target), player->this_sql);
 }
 
+/* A write to the scratch can still reach further through a function, and is then undone. */
+static bool run_write(Player *player, const Statement *statement, const char *prepared, bool *skipped, Error *err)
+{
+    Scratch *scratch = player->replay->scratch;
+    Db *db = player->variant->version->db;
+    *skipped = false;
+    return scratch_execute(scratch, db, prepared, skipped, err) && (!*skipped || skip(player, statement));
+}
+
+static bool create_temporary(Player *player, const Statement *statement, const char *prepared, bool known, Error *err)
+{
+    Sql sql = db_sql(player->variant->version->db, player->arena);
+    bool skipped = false;
+    if (!run_write(player, statement, prepared, &skipped, err)) {
+        return false;
+    }
+    if (!skipped && !known && (text_equal(statement->object, "table") || text_equal(statement->object, "view"))) {
+        LIST_PUSH(player->arena, &player->temporaries, statement->target);
+        strings_addf(player->arena, &player->cleanups, "drop %s %s", statement->object,
+                     sql_relation(sql, &statement->target));
+    }
+    return true;
+}
+
 static bool run_statement(Player *player, Arena *arena, const Statement *statement, Rows *out, Error *err)
 {
     Db *db = player->variant->version->db;
@@ -69,6 +93,7 @@ static bool run_statement(Player *player, Arena *arena, const Statement *stateme
     }
     size_t temporary = find_temporary(player, &statement->target);
     bool is_temporary = temporary < player->temporaries.count;
+    bool skipped = false;
     switch (statement->kind) {
     case STATEMENT_READ:
         return db_query_read_only(db, arena, prepared, out, err) ||
@@ -76,16 +101,7 @@ static bool run_statement(Player *player, Arena *arena, const Statement *stateme
     case STATEMENT_SETTING:
         return db_execute(db, prepared, err);
     case STATEMENT_TEMPORARY:
-        if (!is_temporary && (text_equal(statement->object, "table") || text_equal(statement->object, "view"))) {
-            if (!db_execute(db, prepared, err)) {
-                return false;
-            }
-            LIST_PUSH(player->arena, &player->temporaries, statement->target);
-            strings_addf(player->arena, &player->cleanups, "drop %s %s", statement->object,
-                         sql_relation(sql, &statement->target));
-            return true;
-        }
-        return db_execute(db, prepared, err);
+        return create_temporary(player, statement, prepared, is_temporary, err);
     case STATEMENT_DROP:
         if (!is_temporary) {
             return skip(player, statement);
@@ -95,8 +111,9 @@ static bool run_statement(Player *player, Arena *arena, const Statement *stateme
     case STATEMENT_UPKEEP: /* changes no row, and an index's name would clash between the scratch copies */
         return is_temporary || writes_scratch_copy(player, sql, prepared) || skip(player, statement);
     default:
-        return is_temporary || writes_scratch_copy(player, sql, prepared) ? db_execute(db, prepared, err)
-                                                                          : skip(player, statement);
+        return is_temporary || writes_scratch_copy(player, sql, prepared)
+                   ? run_write(player, statement, prepared, &skipped, err)
+                   : skip(player, statement);
     }
 }
 

@@ -96,11 +96,11 @@ typedef struct {
     const char *unproven; /* why finding no difference would show nothing; or NULL */
     int64_t steps;        /* runs and batches, of both versions */
     atomic_int_fast64_t steps_done;
-    Scratch *scratch; /* the caller opens it, between planning and building */
+    Scratch *scratch; /* the caller opens it */
 } Replay;
 
-/* Fills the rest of a replay that has its first four fields, each version's project and node, and perhaps event_time.
- * Only reads. Refuses what dbt would refuse, and a plan past the limits. */
+/* Fills the rest of a replay that has its first four fields, its scratch, each version's project and node, and perhaps
+ * event_time. Builds nothing. Refuses what dbt would refuse, and a plan past the limits. */
 MUST_CHECK bool replay_plan(Replay *replay, Error *err);
 /* Gives each version a connection of its own, where the engine allows. They close with the arena. */
 MUST_CHECK bool replay_connect(Arena *arena, Replay *replay, Error *err);
