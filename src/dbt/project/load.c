@@ -82,7 +82,7 @@ bool project_read_target(Arena *arena, const ProjectOptions *options, Target *ou
 
 static bool is_yaml(const char *path)
 {
-    return text_ends_with(path, ".yml") || text_ends_with(path, ".yaml");
+    return path_has_extension(path, "yml") || path_has_extension(path, "yaml");
 }
 
 /* dbt looks for properties in every folder that dbt_project.yml names, and two such folders may be one. */
@@ -103,8 +103,8 @@ static bool read_package_files(Loader *loader, const Package *package, Error *er
     for (size_t i = 0; ok && i < files.count; i++) {
         const char *path = files.items[i].path;
         const char *text = NULL;
-        ok = text_ends_with(path, ".sql") ? loader_read_file(loader, path, &text, err)
-                                          : read_yaml_once(loader, package, files.items[i], seen, err);
+        ok = path_has_extension(path, "sql") ? loader_read_file(loader, path, &text, err)
+                                             : read_yaml_once(loader, package, files.items[i], seen, err);
         if (ok && text) {
             macros_add_file(loader->macros, package->name, path, text);
         }

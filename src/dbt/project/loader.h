@@ -129,6 +129,8 @@ Relation loader_relation(const Loader *loader, const json_t *quoting, const char
                          const char *identifier);
 /* Keeps the node's first problem. `problem` may be NULL. */
 void draft_blame(Draft *draft, const Error *problem);
+/* In any letter case, as dbt finds its files. */
+bool path_has_extension(const char *path, const char *extension);
 /* "orders" for "models/orders.sql". */
 NEVER_NULL const char *path_stem(Arena *arena, const char *path);
 

@@ -139,7 +139,7 @@ static void read_node(Loader *loader, const json_t *entry, json_t *positions)
     node->version = json_scalar(arena, json_object_get(entry, "version"));
     draft->latest = text_equal(node->version, json_scalar(arena, json_object_get(entry, "latest_version")));
     node->config = layers_defaults(arena, node->kind);
-    layers_apply(node->config, json_object_get(entry, "config"));
+    layers_apply(node->config, json_object_get(entry, "config"), loader->project->target.dialect);
     loader_read_config(loader, draft);
     node->tags = json_strings(arena, json_object_get(entry, "tags"));
     node->relation = read_relation(loader, entry, node->kind);
@@ -195,7 +195,7 @@ static bool overlay_code(Loader *loader, Draft *draft, Error *err)
     node->parents.count = 0;
     loader_run_code(loader, draft);
     for (size_t i = 0; i < json_array_size(draft->parsed.configs); i++) {
-        layers_apply(node->config, json_array_get(draft->parsed.configs, i));
+        layers_apply(node->config, json_array_get(draft->parsed.configs, i), loader->project->target.dialect);
     }
     return true;
 }

@@ -11,6 +11,12 @@ const char *path_stem(Arena *arena, const char *path)
     return dot ? arena_strndup(arena, name, (size_t)(dot - name)) : name;
 }
 
+bool path_has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && text_equal_folded(dot + 1, extension);
+}
+
 void draft_blame(Draft *draft, const Error *problem)
 {
     draft->node.problem = draft->node.problem ? draft->node.problem : problem;
@@ -67,12 +73,12 @@ static bool add_snapshots(Loader *loader, const Package *package, PackageFile fi
 
 bool loader_add_file(Loader *loader, const Package *package, NodeKind kind, PackageFile file, Error *err)
 {
-    bool sql = text_ends_with(file.path, ".sql");
-    bool python = text_ends_with(file.path, ".py");
+    bool sql = path_has_extension(file.path, "sql");
+    bool python = path_has_extension(file.path, "py");
     if (kind == NODE_SNAPSHOT) {
         return !sql || add_snapshots(loader, package, file, err);
     }
-    if (kind == NODE_SEED ? text_ends_with(file.path, ".csv") : sql || python) {
+    if (kind == NODE_SEED ? path_has_extension(file.path, "csv") : sql || python) {
         Draft *draft = loader_add_draft(loader, package, kind, file, path_stem(loader->arena, file.path));
         Error unreadable;
         draft->node.python = python;
@@ -126,16 +132,17 @@ void loader_configure(Loader *loader, Draft *draft, const json_t *own)
 {
     Node *node = &draft->node;
     const Package *root = loader->packages.items[0];
+    const Dialect *dialect = loader->project->target.dialect;
     node->config = layers_defaults(loader->arena, node->kind);
     if (node->python) {
         json_object_set_new(node->config, "materialized", json_string("table"));
     }
-    draft_blame(draft, layers_apply_tree(node->config, draft->package->levels[node->kind], node->fqn));
+    draft_blame(draft, layers_apply_tree(node->config, draft->package->levels[node->kind], node->fqn, dialect));
     for (size_t i = 0; i < json_array_size(own); i++) {
-        layers_apply(node->config, json_array_get(own, i));
+        layers_apply(node->config, json_array_get(own, i), dialect);
     }
     if (draft->package != root) {
-        draft_blame(draft, layers_apply_tree(node->config, root->levels[node->kind], node->fqn));
+        draft_blame(draft, layers_apply_tree(node->config, root->levels[node->kind], node->fqn, dialect));
     }
     loader_read_config(loader, draft);
 }

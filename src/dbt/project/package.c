@@ -172,6 +172,10 @@ static bool pattern_matches(Arena *arena, const char *pattern, const char *path)
 
 static bool is_ignored(Arena *arena, const Package *package, const char *path)
 {
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    if (name[0] == '#' || name[0] == '~') { /* an editor's copy, which dbt passes over too */
+        return true;
+    }
     bool ignored = false;
     for (size_t i = 0; i < package->ignored.count; i++) {
         const char *pattern = package->ignored.items[i];
