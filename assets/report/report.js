@@ -4,32 +4,64 @@ function element(tag, text, className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });
 }
 
-function showReadings(plot) {
+const ZOOMED_SLOTS = 90;
+
+function shareOfWidth(plot, event) {
+  const box = plot.getBoundingClientRect();
+  return Math.min(Math.max((event.clientX - box.left) / box.width, 0), 0.999999);
+}
+
+// `view` is the stretch of slots that the plot shows.
+function slotAt(view, share) {
+  return view.first + Math.floor(share * view.count);
+}
+
+function offerZoom(plot, slots, view) {
+  const labels = [...plot.parentElement.querySelectorAll(".labels span")];
+  const hint = element("div", "Click to zoom in", "axis");
+  plot.parentElement.append(hint);
+  plot.style.cursor = "zoom-in";
+  plot.addEventListener("click", (event) => {
+    const zoomIn = view.count === slots.length;
+    const centre = slotAt(view, shareOfWidth(plot, event));
+    view.count = zoomIn ? ZOOMED_SLOTS : slots.length;
+    view.first = Math.max(0, Math.min(centre - ZOOMED_SLOTS / 2, slots.length - view.count));
+    plot.querySelector("svg").setAttribute("viewBox", `${view.first} 0 ${view.count} 100`);
+    for (const label of labels) {
+      label.textContent = slots[slotAt(view, parseFloat(label.style.left) / 100)][0];
+    }
+    plot.style.cursor = zoomIn ? "zoom-out" : "zoom-in";
+    hint.textContent = zoomIn ? "Click to zoom out" : "Click to zoom in";
+  });
+}
+
+function enlivenChart(plot) {
   const [[axis, ...names], ...slots] = plot.dataset.readings.split("\n").map((line) => line.split("\t"));
+  const view = { first: 0, count: slots.length };
   const cursor = element("div", "", "cursor");
   const tip = element("div", "", "tip");
-  const show = (event) => {
-    const box = plot.getBoundingClientRect();
-    const share = Math.min(Math.max((event.clientX - box.left) / box.width, 0), 0.999999);
-    const slot = Math.floor(share * slots.length);
+  const showReading = (event) => {
+    const share = shareOfWidth(plot, event);
+    const slot = slotAt(view, share);
     const [label, ...values] = slots[slot];
     tip.replaceChildren(
       element("b", axis ? `${axis}: ${label}` : label),
       ...names.flatMap((name, index) => [element("span", name), element("span", values[index])]),
     );
     plot.append(cursor, tip);
-    cursor.style.left = `${(100 * slot) / slots.length}%`;
-    cursor.style.width = `${100 / slots.length}%`;
-    const beside = share * box.width + (share < 0.5 ? 16 : -16 - tip.offsetWidth);
-    tip.style.left = `${Math.max(0, Math.min(beside, box.width - tip.offsetWidth))}px`;
+    cursor.style.left = `${(100 * (slot - view.first)) / view.count}%`;
+    cursor.style.width = `${100 / view.count}%`;
+    const beside = share * plot.offsetWidth + (share < 0.5 ? 16 : -16 - tip.offsetWidth);
+    tip.style.left = `${Math.max(0, Math.min(beside, plot.offsetWidth - tip.offsetWidth))}px`;
   };
-  plot.addEventListener("pointermove", show);
-  plot.addEventListener("pointerdown", show);
-  plot.addEventListener("pointerleave", (event) => {
-    if (event.pointerType !== "touch") {
-      cursor.remove();
-      tip.remove();
-    }
+  if (slots.length > 2 * ZOOMED_SLOTS && !plot.querySelector(".rule")) {
+    offerZoom(plot, slots, view);
+  }
+  plot.addEventListener("pointermove", showReading);
+  plot.addEventListener("click", showReading);
+  plot.addEventListener("pointerleave", () => {
+    cursor.remove();
+    tip.remove();
   });
 }
 
@@ -79,7 +111,7 @@ function sortAndFilter(project) {
   }
 }
 
-document.querySelectorAll(".plot").forEach(showReadings);
+document.querySelectorAll(".plot").forEach(enlivenChart);
 document.querySelectorAll(".project").forEach(sortAndFilter);
 if (navigator.clipboard) {
   document.querySelectorAll(".code").forEach(offerCopy);

@@ -1,4 +1,4 @@
-/* One file that needs no network. All of it reads without its script, which only sorts, filters and copies. */
+/* One file that needs no network. All of it reads without its script, which only zooms, sorts, filters and copies. */
 #include "base/assets.h"
 #include "reports/formats.h"
 #include "reports/html/parts.h"
@@ -114,10 +114,10 @@ static void add_model_line(Text *out, const ModelReport *model, Severity fail_on
     markup_element(out, name_tag, "name", model->name);
     text_add(out, "<span class=\"verdict\">");
     html_badge(out, tone_of_model(model, fail_on), phrase_key(arena, verdict_name(model->verdict)));
+    text_add(out, "</span><span class=\"outcome\">");
     if (model->scope.count) {
         html_badge(out, TONE_CAUTION, "narrowed");
     }
-    text_add(out, "</span><span class=\"outcome\">");
     const char *outcome = phrase_outcome(arena, model);
     if (*outcome) {
         markup_element(out, "span", NULL, outcome);
