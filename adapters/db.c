@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define SAVEPOINT "batchproof_snapshot"
+#define CLEANUP_TIMEOUT (30 * SECOND)
 
 void db_redact_error(Error *err)
 {
@@ -26,20 +27,26 @@ static bool cut_to_one(const Db *db, Arena *arena, const char **statement, Error
     return error_set(err, ERROR_SQL, "expected one SQL statement, but a semicolon starts another");
 }
 
+/* What no signal can stop has a limit of its own. */
+static int64_t timeout_of(const Db *db)
+{
+    return db->ignores_signals ? CLEANUP_TIMEOUT : db->options.timeout;
+}
+
 static bool explain_interruption(const Db *db, Arena *arena, Error *err)
 {
     if (!db->ignores_signals && !cancel_check(err)) {
         return false;
     }
     error_set(err, ERROR_CONNECTION, "a statement was cancelled after running for %s",
-              duration_text(arena, db->options.timeout));
+              duration_text(arena, timeout_of(db)));
     return error_hint(err, "Allow more with --timeout, or check fewer rows.");
 }
 
 static bool run_watched(Db *db, Arena *arena, const char *statement, Result *result, Error *err)
 {
     const char *tag = db->dialect->spelling->session.embedded ? "" : arena_printf(arena, "/* %s */ ", db_tag());
-    watch_begin(db->watch, db->options.timeout, !db->ignores_signals);
+    watch_begin(db->watch, timeout_of(db), !db->ignores_signals);
     bool ok = db->driver->run(db, arena_printf(arena, "%s%s", tag, statement), result, err);
     /* Some drivers end an interrupted result early and call that success. */
     if (watch_end(db->watch)) {

@@ -46,7 +46,7 @@ static void stop_function(Stopper *stopper, size_t at, const ClockFunction *func
     size_t last = called ? token_closing(tokens, at + 1) : at;
     size_t first =
         token_is(token_at(tokens, at - 1), ".") && token_is(token_at(tokens, at - 2), "pg_catalog") ? at - 2 : at;
-    if (last == tokens.count || (!called && function->form == CLOCK_FUNCTION) ||
+    if (last == tokens.count || (function->form == CLOCK_FUNCTION && last != at + 2) ||
         token_in(token_at(tokens, first - 1), called ? "." : ". as")) {
         return;
     }

@@ -12,7 +12,7 @@ enum {
 
 typedef enum {
     CLOCK_KEYWORD,  /* with or without parentheses, in which a precision may stand */
-    CLOCK_FUNCTION, /* only with parentheses: the bare word is a column */
+    CLOCK_FUNCTION, /* only with empty parentheses: the bare word is a column */
     CLOCK_IN_ZONE,  /* as a keyword, but its argument is a zone, which is $2 with its comma */
 } ClockForm;
 

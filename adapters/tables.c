@@ -99,7 +99,7 @@ static bool create_table(Db *db, Arena *arena, const Relation *table, const char
     }
     size_t position = err->position > strlen(opening) ? err->position - strlen(opening) : 0;
     err->position = position > strlen(query) ? strlen(query) : position;
-    if (text_equal(err->sqlstate, "25006")) {
+    if (text_equal(err->sqlstate, SQLSTATE_READ_ONLY)) {
         error_hint(err, "batchproof writes to its scratch tables and to nothing else, so a query may only read.");
     }
     return false;

@@ -4,6 +4,7 @@ static const ClockFunction CLOCK[] = {
     {"current_timestamp", CLOCK_KEYWORD, "($1)"},
     {"now getdate", CLOCK_FUNCTION, "($1)"},
     {"current_date", CLOCK_KEYWORD, "cast($1 as date)"},
+    {"unix_timestamp", CLOCK_FUNCTION, "unix_seconds($1)"},
     {"curdate", CLOCK_FUNCTION, "cast($1 as date)"},
     {"localtimestamp", CLOCK_FUNCTION, "cast($1 as timestamp_ntz)"},
     {0},

@@ -48,7 +48,6 @@ static const struct Spelling SPELLING = {
     .value.to_float = "cast($1 as double precision)",
     .value.floor_divide = "(($1 - ($1 % $2 + $2) % $2) / $2)",
     .value.same = "coalesce(($1) = ($2), ($1) is null and ($2) is null)",
-    /* A varchar without a length would cut the value at 256 bytes. */
     .value.text =
         {
             [KIND_TEXT] = "cast($1 as varchar(65535))",

@@ -95,6 +95,9 @@ static bool fail(const char *message, Error *err)
     const char *excerpt = strstr(message, "\nLINE ");
     message = excerpt ? arena_strndup(&arena, message, (size_t)(excerpt - message)) : message;
     error_set(err, kind, "%s", strings_join(&arena, strings_split(&arena, message, '\n'), " "));
+    if (strstr(message, "read-only mode")) {
+        memcpy(err->sqlstate, SQLSTATE_READ_ONLY, sizeof(err->sqlstate));
+    }
     arena_release(&arena);
     return false;
 }

@@ -2,14 +2,25 @@
 #include "adapters/driver.h"
 #include "base/secret.h"
 
+#include <fcntl.h>
 #include <libpq-fe.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/socket.h>
+#include <unistd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    PATIENCE_SECONDS = 5
+};
+
 typedef struct {
     PGconn *connection;
     PGcancel *cancel;
+    int socket; /* a duplicate, which stays this socket when libpq closes its own */
+    _Atomic time_t interrupted_at; /* first, in this statement; or 0 */
 } Postgres;
 
 /* Built-in types have the same number everywhere. */
@@ -42,6 +53,9 @@ static void close_connection(void *handle)
     Postgres *postgres = handle;
     PQfreeCancel(postgres->cancel);
     PQfinish(postgres->connection);
+    if (postgres->socket >= 0) {
+        close(postgres->socket);
+    }
 }
 
 static void ignore_notice(void *context, const char *message)
@@ -96,6 +110,7 @@ static bool open_postgres(Db *db, Error *err)
     const char *const values[] = {wait ? wait : "10", db->options.url, "UTF8", "batchproof", NULL};
     Postgres *postgres = ARENA_NEW(db->arena, Postgres);
     PGconn *connection = postgres->connection = PQconnectdbParams(keys, values, true);
+    postgres->socket = fcntl(PQsocket(connection), F_DUPFD_CLOEXEC, 0);
     arena_defer(db->arena, close_connection, postgres);
     if (PQstatus(connection) != CONNECTION_OK) {
         return error_set(err, ERROR_CONNECTION, "cannot connect to PostgreSQL: %s",
@@ -164,16 +179,45 @@ static bool add_row(const PGresult *reply, Result *result, Error *err)
     return true;
 }
 
-static void interrupt_postgres(void *handle)
+static void *send_cancel(void *cancel)
 {
     char ignored[256];
-    PQcancel(((Postgres *)handle)->cancel, ignored, sizeof(ignored));
+    PQcancel(cancel, ignored, sizeof(ignored));
+    return NULL;
+}
+
+/* PQcancel waits without end for a server that does not answer. It takes no lock and no memory, so it can be ended. */
+static bool cancel_in_time(PGcancel *cancel)
+{
+    pthread_t thread;
+    struct timespec deadline = {.tv_sec = time(NULL) + PATIENCE_SECONDS};
+    if (pthread_create(&thread, NULL, send_cancel, cancel) != 0) {
+        return false;
+    }
+    if (pthread_timedjoin_np(thread, NULL, &deadline) == 0) {
+        return true;
+    }
+    pthread_cancel(thread);
+    pthread_join(thread, NULL);
+    return false;
+}
+
+/* A statement that will not stop loses its connection. */
+static void interrupt_postgres(void *handle)
+{
+    Postgres *postgres = handle;
+    time_t never = 0;
+    atomic_compare_exchange_strong(&postgres->interrupted_at, &never, time(NULL));
+    if (time(NULL) - postgres->interrupted_at > PATIENCE_SECONDS || !cancel_in_time(postgres->cancel)) {
+        shutdown(postgres->socket, SHUT_RDWR);
+    }
 }
 
 /* Rows come one at a time, so that a huge result is refused before it fills the memory. */
 static bool exchange(Postgres *postgres, const char *statement, Result *result, Strings *type_names, Error *err)
 {
     PGconn *connection = postgres->connection;
+    postgres->interrupted_at = 0;
     /* This form of the protocol takes one statement only. */
     if (!PQsendQueryParams(connection, statement, 0, NULL, NULL, NULL, NULL, 0)) {
         return fail(connection, NULL, statement, err);

@@ -122,13 +122,35 @@ static const struct {
     {"analyze analyse vacuum optimize", .classify = classify_upkeep},
 };
 
+/* Writes that open as a read or a setting does. */
+static bool hides_write(Tokens tokens)
+{
+    if (token_in(tokens.items[0], "set unset") && token_is(token_at(tokens, 1), "tag") && token_is(token_at(tokens, 2), "on")) {
+        return true; /* Databricks */
+    }
+    bool explains = token_is(tokens.items[0], "explain");
+    for (size_t i = 1; i < tokens.count; i++) {
+        Token token = tokens.items[i];
+        Token previous = tokens.items[i - 1];
+        /* Snowflake chains statements with ->>, and defines a procedure in a WITH. Spark has FROM t INSERT. */
+        bool chained = token_is(token_at(tokens, i - 2), "->") && token_is(previous, ">") &&
+                       token_in(token, ROW_VERBS " create drop alter truncate call execute copy grant revoke undrop");
+        if (chained || (token_is(previous, "as") && token_is(token, "procedure")) ||
+            (token_is(tokens.items[0], "from") && token_is(token, "insert")) ||
+            (explains && token_in(token, "create refresh execute"))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static StatementKind classify(Arena *arena, Tokens tokens, Statement *out)
 {
     if (skip_words(tokens, 0, "begin start commit end rollback transaction work") == tokens.count) {
         return STATEMENT_TRANSACTION;
     }
     for (size_t i = 0; i < COUNT_OF(OPENINGS); i++) {
-        if (token_in(tokens.items[0], OPENINGS[i].first_words)) {
+        if (token_in(tokens.items[0], OPENINGS[i].first_words) && !hides_write(tokens)) {
             return OPENINGS[i].classify ? OPENINGS[i].classify(arena, tokens, out) : OPENINGS[i].kind;
         }
     }

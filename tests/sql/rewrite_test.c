@@ -75,6 +75,14 @@ Test(statement, tells_reads_from_writes_and_names_the_target)
         {"create unique index i on s.t (a)", STATEMENT_UPKEEP, "s.t"},
         {"set timezone = 'UTC'", STATEMENT_SETTING, NULL},
         {"/* x */ commit; -- y", STATEMENT_TRANSACTION, NULL},
+        {"explain analyze create table t as select 1", STATEMENT_OTHER, NULL},
+        {"declare c cursor with hold for select f()", STATEMENT_OTHER, NULL},
+        {"declare cutoff date default current_date", STATEMENT_SETTING, NULL},
+        {"show tables ->> drop table a.b", STATEMENT_OTHER, NULL},
+        {"select payload ->> 'drop' from a", STATEMENT_READ, NULL},
+        {"with p as procedure () returns int as $$ x $$ call p()", STATEMENT_OTHER, NULL},
+        {"from a insert overwrite table b select x", STATEMENT_OTHER, NULL},
+        {"set tag on table a.b pii", STATEMENT_OTHER, NULL},
         {"do $$ begin delete from a; end $$", STATEMENT_OTHER, NULL},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
