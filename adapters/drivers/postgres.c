@@ -6,11 +6,11 @@
 #include <libpq-fe.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/socket.h>
-#include <unistd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 enum {
     PATIENCE_SECONDS = 5
@@ -19,7 +19,7 @@ enum {
 typedef struct {
     PGconn *connection;
     PGcancel *cancel;
-    int socket; /* a duplicate, which stays this socket when libpq closes its own */
+    int socket;                    /* a duplicate, which stays this socket when libpq closes its own */
     _Atomic time_t interrupted_at; /* first, in this statement; or 0 */
 } Postgres;
 

@@ -125,7 +125,8 @@ static const struct {
 /* Writes that open as a read or a setting does. */
 static bool hides_write(Tokens tokens)
 {
-    if (token_in(tokens.items[0], "set unset") && token_is(token_at(tokens, 1), "tag") && token_is(token_at(tokens, 2), "on")) {
+    if (token_in(tokens.items[0], "set unset") && token_is(token_at(tokens, 1), "tag") &&
+        token_is(token_at(tokens, 2), "on")) {
         return true; /* Databricks */
     }
     bool explains = token_is(tokens.items[0], "explain");

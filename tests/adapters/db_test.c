@@ -112,7 +112,9 @@ Test(db, a_statement_that_will_not_stop_is_abandoned)
 {
     Db *db = test_open((DbOptions){.url = test_postgres(""), .timeout = 2 * SECOND});
     Error err;
-    cr_assert_not(db_execute(db, "do $$ begin loop begin perform pg_sleep(60); exception when query_canceled then end; end loop; end $$", &err));
+    cr_assert_not(db_execute(
+        db, "do $$ begin loop begin perform pg_sleep(60); exception when query_canceled then end; end loop; end $$",
+        &err));
     expect_holds(err.hint, "--timeout");
 }
 

@@ -239,7 +239,8 @@ Test(dialect, each_warehouse_has_its_own_clock)
          "cast(convert_timezone('UTC', cast('2025-03-01 00:00:00+00:00' as timestamp_tz)) as timestamp_ntz) // "
          "sysdate()"},
         {"databricks", "curdate(), \"now()\"", "cast(timestamp '2025-03-01 00:00:00Z' as date), \"now()\""},
-        {"databricks", "unix_timestamp() - unix_timestamp(t)", "unix_seconds(timestamp '2025-03-01 00:00:00Z') - unix_timestamp(t)"},
+        {"databricks", "unix_timestamp() - unix_timestamp(t)",
+         "unix_seconds(timestamp '2025-03-01 00:00:00Z') - unix_timestamp(t)"},
         {"redshift", "sysdate", "cast(timestamptz '2025-03-01 00:00:00+00' as timestamp)"},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {

@@ -12,8 +12,11 @@ static const char *contents(Db *db)
     if (test_speaks(db, "sqlite")) {
         return test_ask(db, "select name from sqlite_master union all select name from sqlite_temp_master order by 1");
     }
-    return test_ask(db, "select table_name from information_schema.tables where table_schema not in ('pg_catalog', 'information_schema') "
-                        "union all select schema_name from information_schema.schemata where schema_name not like 'pg%%' order by 1");
+    return test_ask(
+        db,
+        "select table_name from information_schema.tables where table_schema not in ('pg_catalog', "
+        "'information_schema') "
+        "union all select schema_name from information_schema.schemata where schema_name not like 'pg%%' order by 1");
 }
 
 static Scratch *open_scratch(Db *db, const char *schema, bool keep)
@@ -42,7 +45,8 @@ TestEachEngine(scratch, nothing_is_left_even_after_a_signal)
         Scratch *scratch = open_scratch(db, signalled ? "My scratch" : NULL, signalled);
         create(scratch, db, "a label that is long, \"odd\" and ends in 東京 and then legacy", &table);
         cr_expect(text_ends_with(table.identifier.text, "legacy") && strlen(table.identifier.text) <= 63);
-        assert_ok(scratch_drop(scratch, db, &table, &err) && scratch_create(scratch, db, &table, "select 2 as b;", &err));
+        assert_ok(scratch_drop(scratch, db, &table, &err) &&
+                  scratch_create(scratch, db, &table, "select 2 as b;", &err));
         expect_text(test_ask(db, "select b from %s", sql_relation(db_sql(db, test_arena()), &table)), "2");
         if (signalled) {
             cancel_on_signals();
@@ -84,7 +88,8 @@ TestEachEngine(scratch, kept_tables_stay_until_they_are_cleaned)
     assert_ok(scratch_keep(scratch, &table, &err) && scratch_close(scratch, &err));
     expect_text(test_ask(db, "select a from %s", name), "1");
     assert_ok(leftovers_find(test_arena(), db, NULL, &leftovers, &err));
-    cr_assert(leftovers.count == 1 && leftovers.items[0].state == LEFTOVER_KEPT && leftovers.items[0].tables.count == 1);
+    cr_assert(leftovers.count == 1 && leftovers.items[0].state == LEFTOVER_KEPT &&
+              leftovers.items[0].tables.count == 1);
     assert_ok(leftover_remove(test_arena(), db, &leftovers.items[0], &err));
     expect_text(contents(db), before);
 }
@@ -92,7 +97,8 @@ TestEachEngine(scratch, kept_tables_stay_until_they_are_cleaned)
 TestEachEngine(scratch, a_query_that_writes_is_refused)
 {
     static const char *const WRITES[] = {"delete from orders returning id", "select 1 as a; delete from orders",
-        "with gone as (delete from orders returning id) select * from gone", "select nextval('numbers') as a", "-- nothing"};
+                                         "with gone as (delete from orders returning id) select * from gone",
+                                         "select nextval('numbers') as a", "-- nothing"};
     Db *db = test_engine(engine);
     Error err;
     test_run(db, "create table orders as select 1 as id");
@@ -124,10 +130,10 @@ TestEachEngine(scratch, a_rehearsal_creates_nothing)
     expect_holds(strings_join(test_arena(), log, "\n"), arena_printf(test_arena(), "drop table if exists %s", name));
 }
 
-#define WRITING_FUNCTIONS \
-    "create table orders as select 1 as id; create sequence numbers; " \
-    "create function purge() returns int language sql as 'delete from orders; select 1'; " \
-    "create function wreck() returns int language sql as 'drop table orders; select 1'; " \
+#define WRITING_FUNCTIONS                                                                       \
+    "create table orders as select 1 as id; create sequence numbers; "                          \
+    "create function purge() returns int language sql as 'delete from orders; select 1'; "      \
+    "create function wreck() returns int language sql as 'drop table orders; select 1'; "       \
     "create function litter() returns int language sql as 'create table litter (); select 1'; " \
     "create view numbered as select nextval('numbers') as n; "
 #define UNTOUCHED "select (select count(*) from orders), is_called, to_regclass('litter') from numbers"
@@ -158,8 +164,12 @@ Test(scratch, a_role_that_may_create_no_schema_names_one)
 {
     Db *db = test_open((DbOptions){.url = test_postgres(WRITING_FUNCTIONS)});
     const char *role = db_database(db);
-    test_run(db, text_replace(test_arena(), "create role NAME; create schema work authorization NAME; revoke temp on database NAME from public; "
-                              "grant all on orders, numbered, numbers to NAME; set role NAME", "NAME", role));
+    test_run(db,
+             text_replace(
+                 test_arena(),
+                 "create role NAME; create schema work authorization NAME; revoke temp on database NAME from public; "
+                 "grant all on orders, numbered, numbers to NAME; set role NAME",
+                 "NAME", role));
     Error err;
     Scratch *scratch = NULL;
     cr_assert_not(scratch_open(test_arena(), db, &(ScratchOptions){0}, &scratch, &err));
@@ -172,8 +182,12 @@ Test(scratch, a_role_that_may_create_no_schema_names_one)
 
 Test(scratch, a_hook_that_writes_through_a_function_is_undone)
 {
-    static const char *const SKIPPED[] = {"update THIS set a = purge()", "create temp table t as select wreck()", "delete from THIS where litter() = 1", "insert into THIS values (nextval('numbers'))"};
-    static const char *const RUN[] = {"update THIS set a = a + (select id from orders)", "alter table THIS alter a type numeric", "create temp table t (id serial primary key, note text)", "insert into t (note) select a from THIS"};
+    static const char *const SKIPPED[] = {"update THIS set a = purge()", "create temp table t as select wreck()",
+                                          "delete from THIS where litter() = 1",
+                                          "insert into THIS values (nextval('numbers'))"};
+    static const char *const RUN[] = {
+        "update THIS set a = a + (select id from orders)", "alter table THIS alter a type numeric",
+        "create temp table t (id serial primary key, note text)", "insert into t (note) select a from THIS"};
     test_postgres(WRITING_FUNCTIONS);
     for (int odbc = 0; odbc < 2; odbc++) {
         Db *db = test_engine(odbc ? ENGINE_POSTGRES_ODBC : ENGINE_POSTGRES);
@@ -183,7 +197,8 @@ Test(scratch, a_hook_that_writes_through_a_function_is_undone)
         const char *name = create(scratch, db, "model", &table);
         for (size_t i = 0; i < COUNT_OF(RUN); i++) {
             bool skipped = false;
-            assert_ok(scratch_execute(scratch, db, text_replace(test_arena(), SKIPPED[i], "THIS", name), &skipped, &err));
+            assert_ok(
+                scratch_execute(scratch, db, text_replace(test_arena(), SKIPPED[i], "THIS", name), &skipped, &err));
             cr_expect(skipped, "%s", SKIPPED[i]);
             assert_ok(scratch_execute(scratch, db, text_replace(test_arena(), RUN[i], "THIS", name), &skipped, &err));
             cr_expect_not(skipped, "%s", RUN[i]);
@@ -195,9 +210,11 @@ Test(scratch, a_hook_that_writes_through_a_function_is_undone)
 
 Test(scratch, the_guard_allows_a_parallel_plan)
 {
-    Db *db = test_open((DbOptions){.url = test_postgres("create table big as select generate_series(1, 1000) as n; "
-        "create function in_parallel() returns text stable parallel safe language plpgsql as "
-        "$$ begin perform set_config('work_mem', '1MB', true); return 'no'; exception when others then return 'yes'; end $$")});
+    Db *db = test_open((DbOptions){
+        .url = test_postgres("create table big as select generate_series(1, 1000) as n; "
+                             "create function in_parallel() returns text stable parallel safe language plpgsql as "
+                             "$$ begin perform set_config('work_mem', '1MB', true); return 'no'; exception when others "
+                             "then return 'yes'; end $$")});
     test_run(db, "set parallel_setup_cost = 0; set parallel_tuple_cost = 0; set min_parallel_table_scan_size = 0");
     Error err;
     Scratch *scratch = open_scratch(db, NULL, false);
@@ -238,7 +255,8 @@ Test(scratch, what_a_user_built_on_it_is_not_dropped)
     Error err;
     Relation table;
     Scratch *scratch = open_scratch(db, NULL, false);
-    test_run(db, arena_printf(test_arena(), "create view mine as select * from %s", create(scratch, db, "legacy", &table)));
+    test_run(db,
+             arena_printf(test_arena(), "create view mine as select * from %s", create(scratch, db, "legacy", &table)));
     create(scratch, db, "microbatch", &table);
     cr_assert_not(scratch_close(scratch, &err));
     expect_holds(err.message, table.schema.text);

@@ -38,7 +38,8 @@ const char *test_engine_url(Engine engine)
         return arena_printf(test_arena(), "odbc:Driver={PostgreSQL Unicode};Server=%s;Port=%s;Uid=%s;Database=%s",
                             getenv("PGHOST"), getenv("PGPORT"), getenv("PGUSER"), strrchr(test_postgres(""), '/') + 1);
     default:
-        return arena_printf(test_arena(), "odbc:Driver=SQLite3;Database=%s", test_engine_url(ENGINE_SQLITE) + strlen("sqlite:"));
+        return arena_printf(test_arena(), "odbc:Driver=SQLite3;Database=%s",
+                            test_engine_url(ENGINE_SQLITE) + strlen("sqlite:"));
     }
 }
 
