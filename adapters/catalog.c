@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define SELECT_ALL "select * from "
+
 static bool describe_by_query(Db *db, Arena *arena, const char *query, Columns *out, Error *err)
 {
     Rows rows;
@@ -38,30 +40,37 @@ static bool sharpen_types(Db *db, Arena *arena, const char *query, Columns colum
     return true;
 }
 
+/* The place of an error within `from`, which `statement` holds after its "select * from ". */
+static bool place_error(const char *statement, Error *err)
+{
+    size_t before = (size_t)(strstr(statement, SELECT_ALL) - statement) + strlen(SELECT_ALL);
+    err->position = err->position > before ? err->position - before : 0;
+    return false;
+}
+
 bool db_columns(Db *db, Arena *arena, const char *from, Columns *out, Error *err)
 {
     const CatalogSpelling *catalog = &db->dialect->spelling->catalog;
-    const char *query = arena_printf(arena, "select * from %s as described limit 0", from);
-    const char *describe = catalog->describe ? spell(arena, catalog->describe, query) : NULL;
-    const char *holder = describe && strstr(describe, query) ? describe : query;
+    const char *query = arena_printf(arena, SELECT_ALL "%s as described limit 0", from);
+    if (catalog->describe) {
+        const char *describe = spell(arena, catalog->describe, query);
+        return describe_by_query(db, arena, describe, out, err) || place_error(describe, err);
+    }
     Result result = {.arena = arena, .describes = true};
-    if (!(holder == describe ? describe_by_query(db, arena, describe, &result.columns, err)
-                             : db_run(db, query, &result, err))) {
-        size_t before = (size_t)(strstr(holder, query) - holder) + strlen("select * from ");
-        err->position = err->position > before ? err->position - before : 0;
-        return false;
+    if (!db_run(db, query, &result, err)) {
+        return place_error(query, err);
     }
     *out = result.columns;
-    if (describe) {
-        return holder == describe || describe_by_query(db, arena, describe, out, err);
+    if (catalog->describe_last) {
+        return describe_by_query(db, arena, catalog->describe_last, out, err);
     }
     if (!db->driver->blurs_types || !catalog->type_of) {
         return true;
     }
     Relation table;
     if (catalog->describe_table && !db->stand_ins.count && relation_parse(arena, &db->dialect->lexicon, from, &table)) {
-        return describe_by_query(db, arena, spell(arena, catalog->describe_table, sql_string(db_sql(db, arena), from)),
-                                 out, err);
+        const char *name = sql_string(db_sql(db, arena), from);
+        return describe_by_query(db, arena, spell(arena, catalog->describe_table, name), out, err);
     }
     return sharpen_types(db, arena, query, *out, err);
 }

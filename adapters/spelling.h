@@ -72,8 +72,9 @@ typedef struct {
 } SessionSpelling;
 
 typedef struct {
-    /* Of the query $1, or else of the last one: a row for each column, with its name and type. NULL asks the driver. */
+    /* A row for each column, with its name and type: of the query $1, or of the last one. Else the driver tells. */
     const char *describe;
+    const char *describe_last;
     /* For where ODBC blurs types: one row of them, from `type_of` each column $1, by the query `types` of the list $1
      * and the query $2. `describe_table` is as `describe`, for the table that the string $1 names. Or NULL. */
     const char *type_of;

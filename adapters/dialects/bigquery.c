@@ -23,15 +23,12 @@ static const struct Spelling SPELLING = {
     .has_databases = true,
     .types = TYPES,
     .time.walls_are_zoned = true,
-    .time.wall =
-        {
-            [KIND_DATE] = "timestamp($1, 'UTC')",
-            [KIND_TIMESTAMP] = "timestamp($1, 'UTC')",
-            [KIND_TIMESTAMP_ZONED] = "($1)",
-            [KIND_INTEGER] = "case when " IN_CALENDAR " then timestamp_micros(cast(($1) * 1000000 as int64)) end",
-            [KIND_TEXT] = "case when regexp_contains($1, '" ENDS_IN_OFFSET "') then safe_cast($1 as timestamp) "
-                          "else timestamp(safe_cast($1 as datetime), 'UTC') end",
-        },
+    .time.wall[KIND_DATE] = "timestamp($1, 'UTC')",
+    .time.wall[KIND_TIMESTAMP] = "timestamp($1, 'UTC')",
+    .time.wall[KIND_TIMESTAMP_ZONED] = "($1)",
+    .time.wall[KIND_INTEGER] = "case when " IN_CALENDAR " then timestamp_micros(cast(($1) * 1000000 as int64)) end",
+    .time.wall[KIND_TEXT] = "case when regexp_contains($1, '" ENDS_IN_OFFSET "') then safe_cast($1 as timestamp) "
+                            "else timestamp(safe_cast($1 as datetime), 'UTC') end",
     .time.epoch = "unix_seconds($1)",
     .time.day = "date($1, 'UTC')",
     .time.wall_literal = "datetime '$1'",
@@ -42,19 +39,13 @@ static const struct Spelling SPELLING = {
     .value.to_float = "cast($1 as float64)",
     .value.floor_divide = "div($1 - mod(mod($1, $2) + $2, $2), $2)",
     .value.same = "(($1) is not distinct from ($2))",
-    .value.text =
-        {
-            [KIND_TEXT] = "cast($1 as string)",
-            [KIND_BINARY] = "to_hex($1)",
-            [KIND_JSON] = AS_JSON,
-            [KIND_OTHER] = AS_JSON,
-        },
+    .value.text[KIND_TEXT] = "cast($1 as string)",
+    .value.text[KIND_BINARY] = "to_hex($1)",
+    .value.text[KIND_JSON] = AS_JSON,
+    .value.text[KIND_OTHER] = AS_JSON,
     .value.bytewise = "collate($1, '')",
-    .value.canonical =
-        {
-            [KIND_FLOAT] = "case when ($1) = 0 then '0' else to_json_string($1) end",
-            [KIND_TIMESTAMP_ZONED] = "cast(unix_micros($1) as string)",
-        },
+    .value.canonical[KIND_FLOAT] = "case when ($1) = 0 then '0' else to_json_string($1) end",
+    .value.canonical[KIND_TIMESTAMP_ZONED] = "cast(unix_micros($1) as string)",
     .value.row_id = "to_hex(md5($1))",
 
     .session.settings = SETTINGS,

@@ -30,16 +30,13 @@ static const struct Spelling SPELLING = {
     .has_databases = true,
     .types = TYPES,
     .time.walls_are_zoned = true,
-    .time.wall =
-        {
-            [KIND_DATE] = "timestamp_seconds(cast(unix_date($1) as bigint) * 86400)",
-            [KIND_TIMESTAMP] = AS_IF_UTC("$1"),
-            [KIND_TIMESTAMP_ZONED] = "($1)",
-            [KIND_INTEGER] = "case when " IN_CALENDAR " then timestamp_seconds($1) end",
-            [KIND_TEXT] = "case when not ($1 rlike '" STARTS_AS_DATE "') then null "
-                          "when $1 rlike '" ENDS_IN_OFFSET "' then try_cast($1 as timestamp) "
-                          "else " AS_IF_UTC("try_cast($1 as timestamp_ntz)") " end",
-        },
+    .time.wall[KIND_DATE] = "timestamp_seconds(cast(unix_date($1) as bigint) * 86400)",
+    .time.wall[KIND_TIMESTAMP] = AS_IF_UTC("$1"),
+    .time.wall[KIND_TIMESTAMP_ZONED] = "($1)",
+    .time.wall[KIND_INTEGER] = "case when " IN_CALENDAR " then timestamp_seconds($1) end",
+    .time.wall[KIND_TEXT] = "case when not ($1 rlike '" STARTS_AS_DATE "') then null "
+                            "when $1 rlike '" ENDS_IN_OFFSET "' then try_cast($1 as timestamp) "
+                            "else " AS_IF_UTC("try_cast($1 as timestamp_ntz)") " end",
     .time.epoch = "unix_seconds($1)",
     .time.day = "date_from_unix_date(cast(floor(unix_seconds($1) / 86400) as int))",
     .time.wall_literal = "timestamp_ntz '$1'",
@@ -50,22 +47,16 @@ static const struct Spelling SPELLING = {
     .value.to_float = "cast($1 as double)",
     .value.floor_divide = "(($1 - pmod($1, $2)) div $2)",
     .value.same = "(($1) is not distinct from ($2))",
-    .value.text =
-        {
-            [KIND_TEXT] = "cast($1 as string)",
-            [KIND_BINARY] = "hex($1)",
-            [KIND_TIMESTAMP_ZONED] = "date_format($1, 'yyyy-MM-dd HH:mm:ss.SSSSSSxxx')",
-            [KIND_JSON] = AS_JSON,
-            [KIND_OTHER] = AS_JSON,
-        },
+    .value.text[KIND_TEXT] = "cast($1 as string)",
+    .value.text[KIND_BINARY] = "hex($1)",
+    .value.text[KIND_TIMESTAMP_ZONED] = "date_format($1, 'yyyy-MM-dd HH:mm:ss.SSSSSSxxx')",
+    .value.text[KIND_JSON] = AS_JSON,
+    .value.text[KIND_OTHER] = AS_JSON,
     .value.bytewise = "($1 collate UTF8_BINARY)",
     .value.types_show_collation = true,
-    .value.canonical =
-        {
-            [KIND_DECIMAL] = "regexp_replace(cast($1 as string), '[.]0*$|(?<=[.][0-9]{0,38}[1-9])0+$', '')",
-            [KIND_FLOAT] = "case when ($1) = 0 then '0' else cast(cast($1 as double) as string) end",
-            [KIND_TIMESTAMP_ZONED] = "cast(unix_micros($1) as string)",
-        },
+    .value.canonical[KIND_DECIMAL] = "regexp_replace(cast($1 as string), '[.]0*$|(?<=[.][0-9]{0,38}[1-9])0+$', '')",
+    .value.canonical[KIND_FLOAT] = "case when ($1) = 0 then '0' else cast(cast($1 as double) as string) end",
+    .value.canonical[KIND_TIMESTAMP_ZONED] = "cast(unix_micros($1) as string)",
     .value.row_id = "md5($1)",
 
     .session.facts = "select current_catalog(), current_schema(), current_timezone()",

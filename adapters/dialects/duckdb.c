@@ -31,19 +31,16 @@ static const struct Spelling SPELLING = {
     .ignores_case = true,
     .has_databases = true,
     .types = TYPES,
-    .time.wall =
-        {
-            [KIND_DATE] = "cast($1 as timestamp)",
-            [KIND_TIMESTAMP] = "cast($1 as timestamp)",
-            [KIND_TIMESTAMP_ZONED] = IN_UTC,
-            [KIND_INTEGER] =
-                "case when " IN_CALENDAR
-                " then make_timestamp(cast(cast($1 as decimal(18, 6)) * cast(1000000 as hugeint) as bigint)) end",
-            [KIND_TEXT] = "case when not regexp_matches($1, '" STARTS_AS_DATE "') then null "
-                          "when regexp_matches($1, '" ENDS_IN_OFFSET
-                          "') then make_timestamp(epoch_us(try_cast($1 as timestamptz))) "
-                          "else try_cast($1 as timestamp) end",
-        },
+    .time.wall[KIND_DATE] = "cast($1 as timestamp)",
+    .time.wall[KIND_TIMESTAMP] = "cast($1 as timestamp)",
+    .time.wall[KIND_TIMESTAMP_ZONED] = IN_UTC,
+    .time.wall[KIND_INTEGER] =
+        "case when " IN_CALENDAR
+        " then make_timestamp(cast(cast($1 as decimal(18, 6)) * cast(1000000 as hugeint) as bigint)) end",
+    .time.wall[KIND_TEXT] =
+        "case when not regexp_matches($1, '" STARTS_AS_DATE "') then null "
+        "when regexp_matches($1, '" ENDS_IN_OFFSET "') then make_timestamp(epoch_us(try_cast($1 as timestamptz))) "
+        "else try_cast($1 as timestamp) end",
     .time.epoch = "case when isfinite($1) then epoch_us(date_trunc('second', $1)) // 1000000 "
                   "when $1 > timestamp '1970-01-01' then 9000000000000 when $1 is not null then -9000000000000 end",
     .time.day = "cast($1 as date)",
@@ -55,15 +52,12 @@ static const struct Spelling SPELLING = {
     .value.to_float = "cast($1 as double)",
     .value.floor_divide = "(($1 - ($1 % $2 + $2) % $2) // $2)",
     .value.same = "(($1) is not distinct from ($2))",
-    .value.text = {[KIND_TEXT] = "cast($1 as varchar)"},
+    .value.text[KIND_TEXT] = "cast($1 as varchar)",
     .value.bytewise = "($1 collate \"binary\")",
-    .value.canonical =
-        {
-            [KIND_DECIMAL] = WITHOUT_LAST_ZEROS("cast($1 as varchar)"),
-            [KIND_FLOAT] =
-                "case when isnan($1) then 'nan' when ($1) = 0 then '0' else cast(cast($1 as double) as varchar) end",
-            [KIND_TIMESTAMP_ZONED] = "cast(" IN_UTC " as varchar)",
-        },
+    .value.canonical[KIND_DECIMAL] = WITHOUT_LAST_ZEROS("cast($1 as varchar)"),
+    .value.canonical[KIND_FLOAT] =
+        "case when isnan($1) then 'nan' when ($1) = 0 then '0' else cast(cast($1 as double) as varchar) end",
+    .value.canonical[KIND_TIMESTAMP_ZONED] = "cast(" IN_UTC " as varchar)",
     .value.row_id = "md5($1)",
 
     .session.embedded = true,

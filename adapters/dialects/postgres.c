@@ -24,18 +24,16 @@ static const char *const SETTINGS[] = {
 
 static const struct Spelling SPELLING = {
     .escape_prefix = true,
-    .time.wall =
-        {
-            [KIND_DATE] = "cast($1 as timestamp)",
-            [KIND_TIMESTAMP] = "($1)",
-            /* An interval spares the lookup of a zone's name for each row. */
-            [KIND_TIMESTAMP_ZONED] = "(($1) at time zone interval '0')",
-            [KIND_INTEGER] = "case when " IN_CALENDAR " "
-                             "then to_timestamp($1) at time zone interval '0' end",
-            [KIND_TEXT] = "case when $1 collate \"C\" !~ '^ *[0-9]{4}([-/][0-9]{1,2}[-/][0-9]{1,2}|[0-9]{4})([ Tt]|$)' "
-                          "then null when $1 collate \"C\" ~* ':[0-9.]+ *(z|utc|[-+][0-9:]+) *$' "
-                          "then cast($1 as timestamptz) at time zone interval '0' else cast($1 as timestamp) end",
-        },
+    .time.wall[KIND_DATE] = "cast($1 as timestamp)",
+    .time.wall[KIND_TIMESTAMP] = "($1)",
+    /* An interval spares the lookup of a zone's name for each row. */
+    .time.wall[KIND_TIMESTAMP_ZONED] = "(($1) at time zone interval '0')",
+    .time.wall[KIND_INTEGER] = "case when " IN_CALENDAR " "
+                               "then to_timestamp($1) at time zone interval '0' end",
+    .time.wall[KIND_TEXT] =
+        "case when $1 collate \"C\" !~ '^ *[0-9]{4}([-/][0-9]{1,2}[-/][0-9]{1,2}|[0-9]{4})([ Tt]|$)' "
+        "then null when $1 collate \"C\" ~* ':[0-9.]+ *(z|utc|[-+][0-9:]+) *$' "
+        "then cast($1 as timestamptz) at time zone interval '0' else cast($1 as timestamp) end",
     .time.epoch = "case when isfinite($1) then cast(date_part('epoch', date_trunc('second', $1)) as bigint) "
                   "when $1 > 'epoch' then 9000000000000 when $1 < 'epoch' then -9000000000000 end",
     .time.day = "cast($1 as date)",
@@ -48,16 +46,13 @@ static const struct Spelling SPELLING = {
     .value.to_float = "cast($1 as double precision)",
     .value.floor_divide = "(($1 - ($1 % $2 + $2) % $2) / $2)",
     .value.same = "(($1) is not distinct from ($2))",
-    .value.text = {[KIND_TEXT] = "cast($1 as text)"},
-    .value.comparable = {[KIND_JSON] = AS_BYTES("cast(cast($1 as jsonb) as text)")},
+    .value.text[KIND_TEXT] = "cast($1 as text)",
+    .value.comparable[KIND_JSON] = AS_BYTES("cast(cast($1 as jsonb) as text)"),
     .value.bytewise = AS_BYTES("$1"),
-    .value.canonical =
-        {
-            [KIND_DECIMAL] = "cast(trim_scale($1) as text)",
-            [KIND_FLOAT] = "cast(cast($1 as double precision) + 0 as text)", /* -0 + 0 is 0 */
-            [KIND_BINARY] = "encode($1, 'hex')",
-            [KIND_TIMESTAMP_ZONED] = "cast(($1) at time zone interval '0' as text)",
-        },
+    .value.canonical[KIND_DECIMAL] = "cast(trim_scale($1) as text)",
+    .value.canonical[KIND_FLOAT] = "cast(cast($1 as double precision) + 0 as text)", /* -0 + 0 is 0 */
+    .value.canonical[KIND_BINARY] = "encode($1, 'hex')",
+    .value.canonical[KIND_TIMESTAMP_ZONED] = "cast(($1) at time zone interval '0' as text)",
     .value.row_field = "(quote_nullable($1) || ',')",
     .value.row_id = AS_BYTES("md5($1)"),
 

@@ -26,16 +26,13 @@ static const char *const SETTINGS[] = {
 static const struct Spelling SPELLING = {
     .ignores_case = true,
     .types = TYPES,
-    .time.wall =
-        {
-            [KIND_DATE] = "cast($1 as timestamp)",
-            [KIND_TIMESTAMP] = "($1)",
-            [KIND_TIMESTAMP_ZONED] = IN_UTC("$1"),
-            [KIND_INTEGER] = "case when " IN_CALENDAR " then timestamp '1970-01-01' + ($1) * interval '1 second' end",
-            [KIND_TEXT] = "case when $1 !~ '" STARTS_AS_DATE "' then null "
-                          "when $1 ~ '" ENDS_IN_OFFSET
-                          "' then " IN_UTC("cast($1 as timestamptz)") " else cast($1 as timestamp) end",
-        },
+    .time.wall[KIND_DATE] = "cast($1 as timestamp)",
+    .time.wall[KIND_TIMESTAMP] = "($1)",
+    .time.wall[KIND_TIMESTAMP_ZONED] = IN_UTC("$1"),
+    .time.wall[KIND_INTEGER] = "case when " IN_CALENDAR " then timestamp '1970-01-01' + ($1) * interval '1 second' end",
+    .time.wall[KIND_TEXT] =
+        "case when $1 !~ '" STARTS_AS_DATE "' then null "
+        "when $1 ~ '" ENDS_IN_OFFSET "' then " IN_UTC("cast($1 as timestamptz)") " else cast($1 as timestamp) end",
     /* Its extract(epoch) is a 32-bit integer. */
     .time.epoch = "datediff(second, timestamp '1970-01-01', $1)",
     .time.day = "cast($1 as date)",
@@ -48,23 +45,17 @@ static const struct Spelling SPELLING = {
     .value.to_float = "cast($1 as double precision)",
     .value.floor_divide = "(($1 - ($1 % $2 + $2) % $2) / $2)",
     .value.same = "coalesce(($1) = ($2), ($1) is null and ($2) is null)",
-    .value.text =
-        {
-            [KIND_TEXT] = "cast($1 as varchar(65535))",
-            [KIND_BOOLEAN] = "case when $1 then 'true' when not ($1) then 'false' end",
-            [KIND_BINARY] = "to_hex($1)",
-            [KIND_JSON] = "json_serialize($1)",
-        },
+    .value.text[KIND_TEXT] = "cast($1 as varchar(65535))",
+    .value.text[KIND_BOOLEAN] = "case when $1 then 'true' when not ($1) then 'false' end",
+    .value.text[KIND_BINARY] = "to_hex($1)",
+    .value.text[KIND_JSON] = "json_serialize($1)",
     .value.bytewise = "collate($1, 'case_sensitive')",
-    .value.canonical =
-        {
-            [KIND_TEXT] = "rtrim($1)", /* Its = ignores trailing blanks. */
-            [KIND_DECIMAL] = WITHOUT_LAST_ZEROS("cast($1 as varchar)"),
-            /* No text of a float is promised to hold its last digit, so its hash goes with it. */
-            [KIND_FLOAT] =
-                "case when ($1) = 0 then '0' else cast($1 as varchar) || ' ' || cast(fnv_hash($1) as varchar) end",
-            [KIND_TIMESTAMP_ZONED] = "cast(" IN_UTC("$1") " as varchar)",
-        },
+    .value.canonical[KIND_TEXT] = "rtrim($1)", /* Its = ignores trailing blanks. */
+    .value.canonical[KIND_DECIMAL] = WITHOUT_LAST_ZEROS("cast($1 as varchar)"),
+    /* No text of a float is promised to hold its last digit, so its hash goes with it. */
+    .value.canonical[KIND_FLOAT] =
+        "case when ($1) = 0 then '0' else cast($1 as varchar) || ' ' || cast(fnv_hash($1) as varchar) end",
+    .value.canonical[KIND_TIMESTAMP_ZONED] = "cast(" IN_UTC("$1") " as varchar)",
     /* Hashed one by one, since no string may pass 65,535 bytes. */
     .value.row_field = "coalesce(md5($1), 'n')",
     .value.row_id = "md5($1)",

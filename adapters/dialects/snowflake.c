@@ -29,16 +29,13 @@ static const struct Spelling SPELLING = {
     .folding = FOLDS_UPPER,
     .has_databases = true,
     .types = TYPES,
-    .time.wall =
-        {
-            [KIND_DATE] = "cast($1 as timestamp_ntz)",
-            [KIND_TIMESTAMP] = "($1)",
-            [KIND_TIMESTAMP_ZONED] = IN_UTC("$1"),
-            [KIND_INTEGER] = "case when " IN_CALENDAR " then to_timestamp_ntz(cast(($1) * 1000000 as bigint), 6) end",
-            [KIND_TEXT] = "case when not regexp_like($1, '" STARTS_AS_DATE ".*') then null "
-                          "when regexp_like($1, '.*" ENDS_IN_OFFSET
-                          "') then " IN_UTC("try_cast($1 as timestamp_tz)") " else try_cast($1 as timestamp_ntz) end",
-        },
+    .time.wall[KIND_DATE] = "cast($1 as timestamp_ntz)",
+    .time.wall[KIND_TIMESTAMP] = "($1)",
+    .time.wall[KIND_TIMESTAMP_ZONED] = IN_UTC("$1"),
+    .time.wall[KIND_INTEGER] = "case when " IN_CALENDAR " then to_timestamp_ntz(cast(($1) * 1000000 as bigint), 6) end",
+    .time.wall[KIND_TEXT] = "case when not regexp_like($1, '" STARTS_AS_DATE ".*') then null "
+                            "when regexp_like($1, '.*" ENDS_IN_OFFSET
+                            "') then " IN_UTC("try_cast($1 as timestamp_tz)") " else try_cast($1 as timestamp_ntz) end",
     .time.epoch = "datediff(second, cast('1970-01-01 00:00:00' as timestamp_ntz), $1)",
     .time.day = "cast($1 as date)",
     .time.wall_literal = "cast('$1' as timestamp_ntz)",
@@ -49,26 +46,20 @@ static const struct Spelling SPELLING = {
     .value.to_float = "cast($1 as double)",
     .value.floor_divide = "cast(($1 - ($1 % $2 + $2) % $2) / $2 as bigint)",
     .value.same = "(($1) is not distinct from ($2))",
-    .value.text =
-        {
-            [KIND_TEXT] = "cast($1 as varchar)",
-            [KIND_FLOAT] = "to_json(cast($1 as variant))",
-            [KIND_BINARY] = "hex_encode($1)",
-            [KIND_DATE] = "to_char($1, 'YYYY-MM-DD')",
-            [KIND_TIMESTAMP] = "to_char($1, " FULL_TIME ")",
-            [KIND_TIMESTAMP_ZONED] = "(to_char(" IN_UTC("$1") ", " FULL_TIME ") || '+00')",
-            [KIND_JSON] = "to_json(cast($1 as variant))",
-        },
-    .value.comparable = {[KIND_JSON] = "cast($1 as variant)"},
+    .value.text[KIND_TEXT] = "cast($1 as varchar)",
+    .value.text[KIND_FLOAT] = "to_json(cast($1 as variant))",
+    .value.text[KIND_BINARY] = "hex_encode($1)",
+    .value.text[KIND_DATE] = "to_char($1, 'YYYY-MM-DD')",
+    .value.text[KIND_TIMESTAMP] = "to_char($1, " FULL_TIME ")",
+    .value.text[KIND_TIMESTAMP_ZONED] = "(to_char(" IN_UTC("$1") ", " FULL_TIME ") || '+00')",
+    .value.text[KIND_JSON] = "to_json(cast($1 as variant))",
+    .value.comparable[KIND_JSON] = "cast($1 as variant)",
     .value.bytewise = "collate($1, 'utf8')",
     /* No text of a float is promised to hold its last digit, so its hash goes with it. */
-    .value.canonical =
-        {
-            [KIND_DECIMAL] = WITHOUT_LAST_ZEROS("cast($1 as varchar)"),
-            [KIND_FLOAT] =
-                "case when ($1) = 0 then '0' else cast($1 as varchar) || ' ' || cast(hash($1) as varchar) end",
-            [KIND_JSON] = "(to_json(cast($1 as variant)) || ' ' || cast(hash($1) as varchar))",
-        },
+    .value.canonical[KIND_DECIMAL] = WITHOUT_LAST_ZEROS("cast($1 as varchar)"),
+    .value.canonical[KIND_FLOAT] =
+        "case when ($1) = 0 then '0' else cast($1 as varchar) || ' ' || cast(hash($1) as varchar) end",
+    .value.canonical[KIND_JSON] = "(to_json(cast($1 as variant)) || ' ' || cast(hash($1) as varchar))",
     .value.row_id = "md5($1)",
 
     .session.settings = SETTINGS,
@@ -76,7 +67,7 @@ static const struct Spelling SPELLING = {
     .session.zone = "show parameters like 'TIMEZONE'",
 
     /* Its ODBC driver gives the three kinds of timestamp one type. */
-    .catalog.describe = "describe result last_query_id()",
+    .catalog.describe_last = "describe result last_query_id()",
     .catalog.missing = "does not exist",
     .catalog.schemas = "select schema_name from $1.information_schema.schemata",
     .catalog.schemas_holding =

@@ -11,7 +11,7 @@ static const struct Spelling SPELLING = {
     .folding = FOLDS_NOTHING,
     .ignores_case = true,
     /* SQLite's own functions read fewer spellings, and round 23:59:59.9996 into the next day. */
-    .time.wall = {[KIND_UNTYPED] = SQLITE_TIME_FUNCTION "($1)"},
+    .time.wall[KIND_UNTYPED] = SQLITE_TIME_FUNCTION "($1)",
     .time.epoch = "cast(strftime('%s', substr($1, 1, 19)) as integer)",
     .time.day = "substr($1, 1, 10)",
     .time.wall_literal = "'$1'",
@@ -24,13 +24,13 @@ static const struct Spelling SPELLING = {
     .value.floor_divide = "(($1 - ($1 % $2 + $2) % $2) / $2)",
     .value.same = "(($1) is ($2))",
     /* A cast keeps only 15 digits of a real. */
-    .value.text = {[KIND_TEXT] = "case when typeof($1) in ('real', 'blob') then quote($1) else cast($1 as text) end"},
+    .value.text[KIND_TEXT] = "case when typeof($1) in ('real', 'blob') then quote($1) else cast($1 as text) end",
     /* The plus sheds the column's affinity, which would make '1' equal to 1. */
-    .value.comparable = {[KIND_UNTYPED] = "(+($1) collate binary)"},
+    .value.comparable[KIND_UNTYPED] = "(+($1) collate binary)",
     /* 1.0 equals 1, and quote() would end a text at a NUL. */
-    .value.canonical = {[KIND_UNTYPED] = "case when typeof($1) = 'text' then 't' || hex($1) "
-                                         "when typeof($1) = 'real' and ($1) = cast($1 as integer) "
-                                         "then quote(cast($1 as integer)) else quote($1) end"},
+    .value.canonical[KIND_UNTYPED] = "case when typeof($1) = 'text' then 't' || hex($1) "
+                                     "when typeof($1) = 'real' and ($1) = cast($1 as integer) "
+                                     "then quote(cast($1 as integer)) else quote($1) end",
     .value.row_field = "($1 || ',')",
 
     .session.embedded = true,

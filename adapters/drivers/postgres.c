@@ -26,26 +26,26 @@ typedef struct {
 /* Built-in types have the same number everywhere. */
 static const struct {
     Oid oid;
-    const char *name;
     ColumnKind kind;
+    const char *name;
 } TYPES[] = {
-    {16, "boolean", KIND_BOOLEAN},
-    {17, "bytea", KIND_BINARY},
-    {19, "name", KIND_TEXT},
-    {20, "bigint", KIND_INTEGER},
-    {21, "smallint", KIND_INTEGER},
-    {23, "integer", KIND_INTEGER},
-    {25, "text", KIND_TEXT},
-    {114, "json", KIND_JSON},
-    {700, "real", KIND_FLOAT},
-    {701, "double precision", KIND_FLOAT},
-    {1042, "character", KIND_TEXT},
-    {1043, "character varying", KIND_TEXT},
-    {1082, "date", KIND_DATE},
-    {1114, "timestamp without time zone", KIND_TIMESTAMP},
-    {1184, "timestamp with time zone", KIND_TIMESTAMP_ZONED},
-    {1700, "numeric", KIND_DECIMAL},
-    {3802, "jsonb", KIND_JSON},
+    {16, KIND_BOOLEAN, "boolean"},
+    {17, KIND_BINARY, "bytea"},
+    {19, KIND_TEXT, "name"},
+    {20, KIND_INTEGER, "bigint"},
+    {21, KIND_INTEGER, "smallint"},
+    {23, KIND_INTEGER, "integer"},
+    {25, KIND_TEXT, "text"},
+    {114, KIND_JSON, "json"},
+    {700, KIND_FLOAT, "real"},
+    {701, KIND_FLOAT, "double precision"},
+    {1042, KIND_TEXT, "character"},
+    {1043, KIND_TEXT, "character varying"},
+    {1082, KIND_DATE, "date"},
+    {1114, KIND_TIMESTAMP, "timestamp without time zone"},
+    {1184, KIND_TIMESTAMP_ZONED, "timestamp with time zone"},
+    {1700, KIND_DECIMAL, "numeric"},
+    {3802, KIND_JSON, "jsonb"},
 };
 
 static void close_connection(void *handle)
