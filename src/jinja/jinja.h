@@ -15,6 +15,7 @@ enum {
     JINJA_SOURCE_LIMIT = 16 << 20, /* bytes of one template */
     JINJA_NESTING_LIMIT = 100,     /* blocks and brackets inside each other */
     JINJA_RECURSION_LIMIT = 200,   /* macro calls inside each other; also containers inside each other */
+    JINJA_DEPTH_LIMIT = 3000,      /* statements and expressions under way at once, through all macro calls */
     JINJA_LENGTH_LIMIT = 1000000,  /* items of a list, and so of a loop */
     JINJA_STEP_LIMIT = 20000000,   /* statements, expressions and items visited */
     JINJA_TEXT_LIMIT = 32 << 20,   /* bytes of the output, or of any string */

@@ -11,8 +11,7 @@ Value value_from_json(Arena *arena, const json_t *json)
         Value dict = value_dict(arena);
         const char *key;
         json_t *member;
-        json_object_foreach((json_t *)json, key, member)
-        {
+        json_object_foreach ((json_t *)json, key, member) {
             dict_set(arena, dict, key, value_from_json(arena, member));
         }
         return dict;
