@@ -12,6 +12,9 @@ typedef struct {
     const Warehouse *warehouse;
     Db *db;      /* or NULL; only read */
     Instant now; /* the clock that templates see, and up to which batches are counted */
+    /* The same model before a change, or NULL: its old filter says how wide the lookback must be. */
+    const Project *previous_project;
+    const Node *previous;
 } AuditRequest;
 
 /* Incremental models and dynamic tables, and models that could not be parsed and may be either. */
