@@ -1,0 +1,9 @@
+/* The three ways to run a model for the first time after it has moved. */
+#ifndef CHECKS_AUDIT_FIRST_RUN_H
+#define CHECKS_AUDIT_FIRST_RUN_H
+
+#include "checks/audit/study.h"
+
+void first_runs_plan(const Study *study, AuditRecord *record);
+
+#endif

@@ -1,0 +1,194 @@
+/* Which inputs a batch must cut, and which it must read whole. */
+#include "checks/audit/study.h"
+
+static Input *find_input(const Study *study, const FromItem *table)
+{
+    for (size_t i = 0; i < study->inputs.count; i++) {
+        if (study->inputs.items[i].item == table) {
+            return &study->inputs.items[i];
+        }
+    }
+    return NULL;
+}
+
+const Input *study_input(const Study *study, const FromItem *table)
+{
+    return find_input(study, table);
+}
+
+const Input *study_driver(const Study *study)
+{
+    for (size_t i = 0; i < study->inputs.count; i++) {
+        if (study->inputs.items[i].driving) {
+            return &study->inputs.items[i];
+        }
+    }
+    return NULL;
+}
+
+bool study_traces_event_time(const Study *study, const Trace *trace)
+{
+    const Input *input = find_input(study, trace->table);
+    return input && (text_equal_folded(input->time_column, trace->column) ||
+                     (input->driving && text_equal_folded(input->event_time, trace->column)));
+}
+
+/* Where a model names an input twice, the line tells which use this is. */
+static bool is_opted_out(const Study *study, const Input *input)
+{
+    bool always = input->node != NULL;
+    for (size_t i = 0; i < study->full->rendered.inputs.count; i++) {
+        const InputUse *use = &study->full->rendered.inputs.items[i];
+        if (use->node == input->node && use->opted_out && use->line == input->place.line) {
+            return true;
+        }
+        always &= use->node != input->node || use->opted_out;
+    }
+    return always;
+}
+
+static void add_input(Study *study, const Select *select, const FromItem *item)
+{
+    const Node *node = reading_node(study->full, item);
+    Input input = {.item = item,
+                   .select = select,
+                   .node = node,
+                   .label = node ? node_label(study->arena, node) : relation_label(study->arena, &item->relation),
+                   .event_time = node ? config_text(node, "event_time") : NULL,
+                   .place = reading_place(study->full, item->span.start)};
+    input.opted_out = is_opted_out(study, &input);
+    /* BigQuery lets FROM name an array column, as in `from e, e.items`. */
+    for (size_t i = 0; !node && i < select->from.count; i++) {
+        const FromItem *other = &select->from.items[i];
+        if (other != item && text_equal_folded(item->relation.schema.text,
+                                               other->alias ? other->alias : other->relation.identifier.text)) {
+            return;
+        }
+    }
+    LIST_PUSH(study->arena, &study->inputs, input);
+}
+
+static void mark_driving(Study *study)
+{
+    bool traced = false;
+    for (size_t i = 0; i < study->event_traces.count; i++) {
+        const Trace *trace = &study->event_traces.items[i];
+        Input *input = find_input(study, trace->table);
+        if (input && (!trace->computed || role_is_time(name_role(trace->column)))) {
+            traced = true;
+            input->driving = true;
+            bool declared = text_equal_folded(trace->column, input->event_time);
+            input->time_column =
+                declared || (!input->time_column && !trace->computed) ? trace->column : input->time_column;
+        }
+    }
+    FromItems first = traced ? (FromItems){0} : outline_driving(study->arena, study->full->outline);
+    for (size_t i = 0; i < first.count; i++) {
+        Input *input = find_input(study, first.items[i]);
+        if (input) {
+            input->driving = true;
+        }
+    }
+}
+
+static bool is_plain(const Trace *trace)
+{
+    return !trace->computed && trace->steps.shift == 0 && trace->steps.months == 0;
+}
+
+/* Where one side of an equality is the event time, the other side's column is too. */
+static void align(Study *study, Traces known, Traces other)
+{
+    bool is_event_time = false;
+    for (size_t i = 0; i < known.count; i++) {
+        is_event_time |= is_plain(&known.items[i]) && study_traces_event_time(study, &known.items[i]);
+    }
+    for (size_t i = 0; is_event_time && i < other.count; i++) {
+        Input *input = find_input(study, other.items[i].table);
+        if (input && !input->time_column && is_plain(&other.items[i]) &&
+            other.items[i].steps.grain <= period_grain(study->batch_size) && other.items[i].steps.grain != GRAIN_WEEK) {
+            input->time_column = other.items[i].column;
+        }
+    }
+}
+
+static void align_equalities(Study *study, const Select *select, Span clause)
+{
+    const Reading *full = study->full;
+    bool enclosed = token_is(token_at(full->outline->tokens, clause.start), "(") &&
+                    outline_skip(full->outline, clause.start) == clause.end;
+    Spans conditions =
+        outline_split(study->arena, full->outline, (Span){clause.start + enclosed, clause.end - enclosed}, "and");
+    for (size_t i = 0; i < conditions.count; i++) {
+        Spans sides = outline_split(study->arena, full->outline, conditions.items[i], "=");
+        if (sides.count == 2) {
+            Traces left = lineage_of_expression(&full->lineage, select, sides.items[0]);
+            Traces right = lineage_of_expression(&full->lineage, select, sides.items[1]);
+            align(study, left, right);
+            align(study, right, left);
+        }
+    }
+}
+
+static void align_using(Study *study, const Select *select, const FromItem *joined)
+{
+    const Reading *full = study->full;
+    for (size_t at = joined->using_columns.start; at < joined->using_columns.end; at++) {
+        Token token = token_at(full->outline->tokens, at);
+        for (const FromItem *item = select->from.items; token_is_name(token) && item < joined; item++) {
+            Traces left = lineage_of_column(&full->lineage, item, token_text(study->arena, token));
+            Traces right = lineage_of_column(&full->lineage, joined, token_text(study->arena, token));
+            align(study, left, right);
+            align(study, right, left);
+        }
+    }
+}
+
+static bool reads_batch(const Study *study, const Select *select)
+{
+    for (size_t i = 0; i < select->from.count; i++) {
+        const FromItem *item = &select->from.items[i];
+        const Input *input = find_input(study, item);
+        if (input && input->driving && !input->opted_out) {
+            return true;
+        }
+        for (size_t k = 0; !input && item->query && k < item->query->branches.count; k++) {
+            if (study->reads_batch[item->query->branches.items[k]->index]) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+void study_list_inputs(Study *study)
+{
+    Selects selects = study->full->selects;
+    for (size_t i = 0; i < selects.count; i++) {
+        for (size_t k = 0; k < selects.items[i]->from.count; k++) {
+            const FromItem *item = &selects.items[i]->from.items[k];
+            if (from_is_table(item) && !scope_is_own(&study->full->scope, item)) {
+                add_input(study, selects.items[i], item);
+            }
+        }
+    }
+    mark_driving(study);
+    for (size_t i = 0; i < selects.count && study->inputs.count > 1; i++) {
+        const Select *select = selects.items[i];
+        for (size_t k = 1; k < select->from.count; k++) {
+            align_equalities(study, select, select->from.items[k].condition);
+            align_using(study, select, &select->from.items[k]);
+        }
+        align_equalities(study, select, select->from.count > 1 ? select->where : (Span){0});
+    }
+    study->reads_batch = ARENA_ARRAY(study->arena, bool, study->full->outline->selects.count);
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (size_t i = 0; i < selects.count; i++) {
+            bool *reads = &study->reads_batch[selects.items[i]->index];
+            if (!*reads && reads_batch(study, selects.items[i])) {
+                *reads = changed = true;
+            }
+        }
+    }
+}

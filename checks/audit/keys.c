@@ -1,0 +1,124 @@
+/* Whether a model's key is unique in the data, and which one is. */
+#include "checks/audit/measure.h"
+
+enum {
+    CANDIDATE_LIMIT = 12 /* each costs a scan */
+};
+
+typedef struct {
+    Study *study;
+    const char *from;
+    Columns columns;
+} Table;
+
+typedef struct {
+    int64_t rows;
+    int64_t nulls;
+    int64_t copies; /* beyond the first of each key without a NULL */
+} KeyCount;
+
+static bool count_key(const Table *table, Strings key, KeyCount *out, Error *err)
+{
+    Arena *arena = table->study->arena;
+    Db *db = table->study->request->db;
+    Sql sql = db_sql(db, arena);
+    Strings values = {0};
+    Strings nulls = {0};
+    for (size_t i = 0; i < key.count; i++) {
+        const Column *column = columns_find(table->columns, key.items[i]);
+        const char *value = column ? sql_name(sql, column->name) : key.items[i];
+        LIST_PUSH(arena, &values, value);
+        strings_addf(arena, &nulls, "%s is null", value);
+    }
+    const char *query =
+        arena_printf(arena,
+                     "select sum(copies), sum(copies * has_null), sum((copies - 1) * (1 - has_null)) "
+                     "from (select count(*) as copies, max(case when %s then 1 else 0 end) as has_null "
+                     "from %s as keyed group by %s) as counted",
+                     strings_join(arena, nulls, " or "), table->from, strings_join(arena, values, ", "));
+    Rows rows;
+    if (!db_query_read_only(db, arena, query, &rows, err)) {
+        return false;
+    }
+    *out = (KeyCount){rows_integer(&rows, 0, 0), rows_integer(&rows, 0, 1), rows_integer(&rows, 0, 2)};
+    return true;
+}
+
+typedef LIST(Strings) Keys;
+
+/* Only what is named like an id: an amount or a timestamp may be unique by chance. */
+static Keys list_candidates(const Table *table)
+{
+    Arena *arena = table->study->arena;
+    Strings ids = {0};
+    for (size_t i = 0; i < table->columns.count; i++) {
+        if (name_role(table->columns.items[i].name) == ROLE_ID) {
+            LIST_PUSH(arena, &ids, table->columns.items[i].name);
+        }
+    }
+    Keys keys = {0};
+    for (size_t i = 0; i < ids.count; i++) {
+        LIST_PUSH(arena, &keys, (Strings){&ids.items[i], 1, 1});
+    }
+    Strings old = table->study->config.unique_key;
+    for (size_t i = 0; i < ids.count && (old.count || i > 0); i++) {
+        Strings wider = {0};
+        for (size_t k = 0; k < (old.count ? old.count : 1); k++) {
+            LIST_PUSH(arena, &wider, old.count ? old.items[k] : ids.items[0]);
+        }
+        if (!strings_contain_folded(wider, ids.items[i])) {
+            LIST_PUSH(arena, &wider, ids.items[i]);
+            LIST_PUSH(arena, &keys, wider);
+        }
+    }
+    return keys;
+}
+
+static bool is_unique(KeyCount count)
+{
+    return count.rows > 0 && count.nulls == 0 && count.copies == 0;
+}
+
+static bool search_key(const Table *table, Error *err)
+{
+    Keys keys = list_candidates(table);
+    for (size_t i = 0; i < keys.count && i < CANDIDATE_LIMIT; i++) {
+        KeyCount count;
+        if (!count_key(table, keys.items[i], &count, err)) {
+            return false;
+        }
+        if (is_unique(count)) {
+            table->study->measured.found_key = keys.items[i];
+            break;
+        }
+    }
+    return true;
+}
+
+bool measure_keys(Study *study, Error *err)
+{
+    Measured *measured = &study->measured;
+    const char *reason = NULL;
+    Strings declared = study_declared_key(study, &reason);
+    Strings old = key_is_period(study, study->config.unique_key) ? (Strings){0} : study->config.unique_key;
+    Strings key = declared.count ? declared : old;
+    bool searches = study->request->warehouse->batch_needs_key && !declared.count;
+    Table table = {.study = study};
+    KeyCount count = {0};
+    if (!key.count && !searches) {
+        return true;
+    }
+    if (!measure_source(study, study->model, &table.from, err) ||
+        !db_columns(study->request->db, study->arena, table.from, &table.columns, err) ||
+        (key.count && !count_key(&table, key, &count, err))) {
+        return false;
+    }
+    measured->checked_key = count.rows ? key : (Strings){0};
+    measured->null_keys = count.nulls;
+    measured->duplicate_keys = count.copies;
+    if (is_unique(count)) {
+        measured->found_key = key;
+        return true;
+    }
+    return !searches || search_key(&table, err);
+}

@@ -1,0 +1,167 @@
+/* Which condition is the model's incremental filter, and how far back it reaches. */
+#include "checks/audit/study.h"
+
+static Traces subject_traces(const Study *study, const Filter *filter)
+{
+    return lineage_of_expression(&study->incremental->lineage, filter->select, filter->subject);
+}
+
+static const char *subject_name(const Study *study, const Filter *filter, Traces traces)
+{
+    TimeSteps steps = {0};
+    const Outline *outline = study->incremental->outline;
+    const char *name = lineage_column_name(study->arena, outline,
+                                           time_expression_peel(study->arena, outline, filter->subject, &steps));
+    return name || traces.count == 0 ? name : traces.items[0].column;
+}
+
+static Role subject_role(const Study *study, const Filter *filter, bool *guessed)
+{
+    Traces traces = subject_traces(study, filter);
+    const char *name = subject_name(study, filter, traces);
+    Role role = name ? name_role(name) : ROLE_UNKNOWN;
+    *guessed = false;
+    for (size_t i = 0; i < traces.count; i++) {
+        const Node *node = reading_node(study->incremental, traces.items[i].table);
+        const char *column = traces.items[i].column;
+        if (node && text_equal_folded(config_text(node, "event_time"), column)) {
+            return ROLE_EVENT_TIME;
+        }
+        if (node && text_equal_folded(node->loaded_at_field, column)) {
+            *guessed = name_role(column) == ROLE_EVENT_TIME;
+            return name_role(column) == ROLE_UPDATE_TIME || *guessed ? name_role(column) : ROLE_LOAD_TIME;
+        }
+        Role inner = name_role(column);
+        role = role == ROLE_UNKNOWN || inner == ROLE_LOAD_TIME || inner == ROLE_UPDATE_TIME ? inner : role;
+    }
+    if (name && text_equal_folded(name, study->config.event_time)) {
+        return ROLE_EVENT_TIME;
+    }
+    *guessed = true;
+    const Bound *bound = &filter->bound;
+    bool compares_times = bound->kind == BOUND_CLOCK || bound->kind == BOUND_PASSED || bound->kind == BOUND_FIXED ||
+                          bound->steps.grain != GRAIN_EXACT || bound->steps.shift != 0;
+    return role == ROLE_UNKNOWN && compares_times && name ? ROLE_EVENT_TIME : role;
+}
+
+static bool has_passed_end(const Study *study, const Filter *start)
+{
+    Filters filters = study->incremental->filters;
+    for (size_t i = 0; i < filters.count; i++) {
+        if (filters.items[i].select == start->select && !filters.items[i].lower &&
+            filters.items[i].bound.kind == BOUND_PASSED) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool filter_limits_runs(const Study *study, const Filter *filter)
+{
+    const Select *select = filter->select;
+    if (select->from.count == 1 && scope_is_own(&study->incremental->scope, &select->from.items[0])) {
+        return false;
+    }
+    if (filter->guarded || filter->bound.kind == BOUND_WATERMARK || filter->bound.kind == BOUND_ANTI_JOIN) {
+        return true;
+    }
+    if (filter->bound.kind == BOUND_PASSED) {
+        return filter->lower && !study->incremental->knows_batch && has_passed_end(study, filter);
+    }
+    /* `expires_at > current_date` is logic, and `at > current_date - 3` a window. */
+    return filter->bound.kind == BOUND_CLOCK && filter->lower && filter_window(filter) > 0 &&
+           span_holds(select->where, filter->condition.start);
+}
+
+void study_choose_filter(Study *study)
+{
+    int best = 0;
+    Filters filters = study->incremental->filters;
+    for (size_t i = 0; i < filters.count; i++) {
+        const Filter *filter = &filters.items[i];
+        if (!filter_limits_runs(study, filter) || (!filter->lower && filter->bound.kind != BOUND_NONE)) {
+            continue;
+        }
+        bool guessed = false;
+        Role role = subject_role(study, filter, &guessed);
+        int score = 1 + 100 * (filter->guarded || filter->bound.kind == BOUND_WATERMARK) +
+                    10 * (int)filter->bound.kind + 4 * role_is_time(role) + 2 * (role != ROLE_EVENT_TIME);
+        if (score > best) {
+            best = score;
+            study->filter = filter;
+            study->filter_role = role;
+            study->filter_role_guessed = guessed;
+            study->filter_column = subject_name(study, filter, subject_traces(study, filter));
+        }
+    }
+}
+
+int64_t filter_window(const Filter *filter)
+{
+    const Bound *bound = &filter->bound;
+    if ((bound->kind != BOUND_WATERMARK && bound->kind != BOUND_CLOCK) || bound->unread) {
+        return -1;
+    }
+    int64_t window = -bound->steps.shift - bound->steps.months * 31 * DAY;
+    return window > 0 ? window : 0;
+}
+
+const char *filter_describe(const Study *study, const Filter *filter)
+{
+    static const char *const KINDS[] = {[BOUND_NONE] = "a condition",
+                                        [BOUND_FIXED] = "a fixed time",
+                                        [BOUND_PASSED] = "a window passed in as vars",
+                                        [BOUND_ANTI_JOIN] = "an anti-join against the table itself",
+                                        [BOUND_CLOCK] = "the clock",
+                                        [BOUND_WATERMARK] = "max()"};
+    const TimeSteps *steps = &filter->bound.steps;
+    if (filter_window(filter) <= 0 || study->filter_role == ROLE_ID) {
+        return KINDS[filter->bound.kind];
+    }
+    const char *window = steps->months && !steps->shift ? text_count(study->arena, -steps->months, "month")
+                                                        : duration_text(study->arena, filter_window(filter));
+    return arena_printf(study->arena, "%s minus %s", KINDS[filter->bound.kind], window);
+}
+
+static int64_t ceiling_divide(int64_t dividend, int64_t divisor)
+{
+    return -floor_divide(-dividend, divisor);
+}
+
+static int64_t lookback_covering(const Study *study, const Filter *filter, Period size)
+{
+    static const int64_t LONGEST[] = {0, HOUR, DAY, 6 * DAY, 30 * DAY, 91 * DAY, 365 * DAY};
+    const TimeSteps *steps = &filter->bound.steps;
+    TimeSteps subject = {0};
+    time_expression_peel(study->arena, study->incremental->outline, filter->subject, &subject);
+    Grain grain = subject.grain > steps->grain ? subject.grain : steps->grain;
+    /* A maximum dates from the run before, a day ago, and just after a boundary it may lie before that boundary. */
+    int64_t staleness = filter->bound.kind == BOUND_WATERMARK ? DAY + 1 : 0;
+    bool local = steps->zone || subject.zone ||
+                 (filter->bound.kind == BOUND_CLOCK && text_equal(study->request->warehouse->name, "snowflake"));
+    bool straddles = grain > period_grain(size) || grain == GRAIN_WEEK;
+    int64_t reach = staleness + (local ? DAY : 0) + (straddles ? LONGEST[grain] : 0) + subject.shift - steps->shift;
+    if (size <= PERIOD_DAY) {
+        return ceiling_divide(reach - steps->months * 31 * DAY, size == PERIOD_HOUR ? HOUR : DAY);
+    }
+    int64_t months = ceiling_divide(reach, 28 * DAY) - steps->months;
+    return size == PERIOD_MONTH ? months : ceiling_divide(months, 12);
+}
+
+int64_t study_legacy_lookback(const Study *study, Period size)
+{
+    if (!study->filter || filter_window(study->filter) < 0 || study->filter_role == ROLE_ID) {
+        return -1;
+    }
+    int64_t widest = 1;
+    Filters filters = study->incremental->filters;
+    for (size_t i = 0; i < filters.count; i++) {
+        const Filter *filter = &filters.items[i];
+        if (filter->lower && filter_window(filter) >= 0 && filter->guarded == study->filter->guarded &&
+            filter_limits_runs(study, filter)) {
+            int64_t lookback = lookback_covering(study, filter, size);
+            widest = lookback > widest ? lookback : widest;
+        }
+    }
+    return widest;
+}

@@ -1,0 +1,239 @@
+/* The event times of a model's inputs and of its own table. */
+#include "checks/audit/measure.h"
+
+#include "sql/redirect.h"
+
+enum {
+    UNBUILT_DEPTH_LIMIT = 20
+};
+
+typedef struct {
+    const Study *study;
+    const Reading *reading;
+    size_t depth;
+} Unbuilt;
+
+static bool read_node(const Study *study, const Node *node, size_t depth, const char **out, Error *err);
+
+static bool redirect_parent(void *context, Arena *arena, const NameUse *use, Replacement *out, Error *err)
+{
+    const Unbuilt *unbuilt = context;
+    const Node *parent = reading_node(unbuilt->reading, &(FromItem){.relation = use->relation});
+    if (!parent) {
+        return true;
+    }
+    Relation alias = {.identifier = use->relation.identifier};
+    out->alias = sql_relation(db_sql(unbuilt->study->request->db, arena), &alias);
+    return read_node(unbuilt->study, parent, unbuilt->depth + 1, &out->sql, err);
+}
+
+static bool read_node(const Study *study, const Node *node, size_t depth, const char **out, Error *err)
+{
+    Arena *arena = study->arena;
+    Db *db = study->request->db;
+    Relation found = {0};
+    if (!text_equal(config_text(node, "materialized"), "ephemeral") &&
+        !db_find(db, arena, &node->relation, &found, err)) {
+        return false;
+    }
+    if (found.identifier.text) {
+        *out = sql_relation(db_sql(db, arena), &found);
+        return true;
+    }
+    AuditRequest request = *study->request;
+    request.model = node;
+    Reading *reading = NULL;
+    if (node->kind != NODE_MODEL || node->python || depth > UNBUILT_DEPTH_LIMIT) {
+        return error_set(err, ERROR_INPUT, "%s does not exist", relation_label(arena, &node->relation));
+    }
+    if (!reading_outline(arena, &request, false, &reading, err)) {
+        return false;
+    }
+    if (reading->rendered.has_placeholders || reading->knows_batch) {
+        return error_set(err, ERROR_INPUT, "%s has not been built", node->name);
+    }
+    Unbuilt unbuilt = {study, reading, depth};
+    const char *query = outline_text(arena, reading->outline, reading->outline->root->span);
+    if (!sql_redirect(arena, &db_dialect(db)->lexicon, query, redirect_parent, &unbuilt, &query, err)) {
+        return false;
+    }
+    *out = arena_printf(arena, "(%s)", query);
+    return true;
+}
+
+bool measure_source(const Study *study, const Node *node, const char **out, Error *err)
+{
+    return read_node(study, node, 0, out, err);
+}
+
+/* Each hour that has rows, as its number since 1970, with their count. */
+static bool count_hours(const Study *study, const char *from, const char *label, const char *name, Rows *out,
+                        Error *err)
+{
+    Db *db = study->request->db;
+    Sql sql = db_sql(db, study->arena);
+    Columns columns;
+    if (!db_columns(db, study->arena, from, &columns, err)) {
+        return false;
+    }
+    const Column *column = columns_find(columns, name);
+    if (!column) {
+        return error_set(err, ERROR_INPUT, "%s has no column %s", label, name);
+    }
+    const char *hour = sql_floor_divide(sql, sql_epoch(sql, sql_name(sql, column->name), column->kind), HOUR / SECOND);
+    const char *query = arena_printf(study->arena, "select %s, count(*) from %s as measured group by 1", hour, from);
+    return db_query_read_only(db, study->arena, query, out, err);
+}
+
+/* An infinite time counts as the year 1 or 9999. */
+static Instant hour_at(const Rows *hours, size_t row)
+{
+    int64_t first = instant_of(1, 1, 1, 0, 0, 0) / HOUR;
+    int64_t last = instant_of(9999, 1, 1, 0, 0, 0) / HOUR;
+    int64_t hour = rows_integer(hours, row, 0);
+    return HOUR * (hour < first ? first : hour > last ? last : hour);
+}
+
+static Instant newest_hour(const Study *study, const Rows *hours)
+{
+    Instant newest = NO_INSTANT;
+    for (size_t i = 0; i < hours->count; i++) {
+        Instant hour = hour_at(hours, i);
+        newest = rows_text(hours, i, 0) && hour <= study->request->now && hour > newest ? hour : newest;
+    }
+    return newest;
+}
+
+static int64_t rows_since(const Rows *hours, Instant start, Instant end)
+{
+    int64_t rows = 0;
+    for (size_t i = 0; i < hours->count; i++) {
+        bool inside = rows_text(hours, i, 0) && hour_at(hours, i) >= start && hour_at(hours, i) <= end;
+        rows += inside ? rows_integer(hours, i, 1) : 0;
+    }
+    return rows;
+}
+
+static void add_hours(Study *study, const Rows *hours)
+{
+    Measured *measured = &study->measured;
+    measured->rows = measured->rows < 0 ? 0 : measured->rows;
+    for (size_t i = 0; i < hours->count; i++) {
+        Instant hour = hour_at(hours, i);
+        int64_t rows = rows_integer(hours, i, 1);
+        measured->rows += rows;
+        if (!rows_text(hours, i, 0)) {
+            measured->null_times += rows;
+        } else if (hour > study->request->now) {
+            measured->future_times += rows;
+        } else if (measured->oldest == NO_INSTANT || hour < measured->oldest) {
+            measured->oldest = hour;
+        }
+    }
+    Instant newest = newest_hour(study, hours);
+    measured->newest = newest > measured->newest ? newest : measured->newest;
+}
+
+/* A filter that follows a window or a group spares no reading. */
+static bool filter_spares_reading(const Study *study)
+{
+    const Filter *filter = study->filter;
+    if (!filter || filter->bound.kind == BOUND_ANTI_JOIN ||
+        !span_holds(filter->select->where, filter->condition.start)) {
+        return false;
+    }
+    const Query *inner = filter->select->from.count ? filter->select->from.items[0].query : NULL;
+    return !inner || inner->branches.count == 0 || inner->branches.items[0]->windows.count == 0;
+}
+
+/* For a run just after the newest row, a day after the run before. */
+static void count_reads(Study *study, const Rows *inputs, size_t count)
+{
+    Measured *measured = &study->measured;
+    study_propose(study);
+    Instant start = period_shift(study->batch_size, measured->newest, -study->proposal.lookback);
+    int64_t window = study->filter ? filter_window(study->filter) : -1;
+    window += window >= 0 && study->filter->bound.kind == BOUND_WATERMARK ? DAY : 0;
+    measured->rows_after = 0;
+    measured->rows_before = !filter_spares_reading(study) ? measured->rows : window >= 0 ? 0 : -1;
+    for (size_t i = 0; i < count; i++) {
+        measured->rows_after += rows_since(&inputs[i], start, measured->newest);
+        if (filter_spares_reading(study) && window >= 0) {
+            measured->rows_before += rows_since(&inputs[i], measured->newest - window, measured->newest);
+        }
+    }
+}
+
+static bool measure_inputs(Study *study, Error *err)
+{
+    LIST(Rows) all = {0};
+    Strings seen = {0};
+    for (size_t i = 0; i < study->inputs.count; i++) {
+        const Input *input = &study->inputs.items[i];
+        const char *column = input->time_column ? input->time_column : input->event_time;
+        const char *from = NULL;
+        Rows hours;
+        if (!input->driving || !input->node || !column || strings_contain(seen, input->node->id)) {
+            continue;
+        }
+        if (!measure_source(study, input->node, &from, err) ||
+            !count_hours(study, from, input->label, column, &hours, err)) {
+            return false;
+        }
+        LIST_PUSH(study->arena, &seen, input->node->id);
+        LIST_PUSH(study->arena, &all, hours);
+    }
+    for (size_t i = 0; i < all.count; i++) {
+        add_hours(study, &all.items[i]);
+    }
+    if (study->measured.newest != NO_INSTANT) {
+        count_reads(study, all.items, all.count);
+    }
+    return true;
+}
+
+static bool measure_own_table(Study *study, Error *err)
+{
+    Db *db = study->request->db;
+    Relation found;
+    Rows hours;
+    if (!db_find(db, study->arena, &study->model->relation, &found, err)) {
+        return false;
+    }
+    if (!found.identifier.text || study->config.microbatch) {
+        return true;
+    }
+    const char *table = sql_relation(db_sql(db, study->arena), &found);
+    if (!count_hours(study, table, study->model->name, study->event_time, &hours, err)) {
+        return false;
+    }
+    study->measured.table_newest = newest_hour(study, &hours);
+    return true;
+}
+
+bool study_measure(Study *study, Error *err)
+{
+    static const struct {
+        const char *subject;
+        bool (*measure)(Study *study, Error *err);
+    } STEPS[] = {{"Lateness was", measure_lateness},
+                 {"Event times were", measure_inputs},
+                 {"The model's own table was", measure_own_table},
+                 {"Keys were", measure_keys}};
+    study->measured = (Measured){.rows = -1,
+                                 .oldest = NO_INSTANT,
+                                 .newest = NO_INSTANT,
+                                 .table_newest = NO_INSTANT,
+                                 .rows_before = -1,
+                                 .rows_after = -1};
+    for (size_t i = 0; study->request->db && study->event_time && i < COUNT_OF(STEPS); i++) {
+        if (STEPS[i].measure(study, err)) {
+            continue;
+        }
+        if (err->kind != ERROR_SQL && err->kind != ERROR_INPUT) {
+            return false;
+        }
+        strings_addf(study->arena, &study->notes, "%s not measured: %s.", STEPS[i].subject, err->message);
+    }
+    return true;
+}

@@ -1,0 +1,20 @@
+/* What a column's name suggests that it holds. Whatever rests on this alone is reported as a guess. */
+#ifndef CHECKS_AUDIT_NAMES_H
+#define CHECKS_AUDIT_NAMES_H
+
+#include "base/text.h"
+
+typedef enum {
+    ROLE_UNKNOWN,
+    ROLE_EVENT_TIME,
+    ROLE_LOAD_TIME,
+    ROLE_UPDATE_TIME,
+    ROLE_ID
+} Role;
+
+Role name_role(const char *name);
+bool role_is_time(Role role);
+/* Whether one of the name's words, which underscores and changes of case part, is among `words`. */
+bool name_has_word(const char *name, const char *words);
+
+#endif

@@ -1,0 +1,177 @@
+/* The config that a model should have on microbatch. */
+#include "checks/audit/study.h"
+
+enum {
+    GUESSED_LOOKBACK = 3
+};
+
+bool key_is_period(const Study *study, Strings key)
+{
+    for (size_t i = 0; i < key.count; i++) {
+        if (!role_is_time(name_role(key.items[i])) && !text_equal_folded(key.items[i], study->event_time)) {
+            return false;
+        }
+    }
+    return key.count > 0;
+}
+
+/* The result's names for what its last GROUP BY groups by; none where a join follows or one is not shown. */
+static Strings grouped_columns(const Study *study)
+{
+    const Query *query = study->full->outline->root;
+    for (size_t depth = 0; depth < OUTLINE_DEPTH_LIMIT && query && query->branches.count == 1; depth++) {
+        const Select *select = query->branches.items[0];
+        Spans keys = study_group_keys(study, select);
+        Strings names = {0};
+        for (size_t i = 0; i < keys.count; i++) {
+            const char *key = outline_text(study->arena, study->full->outline, keys.items[i]);
+            for (size_t k = 0; k < select->items.count && names.count == i; k++) {
+                const SelectItem *item = &select->items.items[k];
+                if (item->name && strings_contain_folded(study->columns, item->name) &&
+                    (text_equal_folded(key, item->name) ||
+                     text_equal_folded(key, outline_text(study->arena, study->full->outline, item->expression)))) {
+                    LIST_PUSH(study->arena, &names, item->name);
+                }
+            }
+        }
+        if (keys.count) {
+            return names.count == keys.count ? names : (Strings){0};
+        }
+        bool passes_on = select->from.count == 1 && select->items.count == 1 && select->items.items[0].star;
+        query = passes_on ? select->from.items[0].query : NULL;
+    }
+    return (Strings){0};
+}
+
+Strings study_declared_key(const Study *study, const char **reason)
+{
+    const ModelConfig *config = &study->config;
+    if (config->unique_key.count && (config->microbatch || text_equal(config->strategy, "merge"))) {
+        *reason = "the model merges on it already";
+        return config->unique_key;
+    }
+    if (study->model->unique_keys.count) {
+        *reason = "the model has a uniqueness test on it";
+        return study->model->unique_keys.items[0];
+    }
+    *reason = "the model groups by it";
+    return grouped_columns(study);
+}
+
+static void propose_key(Study *study)
+{
+    Proposal *proposal = &study->proposal;
+    const Measured *measured = &study->measured;
+    proposal->key = study_declared_key(study, &proposal->key_reason);
+    if (proposal->key.count) {
+        return;
+    }
+    if (measured->found_key.count) {
+        proposal->key = measured->found_key;
+        proposal->key_reason = "it is unique and never NULL in the data";
+    } else if (!measured->checked_key.count && !key_is_period(study, study->config.unique_key)) {
+        proposal->key = study->config.unique_key;
+        proposal->key_reason = "it is the old key, though delete+insert never needed that to be unique";
+        proposal->key_guessed = proposal->key.count > 0;
+    }
+}
+
+static void propose_lookback(Study *study)
+{
+    Proposal *proposal = &study->proposal;
+    const Lateness *lateness = &study->measured.lateness;
+    const json_t *given = json_object_get(study->model->config, "lookback");
+    int64_t legacy = study_legacy_lookback(study, study->batch_size);
+    if (study->config.microbatch ||
+        (json_is_integer(given) && json_integer_value(given) > 1 && json_integer_value(given) >= legacy)) {
+        proposal->lookback = study->config.microbatch ? study->config.lookback : json_integer_value(given);
+        proposal->lookback_reason = "it is set in the config";
+    } else if (legacy >= 0 && study->filter_role == ROLE_EVENT_TIME) {
+        proposal->lookback = legacy;
+        proposal->lookback_reason = arena_printf(study->arena, "at no hour is it narrower than the old filter, %s",
+                                                 filter_describe(study, study->filter));
+    } else if (lateness->load_column) {
+        proposal->lookback = lateness->lookback_all > legacy ? lateness->lookback_all : legacy;
+        proposal->lookback_reason =
+            arena_printf(study->arena, "it covers the latest row that %s shows", lateness->load_column);
+    } else {
+        int64_t guess = study->batch_size == PERIOD_DAY ? GUESSED_LOOKBACK : study->batch_size == PERIOD_HOUR ? 24 : 1;
+        proposal->lookback = legacy > guess ? legacy : guess;
+        proposal->lookback_reason = "neither the old filter nor a load time says how late rows arrive";
+        proposal->lookback_guessed = true;
+    }
+}
+
+/* A start date that a full refresh obeys, on a column that the event time comes from. */
+static Instant fixed_start(const Study *study)
+{
+    Instant start = NO_INSTANT;
+    Filters filters = study->full->filters;
+    for (size_t i = 0; i < filters.count; i++) {
+        const Filter *filter = &filters.items[i];
+        bool fixed = filter->bound.kind == BOUND_FIXED ||
+                     (filter->bound.kind == BOUND_PASSED && (!study->filter || study->filter->guarded));
+        if (!fixed || !filter->lower ||
+            outline_split(study->arena, study->full->outline, filter->condition, "or").count > 1) {
+            continue;
+        }
+        Traces traces = lineage_of_expression(&study->full->lineage, filter->select, filter->subject);
+        Instant literal = filter->bound.literal + filter->bound.steps.shift;
+        if (traces.count && study_traces_event_time(study, &traces.items[0]) &&
+            (start == NO_INSTANT || literal < start)) {
+            start = literal;
+        }
+    }
+    return start;
+}
+
+static void propose_begin(Study *study)
+{
+    Proposal *proposal = &study->proposal;
+    const char *given = config_text(study->model, "begin");
+    WrittenTime written;
+    Error ignored;
+    Instant start = fixed_start(study);
+    if (given && instant_read(given, &written, &ignored)) {
+        proposal->begin = written.wall;
+        proposal->begin_reason = "it was given";
+        return;
+    }
+    bool measured = study->measured.oldest > start;
+    start = measured ? study->measured.oldest : start;
+    proposal->begin = start == NO_INSTANT ? NO_INSTANT : period_shift(study->batch_size, start, 0);
+    proposal->begin_reason = measured ? "its batch holds the oldest row" : "a full refresh starts there";
+}
+
+static void propose_partition(Study *study)
+{
+    const char *size = period_name(study->batch_size);
+    if (text_equal_folded(study_partition(study, "field"), study->event_time) &&
+        text_equal(study_partition(study, "granularity"), size)) {
+        return;
+    }
+    bool same_field = text_equal_folded(study_partition(study, "field"), study->event_time);
+    const char *type = same_field ? study_partition(study, "data_type") : NULL;
+    if (!type) {
+        bool is_date = same_field || name_has_word(study->event_time, "date day dt");
+        type = is_date && study->batch_size != PERIOD_HOUR ? "date" : "timestamp";
+    }
+    study->proposal.partition_by = arena_printf(study->arena, "{'field': '%s', 'data_type': '%s', 'granularity': '%s'}",
+                                                study->event_time, type, size);
+}
+
+void study_propose(Study *study)
+{
+    study->proposal.begin = NO_INSTANT;
+    if (!study->event_time) {
+        return;
+    }
+    propose_lookback(study);
+    propose_begin(study);
+    if (study->request->warehouse->batch_needs_key) {
+        propose_key(study);
+    }
+    if (study->request->warehouse->batch_needs_partition) {
+        propose_partition(study);
+    }
+}

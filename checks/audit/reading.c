@@ -1,0 +1,232 @@
+#include "checks/audit/reading.h"
+
+#include "dbt/config.h"
+
+#include <string.h>
+
+enum {
+    QUOTE_LENGTH = 100,
+    /* Far enough that every value which a template takes from the clock changes. */
+    CLOCK_PROBE_DAYS = 400,
+};
+
+bool node_is_microbatch(const Node *node)
+{
+    return text_equal(config_text(node, "materialized"), "incremental") &&
+           text_equal(config_text(node, "incremental_strategy"), "microbatch");
+}
+
+const Node *reading_node(const Reading *reading, const FromItem *table)
+{
+    const char *name = table->relation.identifier.text;
+    for (size_t i = 0; name && i < reading->rendered.inputs.count; i++) {
+        const Node *node = reading->rendered.inputs.items[i].node;
+        bool ephemeral = text_starts_with(name, "__dbt__cte__") && node->kind == NODE_MODEL &&
+                         (text_equal(name + strlen("__dbt__cte__"), node->name) ||
+                          text_equal(name + strlen("__dbt__cte__"), node->relation.identifier.text));
+        if (ephemeral || (!table->query && relation_matches(&table->relation, &node->relation))) {
+            return node;
+        }
+    }
+    return NULL;
+}
+
+static bool declares_column(const void *reading, const FromItem *table, const char *column)
+{
+    const Node *node = reading_node(reading, table);
+    for (size_t i = 0; node && i < node->columns.count; i++) {
+        if (text_equal_folded(node->columns.items[i].name, column)) {
+            return true;
+        }
+    }
+    return node && (text_equal_folded(config_text(node, "event_time"), column) ||
+                    text_equal_folded(node->loaded_at_field, column));
+}
+
+Place reading_place(const Reading *reading, size_t token)
+{
+    Place place = {0};
+    rendered_origin(&reading->rendered, outline_offset(reading->outline, token), &place.file, &place.line);
+    return place;
+}
+
+const char *reading_quote(const Reading *reading, Span span)
+{
+    Arena *arena = reading->lineage.arena;
+    const char *text = outline_text(arena, reading->outline, span);
+    Placeholder placeholder;
+    while (placeholder_find(text, &placeholder)) {
+        text = arena_printf(arena, "%.*s<result of run_query>%s", (int)(placeholder.start - text), text,
+                            placeholder.start + placeholder.length);
+    }
+    size_t length = QUOTE_LENGTH;
+    if (strlen(text) <= length) {
+        return text;
+    }
+    while (length > 0 && text[length] != ' ') {
+        length--;
+    }
+    return arena_printf(arena, "%.*s ...", (int)length, text);
+}
+
+static void add_branches(Arena *arena, const Query *query, bool *seen, Selects *selects)
+{
+    for (size_t i = 0; i < query->branches.count; i++) {
+        const Select *select = query->branches.items[i];
+        if (!seen[select->index]) {
+            seen[select->index] = true;
+            LIST_PUSH(arena, selects, select);
+        }
+    }
+}
+
+static Selects used_selects(Arena *arena, const Outline *outline)
+{
+    bool *seen = ARENA_ARRAY(arena, bool, outline->selects.count);
+    Selects pending = {0};
+    add_branches(arena, outline->root, seen, &pending);
+    for (size_t i = 0; i < pending.count; i++) {
+        const Select *select = pending.items[i];
+        for (size_t k = 0; k < select->from.count; k++) {
+            if (select->from.items[k].query && !from_is_table(&select->from.items[k])) {
+                add_branches(arena, select->from.items[k].query, seen, &pending);
+            }
+        }
+        for (size_t k = 0; k < select->subqueries.count; k++) {
+            add_branches(arena, select->subqueries.items[k], seen, &pending);
+        }
+    }
+    Selects in_order = {0};
+    for (size_t i = 0; i < outline->selects.count; i++) {
+        if (seen[i]) {
+            LIST_PUSH(arena, &in_order, outline->selects.items[i]);
+        }
+    }
+    return in_order;
+}
+
+static const char *leave_uncut(void *context, Arena *arena, const Node *input, const char *name, const char *event_time)
+{
+    (void)context, (void)arena, (void)input, (void)event_time;
+    return name;
+}
+
+static bool assume_existence(void *context, Arena *arena, const Relation *relation, bool *out, Error *err)
+{
+    const RenderRequest *render = context;
+    (void)arena, (void)err;
+    *out = render->incremental || !relation_matches(relation, &render->node->relation);
+    return true;
+}
+
+bool reading_names_batch(const char *sql)
+{
+    return strstr(sql, "2093-0") || strstr(sql, "209307");
+}
+
+RenderRequest *reading_request(Arena *arena, const AuditRequest *request, bool incremental)
+{
+    /* A day that no model would name of its own accord. */
+    Window *batch = ARENA_NEW(arena, Window);
+    *batch = (Window){instant_of(2093, 7, 19, 0, 0, 0), instant_of(2093, 7, 20, 0, 0, 0)};
+    RenderRequest *render = ARENA_NEW(arena, RenderRequest);
+    *render = (RenderRequest){.project = request->project,
+                              .node = request->model,
+                              .warehouse = request->warehouse,
+                              .incremental = incremental,
+                              .full_refresh = !incremental,
+                              .now = request->now,
+                              .batch = node_is_microbatch(request->model) ? batch : NULL,
+                              .host = {.context = render, .exists = assume_existence, .batch_input = leave_uncut}};
+    return render;
+}
+
+bool reading_outline(Arena *arena, const AuditRequest *request, bool incremental, Reading **out, Error *err)
+{
+    Reading *reading = ARENA_NEW(arena, Reading);
+    if (!render_model(arena, reading_request(arena, request, incremental), &reading->rendered, err)) {
+        return false;
+    }
+    const Lexicon *lexicon = &request->project->target.dialect->lexicon;
+    reading->outline = outline_read(arena, lexicon, reading->rendered.sql);
+    if (reading->outline->too_deep) {
+        return error_set(err, ERROR_INPUT, "the SQL of %s nests more than %d deep", request->model->name,
+                         OUTLINE_DEPTH_LIMIT);
+    }
+    reading->lineage = (Lineage){arena, reading->outline, declares_column, reading};
+    reading->scope = (FilterScope){&reading->lineage, lexicon, &request->model->relation, reading->rendered.queries};
+    reading->selects = used_selects(arena, reading->outline);
+    reading->knows_batch = reading_names_batch(reading->rendered.sql);
+    *out = reading;
+    return true;
+}
+
+static bool has_computed_literal(const Reading *reading, const Filter *filter)
+{
+    if (filter->bound.kind != BOUND_FIXED) {
+        return false;
+    }
+    /* The byte after the opening quote, as in '{{ var("start") }}'. */
+    size_t offset = outline_offset(reading->outline, filter->bound.token) + 1;
+    bool verbatim = true;
+    for (size_t i = 0; i < reading->rendered.origins.count && reading->rendered.origins.items[i].offset <= offset;
+         i++) {
+        verbatim = reading->rendered.origins.items[i].verbatim;
+    }
+    return !verbatim;
+}
+
+/* A literal that Jinja computed is a window from the clock if it moves with the clock, and else was passed in. */
+static void read_literal(Bound *bound, const Bound *later, Instant now)
+{
+    if (!later || later->kind != BOUND_FIXED || later->literal == bound->literal) {
+        bound->kind = BOUND_PASSED;
+        return;
+    }
+    bool whole_day = bound->literal % DAY == 0;
+    bound->kind = BOUND_CLOCK;
+    bound->steps.grain = whole_day && bound->steps.grain < GRAIN_DAY ? GRAIN_DAY : bound->steps.grain;
+    Instant anchor = whole_day ? period_shift(PERIOD_DAY, now, 0) : now;
+    bound->steps.shift += floor_divide(bound->literal - anchor + MINUTE - 1, MINUTE) * MINUTE;
+}
+
+bool reading_make(Arena *arena, const AuditRequest *request, bool incremental, Reading **out, Error *err)
+{
+    if (!reading_outline(arena, request, incremental, out, err)) {
+        return false;
+    }
+    Filters filters = filters_read(&(*out)->scope, (*out)->selects);
+    (*out)->filters = filters;
+    Reading *later = NULL;
+    for (size_t i = 0; i < filters.count; i++) {
+        if (!has_computed_literal(*out, &filters.items[i])) {
+            continue;
+        }
+        if (!later) {
+            AuditRequest probe = *request;
+            probe.now += CLOCK_PROBE_DAYS * DAY;
+            if (!reading_outline(arena, &probe, incremental, &later, err)) {
+                return false;
+            }
+            later->filters = filters_read(&later->scope, later->selects);
+        }
+        bool same_shape = later->filters.count == filters.count;
+        read_literal(&filters.items[i].bound, same_shape ? &later->filters.items[i].bound : NULL, request->now);
+    }
+    return true;
+}
+
+const char *reading_own_query(const Reading *reading)
+{
+    Arena *arena = reading->lineage.arena;
+    for (size_t i = 0; i < reading->rendered.queries.count; i++) {
+        Lineage lineage = {.arena = arena,
+                           .outline = outline_read(arena, reading->scope.lexicon, reading->rendered.queries.items[i])};
+        FilterScope scope = {.lineage = &lineage, .own = reading->scope.own};
+        Span all = {0, lineage.outline->tokens.count};
+        if (scope_find_own(&scope, all) < all.end) {
+            return outline_text(arena, lineage.outline, all);
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,41 @@
+/* One rendering of a model, with its structure and its filters. */
+#ifndef CHECKS_AUDIT_READING_H
+#define CHECKS_AUDIT_READING_H
+
+#include "checks/audit.h"
+#include "checks/audit/filter.h"
+#include "dbt/render.h"
+
+typedef struct {
+    const char *file;
+    int line;
+} Place;
+
+typedef struct {
+    Rendered rendered;
+    const Outline *outline;
+    Lineage lineage;
+    FilterScope scope;
+    Selects selects; /* that the result depends on, less those of ephemeral parents */
+    Filters filters;
+    bool knows_batch; /* the SQL holds a value of model.batch */
+} Reading;
+
+/* Renders without a database; a microbatch model is rendered inside a batch, with its inputs uncut. */
+MUST_CHECK bool reading_make(Arena *arena, const AuditRequest *request, bool incremental, Reading **out, Error *err);
+/* The same, but not yet read for filters. */
+MUST_CHECK bool reading_outline(Arena *arena, const AuditRequest *request, bool incremental, Reading **out, Error *err);
+/* What both ask of the renderer. */
+RenderRequest *reading_request(Arena *arena, const AuditRequest *request, bool incremental);
+/* The first query of the model's own table that the template ran, or NULL. */
+const char *reading_own_query(const Reading *reading);
+Place reading_place(const Reading *reading, size_t token);
+/* The ref or source that a table is, or NULL. */
+const Node *reading_node(const Reading *reading, const FromItem *table);
+/* The tokens on one line, cut short for a message. */
+const char *reading_quote(const Reading *reading, Span span);
+/* Whether some of a reading's SQL holds a value of model.batch. */
+bool reading_names_batch(const char *sql);
+bool node_is_microbatch(const Node *node);
+
+#endif

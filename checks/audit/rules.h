@@ -1,0 +1,105 @@
+/* The audit's rules. Each is a row of the table in rules.c, and has an entry in docs/rules.md. */
+#ifndef CHECKS_AUDIT_RULES_H
+#define CHECKS_AUDIT_RULES_H
+
+#include "checks/audit/study.h"
+
+/* The models that a rule looks at. */
+typedef enum {
+    FOR_LEGACY = 1 << 0,    /* every incremental model that is not on microbatch */
+    FOR_CANDIDATE = 1 << 1, /* such a one with an event time, that no earlier rule found unsuitable */
+    FOR_MICROBATCH = 1 << 2,
+    FOR_DYNAMIC_TABLE = 1 << 3, /* of whose Study only the arena, the request and the model are set */
+    FOR_BATCHES = FOR_CANDIDATE | FOR_MICROBATCH,
+} Audience;
+
+typedef struct Rule Rule;
+
+typedef struct {
+    const Study *study;
+    Arena *arena;
+    const Rule *rule;
+    Findings *findings;
+} Check;
+
+struct Rule {
+    const char *code;
+    void (*check)(Check *check);
+    Audience audience;
+    Verdict verdict;   /* that a finding above info gives; VERDICT_READY leaves the verdict alone */
+    Severity severity; /* at most a warning unless the model is on microbatch */
+};
+
+/* Ended by a NULL code. */
+extern const Rule RULES[];
+
+/* Runs those that apply and are not turned off. Fails where `meta` names a rule that does not exist. */
+MUST_CHECK bool rules_apply(const Study *study, Findings *findings, Verdict *verdict, Error *err);
+/* Adds a finding of the rule, unless it has one on that subject. The result is valid until the next call. */
+PRINTF_LIKE(5, 6)
+NEVER_NULL Finding *check_flag(Check *check, Place place, const char *subject, const char *fix, const char *format,
+                               ...);
+/* Where the chief filter is written, and its text. */
+Place check_filter_place(const Check *check);
+const char *check_filter_quote(const Check *check);
+/* The first read of the model's own table that is not its incremental filter, or NULL. */
+const FromItem *study_own_read(const Study *study);
+/* Whether dbt's filter around this input would break the SQL that follows it. */
+bool input_needs_wrapping(const Study *study, const Input *input);
+/* Whether the rows of one group all lie in one batch. */
+bool keys_stay_in_batch(const Study *study, const Select *select, Spans keys);
+
+/* rules_suitability.c */
+void rule_mutable_rows(Check *check);
+void rule_changing_dimension(Check *check);
+void rule_all_history(Check *check);
+void rule_id_or_status_filter(Check *check);
+void rule_no_time_column(Check *check);
+void rule_sub_hour_window(Check *check);
+void rule_unknown_event_time(Check *check);
+/* rules_inputs.c */
+void rule_load_time_filter(Check *check);
+void rule_unknown_window(Check *check);
+void rule_unfiltered_upstream(Check *check);
+void rule_event_time_mismatch(Check *check);
+void rule_filtered_join(Check *check);
+/* rules_batches.c */
+void rule_cross_batch(Check *check);
+void rule_local_days(Check *check);
+void rule_deduplication(Check *check);
+void rule_reads_this(Check *check);
+void rule_hook_changes_rows(Check *check);
+void rule_date_spine(Check *check);
+/* rules_warehouse.c */
+void rule_key_required(Check *check);
+void rule_filter_alias(Check *check);
+void rule_key_refused(Check *check);
+void rule_one_writer(Check *check);
+void rule_partition(Check *check);
+void rule_session_zone(Check *check);
+void rule_target_lag(Check *check);
+void rule_refresh_mode(Check *check);
+/* rules_legacy.c */
+void rule_narrow_predicate(Check *check);
+void rule_static_partitions(Check *check);
+void rule_unguarded_filter(Check *check);
+void rule_max_without_default(Check *check);
+void rule_strict_watermark(Check *check);
+void rule_unguarded_this(Check *check);
+/* rules_microbatch.c */
+void rule_missing_config(Check *check);
+void rule_leftover_filter(Check *check);
+void rule_short_lookback(Check *check);
+void rule_batch_is_defined(Check *check);
+void rule_full_refresh_off(Check *check);
+void rule_concurrent_batches(Check *check);
+/* rules_data.c */
+void rule_late_rows(Check *check);
+void rule_begin_too_late(Check *check);
+void rule_null_event_time(Check *check);
+void rule_future_event_time(Check *check);
+void rule_null_key(Check *check);
+void rule_duplicate_key(Check *check);
+void rule_small_table(Check *check);
+
+#endif

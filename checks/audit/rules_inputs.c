@@ -1,0 +1,132 @@
+/* What decides which rows a run reads: the old filter, and each input's event_time. */
+#include "checks/audit/rules.h"
+
+#include <string.h>
+
+void rule_load_time_filter(Check *check)
+{
+    const Study *study = check->study;
+    bool updates = study->filter_role == ROLE_UPDATE_TIME;
+    if (!study->filter || (!updates && study->filter_role != ROLE_LOAD_TIME)) {
+        return;
+    }
+    const char *fix = updates
+                          ? "Move it only if rows stop changing within the lookback; audit with --db to measure that."
+                          : "Choose a lookback from the real lateness, which an audit with --db measures, and "
+                            "backfill for what is later still.";
+    if (study->measured.lateness.load_column) {
+        fix = arena_printf(check->arena, "A lookback of %lld covers 99%% of the rows so far, and %lld covers them all.",
+                           (long long)study->measured.lateness.lookback_99,
+                           (long long)study->measured.lateness.lookback_all);
+    }
+    check_flag(check, check_filter_place(check), NULL, fix,
+               "It filters on %s, %s%s, and so picks up %s of any age. Batches go by %s, and see only those within the "
+               "lookback.",
+               study->filter_column, updates ? "an update time" : "a load time",
+               study->filter_role_guessed ? " (a guess from the name)" : "", updates ? "changes to rows" : "late rows",
+               study->event_time);
+}
+
+void rule_unknown_window(Check *check)
+{
+    const Study *study = check->study;
+    const Filter *filter = study->filter;
+    const char *measure = "Choose a lookback from the real lateness, which an audit with --db measures.";
+    if (study->filter_role == ROLE_LOAD_TIME || study->filter_role == ROLE_UPDATE_TIME ||
+        study_legacy_lookback(study, study->batch_size) >= 0) {
+        return;
+    }
+    if (!filter) {
+        check_flag(check, check_filter_place(check), NULL, measure,
+                   "It has no incremental filter, so each run reads all its input. Batches see late or changed rows "
+                   "only within the lookback.");
+    } else if (filter->bound.kind == BOUND_PASSED) {
+        check_flag(check, check_filter_place(check), NULL,
+                   "Have the scheduler pass --event-time-start and --event-time-end in place of the vars.",
+                   "Its window is passed in: `%s`.", check_filter_quote(check))
+            ->severity = SEVERITY_INFO;
+    } else if (study->filter_role == ROLE_EVENT_TIME && filter->bound.kind != BOUND_ANTI_JOIN) {
+        check_flag(check, check_filter_place(check), NULL, "Set lookback to cover that filter.",
+                   "How far back `%s` reaches could not be read.", check_filter_quote(check));
+    } else {
+        check_flag(check, check_filter_place(check), NULL, measure,
+                   "It finds new rows by `%s`, whatever their %s. Batches see only those within the lookback.",
+                   check_filter_quote(check), study->event_time);
+    }
+}
+
+static const char *uncut_effect(const Warehouse *warehouse)
+{
+    switch (warehouse->batch_write) {
+    case BATCH_REPLACES_WINDOW:
+        return "and insert it again, which duplicates rows";
+    case BATCH_REPLACES_OR_FAILS:
+        return "and fail on the first row outside the batch";
+    default:
+        return "at the cost of a full scan each";
+    }
+}
+
+void rule_unfiltered_upstream(Check *check)
+{
+    const Study *study = check->study;
+    const Warehouse *warehouse = study->request->warehouse;
+    for (size_t i = 0; i < study->inputs.count && !study->full->knows_batch; i++) {
+        const Input *input = &study->inputs.items[i];
+        if (!input->driving || (input->event_time && !input->opted_out)) {
+            continue;
+        }
+        const char *cause = !input->node       ? "is not a ref or source"
+                            : input->opted_out ? "opts out with .render()"
+                                               : "has no event_time";
+        const char *fix =
+            !input->node       ? "Declare it as a source with an event_time."
+            : input->opted_out ? "Remove .render(), or filter it by model.batch."
+            : input->time_column
+                ? arena_printf(check->arena, "Set event_time: %s in the config of %s.", input->time_column,
+                               input->label)
+                : arena_printf(check->arena, "Set event_time on %s, to the column that gives each row its time.",
+                               input->label);
+        Finding *finding = check_flag(check, input->place, input->label, fix,
+                                      "%s gives the model its rows but %s. On %s every batch %s all of it, %s.",
+                                      input->label, cause, warehouse->title,
+                                      study->config.microbatch ? "will read" : "would read", uncut_effect(warehouse));
+        if (warehouse->batch_write != BATCH_REPLACES_WINDOW && warehouse->batch_write != BATCH_REPLACES_OR_FAILS) {
+            finding->severity = SEVERITY_WARNING;
+        }
+    }
+}
+
+void rule_event_time_mismatch(Check *check)
+{
+    const Study *study = check->study;
+    for (size_t i = 0; i < study->inputs.count; i++) {
+        const Input *input = &study->inputs.items[i];
+        if (!input->driving || input->opted_out || !input->event_time || !input->time_column ||
+            strcasestr(input->event_time, input->time_column)) {
+            continue;
+        }
+        check_flag(check, input->place, input->label,
+                   "Make both name the same time, unless the two always fall in the same batch.",
+                   "%s is cut into batches by %s, but the model's %s comes from its %s. A row whose two times fall in "
+                   "different batches is written by the wrong one.",
+                   input->label, input->event_time, study->event_time, input->time_column);
+    }
+}
+
+void rule_filtered_join(Check *check)
+{
+    const Study *study = check->study;
+    for (size_t i = 0; i < study->inputs.count; i++) {
+        const Input *input = &study->inputs.items[i];
+        if (input->driving || input->opted_out || !input->event_time ||
+            text_equal_folded(input->time_column, input->event_time)) {
+            continue;
+        }
+        check_flag(check, input->place, input->label, "Add .render() to that ref or source, so that it is read whole.",
+                   "%s is joined or looked into, not on the event time, and has event_time %s. Each batch %s only "
+                   "its rows of that period, and miss%s matches outside it.",
+                   input->label, input->event_time, study->config.microbatch ? "sees" : "would see",
+                   study->config.microbatch ? "es" : "");
+    }
+}

@@ -1,0 +1,221 @@
+/* Models that should not move to microbatch, and what suits them instead. */
+#include "checks/audit/rules.h"
+
+static const char KEEP_MERGE[] = "Keep it as an incremental model that merges on its key.";
+
+static const char *column_like(const Study *study, const char *first_word, const char *second_word)
+{
+    for (size_t i = 0; i < study->columns.count; i++) {
+        if (name_has_word(study->columns.items[i], first_word) && name_has_word(study->columns.items[i], second_word)) {
+            return study->columns.items[i];
+        }
+    }
+    return NULL;
+}
+
+static size_t find_change_marker(const Reading *reading)
+{
+    for (size_t at = 0; at < reading->outline->tokens.count; at++) {
+        if (token_in(reading->outline->tokens.items[at],
+                     "_change_type __op metadata$action _cdc_operation cdc_operation cdc_op _ab_cdc_deleted_at "
+                     "_ab_cdc_lsn _sdc_deleted_at")) {
+            return at;
+        }
+    }
+    return 0;
+}
+
+void rule_mutable_rows(Check *check)
+{
+    const Study *study = check->study;
+    const Input *driver = study_driver(study);
+    const char *valid_to = column_like(study, "valid effective", "to until end");
+    size_t marker = find_change_marker(study->full);
+    bool keyed = study->config.unique_key.count && !key_is_period(study, study->config.unique_key);
+    bool is_dimension = name_has_word(study->model->name, "dim dimension");
+    bool by_change = study->filter_role == ROLE_UPDATE_TIME || study->filter_role == ROLE_LOAD_TIME;
+    if (valid_to && column_like(study, "valid effective", "from start")) {
+        check_flag(check, study_place_of(study, valid_to), NULL,
+                   "Use a dbt snapshot, or keep it as an incremental model that merges on its key.",
+                   "%s suggests a history of versions (SCD2; a guess from the name). A new version closes a row in a "
+                   "batch that will not run again.",
+                   valid_to);
+    } else if (keyed && marker) {
+        check_flag(check, reading_place(study->full, marker), NULL, KEEP_MERGE,
+                   "%s suggests that it applies a change feed (CDC; a guess from the name). A change must replace a "
+                   "row of any age.",
+                   reading_quote(study->full, (Span){marker, marker + 1}));
+    } else if (keyed && !study->config.event_time && !(driver && driver->event_time && !is_dimension) &&
+               ((is_dimension && by_change) ||
+                (study->filter_role == ROLE_UPDATE_TIME && !study->event_time && study->columns_known))) {
+        check_flag(check, check_filter_place(check), NULL,
+                   "Keep it as an incremental model that merges on its key, or use a snapshot to keep its history.",
+                   "It keeps the current row for each %s, and %s finds those that changed (a guess from the names). "
+                   "Microbatch would not revisit a row once its batch has left the lookback.",
+                   strings_join(check->arena, study->config.unique_key, ", "), study->filter_column);
+    }
+}
+
+/* The joined input whose changes a filter looks for, or NULL. */
+static const Input *watched_dimension(const Study *study, const Filter *filter)
+{
+    Traces traces = lineage_of_expression(&study->incremental->lineage, filter->select, filter->subject);
+    for (size_t i = 0; i < traces.count; i++) {
+        const Node *node = reading_node(study->incremental, traces.items[i].table);
+        const Input *joined = NULL;
+        bool drives = false;
+        for (size_t k = 0; node && k < study->inputs.count; k++) {
+            const Input *input = &study->inputs.items[k];
+            drives |= input->node == node && (input->driving || input->time_column);
+            joined = input->node == node ? input : joined;
+        }
+        if (joined && !drives && name_role(traces.items[i].column) == ROLE_UPDATE_TIME) {
+            return joined;
+        }
+    }
+    return NULL;
+}
+
+void rule_changing_dimension(Check *check)
+{
+    const Study *study = check->study;
+    const char *fix = "Keep it as an incremental model that merges on its key, or join the dimension in a view on top "
+                      "of a microbatch model.";
+    if (text_equal(study->request->warehouse->name, "snowflake")) {
+        fix = "Consider a Dynamic Table (materialized='dynamic_table'), which carries changes of joined tables to old "
+              "rows. It costs warehouse time at every refresh within target_lag, cloud services for change "
+              "detection, and storage for change tracking; a query that cannot refresh incrementally is recomputed "
+              "whole each time. Or keep the merge.";
+    }
+    for (size_t i = 0; study->event_time && i < study->incremental->filters.count; i++) {
+        const Filter *filter = &study->incremental->filters.items[i];
+        const Input *joined = filter->lower && filter->guarded ? watched_dimension(study, filter) : NULL;
+        if (joined) {
+            check_flag(
+                check, reading_place(study->incremental, filter->condition.start), NULL, fix,
+                "Old rows are rebuilt when the joined %s changes: `%s`. Microbatch rebuilds recent batches only.",
+                joined->label, reading_quote(study->incremental, filter->condition));
+        }
+    }
+}
+
+/* Sessions, orders and their like end soon after they start, so a rewrite can still hold them in a batch. */
+static bool groups_by_episode(const Study *study, Spans keys)
+{
+    for (size_t i = 0; i < keys.count; i++) {
+        if (name_has_word(outline_text(study->arena, study->full->outline, keys.items[i]),
+                          "session visit trip order transaction request event query pageview view call")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_always_aggregated(const Study *study)
+{
+    for (size_t i = 0; i < study->event_traces.count; i++) {
+        if (study->event_traces.items[i].steps.extreme == EXTREME_NONE && !study->event_traces.items[i].computed) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void flag_running_totals(Check *check, const Select *select)
+{
+    const Study *study = check->study;
+    const Outline *outline = study->full->outline;
+    for (size_t i = 0; i < select->windows.count; i++) {
+        const WindowCall *window = &select->windows.items[i];
+        Span whole = {window->call.start, outline_skip(outline, window->at + 1)};
+        bool bounded = false;
+        for (size_t at = window->at; at < whole.end; at++) {
+            bounded |= token_is(token_at(outline->tokens, at), "preceding") &&
+                       !token_is(token_at(outline->tokens, at - 1), "unbounded");
+        }
+        if (token_in(token_at(outline->tokens, window->call.start), "sum count") && !span_is_empty(window->order) &&
+            !bounded && window->call.end - window->call.start <= 6 &&
+            !name_has_word(outline_text(check->arena, outline, window->call), "session new") &&
+            !keys_stay_in_batch(study, select, window->partition) && !groups_by_episode(study, window->partition)) {
+            check_flag(check, reading_place(study->full, window->call.start), NULL,
+                       "Put the rows or their daily totals on microbatch, and compute the running total in a view or "
+                       "table on top.",
+                       "`%s` is a running total over all history, and would start again from zero in each batch.",
+                       reading_quote(study->full, whole));
+        }
+    }
+}
+
+void rule_all_history(Check *check)
+{
+    const Study *study = check->study;
+    for (size_t i = 0; i < study->full->selects.count; i++) {
+        const Select *select = study->full->selects.items[i];
+        if (!study->reads_batch[select->index]) {
+            continue;
+        }
+        flag_running_totals(check, select);
+        Spans keys = study_group_keys(study, select);
+        if (keys.count && is_always_aggregated(study) && !keys_stay_in_batch(study, select, keys) &&
+            !groups_by_episode(study, keys) && !study->config.event_time) {
+            check_flag(check, reading_place(study->full, select->group_by.items[0].start), NULL,
+                       "Put daily totals on microbatch, and add them up in a view or table on top; or keep the merge.",
+                       "It totals all history by %s, and no period divides those groups. Each batch would write a "
+                       "total of its own rows alone.",
+                       reading_quote(study->full, keys.items[0]));
+        }
+    }
+}
+
+static bool lacks_time(const Study *study)
+{
+    return !study->event_time && study->columns_known;
+}
+
+void rule_id_or_status_filter(Check *check)
+{
+    const Study *study = check->study;
+    if (lacks_time(study) && study->filter && !role_is_time(study->filter_role) &&
+        (study->filter_column || study->filter->bound.kind != BOUND_WATERMARK)) {
+        check_flag(check, check_filter_place(check), NULL,
+                   "Keep its present strategy. If an input has a time for each row, select it and set event_time.",
+                   "It finds new rows by `%s`, and no column is named like an event time by which to cut batches.",
+                   check_filter_quote(check));
+    }
+}
+
+void rule_no_time_column(Check *check)
+{
+    const Study *study = check->study;
+    if (lacks_time(study)) {
+        check_flag(check, check_filter_place(check), NULL,
+                   "Keep its present strategy, or make it a table. If a column does say when a row happened, name it "
+                   "as event_time and audit again.",
+                   "No column of the result comes from an input and is named like an event time. An update time, or "
+                   "the time of the run, cannot cut an input into batches.");
+    }
+}
+
+void rule_sub_hour_window(Check *check)
+{
+    const Study *study = check->study;
+    const Filter *filter = study->filter;
+    int64_t window = filter && filter->bound.kind == BOUND_CLOCK ? filter_window(filter) : -1;
+    /* With a key and a guard, a wider window gives the same table. */
+    if (window > 0 && window < HOUR && filter->bound.steps.grain == GRAIN_EXACT &&
+        (!filter->guarded || !study->config.unique_key.count)) {
+        check_flag(check, check_filter_place(check), NULL,
+                   "Keep its present strategy, or use a view or the warehouse's streaming features.",
+                   "Its result depends on a window of %s, `%s`, and the smallest batch is an hour.",
+                   duration_text(check->arena, window), check_filter_quote(check));
+    }
+}
+
+void rule_unknown_event_time(Check *check)
+{
+    if (!check->study->event_time) {
+        check_flag(check, check_filter_place(check), NULL,
+                   "Set event_time on the model, describe its input's columns in YAML, or audit with --db.",
+                   "No event time was found, but the SQL does not show all the model's columns.");
+    }
+}

@@ -1,0 +1,161 @@
+/* What one warehouse's adapter demands or refuses. */
+#include "checks/audit/rules.h"
+
+#include <string.h>
+
+static bool runs_on(const Check *check, const char *warehouse)
+{
+    return text_equal(check->study->request->warehouse->name, warehouse);
+}
+
+void rule_key_required(Check *check)
+{
+    const Study *study = check->study;
+    const Warehouse *warehouse = study->request->warehouse;
+    Strings old = study->config.unique_key;
+    Strings key = study->proposal.key;
+    const char *old_text = strings_join(check->arena, old, ", ");
+    const char *text = strings_join(check->arena, key, ", ");
+    if (!warehouse->batch_needs_key || (old.count && text_equal_folded(old_text, text))) {
+        return;
+    }
+    const char *fix = key.count
+                          ? arena_printf(check->arena, "Use %s: %s.", text, study->proposal.key_reason)
+                          : "Add a unique test on the columns that tell rows apart, or audit with --db to find them.";
+    check_flag(check, study_place_of(study, "unique_key"), NULL, fix,
+               "Microbatch on %s is a merge, and needs a unique_key that is unique. %s", warehouse->title,
+               old.count ? arena_printf(check->arena, "%s only says which rows to delete.", old_text)
+                         : "The model has none.");
+}
+
+/* Whether the SELECT has `events.id` for an input that it names without an alias. */
+static bool is_named_as_qualifier(const Study *study, const Input *input)
+{
+    Tokens tokens = study->full->outline->tokens;
+    for (size_t at = input->select->span.start; at < input->select->span.end; at++) {
+        if (token_is(token_at(tokens, at + 1), ".") && !token_is(token_at(tokens, at + 3), ".") &&
+            !token_is(token_at(tokens, at - 1), ".") && !token_in(token_at(tokens, at - 1), "from join") &&
+            text_equal_folded(token_text(study->arena, tokens.items[at]), input->item->relation.identifier.text)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool input_needs_wrapping(const Study *study, const Input *input)
+{
+    return input->item->alias ? study->request->warehouse->aliases_filter : is_named_as_qualifier(study, input);
+}
+
+void rule_filter_alias(Check *check)
+{
+    const Study *study = check->study;
+    for (size_t i = 0; i < study->inputs.count; i++) {
+        const Input *input = &study->inputs.items[i];
+        bool cut = study->config.microbatch ? input->event_time != NULL : input->driving && input->node;
+        if (!cut || input->opted_out || !input_needs_wrapping(study, input)) {
+            continue;
+        }
+        const char *alias = input->item->alias ? input->item->alias : input->item->relation.identifier.text;
+        const char *fix = arena_printf(check->arena, "Write it as (select * from {{ ... }}) as %s.", alias);
+        if (input->item->alias) {
+            check_flag(check, input->place, input->label, fix,
+                       "On %s dbt ends its filter around %s with an alias of its own, so the alias %s after it is a "
+                       "syntax error.",
+                       study->request->warehouse->title, input->label, alias);
+        } else {
+            check_flag(check, input->place, input->label, fix,
+                       "dbt's filter turns %s into a subquery, so columns can no longer be named as %s.column.",
+                       input->label, alias);
+        }
+    }
+}
+
+void rule_key_refused(Check *check)
+{
+    const Study *study = check->study;
+    if (study->request->warehouse->batch_refuses_key && study->config.unique_key.count) {
+        check_flag(check, study_place_of(study, "unique_key"), NULL, "Remove unique_key.",
+                   "Microbatch on %s refuses a unique_key, from the second batch on.",
+                   study->request->warehouse->title);
+    }
+}
+
+void rule_one_writer(Check *check)
+{
+    const json_t *concurrent = json_object_get(check->study->model->config, "concurrent_batches");
+    if (runs_on(check, "duckdb") && !json_is_false(concurrent)) {
+        check_flag(check, study_place_of(check->study, "concurrent_batches"), NULL,
+                   "Set concurrent_batches to false, and run backfills one after another.",
+                   "A DuckDB file has one writer: a second dbt process cannot backfill beside the first, and batches "
+                   "that run at once share one process's cores and memory.")
+            ->severity = json_is_true(concurrent) ? SEVERITY_WARNING : SEVERITY_INFO;
+    }
+}
+
+void rule_partition(Check *check)
+{
+    const Study *study = check->study;
+    const char *field = study_partition(study, "field");
+    const char *granularity = study_partition(study, "granularity");
+    const char *size = period_name(study->batch_size);
+    if (!study->proposal.partition_by) {
+        return;
+    }
+    Place place = study_place_of(study, "partition_by");
+    const char *fix = arena_printf(check->arena, "Set partition_by=%s.", study->proposal.partition_by);
+    if (!field || !text_equal(granularity, size)) {
+        Finding *finding =
+            check_flag(check, place, NULL, fix,
+                       "Microbatch on BigQuery does not compile without a partition_by whose granularity is written as "
+                       "'%s', like batch_size.",
+                       size);
+        /* Spelling out the default changes nothing in the table. */
+        bool only_unwritten = field && !granularity && study->batch_size == PERIOD_DAY && !study->config.microbatch;
+        finding->severity = only_unwritten ? SEVERITY_INFO : finding->severity;
+    } else {
+        check_flag(check, place, NULL, fix,
+                   "Each batch replaces whole partitions of %s, but selects by %s. Where the two differ, it deletes "
+                   "another batch's rows.",
+                   field, study->event_time)
+            ->severity = SEVERITY_WARNING;
+    }
+}
+
+void rule_session_zone(Check *check)
+{
+    const Study *study = check->study;
+    const Db *db = study->request->db;
+    const char *zone = db && text_equal(db_dialect(db)->name, "snowflake") ? db_time_zone(db) : NULL;
+    const char *settings = arena_printf(check->arena, "%s %s", strings_join(check->arena, study->config.pre_hooks, " "),
+                                        study->config.sql_header ? study->config.sql_header : "");
+    if (!runs_on(check, "snowflake") || (zone && strcasestr(zone, "utc")) ||
+        (strcasestr(settings, "timezone") && strcasestr(settings, "utc"))) {
+        return;
+    }
+    check_flag(check, study_place_of(study, "event_time"), NULL,
+               "Run ALTER USER ... SET TIMEZONE = 'UTC' for dbt's user, after checking what else depends on it.",
+               "Batches are UTC, but a DATE or TIMESTAMP_NTZ is compared with them in the session's zone, which %s%s.",
+               zone ? "is " : "on Snowflake is America/Los_Angeles unless set", zone ? zone : "")
+        ->severity = zone ? SEVERITY_WARNING : SEVERITY_INFO;
+}
+
+void rule_target_lag(Check *check)
+{
+    if (!config_text(check->study->model, "target_lag")) {
+        check_flag(check, study_place_of(check->study, "dynamic_table"), NULL,
+                   "Set target_lag to a duration such as '1 hour', or to 'downstream'.",
+                   "The dynamic table has no target_lag, so nothing says how fresh Snowflake must keep it.");
+    }
+}
+
+void rule_refresh_mode(Check *check)
+{
+    const char *mode = config_text(check->study->model, "refresh_mode");
+    if (!mode || text_equal_folded(mode, "auto")) {
+        check_flag(check, study_place_of(check->study, "dynamic_table"), NULL,
+                   "Set refresh_mode to 'INCREMENTAL', which fails where that is not possible, or to 'FULL'.",
+                   "refresh_mode is left to AUTO. Snowflake chooses once, when the table is created, and may choose "
+                   "to recompute all of it at every refresh.");
+    }
+}

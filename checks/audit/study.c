@@ -1,0 +1,138 @@
+#include "checks/audit/study.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static void release_json(void *json)
+{
+    json_decref(json);
+}
+
+/* dbt refuses a microbatch model that lacks one of these, but the rest of it can still be audited. */
+static bool read_config(Study *study, Error *err)
+{
+    static const char *const REQUIRED[][2] = {{"event_time", "?"}, {"batch_size", "day"}, {"begin", "1970-01-01"}};
+    Node mended = *study->model;
+    for (size_t i = 0; i < COUNT_OF(REQUIRED) && node_is_microbatch(study->model); i++) {
+        const json_t *value = json_object_get(mended.config, REQUIRED[i][0]);
+        if (!value || json_is_null(value)) {
+            mended.config = json_deep_copy(mended.config);
+            arena_defer(study->arena, release_json, mended.config);
+            json_object_set_new(mended.config, REQUIRED[i][0], json_string(REQUIRED[i][1]));
+            LIST_PUSH(study->arena, &study->missing_config, REQUIRED[i][0]);
+        }
+    }
+    if (!config_read(study->arena, &mended, &study->config, err)) {
+        return false;
+    }
+    study->config.event_time = config_text(study->model, "event_time");
+    return true;
+}
+
+const char *study_partition(const Study *study, const char *key)
+{
+    return json_string_value(json_object_get(json_object_get(study->model->config, "partition_by"), key));
+}
+
+Place study_place_of(const Study *study, const char *word)
+{
+    const char *code = study->model->code;
+    const char *found = strstr(code, word);
+    while (found && found > code && (isalnum((unsigned char)found[-1]) || found[-1] == '_')) {
+        found = strstr(found + 1, word);
+    }
+    Place place = {project_path(study->arena, study->request->project, study->model->path), 1};
+    for (const char *at = code; found && at < found; at++) {
+        place.line += *at == '\n';
+    }
+    return place;
+}
+
+bool span_aggregates(const Outline *outline, Span span)
+{
+    for (size_t at = span.start; at < span.end;) {
+        Token token = token_at(outline->tokens, at);
+        if (token_is(token_at(outline->tokens, at + 1), "(") &&
+            token_in(token, "count sum avg min max median array_agg listagg string_agg count_if countif any_value "
+                            "min_by max_by bool_or bool_and logical_or logical_and approx_count_distinct")) {
+            Token next = token_at(outline->tokens, outline_skip(outline, at + 1));
+            if (!token_in(next, "over ignore respect") &&
+                !(token_in(next, "filter within") &&
+                  token_is(token_at(outline->tokens, outline_skip(outline, outline_skip(outline, at + 1) + 1 +
+                                                                               token_is(next, "within"))),
+                           "over"))) {
+                return true;
+            }
+        }
+        at = outline_opens_query(outline, at) ? outline_skip(outline, at) : at + 1;
+    }
+    return false;
+}
+
+Spans study_group_keys(const Study *study, const Select *select)
+{
+    const Outline *outline = study->full->outline;
+    Spans keys = {0};
+    for (size_t i = 0; i < select->group_by.count; i++) {
+        Span key = select->group_by.items[i];
+        Token token = token_at(outline->tokens, key.start);
+        int64_t position = 0;
+        for (size_t k = 0; token_is(token, "all") && k < select->items.count; k++) {
+            if (!span_aggregates(outline, select->items.items[k].expression)) {
+                LIST_PUSH(study->arena, &keys, select->items.items[k].expression);
+            }
+        }
+        if (token.kind == TOKEN_NUMBER && text_to_integer(token_text(study->arena, token), &position) &&
+            position >= 1 && (size_t)position <= select->items.count) {
+            key = select->items.items[position - 1].expression;
+        }
+        if (!token_is(token, "all")) {
+            LIST_PUSH(study->arena, &keys, key);
+        }
+    }
+    return keys;
+}
+
+Grain period_grain(Period period)
+{
+    static const Grain GRAINS[] = {GRAIN_HOUR, GRAIN_DAY, GRAIN_MONTH, GRAIN_YEAR};
+    return GRAINS[period];
+}
+
+/* A batch must hold all the rows of a period that the result has one row for. */
+static Period choose_batch_size(const Study *study)
+{
+    Period size = PERIOD_DAY;
+    const char *given = config_text(study->model, "batch_size");
+    if (given && period_parse(given, &size)) {
+        return size;
+    }
+    Grain grain = GRAIN_EXACT;
+    for (size_t i = 0; i < study->event_traces.count; i++) {
+        grain = study->event_traces.items[i].steps.grain > grain ? study->event_traces.items[i].steps.grain : grain;
+    }
+    const char *granularity = study_partition(study, "granularity");
+    if (granularity && period_parse(text_lower(study->arena, granularity), &size) && period_grain(size) >= grain) {
+        return size;
+    }
+    return grain > GRAIN_MONTH ? PERIOD_YEAR : grain == GRAIN_MONTH ? PERIOD_MONTH : PERIOD_DAY;
+}
+
+bool study_model(Arena *arena, const AuditRequest *request, Study *out, Error *err)
+{
+    *out = (Study){.arena = arena, .request = request, .model = request->model};
+    if (!read_config(out, err) || !reading_make(arena, request, false, &out->full, err) ||
+        !reading_make(arena, request, true, &out->incremental, err)) {
+        return false;
+    }
+    filters_mark_guarded(arena, out->incremental->filters, out->full->filters);
+    study_choose_filter(out);
+    study_choose_event_time(out);
+    out->batch_size = choose_batch_size(out);
+    study_list_inputs(out);
+    if (!study_measure(out, err)) {
+        return false;
+    }
+    study_propose(out);
+    return true;
+}

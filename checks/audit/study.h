@@ -1,0 +1,135 @@
+/* All that the audit knows of one model. The rules and `convert` only read it. */
+#ifndef CHECKS_AUDIT_STUDY_H
+#define CHECKS_AUDIT_STUDY_H
+
+#include "checks/audit/names.h"
+#include "checks/audit/reading.h"
+#include "dbt/config.h"
+
+/* One place where the model reads a table other than its own. */
+typedef struct {
+    const FromItem *item;
+    const Select *select;
+    const Node *node; /* NULL where the name is written out */
+    const char *label;
+    const char *event_time; /* that it declares, or NULL */
+    /* The model's event time comes from here, so each batch must read only its own part. */
+    bool driving;
+    /* The column that gives the event time or, if not driving, is joined to it; or NULL. */
+    const char *time_column;
+    bool opted_out; /* by .render() */
+    Place place;
+} Input;
+
+typedef struct {
+    int64_t lookback;
+    int64_t rows; /* that need just this one */
+} LateRows;
+
+/* How many batches after their own rows became visible to a run. */
+typedef struct {
+    const char *load_column; /* NULL where lateness was not measured */
+    int64_t rows;
+    int64_t delay_99; /* durations from event to load */
+    int64_t delay_longest;
+    int64_t lookback_99;
+    int64_t lookback_999;
+    int64_t lookback_all;
+    LIST(LateRows) needs; /* in rising order */
+} Lateness;
+
+typedef struct {
+    int64_t rows; /* of the driving inputs; -1 where they were not measured */
+    int64_t null_times;
+    int64_t future_times;
+    Instant oldest; /* these three may be NO_INSTANT */
+    Instant newest;
+    Instant table_newest; /* in the model's own table */
+    int64_t rows_before;  /* read by one run; -1 where unknown */
+    int64_t rows_after;
+    Lateness lateness;
+    Strings checked_key; /* empty where none was checked */
+    int64_t null_keys;
+    int64_t duplicate_keys;
+    Strings found_key; /* unique in the data, where the model has none that is */
+} Measured;
+
+typedef struct {
+    int64_t lookback;
+    const char *lookback_reason;
+    bool lookback_guessed;
+    Instant begin; /* or NO_INSTANT */
+    const char *begin_reason;
+    Strings key; /* where the warehouse needs one; empty where none is known */
+    const char *key_reason;
+    bool key_guessed;
+    const char *partition_by; /* as Jinja, where the warehouse needs one and the model's will not do; or NULL */
+} Proposal;
+
+typedef struct {
+    Arena *arena;
+    const AuditRequest *request;
+    const Node *model;
+    ModelConfig config;
+    Strings missing_config; /* of a microbatch model; `config` has stand-ins for these */
+    Reading *full;          /* with is_incremental() false; inputs and traces point into this one */
+    Reading *incremental;
+
+    const Filter *filter; /* the chief one of `incremental`, or NULL */
+    const char *filter_column;
+    Role filter_role;
+    bool filter_role_guessed;
+
+    Strings columns;        /* of the result */
+    bool columns_known;     /* no star hides more */
+    const char *event_time; /* a column of the result, or NULL */
+    bool event_time_guessed;
+    Traces event_traces;
+    Period batch_size;
+
+    LIST(Input) inputs;
+    bool *reads_batch; /* by a SELECT's index: it sees only one batch's rows of some input */
+    Measured measured;
+    Proposal proposal;
+    Strings notes;
+} Study;
+
+/* Reads the model, measures it if the request has a database, and works out the proposal. */
+MUST_CHECK bool study_model(Arena *arena, const AuditRequest *request, Study *out, Error *err);
+
+/* Its steps, in order. */
+void study_choose_filter(Study *study);
+void study_choose_event_time(Study *study);
+void study_list_inputs(Study *study);
+MUST_CHECK bool study_measure(Study *study, Error *err);
+void study_propose(Study *study);
+
+/* Whether a condition limits a run to new rows, as against one that belongs to the model's logic. */
+bool filter_limits_runs(const Study *study, const Filter *filter);
+/* "max() minus 3 days", "the clock minus 2 hours". */
+const char *filter_describe(const Study *study, const Filter *filter);
+/* How far before the maximum or the clock it starts, with a month as 31 days; -1 where that is not known. */
+int64_t filter_window(const Filter *filter);
+/* The least lookback that is at no hour narrower than the model's filters; -1 where that is not known. */
+int64_t study_legacy_lookback(const Study *study, Period size);
+
+const Input *study_input(const Study *study, const FromItem *table);
+/* The first driving input, or NULL. */
+const Input *study_driver(const Study *study);
+/* Whether the trace is of the column by which its input is cut into batches. */
+bool study_traces_event_time(const Study *study, const Trace *trace);
+/* The expressions that a SELECT groups by, with positions and ALL spelled out. */
+Spans study_group_keys(const Study *study, const Select *select);
+bool span_aggregates(const Outline *outline, Span span);
+/* A key of `partition_by`, or NULL. */
+const char *study_partition(const Study *study, const char *key);
+/* Where the model's file first has this word; else its first line. */
+Place study_place_of(const Study *study, const char *word);
+
+/* Whether a key names only times, as one by which delete+insert replaces whole days does. */
+bool key_is_period(const Study *study, Strings key);
+/* A key that is unique by the model's tests, config or GROUP BY; or none. */
+Strings study_declared_key(const Study *study, const char **reason);
+Grain period_grain(Period period);
+
+#endif

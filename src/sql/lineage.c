@@ -1,0 +1,305 @@
+#include "sql/lineage.h"
+
+enum {
+    STEP_LIMIT = 5000, /* of one question; CTEs that each read the last one twice would take forever */
+    DEPTH_LIMIT = 400
+};
+
+typedef enum {
+    OFFER_NONE,
+    OFFER_PERHAPS, /* behind a star */
+    OFFER_SURE
+} Offer;
+
+typedef struct {
+    const Lineage *lineage;
+    size_t steps;
+    size_t depth;
+    Traces found;
+} Walk;
+
+static const char NOT_COLUMNS[] = "case when then else end and or not null is in like ilike between as true false "
+                                  "interval distinct over partition by order asc desc from nulls rows range "
+                                  "unbounded preceding following current row at zone current_date current_timestamp";
+
+static bool enter(Walk *walk)
+{
+    bool allowed = walk->steps < STEP_LIMIT && walk->depth < DEPTH_LIMIT;
+    walk->steps += allowed;
+    walk->depth += allowed;
+    return allowed;
+}
+
+static bool answers_to(const FromItem *item, const char *qualifier)
+{
+    return !qualifier || text_equal_folded(item->alias ? item->alias : item->relation.identifier.text, qualifier);
+}
+
+static bool is_nested(const FromItem *item)
+{
+    return item->query && !from_is_table(item);
+}
+
+static const SelectItem *item_named(const Select *select, const char *name)
+{
+    for (size_t i = 0; i < select->items.count; i++) {
+        if (text_equal_folded(select->items.items[i].name, name)) {
+            return &select->items.items[i];
+        }
+    }
+    return NULL;
+}
+
+static Offer find_source(Walk *walk, const Select *select, const char *qualifier, const char *name,
+                         const FromItem **out);
+
+/* Which of the relations behind the stars of `select` has the column. */
+static Offer find_starred(Walk *walk, const Select *select, const char *name, const FromItem **out)
+{
+    Offer best = OFFER_NONE;
+    for (size_t i = 0; i < select->items.count && best != OFFER_SURE; i++) {
+        const SelectItem *item = &select->items.items[i];
+        const FromItem *source = NULL;
+        bool shows = item->star && !strings_contain_folded(item->excluded, name);
+        Offer offer = shows ? find_source(walk, select, item->qualifier, name, &source) : OFFER_NONE;
+        if (offer > best) {
+            best = offer;
+            *out = source;
+        }
+    }
+    return best;
+}
+
+static Offer offer_of(Walk *walk, const FromItem *item, const char *name)
+{
+    const Lineage *lineage = walk->lineage;
+    if (from_is_table(item)) {
+        return lineage->has_column && lineage->has_column(lineage->context, item, name) ? OFFER_SURE : OFFER_PERHAPS;
+    }
+    if (!item->query) {
+        return text_equal_folded(item->alias, name) ? OFFER_SURE : OFFER_PERHAPS;
+    }
+    if (item->query->branches.count == 0 || !enter(walk)) {
+        return OFFER_NONE;
+    }
+    const Select *select = item->query->branches.items[0];
+    const FromItem *source = NULL;
+    Offer offer = item_named(select, name) ? OFFER_SURE : find_starred(walk, select, name, &source);
+    walk->depth--;
+    return offer;
+}
+
+static Offer find_source(Walk *walk, const Select *select, const char *qualifier, const char *name,
+                         const FromItem **out)
+{
+    Offer best = OFFER_NONE;
+    for (size_t i = 0; i < select->from.count && best != OFFER_SURE; i++) {
+        const FromItem *item = &select->from.items[i];
+        Offer offer = answers_to(item, qualifier) ? offer_of(walk, item, name) : OFFER_NONE;
+        if (offer > best) {
+            best = offer;
+            *out = item;
+        }
+    }
+    return best;
+}
+
+static void trace_expression(Walk *walk, const Select *select, Span span, Trace trace);
+static void trace_output(Walk *walk, const Query *query, const char *name, Trace trace);
+
+static void trace_column(Walk *walk, const FromItem *item, const char *name, Trace trace)
+{
+    if (is_nested(item)) {
+        trace_output(walk, item->query, name, trace);
+        return;
+    }
+    trace.table = item;
+    trace.column = name;
+    LIST_PUSH(walk->lineage->arena, &walk->found, trace);
+}
+
+static bool has_star(const Select *select)
+{
+    for (size_t i = 0; i < select->items.count; i++) {
+        if (select->items.items[i].star) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void trace_output(Walk *walk, const Query *query, const char *name, Trace trace)
+{
+    if (query->branches.count == 0 || !enter(walk)) {
+        return;
+    }
+    const Select *first = query->branches.items[0];
+    const SelectItem *named = item_named(first, name);
+    for (size_t i = 0; i < (query->subtracts ? 1 : query->branches.count); i++) {
+        const Select *select = query->branches.items[i];
+        const SelectItem *item = item_named(select, name);
+        const FromItem *source = NULL;
+        if (!item && named && !has_star(first) && !has_star(select) && select->items.count == first->items.count) {
+            item = &select->items.items[named - first->items.items];
+        }
+        if (item) {
+            trace_expression(walk, select, item->expression, trace);
+        } else if (find_starred(walk, select, name, &source) != OFFER_NONE) {
+            trace_column(walk, source, name, trace);
+        }
+    }
+    walk->depth--;
+}
+
+static const char *qualifier_of(const Lineage *lineage, Span span)
+{
+    return span.end - span.start > 2 ? token_text(lineage->arena, token_at(lineage->outline->tokens, span.end - 3))
+                                     : NULL;
+}
+
+static void trace_name(Walk *walk, const Select *select, Span span, const char *name, Trace trace)
+{
+    const char *qualifier = qualifier_of(walk->lineage, span);
+    const FromItem *source = NULL;
+    Offer offer = find_source(walk, select, qualifier, name, &source);
+    /* Later items and clauses may use an alias. */
+    const SelectItem *alias = qualifier || offer == OFFER_SURE ? NULL : item_named(select, name);
+    if (alias && alias->expression.end <= span.start) {
+        trace_expression(walk, select, alias->expression, trace);
+    } else if (offer != OFFER_NONE) {
+        trace_column(walk, source, name, trace);
+    }
+}
+
+static bool only_encodes(const Outline *outline, Span span)
+{
+    bool joins = false;
+    for (size_t at = span.start; at < span.end; at = outline_skip(outline, at)) {
+        joins |= token_in(token_at(outline->tokens, at),
+                          "|| concat concat_ws md5 to_hex sha1 sha2 sha256 hash farm_fingerprint md5_binary");
+    }
+    return joins;
+}
+
+static void trace_parts(Walk *walk, const Select *select, Span span, Trace trace)
+{
+    const Outline *outline = walk->lineage->outline;
+    trace.encoded = (trace.encoded || !trace.computed) && only_encodes(outline, span);
+    trace.computed = true;
+    for (size_t at = span.start; at < span.end;) {
+        Token token = token_at(outline->tokens, at);
+        size_t end = outline_opens_query(outline, at) ? outline_skip(outline, at) : at + 1;
+        while (token_is_name(token) && token_is(token_at(outline->tokens, end), ".") && end + 1 < span.end) {
+            end += 2;
+        }
+        const char *name = lineage_column_name(walk->lineage->arena, outline, (Span){at, end});
+        bool is_type = token_in(token_at(outline->tokens, at - 1), "as ::");
+        if (name && !is_type && !token_is(token_at(outline->tokens, end), "(")) {
+            trace_name(walk, select, (Span){at, end}, name, trace);
+        }
+        at = end;
+    }
+}
+
+static void trace_expression(Walk *walk, const Select *select, Span span, Trace trace)
+{
+    if (!enter(walk)) {
+        return;
+    }
+    const Lineage *lineage = walk->lineage;
+    Span core = time_expression_peel(lineage->arena, lineage->outline, span, &trace.steps);
+    const char *name = lineage_column_name(lineage->arena, lineage->outline, core);
+    if (name) {
+        trace_name(walk, select, core, name, trace);
+    } else {
+        trace_parts(walk, select, core, trace);
+    }
+    walk->depth--;
+}
+
+const char *lineage_column_name(Arena *arena, const Outline *outline, Span span)
+{
+    if (span_is_empty(span) || (span.end - span.start) % 2 == 0) {
+        return NULL;
+    }
+    for (size_t at = span.start; at < span.end; at++) {
+        Token token = token_at(outline->tokens, at);
+        if ((at - span.start) % 2 ? !token_is(token, ".") : !token_is_name(token)) {
+            return NULL;
+        }
+    }
+    Token last = token_at(outline->tokens, span.end - 1);
+    return span.end == span.start + 1 && token_in(last, NOT_COLUMNS) ? NULL : token_text(arena, last);
+}
+
+Traces lineage_of_expression(const Lineage *lineage, const Select *select, Span span)
+{
+    Walk walk = {.lineage = lineage};
+    trace_expression(&walk, select, span, (Trace){0});
+    return walk.found;
+}
+
+Traces lineage_of_output(const Lineage *lineage, const Query *query, const char *name)
+{
+    Walk walk = {.lineage = lineage};
+    trace_output(&walk, query, name, (Trace){0});
+    return walk.found;
+}
+
+Traces lineage_of_column(const Lineage *lineage, const FromItem *item, const char *name)
+{
+    Walk walk = {.lineage = lineage};
+    trace_column(&walk, item, name, (Trace){0});
+    return walk.found;
+}
+
+bool lineage_definition(const Lineage *lineage, const Select **select, Span *span)
+{
+    Walk walk = {.lineage = lineage};
+    const char *name = lineage_column_name(lineage->arena, lineage->outline, *span);
+    const FromItem *source = NULL;
+    Offer offer = name ? find_source(&walk, *select, qualifier_of(lineage, *span), name, &source) : OFFER_NONE;
+    while (offer == OFFER_SURE && is_nested(source)) {
+        const Select *inner = source->query->branches.items[0];
+        const SelectItem *item = item_named(inner, name);
+        if (item) {
+            *select = inner;
+            *span = item->expression;
+            return true;
+        }
+        offer = find_starred(&walk, inner, name, &source);
+    }
+    return false;
+}
+
+static void add_names(Walk *walk, const Query *query, Strings excluded, Strings *names, FromItems *hidden)
+{
+    if (query->branches.count == 0 || !enter(walk)) {
+        return;
+    }
+    Arena *arena = walk->lineage->arena;
+    const Select *select = query->branches.items[0];
+    for (size_t i = 0; i < select->items.count; i++) {
+        const SelectItem *item = &select->items.items[i];
+        if (item->name && !strings_contain_folded(excluded, item->name)) {
+            LIST_PUSH(arena, names, item->name);
+        }
+        for (size_t k = 0; item->star && k < select->from.count; k++) {
+            const FromItem *source = &select->from.items[k];
+            if (answers_to(source, item->qualifier) && is_nested(source)) {
+                add_names(walk, source->query, item->excluded.count ? item->excluded : excluded, names, hidden);
+            } else if (answers_to(source, item->qualifier)) {
+                LIST_PUSH(arena, hidden, source);
+            }
+        }
+    }
+    walk->depth--;
+}
+
+Strings lineage_output_names(const Lineage *lineage, const Query *query, FromItems *hidden)
+{
+    Walk walk = {.lineage = lineage};
+    Strings names = {0};
+    add_names(&walk, query, (Strings){0}, &names, hidden);
+    return names;
+}

@@ -1,0 +1,364 @@
+#include "sql/time_expression.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    const char *words;
+    int64_t length;
+    int64_t months;
+    Grain grain;
+} Unit;
+
+static const Unit UNITS[] = {
+    {"second seconds sec secs s", SECOND, 0, GRAIN_EXACT}, {"minute minutes min mins mi", MINUTE, 0, GRAIN_EXACT},
+    {"hour hours hr hrs hh h", HOUR, 0, GRAIN_HOUR},       {"day days date dd d", DAY, 0, GRAIN_DAY},
+    {"week weeks isoweek wk w", 7 * DAY, 0, GRAIN_WEEK},   {"month months mon mons mm", 0, 1, GRAIN_MONTH},
+    {"quarter quarters qtr", 0, 3, GRAIN_QUARTER},         {"year years yyyy yr y", 0, 12, GRAIN_YEAR},
+};
+
+/* A shift of more units than this is no time, and would overflow. */
+static const double COUNT_LIMIT = 1e17;
+
+typedef struct {
+    Arena *arena;
+    const Outline *outline;
+    TimeSteps *steps;
+} Peeler;
+
+static Token peek(const Peeler *peeler, size_t index)
+{
+    return token_at(peeler->outline->tokens, index);
+}
+
+static const Unit *unit_named(const char *word)
+{
+    Token token = {.kind = TOKEN_WORD, .start = word, .length = strlen(word)};
+    for (size_t i = 0; i < COUNT_OF(UNITS); i++) {
+        if (token_in(token, UNITS[i].words)) {
+            return &UNITS[i];
+        }
+    }
+    return NULL;
+}
+
+/* `day`, 'day' or week(monday). */
+static const Unit *unit_at(const Peeler *peeler, Span span)
+{
+    bool alone = span.end == span.start + 1 || token_is(peek(peeler, span.start), "week");
+    return alone ? unit_named(token_text(peeler->arena, peek(peeler, span.start))) : NULL;
+}
+
+static void coarsen(TimeSteps *steps, Grain grain)
+{
+    steps->grain = grain > steps->grain ? grain : steps->grain;
+}
+
+typedef struct {
+    double factor;
+    double length; /* of the parts that name their unit, as in '1 day 6 hours' */
+    double months;
+    bool has_unit;
+} Amount;
+
+static void add_unit(Amount *amount, const Unit *unit, double count)
+{
+    amount->length += count * (double)unit->length;
+    amount->months += count * (double)unit->months;
+    amount->has_unit = true;
+}
+
+static bool read_amount_string(Arena *arena, const char *text, Amount *amount)
+{
+    Strings words = strings_split(arena, text, ' ');
+    for (size_t i = 0; i < words.count; i += 2) {
+        double count = 0;
+        const Unit *unit = i + 1 < words.count ? unit_named(words.items[i + 1]) : NULL;
+        if (!text_to_real(words.items[i], &count) || (!unit && words.count > 1)) {
+            return false;
+        }
+        if (unit) {
+            add_unit(amount, unit, count);
+        } else {
+            amount->factor *= count;
+        }
+    }
+    return words.count > 0;
+}
+
+/* Adds a product of numbers and at most one interval, such as `(interval '1 day') * (-3)`. */
+static bool add_amount(const Peeler *peeler, Span span, double sign, const Unit *unit)
+{
+    Amount amount = {.factor = sign};
+    for (size_t at = span.start; at < span.end; at++) {
+        Token token = peek(peeler, at);
+        const char *text = token_text(peeler->arena, token);
+        double number = 0;
+        if (token.kind == TOKEN_NUMBER && text_to_real(text, &number)) {
+            amount.factor *= number;
+        } else if (token.kind == TOKEN_STRING || token.kind == TOKEN_QUOTED_NAME) {
+            if (!read_amount_string(peeler->arena, text, &amount)) {
+                return false;
+            }
+        } else if (token_is(token, "-") && peek(peeler, at - 1).kind != TOKEN_NUMBER) {
+            amount.factor = -amount.factor;
+        } else if (token.kind == TOKEN_WORD && at > span.start && unit_named(text)) {
+            unit = unit_named(text);
+        } else if (!token_in(token, "interval ( ) * :: cast as int integer bigint int64")) {
+            return false;
+        }
+    }
+    if (!amount.has_unit) {
+        add_unit(&amount, unit ? unit : unit_named("day"), 1);
+    }
+    double shift = amount.factor * amount.length + (double)peeler->steps->shift;
+    double months = amount.factor * amount.months + (double)peeler->steps->months;
+    if (span_is_empty(span) || !(fabs(shift) < COUNT_LIMIT && fabs(months * 31 * DAY) < COUNT_LIMIT)) {
+        return false;
+    }
+    peeler->steps->shift = llround(shift);
+    peeler->steps->months = llround(months);
+    return true;
+}
+
+static void note_zone(const Peeler *peeler, Span span)
+{
+    const char *zone = span.end == span.start + 1 ? token_text(peeler->arena, peek(peeler, span.start))
+                                                  : outline_text(peeler->arena, peeler->outline, span);
+    Strings utc = strings_split(peeler->arena, "utc,etc/utc,gmt,z,+00:00,+00", ',');
+    if (!peeler->steps->zone && !strings_contain_folded(utc, zone)) {
+        peeler->steps->zone = zone;
+    }
+}
+
+/* The zone of date(x, zone), or SQLite's modifiers. */
+static void note_modifiers(const Peeler *peeler, Spans arguments, size_t first)
+{
+    for (size_t i = first; i < arguments.count; i++) {
+        const char *text = token_text(peeler->arena, peek(peeler, arguments.items[i].start));
+        const Unit *unit = text_starts_with(text, "start of ") ? unit_named(text + strlen("start of ")) : NULL;
+        if (unit) {
+            coarsen(peeler->steps, unit->grain);
+        } else if (!add_amount(peeler, arguments.items[i], 1, NULL) && !text_equal(text, "unixepoch")) {
+            note_zone(peeler, arguments.items[i]);
+        }
+    }
+}
+
+/* Each of these gives the argument that holds the time, or an empty span where the call is of another form. */
+
+static Span peel_cast(const Peeler *peeler, Token name, Spans arguments)
+{
+    Spans parts = outline_split(peeler->arena, peeler->outline, arguments.items[0], "as");
+    (void)name;
+    if (parts.count != 2) {
+        return (Span){0};
+    }
+    coarsen(peeler->steps, token_is(peek(peeler, parts.items[1].start), "date") ? GRAIN_DAY : GRAIN_EXACT);
+    return parts.items[0];
+}
+
+static Span peel_conversion(const Peeler *peeler, Token name, Spans arguments)
+{
+    if (arguments.count > 2 && peek(peeler, arguments.items[1].start).kind == TOKEN_NUMBER) {
+        return (Span){0};
+    }
+    coarsen(peeler->steps, token_in(name, "date to_date try_to_date") ? GRAIN_DAY : GRAIN_EXACT);
+    if (token_in(name, "date datetime from_utc_timestamp")) {
+        note_modifiers(peeler, arguments, 1);
+    }
+    return arguments.items[0];
+}
+
+static Span peel_extract(const Peeler *peeler, Token name, Spans arguments)
+{
+    Span span = arguments.items[0];
+    (void)name;
+    if (!token_is(peek(peeler, span.start), "date")) {
+        return (Span){0};
+    }
+    coarsen(peeler->steps, GRAIN_DAY);
+    return (Span){span.start + 2, span.end};
+}
+
+static Span peel_truncation(const Peeler *peeler, Token name, Spans arguments)
+{
+    (void)name;
+    if (arguments.count == 1) {
+        coarsen(peeler->steps, GRAIN_DAY);
+        return arguments.items[0];
+    }
+    /* BigQuery has the unit second, and a column may be named `day` or `date` too. */
+    const Unit *first = unit_at(peeler, arguments.items[0]);
+    const Unit *second = unit_at(peeler, arguments.items[1]);
+    Token leader = peek(peeler, arguments.items[0].start);
+    bool unit_first =
+        first && (!second || leader.kind == TOKEN_STRING || token_is(peek(peeler, arguments.items[1].start), "date"));
+    const Unit *unit = unit_first ? first : second;
+    if (!unit) {
+        return (Span){0};
+    }
+    coarsen(peeler->steps, unit->grain);
+    note_modifiers(peeler, arguments, 2);
+    return arguments.items[unit_first];
+}
+
+static Span peel_addition(const Peeler *peeler, Token name, Spans arguments)
+{
+    double sign = token_in(name, "date_sub datetime_sub timestamp_sub") ? -1 : 1;
+    if (arguments.count == 2) {
+        const Unit *unit = token_is(name, "add_months") ? unit_named("month") : NULL;
+        return add_amount(peeler, arguments.items[1], sign, unit) ? arguments.items[0] : (Span){0};
+    }
+    const Unit *unit = arguments.count == 3 ? unit_at(peeler, arguments.items[0]) : NULL;
+    return unit && add_amount(peeler, arguments.items[1], sign, unit) ? arguments.items[2] : (Span){0};
+}
+
+static Span peel_zone(const Peeler *peeler, Token name, Spans arguments)
+{
+    (void)name;
+    if (arguments.count < 2) {
+        return (Span){0};
+    }
+    note_zone(peeler, arguments.items[arguments.count - 2]);
+    return arguments.items[arguments.count - 1];
+}
+
+static Span peel_default(const Peeler *peeler, Token name, Spans arguments)
+{
+    (void)name;
+    TimeSteps ignored = {0};
+    Instant literal = 0;
+    Span last = arguments.items[arguments.count - 1];
+    Token only = last.end == last.start + 1 ? peek(peeler, last.start) : (Token){0};
+    /* No constant is this long, and the limit keeps the recursion shallow. */
+    if (arguments.count != 2 || last.end - last.start > 40) {
+        return (Span){0};
+    }
+    Span core = time_expression_peel(peeler->arena, peeler->outline, last, &ignored);
+    bool constant = only.kind == TOKEN_STRING || peek(peeler, core.end - 1).kind == TOKEN_NUMBER ||
+                    time_expression_literal(peeler->arena, peeler->outline, core, &literal) ||
+                    time_expression_is_clock(peeler->outline, core);
+    peeler->steps->has_default |= constant;
+    return constant ? arguments.items[0] : (Span){0};
+}
+
+static Span peel_extreme(const Peeler *peeler, Token name, Spans arguments)
+{
+    if (arguments.count != 1) {
+        return (Span){0};
+    }
+    peeler->steps->extreme = token_is(name, "max") ? EXTREME_MAX : EXTREME_MIN;
+    return arguments.items[0];
+}
+
+static const struct {
+    const char *names;
+    Span (*peel)(const Peeler *peeler, Token name, Spans arguments);
+} FUNCTIONS[] = {
+    {"cast try_cast safe_cast", peel_cast},
+    {"date to_date try_to_date datetime timestamp to_timestamp to_timestamp_ntz to_timestamp_tz to_timestamp_ltz "
+     "try_to_timestamp from_utc_timestamp",
+     peel_conversion},
+    {"extract", peel_extract},
+    {"date_trunc timestamp_trunc datetime_trunc datetrunc trunc", peel_truncation},
+    {"dateadd date_add date_sub timestampadd timestamp_add timestamp_sub datetime_add datetime_sub timeadd add_months",
+     peel_addition},
+    {"convert_timezone timezone", peel_zone},
+    {"coalesce ifnull nvl isnull", peel_default},
+    {"max min", peel_extreme},
+};
+
+static Span peel_call(const Peeler *peeler, Span span)
+{
+    Token name = peek(peeler, span.start);
+    if (!token_is(peek(peeler, span.start + 1), "(") || outline_skip(peeler->outline, span.start + 1) != span.end) {
+        return (Span){0};
+    }
+    for (size_t i = 0; i < COUNT_OF(FUNCTIONS); i++) {
+        if (token_in(name, FUNCTIONS[i].names)) {
+            Spans arguments = outline_split(peeler->arena, peeler->outline, (Span){span.start + 2, span.end - 1}, ",");
+            return arguments.count ? FUNCTIONS[i].peel(peeler, name, arguments) : (Span){0};
+        }
+    }
+    return (Span){0};
+}
+
+static Span peel_once(const Peeler *peeler, Span span)
+{
+    size_t sum = 0;
+    size_t zone = 0;
+    size_t cast = 0;
+    for (size_t at = span.start; at < span.end; at = outline_skip(peeler->outline, at)) {
+        Token token = peek(peeler, at);
+        if (token_in(token, "case || / = < > over")) {
+            return (Span){0};
+        }
+        sum = at > span.start && token_in(token, "+ -") && !token_in(peek(peeler, at - 1), "interval * + -") ? at : sum;
+        zone = token_is(token, "at") && token_is(peek(peeler, at + 2), "zone") ? at : zone;
+        cast = token_is(token, "::") ? at : cast;
+    }
+    if (sum) {
+        double sign = token_is(peek(peeler, sum), "-") ? -1 : 1;
+        return add_amount(peeler, (Span){sum + 1, span.end}, sign, NULL) ? (Span){span.start, sum} : (Span){0};
+    }
+    if (zone) {
+        note_zone(peeler, (Span){zone + 3, span.end});
+        return (Span){span.start, zone};
+    }
+    if (cast) {
+        coarsen(peeler->steps, token_is(peek(peeler, cast + 1), "date") ? GRAIN_DAY : GRAIN_EXACT);
+        return (Span){span.start, cast};
+    }
+    if (token_is(peek(peeler, span.start), "(") && outline_skip(peeler->outline, span.start) == span.end) {
+        return outline_opens_query(peeler->outline, span.start) ? (Span){0} : (Span){span.start + 1, span.end - 1};
+    }
+    return peel_call(peeler, span);
+}
+
+Span time_expression_peel(Arena *arena, const Outline *outline, Span span, TimeSteps *steps)
+{
+    Peeler peeler = {arena, outline, steps};
+    for (size_t depth = 0; depth < OUTLINE_DEPTH_LIMIT && span.end > span.start + 1; depth++) {
+        if (token_is(peek(&peeler, span.start), "(") && token_in(peek(&peeler, span.start + 1), "select with") &&
+            outline_skip(outline, span.start) == span.end) {
+            break;
+        }
+        Span inner = peel_once(&peeler, span);
+        if (span_is_empty(inner)) {
+            break;
+        }
+        span = inner;
+    }
+    return span;
+}
+
+bool time_expression_literal(Arena *arena, const Outline *outline, Span span, Instant *out)
+{
+    span.start += span.end == span.start + 2 &&
+                  token_in(token_at(outline->tokens, span.start), "date timestamp timestamptz datetime");
+    Token token = token_at(outline->tokens, span.start);
+    Error ignored;
+    return span.end == span.start + 1 && token.kind == TOKEN_STRING &&
+           instant_parse(token_text(arena, token), out, &ignored);
+}
+
+bool time_expression_is_clock(const Outline *outline, Span span)
+{
+    Token token = token_at(outline->tokens, span.start);
+    bool called = token_is(token_at(outline->tokens, span.start + 1), "(");
+    if (span.end != (called ? outline_skip(outline, span.start + 1) : span.start + 1)) {
+        return false;
+    }
+    if (token.kind == TOKEN_STRING) {
+        return text_starts_with(token.start, "'now'") || text_starts_with(token.start, "'today'");
+    }
+    return token_in(token, "current_date current_timestamp current_datetime localtimestamp sysdate") ||
+           (called && token_in(token, "now getdate today transaction_timestamp statement_timestamp clock_timestamp"));
+}
+
+const char *grain_name(Grain grain)
+{
+    static const char *const NAMES[] = {"instant", "hour", "day", "week", "month", "quarter", "year"};
+    return NAMES[grain];
+}

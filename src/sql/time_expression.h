@@ -1,0 +1,42 @@
+/* What an expression does to a time, in any dialect: casts, truncations, shifts and changes of zone. */
+#ifndef SQL_TIME_EXPRESSION_H
+#define SQL_TIME_EXPRESSION_H
+
+#include "base/instant.h"
+#include "sql/outline.h"
+
+typedef enum {
+    GRAIN_EXACT, /* anything finer than an hour */
+    GRAIN_HOUR,
+    GRAIN_DAY,
+    GRAIN_WEEK,
+    GRAIN_MONTH,
+    GRAIN_QUARTER,
+    GRAIN_YEAR
+} Grain;
+
+typedef enum {
+    EXTREME_NONE,
+    EXTREME_MIN,
+    EXTREME_MAX
+} Extreme;
+
+typedef struct {
+    Grain grain;      /* the coarsest that it is cut to */
+    int64_t shift;    /* the duration added; a bare number counts as days */
+    int64_t months;   /* added as well */
+    const char *zone; /* other than UTC, that it is converted to; or NULL */
+    bool has_default; /* a constant stands in for NULL */
+    Extreme extreme;
+} TimeSteps;
+
+/* Takes such steps off an expression, adds them to *steps, and returns what they were applied to.
+ * `cast(max(t.at) as date) - 3` gives `t.at`, with a grain of a day, a shift of -3 days and EXTREME_MAX. */
+Span time_expression_peel(Arena *arena, const Outline *outline, Span span, TimeSteps *steps);
+/* Whether it is a literal such as '2025-03-01' or `date '2025-03-01'`. */
+bool time_expression_literal(Arena *arena, const Outline *outline, Span span, Instant *out);
+/* Whether it is current_date, now() or one of their kin. */
+bool time_expression_is_clock(const Outline *outline, Span span);
+const char *grain_name(Grain grain);
+
+#endif
