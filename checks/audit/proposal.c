@@ -94,6 +94,9 @@ static void propose_lookback(Study *study)
         proposal->lookback = lateness->lookback_all > legacy ? lateness->lookback_all : legacy;
         proposal->lookback_reason =
             arena_printf(study->arena, "it covers the latest row that %s shows", lateness->load_column);
+    } else if (study->filter && study->filter->bound.kind == BOUND_PASSED) {
+        proposal->lookback = 1;
+        proposal->lookback_reason = "the scheduler chooses the window, with --event-time-start and --event-time-end";
     } else {
         int64_t guess = study->batch_size == PERIOD_DAY ? GUESSED_LOOKBACK : study->batch_size == PERIOD_HOUR ? 24 : 1;
         proposal->lookback = legacy > guess ? legacy : guess;

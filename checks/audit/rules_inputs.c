@@ -119,8 +119,7 @@ void rule_filtered_join(Check *check)
     const Study *study = check->study;
     for (size_t i = 0; i < study->inputs.count; i++) {
         const Input *input = &study->inputs.items[i];
-        if (input->driving || input->opted_out || !input->event_time ||
-            text_equal_folded(input->time_column, input->event_time)) {
+        if (!input->event_time || input->opted_out || input_stays_cut(input)) {
             continue;
         }
         check_flag(check, input->place, input->label, "Add .render() to that ref or source, so that it is read whole.",

@@ -82,11 +82,7 @@ static int find_defined_test(Arena *arena, const char *code)
         size_t test = 4 + token_is(token_at(tokens, 4), "not");
         if (token_is(token_at(tokens, 3), "is") && token_in(token_at(tokens, test), "defined undefined") &&
             !token_is(token_at(tokens, test + 2), "model")) {
-            int line = 0;
-            for (const char *scan = code; scan < at; scan++) {
-                line += *scan == '\n';
-            }
-            return line;
+            return text_line_at(code, (size_t)(at - code)) - 1;
         }
     }
     return -1;

@@ -1,28 +1,32 @@
 #include "checks/audit/study.h"
 
+#include "base/json.h"
+
 #include <ctype.h>
 #include <string.h>
 
-static void release_json(void *json)
+Node *node_with_config(Arena *arena, const Node *node, const char *key, json_t *adopted)
 {
-    json_decref(json);
+    Node *copy = ARENA_NEW(arena, Node);
+    *copy = *node;
+    copy->config = JSONOWN(arena, json_deep_copy(node->config));
+    json_object_set_new(copy->config, key, adopted);
+    return copy;
 }
 
 /* dbt refuses a microbatch model that lacks one of these, but the rest of it can still be audited. */
 static bool read_config(Study *study, Error *err)
 {
     static const char *const REQUIRED[][2] = {{"event_time", "?"}, {"batch_size", "day"}, {"begin", "1970-01-01"}};
-    Node mended = *study->model;
+    const Node *mended = study->model;
     for (size_t i = 0; i < COUNT_OF(REQUIRED) && node_is_microbatch(study->model); i++) {
-        const json_t *value = json_object_get(mended.config, REQUIRED[i][0]);
+        const json_t *value = json_object_get(mended->config, REQUIRED[i][0]);
         if (!value || json_is_null(value)) {
-            mended.config = json_deep_copy(mended.config);
-            arena_defer(study->arena, release_json, mended.config);
-            json_object_set_new(mended.config, REQUIRED[i][0], json_string(REQUIRED[i][1]));
+            mended = node_with_config(study->arena, mended, REQUIRED[i][0], json_string(REQUIRED[i][1]));
             LIST_PUSH(study->arena, &study->missing_config, REQUIRED[i][0]);
         }
     }
-    if (!config_read(study->arena, &mended, &study->config, err)) {
+    if (!config_read(study->arena, mended, &study->config, err)) {
         return false;
     }
     study->config.event_time = config_text(study->model, "event_time");
@@ -41,11 +45,7 @@ Place study_place_of(const Study *study, const char *word)
     while (found && found > code && (isalnum((unsigned char)found[-1]) || found[-1] == '_')) {
         found = strstr(found + 1, word);
     }
-    Place place = {project_path(study->arena, study->request->project, study->model->path), 1};
-    for (const char *at = code; found && at < found; at++) {
-        place.line += *at == '\n';
-    }
-    return place;
+    return (Place){project_path(study->arena, study->request->project, study->model->path), text_line_at(code, found ? (size_t)(found - code) : 0)};
 }
 
 bool span_aggregates(const Outline *outline, Span span)

@@ -116,6 +116,8 @@ int64_t study_legacy_lookback(const Study *study, Period size);
 const Input *study_input(const Study *study, const FromItem *table);
 /* The first driving input, or NULL. */
 const Input *study_driver(const Study *study);
+/* Whether it drives, or is joined on the event time by its own. */
+bool input_stays_cut(const Input *input);
 /* Whether the trace is of the column by which its input is cut into batches. */
 bool study_traces_event_time(const Study *study, const Trace *trace);
 /* The expressions that a SELECT groups by, with positions and ALL spelled out. */
@@ -130,6 +132,8 @@ Place study_place_of(const Study *study, const char *word);
 bool key_is_period(const Study *study, Strings key);
 /* A key that is unique by the model's tests, config or GROUP BY; or none. */
 Strings study_declared_key(const Study *study, const char **reason);
+/* A copy of the node with one more setting. */
+Node *node_with_config(Arena *arena, const Node *node, const char *key, json_t *adopted);
 Grain period_grain(Period period);
 
 #endif

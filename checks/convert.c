@@ -1,0 +1,354 @@
+#include "checks/convert.h"
+
+#include "base/file.h"
+#include "checks/audit/rules.h"
+#include "checks/convert/edits.h"
+
+#include <string.h>
+
+static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
+
+typedef struct {
+    Arena *arena;
+    const Project *project;
+    const Study *study;
+    FileOverlays files; /* with LF line ends */
+    Nodes timed;        /* that gain an event_time */
+    Nodes readers;      /* other microbatch models that read one of those */
+    Strings notes;
+} Rewrite;
+
+static FileOverlay *find_file(FileOverlays files, const char *path)
+{
+    for (size_t i = 0; i < files.count; i++) {
+        if (text_equal(files.items[i].path, path)) {
+            return &files.items[i];
+        }
+    }
+    return NULL;
+}
+
+static bool read_file(const Rewrite *rewrite, const char *path, const char **out, Error *err)
+{
+    const FileOverlay *known = find_file(rewrite->files, path);
+    known = known ? known : find_file(rewrite->project->options.overlays, path);
+    *out = known ? known->text : NULL;
+    return known || file_read(rewrite->arena, project_path(rewrite->arena, rewrite->project, path), out, err);
+}
+
+static void set_file(Rewrite *rewrite, const char *path, const char *text)
+{
+    FileOverlay *known = find_file(rewrite->files, path);
+    if (known) {
+        known->text = text;
+    } else {
+        LIST_PUSH(rewrite->arena, &rewrite->files, (FileOverlay){path, text});
+    }
+}
+
+static bool is_own_file(const Rewrite *rewrite, const Node *node, Error *err)
+{
+    if (text_equal(node->package, rewrite->project->name)) {
+        return true;
+    }
+    error_set(err, ERROR_INPUT, "%s must change, but belongs to the package %s", node_label(rewrite->arena, node), node->package);
+    return error_hint(err, "Set its config in dbt_project.yml, or change the package, and convert again.");
+}
+
+/* Findings that no edit here mends stop the conversion; those of the data become notes. */
+static bool check_findings(Rewrite *rewrite, Error *err)
+{
+    Strings blocking = strings_split(rewrite->arena, "audit.unknown_event_time audit.cross_batch audit.local_days "
+                                     "audit.deduplication audit.reads_this audit.hook_changes_rows audit.date_spine", ' ');
+    Strings noted = strings_split(rewrite->arena, "audit.load_time_filter audit.unknown_window audit.event_time_mismatch "
+                                  "audit.late_rows audit.begin_too_late audit.null_event_time audit.null_key "
+                                  "audit.duplicate_key audit.deduplication audit.cross_batch", ' ');
+    Findings findings = {0};
+    Verdict verdict = VERDICT_READY;
+    if (!rules_apply(rewrite->study, &findings, &verdict, err)) {
+        return false;
+    }
+    for (size_t i = 0; i < findings.count; i++) {
+        const Finding *finding = &findings.items[i];
+        if (verdict == VERDICT_UNSUITABLE || (finding->severity != SEVERITY_INFO && strings_contain(blocking, finding->code))) {
+            error_set(err, ERROR_INPUT, "%s", finding->message);
+            error_locate(err, finding->file, finding->line);
+            return error_hint(err, "%s If this does not apply, list %s under meta.batchproof.disable_rules.", finding->fix.text, finding->code);
+        }
+        if (strings_contain(noted, finding->code)) {
+            strings_addf(rewrite->arena, &rewrite->notes, "%s %s", finding->message, finding->fix.text);
+        }
+    }
+    return true;
+}
+
+static bool check_proposal(const Study *study, Error *err)
+{
+    const Proposal *proposal = &study->proposal;
+    const char *measure = study->request->db ? "" : "Give --db to measure it. Or: ";
+    if (!study->event_time || study->event_time_guessed) {
+        error_set(err, ERROR_INPUT, "nothing says which column is its event time%s%s",
+                  study->event_time ? "; a guess from the name is " : "", study->event_time ? study->event_time : "");
+        return error_hint(err, "Name it with `convert --event-time COLUMN`, or as event_time in the model's config.");
+    }
+    if (proposal->begin == NO_INSTANT) {
+        error_set(err, ERROR_INPUT, "the day of its oldest row is not known. %s", strings_join(study->arena, study->notes, " "));
+        return error_hint(err, "%sName it with `convert --begin DATE`, or as begin in the model's config.", measure);
+    }
+    if (proposal->lookback_guessed) {
+        error_set(err, ERROR_INPUT, "%s", proposal->lookback_reason);
+        return error_hint(err, "Give the source a loaded_at_field and convert with --db, or set lookback in the model's config.");
+    }
+    if (study->request->warehouse->batch_needs_key && !proposal->key.count) {
+        error_set(err, ERROR_INPUT, "microbatch on %s needs a unique key, and none is known", study->request->warehouse->title);
+        return error_hint(err, "%sAdd a unique test on the columns that tell its rows apart, or name them with `convert --key`.",
+                          study->request->db ? "" : "Give --db to find one in the data. Or: ");
+    }
+    return true;
+}
+
+static const char *key_as_jinja(Arena *arena, Strings key)
+{
+    Strings quoted = {0};
+    for (size_t i = 0; i < key.count; i++) {
+        LIST_PUSH(arena, &quoted, edit_quote(arena, key.items[i]));
+    }
+    return key.count == 1 ? quoted.items[0] : arena_printf(arena, "[%s]", strings_join(arena, quoted, ", "));
+}
+
+/* A key that dbt_project.yml or a properties file sets can only be overridden. */
+static const char *unset_config(const Study *study, const char *code, const char *key)
+{
+    const json_t *value = json_object_get(study->model->config, key);
+    const char *edited = edit_remove_config(study->arena, code, key);
+    return edited == code && value && !json_is_null(value) ? edit_set_config(study->arena, code, key, "none") : edited;
+}
+
+static const char *write_config(Rewrite *rewrite, const char *code)
+{
+    Arena *arena = rewrite->arena;
+    const Study *study = rewrite->study;
+    const Proposal *proposal = &study->proposal;
+    const Warehouse *warehouse = study->request->warehouse;
+    const char *begin = instant_brief(arena, proposal->begin);
+    code = edit_set_config(arena, code, "incremental_strategy", "'microbatch'");
+    if (!warehouse->batch_needs_key) {
+        code = warehouse->batch_refuses_key ? unset_config(study, code, "unique_key") : edit_remove_config(arena, code, "unique_key");
+        code = edit_remove_config(arena, edit_remove_config(arena, code, "merge_update_columns"), "merge_exclude_columns");
+    } else {
+        const char *key = key_as_jinja(arena, proposal->key);
+        bool same = text_equal(key, key_as_jinja(arena, study->config.unique_key));
+        code = same ? code : edit_set_config(arena, code, "unique_key", key);
+        strings_addf(arena, &rewrite->notes, "unique_key is %s: %s.", key, proposal->key_reason);
+    }
+    code = unset_config(study, unset_config(study, code, "incremental_predicates"), "predicates");
+    code = unset_config(study, code, "partitions");
+    code = edit_set_config(arena, code, "event_time", edit_quote(arena, study->event_time));
+    code = edit_set_config(arena, code, "batch_size", edit_quote(arena, period_name(study->batch_size)));
+    code = edit_set_config(arena, code, "begin", edit_quote(arena, begin));
+    code = edit_set_config(arena, code, "lookback", arena_printf(arena, "%lld", (long long)proposal->lookback));
+    strings_addf(arena, &rewrite->notes, "begin is %s: %s.", begin, proposal->begin_reason);
+    strings_addf(arena, &rewrite->notes, "lookback is %lld: %s.", (long long)proposal->lookback, proposal->lookback_reason);
+    if (proposal->partition_by && !study_partition(study, "data_type")) {
+        strings_addf(arena, &rewrite->notes, "The data_type of partition_by is a guess: check it against %s.", study->event_time);
+    }
+    return proposal->partition_by ? edit_set_config(arena, code, "partition_by", proposal->partition_by) : code;
+}
+
+static bool contains_node(Nodes nodes, const Node *node)
+{
+    for (size_t i = 0; i < nodes.count; i++) {
+        if (text_equal(nodes.items[i]->id, node->id)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool declare_event_time(Rewrite *rewrite, const Input *input, Error *err)
+{
+    Arena *arena = rewrite->arena;
+    const Node *node = input->node;
+    if (!node || !input->time_column || input->opted_out) {
+        error_set(err, ERROR_INPUT, "%s gives it its rows, but %s", input->label,
+                  !node ? "is no ref or source" : input->opted_out ? "opts out with .render()" : "none of its columns is plainly the event time");
+        error_locate(err, input->place.file, 0);
+        return error_hint(err, "Read it through a plain ref or source that has an event_time, and convert again.");
+    }
+    const char *path = node->source_name ? node->path : node->properties_path;
+    const char *yaml = NULL;
+    if (!node->path || (node->kind == NODE_SOURCE && !text_ends_with(node->path, "ml"))) {
+        error_set(err, ERROR_INPUT, "%s needs an event_time, and no project declares it", input->label);
+        return error_hint(err, "Put the model in a dbt project, or write the microbatch version and replay both files.");
+    }
+    if (!is_own_file(rewrite, node, err) ||
+        (path && (!read_file(rewrite, path, &yaml, err) || !edit_properties(arena, yaml, node, input->time_column, &yaml, err)))) {
+        return error_hint(err, "Set event_time: %s in the config of %s, and convert again.", input->time_column, input->label);
+    }
+    for (const char *suffix = ""; !path; suffix = arena_printf(arena, "%s_", suffix)) {
+        path = arena_printf(arena, "%.*s%s.yml", (int)(strrchr(node->path, '.') - node->path), node->path, suffix);
+        path = file_exists(project_path(arena, rewrite->project, path)) ? NULL : path;
+        yaml = edit_new_properties(arena, node, input->time_column);
+    }
+    set_file(rewrite, path, yaml);
+    LIST_PUSH(arena, &rewrite->timed, node);
+    strings_addf(arena, &rewrite->notes, "%s gets event_time %s.", input->label, input->time_column);
+    return true;
+}
+
+/* dbt would start to cut `input` in every microbatch model that reads it. */
+static bool protect_readers(Rewrite *rewrite, const Node *input, Error *err)
+{
+    Arena *arena = rewrite->arena;
+    Nodes nodes = rewrite->project->nodes;
+    for (size_t i = 0; i < nodes.count; i++) {
+        const Node *reader = nodes.items[i];
+        const char *code = NULL;
+        if (!reader->enabled || !node_is_microbatch(reader) || !contains_node(reader->parents, input)) {
+            continue;
+        }
+        if (!is_own_file(rewrite, reader, err) || !read_file(rewrite, reader->path, &code, err)) {
+            return false;
+        }
+        const char *edited = edit_opt_out(arena, code, input);
+        LIST_PUSH(arena, &rewrite->readers, reader);
+        if (edited != code) {
+            set_file(rewrite, reader->path, edited);
+            strings_addf(arena, &rewrite->notes, "The microbatch model %s reads %s too, and gets .render() to keep reading all of it.",
+                         reader->name, node_label(arena, input));
+        }
+    }
+    return true;
+}
+
+static bool write_files(Rewrite *rewrite, Error *err)
+{
+    const Study *study = rewrite->study;
+    const char *code = NULL;
+    Study edited;
+    if (!edit_remove_filter(study, &rewrite->notes, &code, err) || !study_edited(study, code, &edited, err) ||
+        !edit_inputs(&edited, &code, err)) {
+        return false;
+    }
+    set_file(rewrite, study->model->path, write_config(rewrite, code));
+    for (size_t i = 0; i < edited.inputs.count; i++) {
+        const Input *input = &edited.inputs.items[i];
+        bool done = input->node && !input->opted_out && (input->event_time || contains_node(rewrite->timed, input->node));
+        if (input->driving && !done && !declare_event_time(rewrite, input, err)) {
+            return false;
+        }
+    }
+    const Node *stored = project_node(rewrite->project, study->model->id);
+    if (!config_text(stored ? stored : study->model, "event_time")) {
+        LIST_PUSH(rewrite->arena, &rewrite->timed, study->model);
+    }
+    for (size_t i = 0; i < rewrite->timed.count; i++) {
+        if (!protect_readers(rewrite, rewrite->timed.items[i], err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool verify_reader(const Rewrite *rewrite, const Project *project, const Node *reader, Error *err)
+{
+    AuditRequest request = {.project = project, .model = reader, .warehouse = rewrite->study->request->warehouse, .now = rewrite->study->request->now};
+    Reading *reading = NULL;
+    if (!reading_outline(rewrite->arena, &request, true, &reading, err)) {
+        return error_wrap(err, "checking the microbatch model %s, which reads the same input", reader->name);
+    }
+    for (size_t i = 0; i < reading->rendered.inputs.count; i++) {
+        const InputUse *use = &reading->rendered.inputs.items[i];
+        if (!use->opted_out && contains_node(rewrite->timed, use->node)) {
+            error_set(err, ERROR_INPUT, "the microbatch model %s would start to see only one batch of %s", reader->name,
+                      node_label(rewrite->arena, use->node));
+            error_locate(err, use->file, use->line);
+            return error_hint(err, "Add .render() to that ref or source, and convert again.");
+        }
+    }
+    return true;
+}
+
+/* Loads the project with the new files: YAML anchors and macros can make an edit reach further than it looks. */
+static bool verify(const Rewrite *rewrite, Error *err)
+{
+    ProjectOptions options = rewrite->project->options;
+    const Project *project = NULL;
+    options.overlays = (FileOverlays){0};
+    for (size_t i = 0; i < rewrite->project->options.overlays.count; i++) {
+        LIST_PUSH(rewrite->arena, &options.overlays, rewrite->project->options.overlays.items[i]);
+    }
+    for (size_t i = 0; i < rewrite->files.count; i++) {
+        LIST_PUSH(rewrite->arena, &options.overlays, rewrite->files.items[i]);
+    }
+    if (!project_load(rewrite->arena, &options, &project, err)) {
+        return error_wrap(err, "the rewrite does not load");
+    }
+    for (size_t i = 0; i < rewrite->project->nodes.count; i++) {
+        const Node *before = rewrite->project->nodes.items[i];
+        const Node *after = before->enabled ? project_node(project, before->id) : before;
+        bool is_model = before->enabled && text_equal(before->id, rewrite->study->model->id);
+        bool gains = after && config_text(after, "event_time") && !config_text(before, "event_time");
+        if (!after || (is_model ? after->problem || !node_is_microbatch(after) : before->enabled && gains != contains_node(rewrite->timed, before))) {
+            error_set(err, ERROR_INPUT, "the edits do not give %s the config that it should have", node_label(rewrite->arena, before));
+            return error_hint(err, "A macro or a YAML anchor may set it. Make that change by hand; `audit` shows the proposal.");
+        }
+        if (contains_node(rewrite->readers, before) && before->enabled && !verify_reader(rewrite, project, after, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Gives each text the byte order mark and line ends of the file that it replaces. */
+static void restore_encoding(const Rewrite *rewrite)
+{
+    for (size_t i = 0; i < rewrite->files.count; i++) {
+        FileOverlay *file = &rewrite->files.items[i];
+        const char *old = NULL;
+        Error ignored;
+        if (file_read_raw(rewrite->arena, project_path(rewrite->arena, rewrite->project, file->path), &old, &ignored)) {
+            const char *text = strstr(old, "\r\n") ? text_replace(rewrite->arena, file->text, "\n", "\r\n") : file->text;
+            file->text = arena_printf(rewrite->arena, "%s%s", text_starts_with(old, BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "", text);
+        }
+    }
+}
+
+static bool check_model(const Project *project, const Node *model, Error *err)
+{
+    if (model->problem) {
+        *err = *model->problem;
+        return false;
+    }
+    if (project->options.manifest) {
+        error_set(err, ERROR_INPUT, "a manifest has no files to rewrite");
+        return error_hint(err, "Give --project-dir in place of --manifest.");
+    }
+    if (node_is_microbatch(model)) {
+        error_set(err, ERROR_INPUT, "it is on microbatch already");
+        return error_hint(err, "`audit` checks such a model, and `replay --state DIR` compares it with its old version.");
+    }
+    if (model->python || !text_equal(config_text(model, "materialized"), "incremental")) {
+        return error_set(err, ERROR_INPUT, "it is not an incremental SQL model");
+    }
+    return true;
+}
+
+bool convert_model(Arena *arena, const Project *project, const Node *model, const Warehouse *warehouse, Db *db,
+                   Conversion *out, Error *err)
+{
+    AuditRequest request = {.project = project, .model = model, .warehouse = warehouse, .db = db, .now = instant_now()};
+    Study study;
+    Rewrite rewrite = {.arena = arena, .project = project, .study = &study};
+    /* The file as it is saved: dbt trims a model's code. */
+    Node saved = *model;
+    request.model = &saved;
+    if (!check_model(project, model, err) || !is_own_file(&rewrite, model, err) || !read_file(&rewrite, model->path, &saved.code, err) ||
+        !study_model(arena, &request, &study, err) || !check_findings(&rewrite, err) || !check_proposal(&study, err) ||
+        !write_files(&rewrite, err) || !verify(&rewrite, err)) {
+        return error_wrap(err, "cannot convert %s", model->name);
+    }
+    restore_encoding(&rewrite);
+    *out = (Conversion){rewrite.files, rewrite.notes};
+    return true;
+}

@@ -1,0 +1,104 @@
+/* Edits the keyword arguments of {{ config(...) }} in the style that they have. */
+#include "checks/convert/edits.h"
+#include "checks/convert/template.h"
+
+#include <string.h>
+
+/* Offsets of one `key=value`. */
+typedef struct {
+    Token key;
+    size_t start;
+    size_t value;
+    size_t end;
+    size_t comma; /* after it, or 0 */
+} Keyword;
+typedef LIST(Keyword) Keywords;
+
+const char *edit_quote(Arena *arena, const char *text)
+{
+    return arena_printf(arena, "'%s'", text_replace(arena, text_replace(arena, text, "\\", "\\\\"), "'", "\\'"));
+}
+
+static bool is_config(const Tag *tag)
+{
+    return token_is(token_at(tag->tokens, 0), "config") && token_is(token_at(tag->tokens, 1), "(");
+}
+
+/* None where it is no config() call, or takes a dict. */
+static Keywords read_keywords(Arena *arena, const char *code, const Tag *tag)
+{
+    Keywords keywords = {0};
+    Tokens tokens = tag->tokens;
+    for (size_t at = 2; is_config(tag) && token_is(token_at(tokens, at + 1), "=") && at + 2 < tokens.count;) {
+        size_t end = at + 2;
+        for (size_t depth = 0; end < tokens.count && (depth > 0 || !token_in(tokens.items[end], ", )")); end++) {
+            depth = depth + token_in(tokens.items[end], "( [ {") - token_in(tokens.items[end], ") ] }");
+        }
+        Token last = tokens.items[end - 1];
+        bool has_comma = token_is(token_at(tokens, end), ",");
+        LIST_PUSH(arena, &keywords,
+                  (Keyword){tokens.items[at], (size_t)(tokens.items[at].start - code),
+                             (size_t)(tokens.items[at + 2].start - code), (size_t)(last.start - code) + last.length,
+                             has_comma ? (size_t)(tokens.items[end].start - code) : 0});
+        at = end + 1;
+    }
+    return keywords;
+}
+
+static const char *append_keyword(Arena *arena, const char *code, const Keyword *last, const char *key, const char *value)
+{
+    size_t line = edit_line_start(code, last->start);
+    size_t indent = strspn(code + line, " \t");
+    const char *separator = ", ";
+    if (line + indent == last->start) {
+        separator = arena_printf(arena, ",\n%.*s", (int)indent, code + line);
+    } else if (code[line + indent] == ',') {
+        separator = arena_printf(arena, "\n%.*s, ", (int)indent, code + line);
+    }
+    const char *equals = code[last->start + last->key.length] == ' ' ? " = " : "=";
+    return edit_replace(arena, code, last->end, last->end, arena_printf(arena, "%s%s%s%s", separator, key, equals, value));
+}
+
+const char *edit_set_config(Arena *arena, const char *code, const char *key, const char *value)
+{
+    Tags tags = template_tags(arena, code);
+    Keywords last_call = {0};
+    const Tag *last_tag = NULL;
+    for (size_t i = tags.count; i-- > 0;) {
+        Keywords keywords = read_keywords(arena, code, &tags.items[i]);
+        for (size_t k = 0; k < keywords.count; k++) {
+            if (token_is(keywords.items[k].key, key)) {
+                return edit_replace(arena, code, keywords.items[k].value, keywords.items[k].end, value);
+            }
+        }
+        if (!last_tag && is_config(&tags.items[i])) {
+            last_tag = &tags.items[i];
+            last_call = keywords;
+        }
+    }
+    if (last_call.count) {
+        return append_keyword(arena, code, &last_call.items[last_call.count - 1], key, value);
+    }
+    const char *call = arena_printf(arena, "{{ config(\n    %s=%s\n) }}", key, value);
+    return last_tag ? edit_replace(arena, code, last_tag->end, last_tag->end, arena_printf(arena, "\n%s", call))
+                    : arena_printf(arena, "%s\n\n%s", call, code);
+}
+
+const char *edit_remove_config(Arena *arena, const char *code, const char *key)
+{
+    Tags tags = template_tags(arena, code);
+    for (size_t i = 0; i < tags.count; i++) {
+        Keywords keywords = read_keywords(arena, code, &tags.items[i]);
+        for (size_t k = 0; k < keywords.count; k++) {
+            const Keyword *keyword = &keywords.items[k];
+            if (token_is(keyword->key, key) && k > 0) {
+                return edit_replace(arena, code, keywords.items[k - 1].end, keyword->end, "");
+            }
+            if (token_is(keyword->key, key)) {
+                size_t end = keyword->comma ? keyword->comma + 1 : keyword->end;
+                return edit_replace(arena, code, keyword->start, keywords.count > 1 ? keywords.items[1].start : end, "");
+            }
+        }
+    }
+    return code;
+}
