@@ -16,6 +16,20 @@ bool audit_applies(const Node *model)
             (model->problem && text_equal(config_text(model, "materialized"), "view")));
 }
 
+static Datum keep_text(Arena *arena, const char *text)
+{
+    return datum_text(arena_strdup(arena, text));
+}
+
+static Datum keep_texts(Arena *arena, Strings texts)
+{
+    Strings copies = {0};
+    for (size_t i = 0; i < texts.count; i++) {
+        LIST_PUSH(arena, &copies, arena_strdup(arena, texts.items[i]));
+    }
+    return datum_texts(copies);
+}
+
 static void propose(Arena *arena, AuditRecord *record, const char *key, Datum value, bool guessed)
 {
     facts_add(arena, &record->proposal, key, value);
@@ -24,23 +38,22 @@ static void propose(Arena *arena, AuditRecord *record, const char *key, Datum va
     }
 }
 
-static void record_proposal(const Study *study, AuditRecord *record)
+static void record_proposal(Arena *arena, const Study *study, AuditRecord *record)
 {
-    Arena *arena = study->arena;
     const Proposal *proposal = &study->proposal;
     const Warehouse *warehouse = study->request->warehouse;
-    propose(arena, record, "event_time", datum_text(study->event_time), study->event_time_guessed);
+    propose(arena, record, "event_time", keep_text(arena, study->event_time), study->event_time_guessed);
     propose(arena, record, "batch_size", datum_text(period_name(study->batch_size)), false);
     propose(arena, record, "lookback", datum_integer(proposal->lookback), proposal->lookback_guessed);
     propose(arena, record, "begin",
             datum_text(proposal->begin == NO_INSTANT ? NULL : instant_brief(arena, proposal->begin)), false);
     if (warehouse->batch_needs_key) {
-        Datum key = proposal->key.count > 1 ? datum_texts(proposal->key)
-                                            : datum_text(proposal->key.count ? proposal->key.items[0] : NULL);
+        Datum key = proposal->key.count > 1 ? keep_texts(arena, proposal->key)
+                                            : keep_text(arena, proposal->key.count ? proposal->key.items[0] : NULL);
         propose(arena, record, "unique_key", key, proposal->key_guessed);
     }
     if (proposal->partition_by) {
-        propose(arena, record, "partition_by", datum_text(proposal->partition_by),
+        propose(arena, record, "partition_by", keep_text(arena, proposal->partition_by),
                 !study_partition(study, "data_type"));
     }
 }
@@ -52,9 +65,8 @@ static void add_count(Arena *arena, Facts *facts, const char *key, int64_t count
     }
 }
 
-static void record_measurements(const Study *study, Facts *facts)
+static void record_measurements(Arena *arena, const Study *study, Facts *facts)
 {
-    Arena *arena = study->arena;
     const Measured *measured = &study->measured;
     const Lateness *lateness = &measured->lateness;
     if (measured->rows >= 0) {
@@ -67,7 +79,7 @@ static void record_measurements(const Study *study, Facts *facts)
         facts_add(arena, facts, "newest_day", datum_text(instant_date(arena, measured->newest)));
     }
     if (lateness->load_column) {
-        facts_add(arena, facts, "load_time", datum_text(lateness->load_column));
+        facts_add(arena, facts, "load_time", keep_text(arena, lateness->load_column));
         add_count(arena, facts, "hours_late_99_percent", lateness->delay_99 / HOUR);
         add_count(arena, facts, "hours_late_at_most", lateness->delay_longest / HOUR);
         add_count(arena, facts, "lookback_for_99_percent", lateness->lookback_99);
@@ -75,7 +87,7 @@ static void record_measurements(const Study *study, Facts *facts)
         add_count(arena, facts, "lookback_for_all", lateness->lookback_all);
     }
     if (measured->checked_key.count) {
-        facts_add(arena, facts, "key", datum_texts(measured->checked_key));
+        facts_add(arena, facts, "key", keep_texts(arena, measured->checked_key));
         add_count(arena, facts, "null_keys", measured->null_keys);
         add_count(arena, facts, "duplicate_keys", measured->duplicate_keys);
     }
@@ -83,9 +95,8 @@ static void record_measurements(const Study *study, Facts *facts)
     add_count(arena, facts, "rows_read_per_run_after", measured->rows_after);
 }
 
-static void add_notes(const Study *study, ModelReport *report)
+static void add_notes(Arena *arena, const Study *study, ModelReport *report)
 {
-    Arena *arena = study->arena;
     if (study->filter && !study->config.microbatch) {
         strings_addf(arena, &report->notes, "The filter is %s%s%s.", filter_describe(study, study->filter),
                      study->filter_column ? ", on " : "", study->filter_column ? study->filter_column : "");
@@ -99,40 +110,50 @@ static void add_notes(const Study *study, ModelReport *report)
         }
     }
     for (size_t i = 0; i < study->notes.count; i++) {
-        LIST_PUSH(arena, &report->notes, study->notes.items[i]);
+        LIST_PUSH(arena, &report->notes, arena_strdup(arena, study->notes.items[i]));
     }
+}
+
+static bool audit_study(Arena *arena, Study *study, ModelReport *report, Error *err)
+{
+    AuditRecord *record = ARENA_NEW(arena, AuditRecord);
+    bool is_dynamic = is_dynamic_table(study->model);
+    if ((!is_dynamic && !study_model(study->arena, study->request, study, err)) ||
+        !rules_apply(arena, study, &report->findings, &record->verdict, err)) {
+        return false;
+    }
+    report->audit = record;
+    if (is_dynamic) {
+        return true;
+    }
+    if (study->event_time && record->verdict != VERDICT_UNSUITABLE) {
+        record_proposal(arena, study, record);
+        if (!study->config.microbatch) {
+            first_runs_plan(arena, study, record);
+        }
+    }
+    record_measurements(arena, study, &record->measured);
+    add_notes(arena, study, report);
+    return true;
 }
 
 bool audit_model(Arena *arena, const AuditRequest *request, ModelReport *report, Error *err)
 {
     const Node *model = request->model;
+    if (model->python || !audit_applies(model)) {
+        report->audit = ARENA_NEW(arena, AuditRecord);
+        report->audit->verdict = VERDICT_NOT_CHECKED;
+        LIST_PUSH(arena, &report->notes, model->python ? "It is a Python model." : "It is not an incremental model.");
+        return true;
+    }
     if (model->problem) {
         *err = *model->problem;
         return false;
     }
-    AuditRecord *record = ARENA_NEW(arena, AuditRecord);
-    Study study = {.arena = arena, .request = request, .model = model};
-    if (model->python || !audit_applies(model)) {
-        record->verdict = VERDICT_NOT_CHECKED;
-        report->audit = record;
-        LIST_PUSH(arena, &report->notes, model->python ? "It is a Python model." : "It is not an incremental model.");
-        return true;
-    }
-    if ((!is_dynamic_table(model) && !study_model(arena, request, &study, err)) ||
-        !rules_apply(&study, &report->findings, &record->verdict, err)) {
-        return false;
-    }
-    report->audit = record;
-    if (is_dynamic_table(model)) {
-        return true;
-    }
-    if (study.event_time && record->verdict != VERDICT_UNSUITABLE) {
-        record_proposal(&study, record);
-        if (!study.config.microbatch) {
-            first_runs_plan(&study, record);
-        }
-    }
-    record_measurements(&study, &record->measured);
-    add_notes(&study, report);
-    return true;
+    /* Renderings are large, and a project has many. */
+    Arena scratch = {0};
+    Study study = {.arena = &scratch, .request = request, .model = model};
+    bool ok = audit_study(arena, &study, report, err);
+    arena_release(&scratch);
+    return ok;
 }

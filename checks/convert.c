@@ -51,29 +51,36 @@ static bool is_own_file(const Rewrite *rewrite, const Node *node, Error *err)
     if (text_equal(node->package, rewrite->project->name)) {
         return true;
     }
-    error_set(err, ERROR_INPUT, "%s must change, but belongs to the package %s", node_label(rewrite->arena, node), node->package);
+    error_set(err, ERROR_INPUT, "%s must change, but belongs to the package %s", node_label(rewrite->arena, node),
+              node->package);
     return error_hint(err, "Set its config in dbt_project.yml, or change the package, and convert again.");
 }
 
 /* Findings that no edit here mends stop the conversion; those of the data become notes. */
 static bool check_findings(Rewrite *rewrite, Error *err)
 {
-    Strings blocking = strings_split(rewrite->arena, "audit.unknown_event_time audit.cross_batch audit.local_days "
-                                     "audit.deduplication audit.reads_this audit.hook_changes_rows audit.date_spine", ' ');
-    Strings noted = strings_split(rewrite->arena, "audit.load_time_filter audit.unknown_window audit.event_time_mismatch "
+    Strings blocking = strings_split(rewrite->arena,
+                                     "audit.unknown_event_time audit.cross_batch audit.local_days "
+                                     "audit.deduplication audit.reads_this audit.hook_changes_rows audit.date_spine",
+                                     ' ');
+    Strings noted = strings_split(rewrite->arena,
+                                  "audit.load_time_filter audit.unknown_window audit.event_time_mismatch "
                                   "audit.late_rows audit.begin_too_late audit.null_event_time audit.null_key "
-                                  "audit.duplicate_key audit.deduplication audit.cross_batch", ' ');
+                                  "audit.duplicate_key audit.deduplication audit.cross_batch",
+                                  ' ');
     Findings findings = {0};
     Verdict verdict = VERDICT_READY;
-    if (!rules_apply(rewrite->study, &findings, &verdict, err)) {
+    if (!rules_apply(rewrite->arena, rewrite->study, &findings, &verdict, err)) {
         return false;
     }
     for (size_t i = 0; i < findings.count; i++) {
         const Finding *finding = &findings.items[i];
-        if (verdict == VERDICT_UNSUITABLE || (finding->severity != SEVERITY_INFO && strings_contain(blocking, finding->code))) {
+        if (verdict == VERDICT_UNSUITABLE ||
+            (finding->severity != SEVERITY_INFO && strings_contain(blocking, finding->code))) {
             error_set(err, ERROR_INPUT, "%s", finding->message);
-            error_locate(err, finding->file, finding->line);
-            return error_hint(err, "%s If this does not apply, list %s under meta.batchproof.disable_rules.", finding->fix.text, finding->code);
+            error_locate(err, project_path(rewrite->arena, rewrite->project, finding->file), finding->line);
+            return error_hint(err, "%s If this does not apply, list %s under meta.batchproof.disable_rules.",
+                              finding->fix.text, finding->code);
         }
         if (strings_contain(noted, finding->code)) {
             strings_addf(rewrite->arena, &rewrite->notes, "%s %s", finding->message, finding->fix.text);
@@ -92,16 +99,19 @@ static bool check_proposal(const Study *study, Error *err)
         return error_hint(err, "Name it with `convert --event-time COLUMN`, or as event_time in the model's config.");
     }
     if (proposal->begin == NO_INSTANT) {
-        error_set(err, ERROR_INPUT, "the day of its oldest row is not known. %s", strings_join(study->arena, study->notes, " "));
+        error_set(err, ERROR_INPUT, "the day of its oldest row is not known. %s",
+                  strings_join(study->arena, study->notes, " "));
         return error_hint(err, "%sName it with `convert --begin DATE`, or as begin in the model's config.", measure);
     }
     if (proposal->lookback_guessed) {
         error_set(err, ERROR_INPUT, "%s", proposal->lookback_reason);
-        return error_hint(err, "Give the source a loaded_at_field and convert with --db, or set lookback in the model's config.");
+        return error_hint(
+            err, "Give the source a loaded_at_field and convert with --db, or set lookback in the model's config.");
     }
     if (study->request->warehouse->batch_needs_key && !proposal->key.count) {
-        error_set(err, ERROR_INPUT, "microbatch on %s needs a unique key, and none is known", study->request->warehouse->title);
-        return error_hint(err, "%sAdd a unique test on the columns that tell its rows apart, or name them with `convert --key`.",
+        error_set(err, ERROR_INPUT, "microbatch on %s needs a unique key, and none is known",
+                  study->request->warehouse->title);
+        return error_hint(err, "%sAdd a unique test on the columns that tell its rows apart.",
                           study->request->db ? "" : "Give --db to find one in the data. Or: ");
     }
     return true;
@@ -133,8 +143,10 @@ static const char *write_config(Rewrite *rewrite, const char *code)
     const char *begin = instant_brief(arena, proposal->begin);
     code = edit_set_config(arena, code, "incremental_strategy", "'microbatch'");
     if (!warehouse->batch_needs_key) {
-        code = warehouse->batch_refuses_key ? unset_config(study, code, "unique_key") : edit_remove_config(arena, code, "unique_key");
-        code = edit_remove_config(arena, edit_remove_config(arena, code, "merge_update_columns"), "merge_exclude_columns");
+        code = warehouse->batch_refuses_key ? unset_config(study, code, "unique_key")
+                                            : edit_remove_config(arena, code, "unique_key");
+        code =
+            edit_remove_config(arena, edit_remove_config(arena, code, "merge_update_columns"), "merge_exclude_columns");
     } else {
         const char *key = key_as_jinja(arena, proposal->key);
         bool same = text_equal(key, key_as_jinja(arena, study->config.unique_key));
@@ -148,9 +160,11 @@ static const char *write_config(Rewrite *rewrite, const char *code)
     code = edit_set_config(arena, code, "begin", edit_quote(arena, begin));
     code = edit_set_config(arena, code, "lookback", arena_printf(arena, "%lld", (long long)proposal->lookback));
     strings_addf(arena, &rewrite->notes, "begin is %s: %s.", begin, proposal->begin_reason);
-    strings_addf(arena, &rewrite->notes, "lookback is %lld: %s.", (long long)proposal->lookback, proposal->lookback_reason);
+    strings_addf(arena, &rewrite->notes, "lookback is %lld: %s.", (long long)proposal->lookback,
+                 proposal->lookback_reason);
     if (proposal->partition_by && !study_partition(study, "data_type")) {
-        strings_addf(arena, &rewrite->notes, "The data_type of partition_by is a guess: check it against %s.", study->event_time);
+        strings_addf(arena, &rewrite->notes, "The data_type of partition_by is a guess: check it against %s.",
+                     study->event_time);
     }
     return proposal->partition_by ? edit_set_config(arena, code, "partition_by", proposal->partition_by) : code;
 }
@@ -171,7 +185,9 @@ static bool declare_event_time(Rewrite *rewrite, const Input *input, Error *err)
     const Node *node = input->node;
     if (!node || !input->time_column || input->opted_out) {
         error_set(err, ERROR_INPUT, "%s gives it its rows, but %s", input->label,
-                  !node ? "is no ref or source" : input->opted_out ? "opts out with .render()" : "none of its columns is plainly the event time");
+                  !node              ? "is no ref or source"
+                  : input->opted_out ? "opts out with .render()"
+                                     : "none of its columns is plainly the event time");
         error_locate(err, input->place.file, 0);
         return error_hint(err, "Read it through a plain ref or source that has an event_time, and convert again.");
     }
@@ -179,11 +195,14 @@ static bool declare_event_time(Rewrite *rewrite, const Input *input, Error *err)
     const char *yaml = NULL;
     if (!node->path || (node->kind == NODE_SOURCE && !text_ends_with(node->path, "ml"))) {
         error_set(err, ERROR_INPUT, "%s needs an event_time, and no project declares it", input->label);
-        return error_hint(err, "Put the model in a dbt project, or write the microbatch version and replay both files.");
+        return error_hint(err,
+                          "Put the model in a dbt project, or write the microbatch version and replay both files.");
     }
     if (!is_own_file(rewrite, node, err) ||
-        (path && (!read_file(rewrite, path, &yaml, err) || !edit_properties(arena, yaml, node, input->time_column, &yaml, err)))) {
-        return error_hint(err, "Set event_time: %s in the config of %s, and convert again.", input->time_column, input->label);
+        (path && (!read_file(rewrite, path, &yaml, err) ||
+                  !edit_properties(arena, yaml, node, input->time_column, &yaml, err)))) {
+        return error_hint(err, "Set event_time: %s in the config of %s, and convert again.", input->time_column,
+                          input->label);
     }
     for (const char *suffix = ""; !path; suffix = arena_printf(arena, "%s_", suffix)) {
         path = arena_printf(arena, "%.*s%s.yml", (int)(strrchr(node->path, '.') - node->path), node->path, suffix);
@@ -214,7 +233,8 @@ static bool protect_readers(Rewrite *rewrite, const Node *input, Error *err)
         LIST_PUSH(arena, &rewrite->readers, reader);
         if (edited != code) {
             set_file(rewrite, reader->path, edited);
-            strings_addf(arena, &rewrite->notes, "The microbatch model %s reads %s too, and gets .render() to keep reading all of it.",
+            strings_addf(arena, &rewrite->notes,
+                         "The microbatch model %s reads %s too, and gets .render() to keep reading all of it.",
                          reader->name, node_label(arena, input));
         }
     }
@@ -233,7 +253,8 @@ static bool write_files(Rewrite *rewrite, Error *err)
     set_file(rewrite, study->model->path, write_config(rewrite, code));
     for (size_t i = 0; i < edited.inputs.count; i++) {
         const Input *input = &edited.inputs.items[i];
-        bool done = input->node && !input->opted_out && (input->event_time || contains_node(rewrite->timed, input->node));
+        bool done =
+            input->node && !input->opted_out && (input->event_time || contains_node(rewrite->timed, input->node));
         if (input->driving && !done && !declare_event_time(rewrite, input, err)) {
             return false;
         }
@@ -252,7 +273,10 @@ static bool write_files(Rewrite *rewrite, Error *err)
 
 static bool verify_reader(const Rewrite *rewrite, const Project *project, const Node *reader, Error *err)
 {
-    AuditRequest request = {.project = project, .model = reader, .warehouse = rewrite->study->request->warehouse, .now = rewrite->study->request->now};
+    AuditRequest request = {.project = project,
+                            .model = reader,
+                            .warehouse = rewrite->study->request->warehouse,
+                            .now = rewrite->study->request->now};
     Reading *reading = NULL;
     if (!reading_outline(rewrite->arena, &request, true, &reading, err)) {
         return error_wrap(err, "checking the microbatch model %s, which reads the same input", reader->name);
@@ -289,11 +313,15 @@ static bool verify(const Rewrite *rewrite, Error *err)
         const Node *after = before->enabled ? project_node(project, before->id) : before;
         bool is_model = before->enabled && text_equal(before->id, rewrite->study->model->id);
         bool gains = after && config_text(after, "event_time") && !config_text(before, "event_time");
-        if (!after || (is_model ? after->problem || !node_is_microbatch(after) : before->enabled && gains != contains_node(rewrite->timed, before))) {
-            error_set(err, ERROR_INPUT, "the edits do not give %s the config that it should have", node_label(rewrite->arena, before));
-            return error_hint(err, "A macro or a YAML anchor may set it. Make that change by hand; `audit` shows the proposal.");
+        if (!after || (is_model ? after->problem || !node_is_microbatch(after)
+                                : before->enabled && gains != contains_node(rewrite->timed, before))) {
+            error_set(err, ERROR_INPUT, "the edits do not give %s the config that it should have",
+                      node_label(rewrite->arena, before));
+            return error_hint(
+                err, "A macro or a YAML anchor may set it. Make that change by hand; `audit` shows the proposal.");
         }
-        if (contains_node(rewrite->readers, before) && before->enabled && !verify_reader(rewrite, project, after, err)) {
+        if (contains_node(rewrite->readers, before) && before->enabled &&
+            !verify_reader(rewrite, project, after, err)) {
             return false;
         }
     }
@@ -308,8 +336,10 @@ static void restore_encoding(const Rewrite *rewrite)
         const char *old = NULL;
         Error ignored;
         if (file_read_raw(rewrite->arena, project_path(rewrite->arena, rewrite->project, file->path), &old, &ignored)) {
-            const char *text = strstr(old, "\r\n") ? text_replace(rewrite->arena, file->text, "\n", "\r\n") : file->text;
-            file->text = arena_printf(rewrite->arena, "%s%s", text_starts_with(old, BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "", text);
+            const char *text =
+                strstr(old, "\r\n") ? text_replace(rewrite->arena, file->text, "\n", "\r\n") : file->text;
+            file->text = arena_printf(rewrite->arena, "%s%s",
+                                      text_starts_with(old, BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "", text);
         }
     }
 }
@@ -326,7 +356,8 @@ static bool check_model(const Project *project, const Node *model, Error *err)
     }
     if (node_is_microbatch(model)) {
         error_set(err, ERROR_INPUT, "it is on microbatch already");
-        return error_hint(err, "`audit` checks such a model, and `replay --state DIR` compares it with its old version.");
+        return error_hint(err,
+                          "`audit` checks such a model, and `replay --state DIR` compares it with its old version.");
     }
     if (model->python || !text_equal(config_text(model, "materialized"), "incremental")) {
         return error_set(err, ERROR_INPUT, "it is not an incremental SQL model");
@@ -343,12 +374,20 @@ bool convert_model(Arena *arena, const Project *project, const Node *model, cons
     /* The file as it is saved: dbt trims a model's code. */
     Node saved = *model;
     request.model = &saved;
-    if (!check_model(project, model, err) || !is_own_file(&rewrite, model, err) || !read_file(&rewrite, model->path, &saved.code, err) ||
-        !study_model(arena, &request, &study, err) || !check_findings(&rewrite, err) || !check_proposal(&study, err) ||
-        !write_files(&rewrite, err) || !verify(&rewrite, err)) {
+    if (!check_model(project, model, err) || !is_own_file(&rewrite, model, err) ||
+        !read_file(&rewrite, model->path, &saved.code, err) || !study_model(arena, &request, &study, err) ||
+        !check_findings(&rewrite, err) || !check_proposal(&study, err) || !write_files(&rewrite, err) ||
+        !verify(&rewrite, err)) {
         return error_wrap(err, "cannot convert %s", model->name);
     }
     restore_encoding(&rewrite);
     *out = (Conversion){rewrite.files, rewrite.notes};
     return true;
+}
+
+const Node *convert_choose(Arena *arena, const Node *model, const char *event_time, Instant begin)
+{
+    model = event_time ? node_with_config(arena, model, "event_time", json_string(event_time)) : model;
+    return begin == NO_INSTANT ? model
+                               : node_with_config(arena, model, "begin", json_string(instant_brief(arena, begin)));
 }

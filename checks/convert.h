@@ -14,4 +14,7 @@ typedef struct {
 MUST_CHECK bool convert_model(Arena *arena, const Project *project, const Node *model, const Warehouse *warehouse,
                               Db *db, Conversion *out, Error *err);
 
+/* The model with what a person chose for it: `event_time` may be NULL, and `begin` NO_INSTANT. */
+const Node *convert_choose(Arena *arena, const Node *model, const char *event_time, Instant begin);
+
 #endif

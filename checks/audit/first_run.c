@@ -12,7 +12,7 @@ static Window whole_history(const Study *study)
                     period_shift(study->batch_size, study->request->now, 1)};
 }
 
-static FirstRun plan_full_refresh(const Study *study)
+static FirstRun plan_full_refresh(Arena *arena, const Study *study)
 {
     FirstRun run = {.key = "full_refresh",
                     .title = "One full refresh",
@@ -23,16 +23,14 @@ static FirstRun plan_full_refresh(const Study *study)
         run.batches = batch_count(study->batch_size, whole_history(study));
     }
     if (json_is_false(json_object_get(study->model->config, "full_refresh"))) {
-        run.text =
-            arena_printf(study->arena, "%s Remove full_refresh=false first, which overrides the flag.", run.text);
+        run.text = arena_printf(arena, "%s Remove full_refresh=false first, which overrides the flag.", run.text);
     }
-    strings_addf(study->arena, &run.commands, "dbt run --select %s --full-refresh", study->model->name);
+    strings_addf(arena, &run.commands, "dbt run --select %s --full-refresh", study->model->name);
     return run;
 }
 
-static FirstRun plan_chunks(const Study *study)
+static FirstRun plan_chunks(Arena *arena, const Study *study)
 {
-    Arena *arena = study->arena;
     FirstRun run = {.key = "chunks",
                     .title = "A rebuild in chunks",
                     .text =
@@ -65,9 +63,8 @@ static FirstRun plan_chunks(const Study *study)
     return run;
 }
 
-static FirstRun plan_keeping(const Study *study)
+static FirstRun plan_keeping(Arena *arena, const Study *study)
 {
-    Arena *arena = study->arena;
     Instant newest = study->measured.table_newest;
     Instant last_run = newest == NO_INSTANT ? study->request->now - DAY : newest;
     Window gap = {period_shift(study->batch_size, last_run, -study->proposal.lookback),
@@ -92,9 +89,9 @@ static FirstRun plan_keeping(const Study *study)
     return run;
 }
 
-void first_runs_plan(const Study *study, AuditRecord *record)
+void first_runs_plan(Arena *arena, const Study *study, AuditRecord *record)
 {
-    LIST_PUSH(study->arena, &record->first_runs, plan_full_refresh(study));
-    LIST_PUSH(study->arena, &record->first_runs, plan_chunks(study));
-    LIST_PUSH(study->arena, &record->first_runs, plan_keeping(study));
+    LIST_PUSH(arena, &record->first_runs, plan_full_refresh(arena, study));
+    LIST_PUSH(arena, &record->first_runs, plan_chunks(arena, study));
+    LIST_PUSH(arena, &record->first_runs, plan_keeping(arena, study));
 }

@@ -4,6 +4,6 @@
 
 #include "checks/audit/study.h"
 
-void first_runs_plan(const Study *study, AuditRecord *record);
+void first_runs_plan(Arena *arena, const Study *study, AuditRecord *record);
 
 #endif

@@ -28,7 +28,8 @@ const Input *study_driver(const Study *study)
 
 bool input_stays_cut(const Input *input)
 {
-    return input->node && (input->driving || (input->event_time && text_equal_folded(input->time_column, input->event_time)));
+    return input->node &&
+           (input->driving || (input->event_time && text_equal_folded(input->time_column, input->event_time)));
 }
 
 bool study_traces_event_time(const Study *study, const Trace *trace)

@@ -62,7 +62,8 @@ bool filter_limits_runs(const Study *study, const Filter *filter)
     if (select->from.count == 1 && scope_is_own(&study->incremental->scope, &select->from.items[0])) {
         return false;
     }
-    if (text_equal_folded(filter->text, "true") || text_equal(filter->text, "1=1") || text_equal(filter->text, "1 = 1")) {
+    if (text_equal_folded(filter->text, "true") || text_equal(filter->text, "1=1") ||
+        text_equal(filter->text, "1 = 1")) {
         return false;
     }
     if (filter->guarded || filter->bound.kind == BOUND_WATERMARK || filter->bound.kind == BOUND_ANTI_JOIN) {

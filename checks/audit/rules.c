@@ -1,5 +1,7 @@
 #include "checks/audit/rules.h"
 
+#include <string.h>
+
 /* Those that find a model unsuitable come first, the most telling first: a model gets one such reason. */
 const Rule RULES[] = {
     {"audit.mutable_rows", rule_mutable_rows, FOR_LEGACY, VERDICT_UNSUITABLE, SEVERITY_WARNING},
@@ -50,6 +52,12 @@ const Rule RULES[] = {
     {0},
 };
 
+static const char *within_project(const Check *check, const char *file)
+{
+    const char *directory = project_path(check->study->arena, check->study->request->project, "");
+    return file && text_starts_with(file, directory) ? file + strlen(directory) : file;
+}
+
 Finding *check_flag(Check *check, Place place, const char *subject, const char *fix, const char *format, ...)
 {
     for (size_t i = 0; i < check->findings->count; i++) {
@@ -62,14 +70,14 @@ Finding *check_flag(Check *check, Place place, const char *subject, const char *
     va_list arguments;
     va_start(arguments, format);
     Finding finding = {.code = check->rule->code,
-                       .subject = subject,
+                       .subject = arena_strdup(check->arena, subject),
                        .severity = check->rule->severity == SEVERITY_ERROR && !microbatch ? SEVERITY_WARNING
                                                                                           : check->rule->severity,
                        .side = check->rule->audience == FOR_DYNAMIC_TABLE ? SIDE_UNKNOWN
                                : microbatch                               ? SIDE_MICROBATCH
                                                                           : SIDE_LEGACY,
                        .message = arena_vprintf(check->arena, format, arguments),
-                       .file = place.file,
+                       .file = arena_strdup(check->arena, within_project(check, place.file)),
                        .line = place.line,
                        .fix.text = fix};
     va_end(arguments);
@@ -127,7 +135,7 @@ static unsigned audiences_of(const Study *study, Verdict verdict)
     return FOR_LEGACY | (study->event_time && verdict != VERDICT_UNSUITABLE ? FOR_CANDIDATE : 0);
 }
 
-bool rules_apply(const Study *study, Findings *findings, Verdict *verdict, Error *err)
+bool rules_apply(Arena *arena, const Study *study, Findings *findings, Verdict *verdict, Error *err)
 {
     Strings disabled = {0};
     if (!read_disabled(study, &disabled, err)) {
@@ -140,9 +148,9 @@ bool rules_apply(const Study *study, Findings *findings, Verdict *verdict, Error
             continue;
         }
         Findings found = {0};
-        rule->check(&(Check){study, study->arena, rule, &found});
+        rule->check(&(Check){study, arena, rule, &found});
         for (size_t i = 0; i < found.count; i++) {
-            LIST_PUSH(study->arena, findings, found.items[i]);
+            LIST_PUSH(arena, findings, found.items[i]);
             if (found.items[i].severity != SEVERITY_INFO && rule->verdict > *verdict) {
                 *verdict = rule->verdict;
             }

@@ -33,8 +33,9 @@ struct Rule {
 /* Ended by a NULL code. */
 extern const Rule RULES[];
 
-/* Runs those that apply and are not turned off. Fails where `meta` names a rule that does not exist. */
-MUST_CHECK bool rules_apply(const Study *study, Findings *findings, Verdict *verdict, Error *err);
+/* Runs those that apply and are not turned off. The findings live in `arena`, and may outlive the study.
+ * Fails where `meta` names a rule that does not exist. */
+MUST_CHECK bool rules_apply(Arena *arena, const Study *study, Findings *findings, Verdict *verdict, Error *err);
 /* Adds a finding of the rule, unless it has one on that subject. The result is valid until the next call. */
 PRINTF_LIKE(5, 6)
 NEVER_NULL Finding *check_flag(Check *check, Place place, const char *subject, const char *fix, const char *format,

@@ -9,7 +9,7 @@ Node *node_with_config(Arena *arena, const Node *node, const char *key, json_t *
 {
     Node *copy = ARENA_NEW(arena, Node);
     *copy = *node;
-    copy->config = JSONOWN(arena, json_deep_copy(node->config));
+    copy->config = json_adopt(arena, json_deep_copy(node->config));
     json_object_set_new(copy->config, key, adopted);
     return copy;
 }
@@ -45,7 +45,8 @@ Place study_place_of(const Study *study, const char *word)
     while (found && found > code && (isalnum((unsigned char)found[-1]) || found[-1] == '_')) {
         found = strstr(found + 1, word);
     }
-    return (Place){project_path(study->arena, study->request->project, study->model->path), text_line_at(code, found ? (size_t)(found - code) : 0)};
+    return (Place){project_path(study->arena, study->request->project, study->model->path),
+                   text_line_at(code, found ? (size_t)(found - code) : 0)};
 }
 
 bool span_aggregates(const Outline *outline, Span span)

@@ -38,14 +38,15 @@ static Keywords read_keywords(Arena *arena, const char *code, const Tag *tag)
         bool has_comma = token_is(token_at(tokens, end), ",");
         LIST_PUSH(arena, &keywords,
                   (Keyword){tokens.items[at], (size_t)(tokens.items[at].start - code),
-                             (size_t)(tokens.items[at + 2].start - code), (size_t)(last.start - code) + last.length,
-                             has_comma ? (size_t)(tokens.items[end].start - code) : 0});
+                            (size_t)(tokens.items[at + 2].start - code), (size_t)(last.start - code) + last.length,
+                            has_comma ? (size_t)(tokens.items[end].start - code) : 0});
         at = end + 1;
     }
     return keywords;
 }
 
-static const char *append_keyword(Arena *arena, const char *code, const Keyword *last, const char *key, const char *value)
+static const char *append_keyword(Arena *arena, const char *code, const Keyword *last, const char *key,
+                                  const char *value)
 {
     size_t line = edit_line_start(code, last->start);
     size_t indent = strspn(code + line, " \t");
@@ -56,7 +57,8 @@ static const char *append_keyword(Arena *arena, const char *code, const Keyword 
         separator = arena_printf(arena, "\n%.*s, ", (int)indent, code + line);
     }
     const char *equals = code[last->start + last->key.length] == ' ' ? " = " : "=";
-    return edit_replace(arena, code, last->end, last->end, arena_printf(arena, "%s%s%s%s", separator, key, equals, value));
+    return edit_replace(arena, code, last->end, last->end,
+                        arena_printf(arena, "%s%s%s%s", separator, key, equals, value));
 }
 
 const char *edit_set_config(Arena *arena, const char *code, const char *key, const char *value)
@@ -96,7 +98,8 @@ const char *edit_remove_config(Arena *arena, const char *code, const char *key)
             }
             if (token_is(keyword->key, key)) {
                 size_t end = keyword->comma ? keyword->comma + 1 : keyword->end;
-                return edit_replace(arena, code, keyword->start, keywords.count > 1 ? keywords.items[1].start : end, "");
+                return edit_replace(arena, code, keyword->start, keywords.count > 1 ? keywords.items[1].start : end,
+                                    "");
             }
         }
     }

@@ -26,7 +26,8 @@ static yaml_node_t *member(yaml_document_t *document, const yaml_node_t *mapping
     return NULL;
 }
 
-static yaml_node_t *entry_named(yaml_document_t *document, const yaml_node_t *parent, const char *section, const char *name)
+static yaml_node_t *entry_named(yaml_document_t *document, const yaml_node_t *parent, const char *section,
+                                const char *name)
 {
     const yaml_node_t *list = member(document, parent, section);
     if (!list || list->type != YAML_SEQUENCE_NODE) {

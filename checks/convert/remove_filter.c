@@ -80,7 +80,8 @@ static bool has_loose_connective(const Reading *reading)
     for (size_t at = 0; at < outline->tokens.count; at++) {
         Token next = token_at(outline->tokens, at + 1);
         if (outline_keyword(outline, at, "where having and on") &&
-            (next.kind == TOKEN_END || token_in(next, "and or ) ; where group order union qualify having limit join"))) {
+            (next.kind == TOKEN_END ||
+             token_in(next, "and or ) ; where group order union qualify having limit join"))) {
             return true;
         }
     }
@@ -131,7 +132,8 @@ static Strings list_cuts(const Study *study, const char *code)
 {
     Arena *arena = study->arena;
     Strings cuts = {0};
-    Lineage lineage = {.arena = arena, .outline = outline_read(arena, study->full->scope.lexicon, template_mask(arena, code))};
+    Lineage lineage = {.arena = arena,
+                       .outline = outline_read(arena, study->full->scope.lexicon, template_mask(arena, code))};
     FilterScope scope = {.lineage = &lineage, .lexicon = study->full->scope.lexicon, .own = &study->model->relation};
     Filters conditions = filters_read(&scope, lineage.outline->selects);
     for (size_t i = 0; i < conditions.count; i++) {
@@ -196,7 +198,8 @@ static const char *promote_after_guards(const Study *study, const char *code)
         if (tag->kind != TAG_STATEMENT) {
             continue;
         }
-        if (end && token_is(token_at(tag->tokens, 1), "is_incremental") && token_is(next_sql_token(study, mask, tag->end), "where")) {
+        if (end && token_is(token_at(tag->tokens, 1), "is_incremental") &&
+            token_is(next_sql_token(study, mask, tag->end), "where")) {
             code = promote_and(study, code, end->end);
         }
         end = token_is(token_at(tag->tokens, 0), "endif") ? tag : NULL;
@@ -208,8 +211,9 @@ static bool refuse_at(const Reading *reading, size_t token, Error *err)
 {
     Place place = reading_place(reading, token);
     error_locate(err, place.file, place.line);
-    return error_hint(err, "Rewrite it by hand so that its SQL no longer depends on is_incremental() or reads {{ this }}, "
-                           "then check it with: batchproof replay OLD NEW");
+    return error_hint(err,
+                      "Rewrite it by hand so that its SQL no longer depends on is_incremental() or reads {{ this }}, "
+                      "then check it with: batchproof replay OLD NEW");
 }
 
 static bool check_result(const Study *original, const Study *edited, Error *err)
@@ -222,7 +226,8 @@ static bool check_result(const Study *original, const Study *edited, Error *err)
         error_set(err, ERROR_INPUT, "its filter cannot be removed without changing other SQL");
     } else if (scope_find_own(&edited->incremental->scope, all) < all.end || reading_own_query(edited->incremental)) {
         error_set(err, ERROR_INPUT, "it would still query its own table once the filter is gone");
-    } else if (!text_equal(outline_text(arena, incremental, all), outline_text(arena, full, (Span){0, full->tokens.count}))) {
+    } else if (!text_equal(outline_text(arena, incremental, all),
+                           outline_text(arena, full, (Span){0, full->tokens.count}))) {
         error_set(err, ERROR_INPUT, "a macro or variable makes more than its filter depend on is_incremental()");
     } else if (has_loose_connective(edited->full) && !has_loose_connective(original->incremental)) {
         error_set(err, ERROR_INPUT, "its SQL would be broken once the filter is gone");
@@ -241,8 +246,9 @@ bool edit_remove_filter(const Study *study, Strings *notes, const char **out, Er
         return refuse_at(study->incremental, logic->condition.start, err);
     }
     if (logic) {
-        strings_addf(study->arena, notes, "`%s` stood under is_incremental() beside the filter. It is kept, and now also "
-                                          "holds in a full refresh.",
+        strings_addf(study->arena, notes,
+                     "`%s` stood under is_incremental() beside the filter. It is kept, and now also "
+                     "holds in a full refresh.",
                      reading_quote(study->incremental, logic->condition));
     }
     const char *code = logic ? study->model->code : promote_after_guards(study, study->model->code);

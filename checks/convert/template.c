@@ -56,7 +56,8 @@ static const char *find_close(const char *at, char closer)
 static Tag read_tag(Arena *arena, const char *code, const char *open)
 {
     Tag tag = {.kind = open[1] == '{' ? TAG_EXPRESSION : open[1] == '%' ? TAG_STATEMENT : TAG_COMMENT};
-    const char *close = tag.kind == TAG_COMMENT ? strstr(open + 2, "#}") : find_close(open + 2, open[1] == '{' ? '}' : '%');
+    const char *close =
+        tag.kind == TAG_COMMENT ? strstr(open + 2, "#}") : find_close(open + 2, open[1] == '{' ? '}' : '%');
     close = close ? close : open + strlen(open);
     tag.start = (size_t)(open - code);
     tag.end = (size_t)(close - code) + (*close ? 2 : 0);
@@ -120,7 +121,8 @@ static Decision decide(const Tag *tag, bool incremental)
     size_t call = 0;
     size_t brackets = 0;
     for (size_t i = 1; i < tokens.count; i++) {
-        call = token_is(tokens.items[i], "is_incremental") && token_in(tokens.items[i - 1], "if elif and not (") ? i : call;
+        call = token_is(tokens.items[i], "is_incremental") && token_in(tokens.items[i - 1], "if elif and not (") ? i
+                                                                                                                 : call;
         brackets += token_in(tokens.items[i], "( )");
         if (token_in(tokens.items[i], "or if")) {
             return TEST_OPEN;
@@ -150,12 +152,14 @@ static const Tag *find_sibling(Tags tags, const Tag *tag, const char *words)
 }
 
 /* Later bytes are edited first, so that earlier offsets hold. */
-static const char *resolve(Arena *arena, const char *code, const Tag *tag, const Tag *next, const Tag *end, Decision decision)
+static const char *resolve(Arena *arena, const char *code, const Tag *tag, const Tag *next, const Tag *end,
+                           Decision decision)
 {
     bool opens = is_statement(tag, "if");
     if (decision == TEST_TRUE) {
         return opens ? edit_cut(arena, edit_cut(arena, code, next->start, end->end), tag->start, tag->end)
-                     : edit_replace(arena, edit_replace(arena, code, next->start, end->start, ""), tag->start, tag->end, "{% else %}");
+                     : edit_replace(arena, edit_replace(arena, code, next->start, end->start, ""), tag->start, tag->end,
+                                    "{% else %}");
     }
     if (!opens) {
         return edit_replace(arena, code, tag->start, next->start, "");

@@ -256,3 +256,12 @@ const char *text_random(Arena *arena, size_t digits)
     }
     return (const char *)bytes;
 }
+
+int text_line_at(const char *text, size_t offset)
+{
+    int line = 1;
+    for (size_t i = 0; i < offset; i++) {
+        line += text[i] == '\n';
+    }
+    return line;
+}

@@ -1,0 +1,100 @@
+#include "base/cancel.h"
+#include "checks/audit.h"
+#include "cli/progress.h"
+#include "cli/workspace.h"
+
+static bool choose_models(Invocation *invocation, const Project *project, Nodes *out, Error *err)
+{
+    Arena *arena = invocation->arena;
+    const Arguments *arguments = &invocation->arguments;
+    Nodes selected = {0};
+    if ((!arguments->operands.count || option_given(arguments, OPTION_SELECT)) &&
+        !project_select(arena, project, arguments->values[OPTION_SELECT], arguments->values[OPTION_EXCLUDE], &selected,
+                        err)) {
+        return false;
+    }
+    bool *chosen = ARENA_ARRAY(arena, bool, project->nodes.count);
+    for (size_t i = 0; i < arguments->operands.count; i++) {
+        const Node *model = NULL;
+        if (!project_find_model(project, arguments->operands.items[i], &model, err)) {
+            return false;
+        }
+        if (!audit_applies(model)) {
+            return error_set(err, ERROR_INPUT, "%s is neither an incremental model nor a dynamic table", model->name);
+        }
+        if (!chosen[model->position]) {
+            LIST_PUSH(arena, out, model);
+        }
+        chosen[model->position] = true;
+    }
+    for (size_t i = 0; i < selected.count; i++) {
+        if (audit_applies(selected.items[i]) && !chosen[selected.items[i]->position]) {
+            LIST_PUSH(arena, out, selected.items[i]);
+        }
+    }
+    if (out->count == 0) {
+        return error_set(err, ERROR_INPUT, "there is nothing to audit: no incremental model or dynamic table among %s",
+                         text_count(arena, (int64_t)selected.count, "model"));
+    }
+    return true;
+}
+
+static bool run_audit(Invocation *invocation, Error *err)
+{
+    Arena *arena = invocation->arena;
+    WorkspaceNeeds needs = {.database = NEED_IF_GIVEN, .project = NEED_ALWAYS, .read_only = true};
+    const char *state = option_text(&invocation->arguments, OPTION_STATE);
+    const Project *previous = NULL;
+    Workspace workspace;
+    Nodes models = {0};
+    if (!workspace_open(invocation, &needs, &workspace, err) ||
+        !choose_models(invocation, workspace.project, &models, err) ||
+        (state && !project_load_state(arena, workspace.project, state, &previous, err))) {
+        return false;
+    }
+    for (size_t i = 0; i < models.count; i++) {
+        const Node *model = models.items[i];
+        AuditRequest request = {.project = workspace.project,
+                                .model = model,
+                                .warehouse = workspace.warehouse,
+                                .db = workspace.db,
+                                .now = invocation->report.started,
+                                .previous_project = previous,
+                                .previous = previous ? project_node(previous, model->id) : NULL};
+        ModelReport report = {.name = model->name, .file = model->path};
+        progress_show("Auditing", (int64_t)i, (int64_t)models.count);
+        if (cancel_check(err) && audit_model(arena, &request, &report, err)) {
+            report.verdict = report.audit->verdict;
+        } else if (err->kind == ERROR_INPUT || err->kind == ERROR_SQL) {
+            model_report_fail(arena, &report, err);
+        } else {
+            return false;
+        }
+        LIST_PUSH(arena, &invocation->report.models, report);
+    }
+    return true;
+}
+
+static const CommandOption AUDIT_OPTIONS[] = {
+    {OPTION_WAREHOUSE, "The warehouse whose rules apply. Default: the connection's or the profile's.", NULL},
+    {OPTION_STATE, "The project before a migration, to hold each lookback against the old filter.", NULL},
+    {OPTION_FAIL_ON, "Exit 1 on findings this severe. Default: error, which only models on microbatch can have.", NULL},
+    {0},
+};
+
+const Command AUDIT_COMMAND = {
+    .name = "audit",
+    .operands = "[MODEL...]",
+    .fewest_operands = 0,
+    .most_operands = SIZE_MAX,
+    .summary = "Say which models can move to microbatch, to what config, and at what risk",
+    .description = "Renders each incremental model with is_incremental() false and true, and reads its filter from the "
+                   "difference. Each gets a verdict of ready, needs_work or unsuitable, the reasons, a config and "
+                   "the commands for its first run. Models already on microbatch are checked for known mistakes. With "
+                   "--db or BATCHPROOF_DB it also measures begin, lateness and keys, and only reads.",
+    .examples = "batchproof audit --html audit.html\n"
+                "batchproof audit fct_events --db postgresql://localhost/shop",
+    .groups = GROUP_PROJECT | GROUP_SELECTION | GROUP_DATABASE | GROUP_REPORTS,
+    .options = AUDIT_OPTIONS,
+    .run = run_audit,
+};
