@@ -45,7 +45,8 @@ Strings zone_names(Arena *arena)
     return names;
 }
 
-void zone_offsets(const char *zone, const Instant *instants, size_t count, int64_t *offsets)
+/* Fills `offsets`, and returns the reading at the last instant. */
+static ZoneReading read_zone(const char *zone, const Instant *instants, size_t count, int64_t *offsets)
 {
     pthread_mutex_lock(&lock);
     char before[256];
@@ -54,15 +55,28 @@ void zone_offsets(const char *zone, const Instant *instants, size_t count, int64
     snprintf(before, sizeof(before), "%s", current ? current : ":/etc/localtime");
     setenv("TZ", zone, 1);
     tzset();
+    struct tm fields = {0};
     for (size_t i = 0; i < count; i++) {
         time_t seconds = floor_divide(instants[i], SECOND);
-        struct tm fields = {0};
         localtime_r(&seconds, &fields);
         offsets[i] = fields.tm_gmtoff * SECOND;
     }
+    ZoneReading last = {.offset = fields.tm_gmtoff * SECOND, .summer = fields.tm_isdst > 0};
+    snprintf(last.abbreviation, sizeof(last.abbreviation), "%s", fields.tm_zone ? fields.tm_zone : "");
     setenv("TZ", before, 1);
     tzset();
     pthread_mutex_unlock(&lock);
+    return last;
+}
+
+void zone_offsets(const char *zone, const Instant *instants, size_t count, int64_t *offsets)
+{
+    read_zone(zone, instants, count, offsets);
+}
+
+ZoneReading zone_reading(const char *zone, Instant instant)
+{
+    return read_zone(zone, &instant, 1, &(int64_t){0});
 }
 
 int64_t zone_offset(const char *zone, Instant instant)

@@ -13,6 +13,12 @@ Strings zone_names(Arena *arena);
 int64_t zone_offset(const char *zone, Instant instant);
 /* Many at once, which loads the zone only once. */
 void zone_offsets(const char *zone, const Instant *instants, size_t count, int64_t *offsets);
+typedef struct {
+    int64_t offset;
+    bool summer;
+    char abbreviation[16]; /* CEST */
+} ZoneReading;
+ZoneReading zone_reading(const char *zone, Instant instant);
 /* The instant at which the zone's clocks read `wall`: the earlier one where they read it twice. */
 Instant zone_instant(const char *zone, Instant wall);
 

@@ -8,7 +8,8 @@ struct Jinja {
     Arena *arena;
     Error *err;
     JinjaHost host;
-    Value globals; /* a dict of those set or asked for so far */
+    Value globals;  /* a dict of those set or asked for so far */
+    Value patterns; /* a dict of the regular expressions compiled so far, or ABSENT */
     const char *file;
     int line;
     size_t steps;
