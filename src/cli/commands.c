@@ -1,13 +1,13 @@
 #include "cli/command.h"
 
 const Command *const COMMANDS[] = {
-    /* &DEMO_COMMAND, */
+    &DEMO_COMMAND,
 
     /* &AUDIT_COMMAND, */
 
     /* &CONVERT_COMMAND, */
 
-    /* &REPLAY_COMMAND, */
+    &REPLAY_COMMAND,
 
     /* &COMPARE_COMMAND, */
 
