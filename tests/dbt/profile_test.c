@@ -1,0 +1,121 @@
+#include "base/json.h"
+#include "base/secret.h"
+#include "tests/support/projects.h"
+
+#include <stdlib.h>
+
+static void set_up(void)
+{
+    enter_test_directory();
+    write_project("");
+}
+
+TestSuite(profile, .init = set_up);
+
+static Error err;
+
+static void write_output(const char *path, const char *output)
+{
+    test_write(path, arena_printf(test_arena(), "shop:\n  target: dev\n  outputs:\n    dev: {%s}\n", output));
+}
+
+static Target target_of(const char *output)
+{
+    Target target;
+    write_output("profiles.yml", output);
+    assert_ok(project_read_target(test_arena(), &(ProjectOptions){0}, &target, &err));
+    return target;
+}
+
+static const char *refusal_of(const char *output)
+{
+    Target target;
+    write_output("profiles.yml", output);
+    cr_assert_not(project_read_target(test_arena(), &(ProjectOptions){0}, &target, &err));
+    return error_and_hint(&err);
+}
+
+Test(profile, is_looked_for_in_dbts_order)
+{
+    ProjectOptions options = {0};
+    expect_holds(load_project(options)->target.why_no_profile, "no profiles.yml");
+    write_output("home/.dbt/profiles.yml", "type: postgres, schema: home");
+    expect_text(load_project(options)->target.schema, "home");
+    write_output("profiles.yml", "type: postgres, schema: here");
+    expect_text(load_project(options)->target.schema, "here");
+    write_output("variable/profiles.yml", "type: postgres, schema: variable");
+    setenv("DBT_PROFILES_DIR", "variable", 1);
+    expect_text(load_project(options)->target.schema, "variable");
+    write_output("flag/profiles.yml", "type: postgres, schema: flag");
+    options.profiles_directory = "flag";
+    expect_text(load_project(options)->target.schema, "flag");
+    options.target = "prod";
+    expect_holds(load_refusal(options), "there is no target named prod\nChoose with --target: dev.");
+}
+
+Test(profile, connects_to_postgres_with_its_search_path)
+{
+    Db *server = NULL;
+    assert_ok(
+        db_open(test_arena(), &(DbOptions){.url = test_postgres("create schema a; create schema b")}, &server, &err));
+    setenv("DBT_ENV_SECRET_DATABASE", db_database(server), 1);
+    Target target =
+        target_of("type: postgres, host: \"{{ env_var('PGHOST') }}\", port: \"{{ env_var('PGPORT') | int }}\","
+                  " dbname: \"{{ env_var('DBT_ENV_SECRET_DATABASE') }}\", pass: 'p@ss &word%',"
+                  " schema: analytics, search_path: 'b, a'");
+    Db *db = NULL;
+    assert_ok(db_open(test_arena(), &target.db, &db, &err));
+    expect_text(db_database(db), db_database(server));
+    expect_text(db_schema(db), "b");
+    expect_holds(target.db.url, "password=p%40ss%20%26word%25");
+    cr_expect(!json_object_get(target.fields, "pass") && !json_object_get(target.fields, "password"));
+    expect_lacks(secret_redact(test_arena(), "it is p@ss &word%"), "p@ss");
+    expect_text(load_project((ProjectOptions){.db = db})->target.schema, "analytics");
+}
+
+Test(profile, needs_its_credentials_only_to_connect)
+{
+    expect_holds(refusal_of("type: snowflake, schema: s, password: \"{{ env_var('NO_SUCH_VARIABLE') }}\""),
+                 "profiles.yml:4: ");
+    const Target *target = &load_project((ProjectOptions){0})->target;
+    expect_text(target->dialect->name, "snowflake");
+    expect_text(target->schema, "s");
+}
+
+/* These only spell the connection string; nothing is opened. */
+Test(profile, spells_each_cloud_adapter_for_odbc)
+{
+    const char *cases[][2] = {
+        {"type: snowflake, account: xy1, user: u, password: 'a;b}', database: d, warehouse: w",
+         "odbc:Driver=SnowflakeDSIIDriver;UID=u;PWD={a;b}}};Database=d;Warehouse=w;Server=xy1.snowflakecomputing.com;"},
+        {"type: snowflake, account: xy1, private_key_path: /k.p8",
+         "PRIV_KEY_FILE=/k.p8;Server=xy1.snowflakecomputing.com;Authenticator=SNOWFLAKE_JWT;"},
+        {"type: bigquery, method: service-account, project: p, dataset: d, keyfile: /k.json",
+         ";Catalog=p;DefaultDataset=d;KeyFilePath=/k.json;OAuthMechanism=0;"},
+        {"type: databricks, host: h, http_path: /sql/1, token: dapi1",
+         "UseNativeQuery=1;AuthMech=3;UID=token;PWD=dapi1;"},
+        {"type: redshift, host: h, port: 5439, dbname: d, method: iam, cluster_id: c, user: u",
+         ";Server=h;Port=5439;Database=d;IAM=1;ClusterId=c;DbUser=u;"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        expect_holds(target_of(cases[i][0]).db.url, cases[i][1]);
+    }
+    setenv("BATCHPROOF_ODBC_DRIVER", "/opt/driver.so", 1);
+    expect_holds(target_of(cases[0][0]).db.url, "odbc:Driver=/opt/driver.so;");
+    expect_text(json_text(target_of(cases[2][0]).fields, "project"), "p");
+    expect_holds(refusal_of("type: bigquery, method: service-account-json"), "--db odbc:");
+    expect_holds(refusal_of("type: trino"), "its type is trino");
+}
+
+Test(profile, opens_local_files_beside_the_project)
+{
+    Target target = target_of("type: duckdb, path: data/shop.duckdb, settings: {TimeZone: UTC}, attach: [{path: "
+                              "raw.duckdb, alias: raw, read_only: true}]");
+    expect_text(target.db.url, "duckdb:data/shop.duckdb");
+    expect_text(target.database, "shop");
+    expect_text(strings_join(test_arena(), target.db.setup, "; "),
+                "set \"TimeZone\" = 'UTC'; attach if not exists 'raw.duckdb' as \"raw\" (read_only)");
+    target = target_of("type: sqlite, schemas_and_paths: {main: a.db, raw: b.db}");
+    expect_text(target.db.url, "sqlite:a.db");
+    expect_holds(target.db.setup.items[0], "attach 'b.db' as ");
+}

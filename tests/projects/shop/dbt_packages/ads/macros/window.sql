@@ -1,0 +1,1 @@
+{% macro window() %}{{ return(var('days')) }}{% endmacro %}

@@ -1,0 +1,2 @@
+{{ config(materialized='view', lookback=window()) }}
+select * from {{ source('ads', 'clicks') }}
