@@ -15,7 +15,7 @@ const Command *const COMMANDS[] = {
 
     /* &CHECK_COMMAND, */
 
-    /* &RENDER_COMMAND, */
+    &RENDER_COMMAND,
 
     /* &CLEAN_COMMAND, */
 
