@@ -44,7 +44,7 @@
 select id, happened_at from {{ source('raw', 'events') }}
 {% if is_incremental() %}
 where happened_at > '{{ run_query("select max(happened_at) from " ~ this).columns[0][0] - modules.datetime.timedelta(days=var("days")) }}'
--- {{ kit.every_column(this) }}
+/* {{ kit.every_column(this) }} */
 {% endif %}
 -- case: spine
 {{ dbt.date_spine('day', "cast('2025-03-01' as date)", "cast('2025-03-08' as date)") }}
