@@ -3,9 +3,9 @@
 const Command *const COMMANDS[] = {
     &DEMO_COMMAND,
 
-    /* &AUDIT_COMMAND, */
+    &AUDIT_COMMAND,
 
-    /* &CONVERT_COMMAND, */
+    &CONVERT_COMMAND,
 
     &REPLAY_COMMAND,
 
