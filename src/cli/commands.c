@@ -17,7 +17,7 @@ const Command *const COMMANDS[] = {
 
     &RENDER_COMMAND,
 
-    /* &CLEAN_COMMAND, */
+    &CLEAN_COMMAND,
 
     &GENERATE_COMMAND,
 
