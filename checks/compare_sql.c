@@ -56,11 +56,15 @@ bool compare_day_number(const DayCount *day, int64_t *out)
     return readable;
 }
 
+bool compare_keeps_to_days(const ComparePlan *plan)
+{
+    size_t time = compare_shared_index(plan, plan->legacy_time.name);
+    return time < plan->shared.count && !plan->shared.items[time].retyped;
+}
+
 const DayNumbers *compare_known_days(Arena *arena, const ComparePlan *plan, const Comparison *known)
 {
-    /* Unless the event time is compared as it is, a row can be matched on a day that shows no difference. */
-    size_t time = compare_shared_index(plan, plan->legacy_time.name);
-    if (!known || time == plan->shared.count || plan->shared.items[time].retyped) {
+    if (!known || !compare_keeps_to_days(plan)) {
         return NULL;
     }
     DayNumbers *days = ARENA_NEW(arena, DayNumbers);

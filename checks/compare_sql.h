@@ -28,6 +28,8 @@ bool compare_tables_changed(Error *err);
 
 /* False for a day that is infinite, or outside the years 1 to 9999. */
 bool compare_day_number(const DayCount *day, int64_t *out);
+/* Whether equal rows stand on one day, which they need not where the event time is ignored or retyped. */
+bool compare_keeps_to_days(const ComparePlan *plan);
 /* The days to read to find the differences of `known` again; NULL for all. */
 const DayNumbers *compare_known_days(Arena *arena, const ComparePlan *plan, const Comparison *known);
 
