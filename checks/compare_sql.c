@@ -152,10 +152,11 @@ const char *compare_survey_query(Sql sql, const ComparePlan *plan, Side side)
     const char *digest = plan->options.exact ? NULL : sql_digest(sql, values);
     const char *unreadable = sql_time_unreadable(sql, name, time->kind);
     return arena_printf(arena,
-                        "select '%s' as side, bp_day, %s as bp_epoch, bp_rows, bp_unreadable, bp_digest from (\n"
+                        "select '%s' as side, %s as bp_date, %s as bp_epoch, bp_rows, bp_unreadable, bp_digest from (\n"
                         "  select %s as bp_day, count(*) as bp_rows, %s as bp_unreadable,\n    %s as bp_digest\n"
                         "  %s\n  group by 1\n) as bp_days",
-                        side_name(side), sql_epoch(sql, "bp_day", KIND_DATE), sql_day(sql, name, time->kind),
+                        side_name(side), sql_to_text(sql, "bp_day", &(Column){.type = "date", .kind = KIND_DATE}),
+                        sql_epoch(sql, "bp_day", KIND_DATE), sql_day(sql, name, time->kind),
                         unreadable ? arena_printf(arena, "count(case when %s then 1 end)", unreadable) : "0",
                         digest ? digest : "null", compare_from(sql, plan, side, NULL));
 }

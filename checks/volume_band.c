@@ -236,9 +236,9 @@ static Band judge(const Estimate *estimate, size_t at, const double *earlier, si
     Spread spread = fit_spread(estimate);
     double reach = DEVIATIONS / estimate->series->sensitivity;
     Band band = {.judged = true, .expected = estimate->forecast[at] * factor};
-    /* Of two precedents, either may be the odd one. */
-    double least = count > 2 ? band.expected : earlier[0] * factor;
-    double most = count > 2 ? band.expected : earlier[count - 1] * factor;
+    /* Of two precedents, either may be the odd one. And the forecast may have caught up with the drift by now. */
+    double least = (count > 2 ? estimate->forecast[at] : earlier[0]) * fmin(factor, 1);
+    double most = (count > 2 ? estimate->forecast[at] : earlier[count - 1]) * fmax(factor, 1);
     band.low = unstabilize(spread, stabilize(spread, least) - reach);
     band.high = unstabilize(spread, stabilize(spread, most) + reach);
     if (unit == 1) { /* One row more or less is no news, unless it empties or doubles the period. */

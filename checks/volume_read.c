@@ -162,7 +162,8 @@ static bool add_rows(Arena *arena, const VolumeOptions *options, const Calendar 
                                              err);
         }
         int64_t bucket = rows_integer(rows, row, 1);
-        int64_t at = (options->period == PERIOD_MONTH ? period_number(PERIOD_MONTH, bucket * DAY) : bucket) - calendar->oldest;
+        int64_t at =
+            (options->period == PERIOD_MONTH ? period_number(PERIOD_MONTH, bucket * DAY) : bucket) - calendar->oldest;
         if (at < 0 || at >= (int64_t)calendar->count) {
             continue;
         }

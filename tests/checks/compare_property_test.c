@@ -11,20 +11,27 @@ typedef struct {
     const char *oracle; /* a type with equality, where it has none */
 } Pool;
 
-#define INTEGERS "0|1|-1|4294967296|4294967297|-4294967296|9223372036854775807|-9223372036854775807|9007199254740993|9007199254740992"
+#define INTEGERS                                                                                          \
+    "0|1|-1|4294967296|4294967297|-4294967296|9223372036854775807|-9223372036854775807|9007199254740993|" \
+    "9007199254740992"
 #define FLOATS "'0'|'-0'|1|-1|0.1|0.10000000000000002|'NaN'|'Infinity'|'-Infinity'|1e-30"
 #define TEXTS "''|' '|'a'|'A'|'a '|'NULL'|'a,b'|'it''s'|'é'|'e'|'\\'|'1'|'1.0'"
 /* The second and third are 2^32 + 1 and 2^32 microseconds after the first, which PostgreSQL's hash folds away. */
-#define TIMES "'2000-01-01 00:00:00'|'2000-01-01 01:11:34.967297'|'2000-01-01 01:11:34.967296'|'2000-01-01 00:00:00.000001'|" \
+#define TIMES                                                                                                       \
+    "'2000-01-01 00:00:00'|'2000-01-01 01:11:34.967297'|'2000-01-01 01:11:34.967296'|'2000-01-01 00:00:00.000001'|" \
     "'1969-12-31 23:59:59.999999'|'9999-12-31 23:59:59.999998'|'9999-12-31 23:59:59.999999'|'infinity'|'-infinity'"
-#define SHARED_POOLS \
+#define SHARED_POOLS                                                                                              \
     {"bigint", INTEGERS, NULL}, {"integer", "0|1|-1|2147483647|-2147483647", NULL}, {"smallint", "0|1|-1", NULL}, \
-    {"boolean", "true|false", NULL}, {"numeric(12,4)", "0|1|-1|10000|0.0001|-0.0001|1.5", NULL}, \
-    {"double precision", FLOATS, NULL}, {"real", FLOATS, NULL}, {"text", TEXTS, NULL}, {"varchar(9)", TEXTS, NULL}, \
-    {"timestamp", TIMES, NULL}, {"timestamptz", TIMES "|'2000-01-01 09:00:00+09'", NULL}, \
-    {"date", "'2000-01-01'|'2000-01-02'|'1900-03-01'|'infinity'|'-infinity'", NULL}, \
-    {"time", "'00:00'|'01:11:34.967297'|'23:59:59.999999'", NULL}, {"interval", "'1 day'|'-1 day'|'1 second'|'2 months'", NULL}, \
-    {"uuid", "'00000000-0000-0000-0000-000000000000'|'00000000-0000-0000-0000-000000000001'", NULL}
+        {"boolean", "true|false", NULL}, {"numeric(12,4)", "0|1|-1|10000|0.0001|-0.0001|1.5", NULL},              \
+        {"double precision", FLOATS, NULL}, {"real", FLOATS, NULL}, {"text", TEXTS, NULL},                        \
+        {"varchar(9)", TEXTS, NULL}, {"timestamp", TIMES, NULL},                                                  \
+        {"timestamptz", TIMES "|'2000-01-01 09:00:00+09'", NULL},                                                 \
+        {"date", "'2000-01-01'|'2000-01-02'|'1900-03-01'|'infinity'|'-infinity'", NULL},                          \
+        {"time", "'00:00'|'01:11:34.967297'|'23:59:59.999999'", NULL},                                            \
+        {"interval", "'1 day'|'-1 day'|'1 second'|'2 months'", NULL},                                             \
+    {                                                                                                             \
+        "uuid", "'00000000-0000-0000-0000-000000000000'|'00000000-0000-0000-0000-000000000001'", NULL             \
+    }
 
 static const Pool POSTGRES_POOLS[] = {
     SHARED_POOLS,
@@ -91,7 +98,8 @@ static int64_t except_all(Db *db, const char *columns, const char *from, const c
         numbered ? arena_printf(test_arena(), "%s, row_number() over (partition by %s)", columns, columns) : columns;
     int64_t count = 0;
     cr_assert(text_to_integer(test_ask(db, "select count(*) from (select %s from %s except %s select %s from %s) as d",
-                                       list, from, numbered ? "" : "all", list, less), &count));
+                                       list, from, numbered ? "" : "all", list, less),
+                              &count));
     return count;
 }
 
@@ -103,13 +111,14 @@ static void expect_agreement(Db *db, const char *columns, const char *key, const
         Error err;
         ComparePlan plan;
         ModelReport model = {0};
-        CompareOptions options = {.event_time = "t", .key = strings_split(test_arena(), key, ','), .samples = 3, .exact = exact};
+        CompareOptions options = {
+            .event_time = "t", .key = strings_split(test_arena(), key, ','), .samples = 3, .exact = exact};
         assert_ok(compare_plan(test_arena(), db, "legacy", "microbatch", &options, &plan, &err));
         assert_ok(compare_run(test_arena(), db, &plan, &model, &err));
         const Comparison *found = model.comparison;
         cr_expect(found->only_in_legacy == legacy && found->only_in_microbatch == microbatch,
-                  "%s, exact %d: %" PRId64 " and %" PRId64 ", but EXCEPT ALL gives %" PRId64 " and %" PRId64, label, exact,
-                  found->only_in_legacy, found->only_in_microbatch, legacy, microbatch);
+                  "%s, exact %d: %" PRId64 " and %" PRId64 ", but EXCEPT ALL gives %" PRId64 " and %" PRId64, label,
+                  exact, found->only_in_legacy, found->only_in_microbatch, legacy, microbatch);
         cr_expect_eq(model.verdict, legacy || microbatch ? VERDICT_DIFFERENT : VERDICT_IDENTICAL, "%s", label);
         const char *again = compare_difference_query(db_sql(db, test_arena()), &plan, found);
         expect_text(test_ask(db, "select coalesce(sum(abs(bp_surplus)), 0) from (%s) as d", again),
@@ -135,11 +144,14 @@ TestEachEngine(compare_property, tells_every_pair_of_values_apart)
             for (size_t k = i; k < values.count; k++, day += 3 * DAY) {
                 const char *pair[] = {typed(db, pool, values.items[i]), typed(db, pool, values.items[k])};
                 for (size_t side = 0; side < 2; side++) {
-                    const struct { int days, id; size_t value; } rows[] = {
-                        {0, 1, side}, {1, 1, side}, {1, 2, !side}, {2, 1, side}, {2, 1, side}};
+                    const struct {
+                        int days, id;
+                        size_t value;
+                    } rows[] = {{0, 1, side}, {1, 1, side}, {1, 2, !side}, {2, 1, side}, {2, 1, side}};
                     for (size_t r = 0; r < COUNT_OF(rows); r++) {
                         strings_addf(test_arena(), &sides[side], "'%s', %d, %s",
-                                     instant_date(test_arena(), day + rows[r].days * DAY), rows[r].id, pair[rows[r].value]);
+                                     instant_date(test_arena(), day + rows[r].days * DAY), rows[r].id,
+                                     pair[rows[r].value]);
                     }
                 }
             }
@@ -202,9 +214,13 @@ static void random_tables(Dice *dice, Db *db, const Pool *const *pools, Strings 
 TestEachEngine(compare_property, agrees_with_except_all_on_random_tables)
 {
     static const Pool CLOCKS[] = {
-        {"timestamp", "'2025-03-01 00:00:00'|'2025-03-01 23:59:59.999999'|'2025-03-02 00:00:00'|'1969-12-31 23:59:59.5'|'2025-03-09 12:00:00'", NULL},
+        {"timestamp",
+         "'2025-03-01 00:00:00'|'2025-03-01 23:59:59.999999'|'2025-03-02 00:00:00'|'1969-12-31 23:59:59.5'|'2025-03-09 "
+         "12:00:00'",
+         NULL},
         {"date", "'2025-03-01'|'2025-03-02'|'2025-03-04'|'0001-01-01'|'9999-12-31'", NULL},
-        {"timestamptz", "'2025-03-01 23:30:00-05'|'2025-03-02 04:30:00+00'|'2025-03-01 12:00:00+00'|'infinity'|'-infinity'", NULL},
+        {"timestamptz",
+         "'2025-03-01 23:30:00-05'|'2025-03-02 04:30:00+00'|'2025-03-01 12:00:00+00'|'infinity'|'-infinity'", NULL},
     };
     Db *db = test_engine(engine);
     size_t kinds = 0;

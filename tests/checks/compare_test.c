@@ -3,8 +3,9 @@
 
 #include <stdlib.h>
 
-#define TABLES "create table legacy (id integer, t timestamp, amount numeric(10,2), note text);" \
-               "create table microbatch (id integer, t timestamp, amount numeric(10,2), note text);"
+#define TABLES                                                                        \
+    "create table legacy (id integer, t timestamp, amount numeric(10,2), note text);" \
+    "create table microbatch (id integer, t timestamp, amount numeric(10,2), note text);"
 
 static ModelReport compared(Db *db, CompareOptions options)
 {
@@ -36,11 +37,12 @@ static const char *days_of(const ModelReport *model)
 TestEachEngine(compare, counts_each_day_and_pairs_rows_by_key)
 {
     Db *db = test_engine(engine);
-    test_run(db, TABLES "insert into legacy values (1, '2025-03-01 10:00:00', 1, 'a'), (2, '2025-03-01 11:00:00', 2, 'b'),"
-                 "(3, '2025-03-02 11:00:00', 3, null), (null, null, 4, 'lone'), (5, '2025-03-04 11:00:00', 5, 'e');"
-                 "insert into microbatch values (1, '2025-03-01 10:00:00', 1, 'a'), (2, '2025-03-01 11:00:00', 2, 'B'),"
-                 "(3, '2025-03-02 11:00:00', 9, 'c'), (null, '2025-03-03 11:00:00', 4, 'lone'),"
-                 "(5, '2025-03-04 11:00:00', 5, 'e')");
+    test_run(db, TABLES
+             "insert into legacy values (1, '2025-03-01 10:00:00', 1, 'a'), (2, '2025-03-01 11:00:00', 2, 'b'),"
+             "(3, '2025-03-02 11:00:00', 3, null), (null, null, 4, 'lone'), (5, '2025-03-04 11:00:00', 5, 'e');"
+             "insert into microbatch values (1, '2025-03-01 10:00:00', 1, 'a'), (2, '2025-03-01 11:00:00', 2, 'B'),"
+             "(3, '2025-03-02 11:00:00', 9, 'c'), (null, '2025-03-03 11:00:00', 4, 'lone'),"
+             "(5, '2025-03-04 11:00:00', 5, 'e')");
     ModelReport model = compared(db, (CompareOptions){.key = names("ID"), .samples = 10});
     expect_text(days_of(&model), "null 1/0 +1/0, 2025-03-01 2/2 +1/1, 2025-03-02 1/1 +1/1, 2025-03-03 0/1 +0/1, "
                                  "2025-03-04 1/1 +0/0");
@@ -62,9 +64,9 @@ TestEachEngine(compare, tolerates_only_what_it_is_told_to)
 {
     Db *db = test_engine(engine);
     test_run(db, TABLES "insert into legacy values (1, '2025-03-01', 1.00, 'a'), (2, '2025-03-01', 2.00, 'b'),"
-                 "(3, '2025-03-01', null, 'c'), (4, '2025-03-01', 4, 'd'), (4, '2025-03-01', 4, 'd');"
-                 "insert into microbatch values (1, '2025-03-01', 1.01, 'a'), (2, '2025-03-01', 2.02, 'b'),"
-                 "(3, '2025-03-01', 0, 'c'), (4, '2025-03-01', 4.01, 'd')");
+                        "(3, '2025-03-01', null, 'c'), (4, '2025-03-01', 4, 'd'), (4, '2025-03-01', 4, 'd');"
+                        "insert into microbatch values (1, '2025-03-01', 1.01, 'a'), (2, '2025-03-01', 2.02, 'b'),"
+                        "(3, '2025-03-01', 0, 'c'), (4, '2025-03-01', 4.01, 'd')");
     CompareOptions options = {.key = names("id")};
     LIST_PUSH(test_arena(), &options.tolerances, (Tolerance){"amount", 0.01});
     ModelReport model = compared(db, options);
@@ -81,7 +83,7 @@ TestEachEngine(compare, matches_rows_across_days_when_the_time_is_ignored)
 {
     Db *db = test_engine(engine);
     test_run(db, TABLES "insert into legacy values (1, '2025-03-01', 1, 'a'), (2, '2025-03-05', 2, 'b');"
-                 "insert into microbatch values (1, '2025-03-02', 1, 'a')");
+                        "insert into microbatch values (1, '2025-03-02', 1, 'a')");
     ModelReport model = compared(db, (CompareOptions){.ignored = names("t")});
     expect_text(days_of(&model), "2025-03-01 1/0 +0/0, 2025-03-02 0/1 +0/0, 2025-03-05 1/0 +1/0");
 }
@@ -92,8 +94,10 @@ TestEachEngine(compare, finds_differences_on_many_scattered_days)
     test_run(db, TABLES);
     for (int i = 0; i < 60; i++) {
         const char *time = instant_plain(test_arena(), instant_of(1969, 12, 1 + i, 23, 59, 59));
-        test_run(db, arena_printf(test_arena(), "insert into legacy values (%d, '%s', 0, ''); "
-                                  "insert into microbatch values (%d, '%s', %d, '')", i, time, i, time, i % 2));
+        test_run(db, arena_printf(test_arena(),
+                                  "insert into legacy values (%d, '%s', 0, ''); "
+                                  "insert into microbatch values (%d, '%s', %d, '')",
+                                  i, time, i, time, i % 2));
     }
     cr_expect_eq(compared(db, (CompareOptions){0}).comparison->only_in_legacy, 30);
 }
@@ -101,8 +105,10 @@ TestEachEngine(compare, finds_differences_on_many_scattered_days)
 TestEachEngine(compare, tells_schemas_apart_and_still_compares_values)
 {
     Db *db = test_engine(engine);
-    test_run(db, "create table legacy (t date, a integer, b integer, gone text); insert into legacy values ('2025-03-01', 1, 2, 'x');"
-                 "create table microbatch (b real, a integer, t date); insert into microbatch values (2, 1, '2025-03-01')");
+    test_run(db,
+             "create table legacy (t date, a integer, b integer, gone text); insert into legacy values ('2025-03-01', "
+             "1, 2, 'x');"
+             "create table microbatch (b real, a integer, t date); insert into microbatch values (2, 1, '2025-03-01')");
     ModelReport model = compared(db, (CompareOptions){0});
     cr_expect(model.verdict == VERDICT_DIFFERENT && model.comparison->schemas_differ);
     cr_expect_eq(model.comparison->only_in_legacy, 0);
@@ -121,10 +127,21 @@ TestEachEngine(compare, takes_empty_tables)
 
 Test(compare, compares_any_two_postgres_types)
 {
-    static const char *const VALUES[] = {
-        "1::int", "1::bigint", "1.0::numeric", "1::real", "1::float8", "'1'::text", "'1'::varchar(3)", "true",
-        "'1'::json", "'1'::jsonb", "'2025-03-01'::date", "'2025-03-01'::timestamp", "'2025-03-01'::timestamptz",
-        "'1'::bytea", "array[1]"};
+    static const char *const VALUES[] = {"1::int",
+                                         "1::bigint",
+                                         "1.0::numeric",
+                                         "1::real",
+                                         "1::float8",
+                                         "'1'::text",
+                                         "'1'::varchar(3)",
+                                         "true",
+                                         "'1'::json",
+                                         "'1'::jsonb",
+                                         "'2025-03-01'::date",
+                                         "'2025-03-01'::timestamp",
+                                         "'2025-03-01'::timestamptz",
+                                         "'1'::bytea",
+                                         "array[1]"};
     Db *db = test_engine(ENGINE_POSTGRES);
     for (size_t i = 0; i < COUNT_OF(VALUES); i++) {
         for (size_t k = i + 1; k < COUNT_OF(VALUES); k++) {
@@ -133,7 +150,8 @@ Test(compare, compares_any_two_postgres_types)
             ModelReport model = {0};
             const char *a = arena_printf(test_arena(), "(select date '2025-03-01' as t, %s as v)", VALUES[i]);
             const char *b = arena_printf(test_arena(), "(select date '2025-03-01' as t, %s as v)", VALUES[k]);
-            assert_ok(compare_plan(test_arena(), db, a, b, &(CompareOptions){.event_time = "t", .samples = 1}, &plan, &err));
+            assert_ok(
+                compare_plan(test_arena(), db, a, b, &(CompareOptions){.event_time = "t", .samples = 1}, &plan, &err));
             assert_ok(compare_run(test_arena(), db, &plan, &model, &err));
             cr_expect_eq(model.verdict, VERDICT_DIFFERENT, "%s and %s", VALUES[i], VALUES[k]);
             cr_expect(k > 4 || !model.comparison->only_in_legacy, "%s and %s", VALUES[i], VALUES[k]);
@@ -144,9 +162,11 @@ Test(compare, compares_any_two_postgres_types)
 Test(compare, is_stricter_than_a_loose_equality)
 {
     Db *db = test_engine(ENGINE_SQLITE);
-    test_run(db, "create table legacy (t, v text collate nocase, n integer); create table microbatch (t, v text collate nocase, n);"
-                 "insert into legacy values ('2025-03-01', 'a', 1), ('2025-03-02', 'a', 1), ('2025-03-03', 'a', 'x');"
-                 "insert into microbatch values ('2025-03-01', 'A', 1), ('2025-03-02', 'a', '1'), ('2025-03-03', 'a', 'y')");
+    test_run(
+        db, "create table legacy (t, v text collate nocase, n integer); create table microbatch (t, v text collate "
+            "nocase, n);"
+            "insert into legacy values ('2025-03-01', 'a', 1), ('2025-03-02', 'a', 1), ('2025-03-03', 'a', 'x');"
+            "insert into microbatch values ('2025-03-01', 'A', 1), ('2025-03-02', 'a', '1'), ('2025-03-03', 'a', 'y')");
     CompareOptions options = {0};
     cr_expect_eq(compared(db, options).comparison->only_in_legacy, 3);
     LIST_PUSH(test_arena(), &options.tolerances, (Tolerance){"n", 5});
@@ -178,13 +198,14 @@ Test(compare, shows_sql_that_runs_as_it_stands)
 Test(compare, reads_one_snapshot_on_both_connections)
 {
     const char *url = test_postgres(TABLES "insert into legacy values (1, '2025-03-01', 1, 'a');"
-                                    "insert into microbatch table legacy");
+                                           "insert into microbatch table legacy");
     Error err;
     ComparePlan plan;
     ModelReport model = {0};
     bool shared = false;
     Db *db = test_open((DbOptions){.url = url, .read_only = true});
-    assert_ok(compare_plan(test_arena(), db, "legacy", "microbatch", &(CompareOptions){.event_time = "t"}, &plan, &err));
+    assert_ok(
+        compare_plan(test_arena(), db, "legacy", "microbatch", &(CompareOptions){.event_time = "t"}, &plan, &err));
     assert_ok(db_begin_snapshot(db, &err));
     test_select(url, "delete from microbatch");
     assert_ok(db_open_another(test_arena(), db, &plan.second, &err));
@@ -206,13 +227,15 @@ Test(compare, refuses_tables_that_change_between_its_passes)
 Test(compare, works_for_a_role_that_can_only_select_on_one_connection)
 {
     const char *role = arena_printf(test_arena(), "reader_%s", text_random(test_arena(), 8));
-    const char *url = test_postgres(TABLES "insert into legacy values (1, '2025-03-01', 1, 'a'), (2, '2025-03-02', 1, 'a');"
-                                    "insert into microbatch select * from legacy where id = 2");
+    const char *url =
+        test_postgres(TABLES "insert into legacy values (1, '2025-03-01', 1, 'a'), (2, '2025-03-02', 1, 'a');"
+                             "insert into microbatch select * from legacy where id = 2");
     test_select(url, arena_printf(test_arena(),
                                   "create role %s login connection limit 1; grant select on legacy, microbatch to %s;"
-                                  "revoke temporary on database %s from public", role, role, strrchr(url, '/') + 1));
-    Outcome outcome = batchproof("compare", "legacy", "microbatch", "--event-time", "t", "--key", "id", "--loaded-at", "t",
-                                 "--json", "-", "--db", arena_printf(test_arena(), "%s?user=%s", url, role));
+                                  "revoke temporary on database %s from public",
+                                  role, role, strrchr(url, '/') + 1));
+    Outcome outcome = batchproof("compare", "legacy", "microbatch", "--event-time", "t", "--key", "id", "--loaded-at",
+                                 "t", "--json", "-", "--db", arena_printf(test_arena(), "%s?user=%s", url, role));
     cr_assert_eq(outcome.status, 1, "%s", outcome.err);
     expect_text(json_string_value(json_at(test_json(outcome.out), "models.0.findings.0.code")), "begin");
 }
@@ -251,7 +274,7 @@ Test(compare, refuses_bad_input_and_says_why)
         {"microbatch", "--loaded-at", "loaded", "has no such column"},
     };
     const char *url = test_sqlite(TABLES "insert into legacy values (1, '2025-03-01', 1, 'a');"
-                                  "create table odd as select 1 as id, '03/01/2025' as t");
+                                         "create table odd as select 1 as id, '03/01/2025' as t");
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         Outcome outcome = batchproof("compare", "legacy", CASES[i].second, "--event-time", "t", "--db", url,
                                      CASES[i].flag, CASES[i].value);
@@ -264,10 +287,11 @@ Test(compare, refuses_bad_input_and_says_why)
 Test(compare, takes_its_defaults_from_the_models)
 {
     const char *url = test_postgres(TABLES "insert into legacy values (1, '2025-03-01', 1, 'a');"
-                                    "insert into microbatch values (1, '2025-03-01', 2, 'a')");
+                                           "insert into microbatch values (1, '2025-03-01', 2, 'a')");
     test_write("dbt_project.yml", "name: shop\nprofile: shop\n");
     test_write("models/old.sql", "{{ config(materialized='incremental', alias='legacy', unique_key='id') }} select 1");
-    test_write("models/new.sql", "{{ config(materialized='incremental', alias='microbatch', event_time='t') }} select 1");
+    test_write("models/new.sql",
+               "{{ config(materialized='incremental', alias='microbatch', event_time='t') }} select 1");
     Outcome outcome = batchproof("compare", "old", "new", "--db", url, "--json", "-");
     cr_assert_eq(outcome.status, 1, "%s", outcome.err);
     expect_text(json_string_value(json_at(test_json(outcome.out), "models.0.key.0")), "id");

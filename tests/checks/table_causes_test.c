@@ -28,15 +28,17 @@ static Db *shop(Engine engine, const char *zone, const char *legacy, const char 
     for (int i = 0; i < ROWS; i++) {
         Instant time = instant_of(2025, 3, 1, i, 20, 0);
         Instant local = time + zone_offset(zone, time);
-        strings_addf(test_arena(), &rows, "(%d, '%s', '%s', '%s', '%s', '%s', %d)", i, instant_plain(test_arena(), time),
-                     instant_date(test_arena(), time), instant_plain(test_arena(), local),
-                     instant_date(test_arena(), local), instant_plain(test_arena(), time + 10 * MINUTE), i % 7);
+        strings_addf(test_arena(), &rows, "(%d, '%s', '%s', '%s', '%s', '%s', %d)", i,
+                     instant_plain(test_arena(), time), instant_date(test_arena(), time),
+                     instant_plain(test_arena(), local), instant_date(test_arena(), local),
+                     instant_plain(test_arena(), time + 10 * MINUTE), i % 7);
     }
-    test_run(db, arena_printf(test_arena(),
-                              "create table shop (id integer, t timestamp, utc_day date, local timestamp, local_day date, "
-                              "loaded timestamp, amount integer); insert into shop values %s;"
-                              "create table legacy as select %s from shop; create table microbatch as select %s from shop",
-                              strings_join(test_arena(), rows, ", "), legacy, microbatch));
+    test_run(db,
+             arena_printf(test_arena(),
+                          "create table shop (id integer, t timestamp, utc_day date, local timestamp, local_day date, "
+                          "loaded timestamp, amount integer); insert into shop values %s;"
+                          "create table legacy as select %s from shop; create table microbatch as select %s from shop",
+                          strings_join(test_arena(), rows, ", "), legacy, microbatch));
     return db;
 }
 
@@ -55,7 +57,9 @@ static const char *causes(Db *db, Flags flags)
     CompareOptions options = {.event_time = flags.event_time ? flags.event_time : "t",
                               .key = strings_split(test_arena(), flags.key ? flags.key : "", ',')};
     TableDiagnosis diagnosis = {.model = "events",
-                                .period = flags.hourly ? PERIOD_HOUR : flags.monthly ? PERIOD_MONTH : PERIOD_DAY,
+                                .period = flags.hourly    ? PERIOD_HOUR
+                                          : flags.monthly ? PERIOD_MONTH
+                                                          : PERIOD_DAY,
                                 .now = instant_of(2026, 1, 1, 0, 0, 0),
                                 .loaded_at = flags.loaded_at};
     last = (ModelReport){0};
@@ -81,6 +85,7 @@ static const Finding *first(void)
 
 static void expect_zone(const char *offset, const char *zone)
 {
+    cr_assert_geq(first()->facts.count, 2);
     expect_text(first()->facts.items[0].value.text, offset);
     cr_expect(strings_contain(first()->facts.items[1].value.texts, zone), "%s", first()->message);
 }
@@ -94,14 +99,17 @@ TestEachEngine(table_causes, are_silent_on_equal_tables)
 TestEachEngine(table_causes, leave_changed_and_scattered_rows_unexplained)
 {
     Db *db = shop(engine, "America/New_York", "*", "*");
-    test_run(db, "update microbatch set amount = 99 where id % 50 = 7; delete from microbatch where id in (0, 49, 479)");
-    expect_text(causes(db, (Flags){.event_time = "local_day", .key = "id", .loaded_at = "loaded"}), "unexplained unknown 23");
+    test_run(db,
+             "update microbatch set amount = 99 where id % 50 = 7; delete from microbatch where id in (0, 49, 479)");
+    expect_text(causes(db, (Flags){.event_time = "local_day", .key = "id", .loaded_at = "loaded"}),
+                "unexplained unknown 23");
     expect_holds(first()->fix.text, "batchproof replay");
 }
 
 TestEachEngine(table_causes, schema)
 {
-    Db *db = shop(engine, "UTC", "id, t, loaded, cast(amount + 0.25 as real) as amount", "id, t, cast(amount as integer) as amount");
+    Db *db = shop(engine, "UTC", "id, t, loaded, cast(amount + 0.25 as real) as amount",
+                  "id, t, cast(amount as integer) as amount");
     test_run(db, "delete from microbatch where id = 30");
     expect_text(causes(db, (Flags){0}), "schema both 958, unexplained unknown 1");
     expect_holds(first()->message, "loaded is only in legacy");
@@ -128,7 +136,7 @@ TestEachEngine(table_causes, utc_boundary_in_rows_lost_past_midnight)
 {
     Db *db = shop(engine, "Asia/Tokyo", "id, t, local_day", "id, t, local_day");
     test_run(db, "delete from microbatch where id % 24 >= 15");
-    expect_text(causes(db, (Flags){.event_time = "local_day"}), "utc_boundary both 180");
+    expect_text(causes(db, (Flags){.event_time = "local_day"}), "utc_boundary microbatch 180");
     expect_zone("+09:00", "Asia/Tokyo");
 }
 
@@ -141,21 +149,23 @@ TestEachEngine(table_causes, utc_boundary_in_shifted_timestamps)
 
 TestEachEngine(table_causes, utc_boundary_through_a_change_of_clocks)
 {
-    Db *db = shop(engine, "America/Los_Angeles", "id, t, amount", "id, local as t, amount + 1 as amount");
+    Db *db =
+        shop(engine, "America/Los_Angeles", "id, t, amount", "id, local as t, cast(amount + 1 as integer) as amount");
     expect_holds(causes(db, (Flags){.key = "id"}), "utc_boundary microbatch 960");
     expect_zone("-08:00 and -07:00", "America/Los_Angeles");
 }
 
 TestEachEngine(table_causes, utc_boundary_in_counts_alone)
 {
-    Db *db = shop(engine, "Asia/Tokyo", "id, local as t", "id + 5000 as id, t");
+    Db *db = shop(engine, "Asia/Tokyo", "id, local as t", "cast(id + 5000 as integer) as id, t");
     expect_text(causes(db, (Flags){0}), "utc_boundary legacy 960");
     expect_zone("+09:00", "Asia/Tokyo");
 }
 
 TestEachEngine(table_causes, a_few_moved_rows_are_no_utc_boundary)
 {
-    Db *db = shop(engine, "Asia/Tokyo", "id, t, utc_day", "id, case when id in (40, 100) then local else t end as t, "
+    Db *db = shop(engine, "Asia/Tokyo", "id, t, utc_day",
+                  "id, case when id in (40, 100) then local else t end as t, "
                   "case when id = 215 then local_day else utc_day end as utc_day");
     expect_text(causes(db, (Flags){.key = "id"}), "unexplained unknown 6");
 }
@@ -186,9 +196,11 @@ TestEachEngine(table_causes, future_event_time)
 
 TestEachEngine(table_causes, deduplication)
 {
-    Db *db = twins(engine, "insert into microbatch select * from legacy where id in (3, 77);"
-                           "insert into microbatch values (200, '2025-03-15 10:00:00', null, 1);"
-                           "insert into legacy values (900, '2025-03-15 10:00:00', null, 1), (900, '2025-03-15 10:00:00', null, 1)");
+    Db *db =
+        twins(engine,
+              "insert into microbatch select * from legacy where id in (3, 77);"
+              "insert into microbatch values (200, '2025-03-15 10:00:00', null, 1);"
+              "insert into legacy values (900, '2025-03-15 10:00:00', null, 1), (900, '2025-03-15 10:00:00', null, 1)");
     expect_text(causes(db, (Flags){0}), "deduplication microbatch 2, unexplained unknown 3");
     expect_text(causes(db, (Flags){.key = "id"}), "deduplication microbatch 3, unexplained unknown 2");
     expect_text(causes(db, (Flags){.key = "amount"}), "deduplication microbatch 2, unexplained unknown 3");
@@ -239,8 +251,9 @@ TestEachEngine(table_causes, stand_side_by_side)
 
 Test(table_causes, take_infinite_times)
 {
-    Db *db = twins(ENGINE_POSTGRES, "insert into legacy values (900, 'infinity', 'infinity', 1), (901, '-infinity', null, 1),"
-                                    "(902, '0044-03-15 BC', '2025-03-01', 1), (903, '2025-03-02', 'infinity', 1)");
+    Db *db = twins(ENGINE_POSTGRES,
+                   "insert into legacy values (900, 'infinity', 'infinity', 1), (901, '-infinity', null, 1),"
+                   "(902, '0044-03-15 BC', '2025-03-01', 1), (903, '2025-03-02', 'infinity', 1)");
     expect_text(causes(db, (Flags){.key = "id", .loaded_at = "loaded"}),
                 "begin microbatch 2, future_event_time microbatch 1, unexplained unknown 1");
 }

@@ -26,9 +26,10 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
         arena_printf(arena, "%s for %s only in legacy and %s only in microbatch.",
                      inquiry->options.skip ? "No cause was sought" : "The two tables alone show no cause",
                      text_count(arena, taken->legacy, "row"), text_number(arena, taken->microbatch));
-    finding->fix.text = arena_printf(arena, "Run `batchproof replay` on the two models: it plays their runs again.%s%s",
-                                     inquiry->plan->key.count ? "" : " With --key, compare shows which columns changed.",
-                                     inquiry->options.loaded_at ? "" : " With --loaded-at, it finds rows that arrived late.");
+    finding->fix.text =
+        arena_printf(arena, "Run `batchproof replay` on the two models: it plays their runs again.%s%s",
+                     inquiry->plan->key.count ? "" : " With --key, compare shows which columns changed.",
+                     inquiry->options.loaded_at ? "" : " With --loaded-at, it finds rows that arrived late.");
 }
 
 const TableCause TABLE_UNEXPLAINED = {"unexplained", claim, describe};

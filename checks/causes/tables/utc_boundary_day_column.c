@@ -160,6 +160,9 @@ static bool claim(const Inquiry *inquiry, Claim *out, Error *err)
 
 static void describe(const Inquiry *inquiry, const Taken *taken, Finding *finding)
 {
+    if (!taken->legacy || !taken->microbatch) { /* Lost or repeated, by batches that are cut in UTC. */
+        finding->side = SIDE_MICROBATCH;
+    }
     utc_describe(inquiry->arena, finding->message, finding);
     taken_table(inquiry->arena, taken, "utc_hour", NULL, finding);
 }

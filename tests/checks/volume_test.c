@@ -1,0 +1,169 @@
+#include "checks/volume.h"
+#include "tests/support/engines.h"
+
+/* Ten rows an hour for two shops, from 1 January to 31 March 2025. */
+#define EVENTS                                                                                          \
+    "create table events as select timestamptz '2025-01-01 00:00+00' + i * interval '6 minutes' as t, " \
+    "(array['north', 'south'])[1 + i % 2] as shop, 2.5 as amount from generate_series(0, 90 * 240 - 1) as i;"
+
+#define volume(url, ...) batchproof("volume", "events", "--event-time", "t", "--json", "-", "--db", url, __VA_ARGS__)
+
+static const char *text_at(Outcome outcome, const char *path)
+{
+    const char *text =
+        json_string_value(json_at(test_json(outcome.out), arena_printf(test_arena(), "models.0.%s", path)));
+    return text ? text : "";
+}
+
+/* Each judged period as "day rows", with ! after an anomaly. */
+static const char *judged(Outcome outcome, bool anomalies_only)
+{
+    Strings found = {0};
+    const json_t *days = json_at(test_json(outcome.out), "models.0.days");
+    for (size_t i = 0; i < json_array_size(days); i++) {
+        const json_t *day = json_array_get(days, i);
+        bool anomaly = json_is_true(json_at(day, "anomaly"));
+        if (anomaly || !anomalies_only) {
+            strings_addf(test_arena(), &found, "%s %g%s", json_string_value(json_at(day, "day")),
+                         json_number_value(json_at(day, "rows")), anomaly ? "!" : "");
+        }
+    }
+    return strings_join(test_arena(), found, ", ");
+}
+
+Test(volume, judges_the_last_two_complete_days)
+{
+    Outcome outcome = volume(test_postgres(EVENTS), "--at", "2025-03-20 06:00");
+    cr_expect_eq(outcome.status, 0, "%s", outcome.err);
+    expect_text(judged(outcome, false), "2025-03-18 240, 2025-03-19 240");
+}
+
+Test(volume, flags_empty_thin_and_doubled_days_with_their_backfill)
+{
+    const char *url = test_postgres(EVENTS "delete from events where t >= '2025-03-10' and t < '2025-03-12 12:00';"
+                                           "insert into events select * from events where t::date = '2025-03-15'");
+    Outcome outcome = volume(url, "--at", "2025-03-20", "--from", "2025-03-01");
+    cr_expect_eq(outcome.status, 1);
+    expect_text(judged(outcome, true), "2025-03-10 0!, 2025-03-11 0!, 2025-03-12 120!, 2025-03-15 480!");
+    expect_text(text_at(outcome, "findings.0.code"), "volume.empty");
+    expect_text(text_at(outcome, "findings.1.code"), "volume.low");
+    expect_text(text_at(outcome, "findings.2.code"), "volume.high");
+    expect_text(text_at(outcome, "findings.0.fix.commands.0"),
+                "dbt run --select events --event-time-start \"2025-03-10\" --event-time-end \"2025-03-12\"");
+}
+
+Test(volume, sums_a_column_for_each_group)
+{
+    const char *url =
+        test_postgres(EVENTS "update events set amount = 1 where shop = 'south' and t::date = '2025-03-19';"
+                             "insert into events values ('2025-03-17', null, 1)");
+    Outcome outcome = volume(url, "--at", "2025-03-20", "--sum", "amount", "--by", "shop");
+    expect_text(judged(outcome, false), "2025-03-18 300, 2025-03-19 300, 2025-03-18 300, 2025-03-19 120!");
+    expect_text(text_at(outcome, "days.3.group"), "south");
+    expect_text(text_at(outcome, "findings.1.code"), "volume.short_history");
+    cr_expect_eq(volume(url, "--at", "2025-03-20", "--sum", "amount", "--where", "shop = 'north'").status, 0);
+}
+
+Test(volume, cuts_days_in_a_zone_through_a_change_of_clocks)
+{
+    const char *url =
+        test_postgres(EVENTS "delete from events where t >= '2025-03-10 04:00' and t < '2025-03-11 04:00'");
+    Outcome outcome = volume(url, "--at", "2025-03-12 03:00", "--from", "2025-03-08", "--timezone", "america/new_york");
+    expect_text(judged(outcome, false), "2025-03-08 240, 2025-03-09 230, 2025-03-10 0!");
+    expect_text(text_at(outcome, "days.2.period_start"), "2025-03-10T04:00:00Z");
+    expect_holds(text_at(outcome, "findings.0.fix.commands.0"), "\"2025-03-10\" --event-time-end \"2025-03-12\"");
+}
+
+Test(volume, keeps_hours_to_the_local_clock)
+{
+    const char *url =
+        test_postgres(EVENTS "delete from events where extract(hour from t at time zone 'America/New_York') "
+                             "not between 9 and 16 or date_trunc('hour', t) = '2025-03-11 15:00'");
+    Outcome outcome =
+        volume(url, "--at", "2025-03-13", "--from", "2025-03-08", "--period", "hour", "--timezone", "America/New_York");
+    expect_text(judged(outcome, true), "2025-03-11 0!");
+    expect_holds(text_at(outcome, "findings.0.message"), "2025-03-11 11:00 has 0 rows");
+}
+
+Test(volume, allows_for_the_length_of_a_month)
+{
+    const char *url = test_postgres("create table events as select date '2024-01-01' + i / 50 as t "
+                                    "from generate_series(0, 50 * 470 - 1) as i");
+    Outcome outcome = volume(url, "--at", "2025-05-02", "--from", "2025-02-01", "--period", "month");
+    expect_text(judged(outcome, false), "2025-02-01 1400, 2025-03-01 1550, 2025-04-01 700!");
+}
+
+TestEachEngine(volume, takes_a_date_as_written_in_any_zone)
+{
+    Db *db = test_engine(engine);
+    Strings rows = {0};
+    for (int day = 1; day <= 40; day++) {
+        strings_addf(test_arena(), &rows, "('%s', 'a', %d)",
+                     instant_date(test_arena(), instant_of(2025, 1, day, 0, 0, 0)), day == 39 ? 400 : 1000);
+    }
+    test_run(db, arena_printf(test_arena(),
+                              "create table totals (day date, shop text, n integer); insert into totals values %s",
+                              strings_join(test_arena(), rows, ", ")));
+    Error err;
+    ModelReport model = {0};
+    VolumeOptions options = {.table = "totals",
+                             .event_time = "day",
+                             .sum = "n",
+                             .by = "shop",
+                             .zone = "America/Denver",
+                             .period = PERIOD_DAY,
+                             .now = instant_of(2025, 2, 10, 12, 0, 0),
+                             .from = NO_INSTANT,
+                             .sensitivity = 1,
+                             .model = "totals",
+                             .batch_size = PERIOD_DAY};
+    assert_ok(volume_run(test_arena(), db, &options, &model, &err));
+    cr_assert_eq(model.findings.count, 1);
+    expect_text(model.findings.items[0].message,
+                "2025-02-08 has 400 in n for shop a, where about 1,000 would be usual.");
+}
+
+Test(volume, does_not_pass_what_it_could_not_judge)
+{
+    static const struct {
+        const char *at;
+        const char *flag;
+        const char *value;
+        const char *message;
+    } CASES[] = {
+        {"2025-01-10", "--period", "day", "too little history"},
+        {"2026-01-10", "--period", "day", "no history"},
+        {"2025-03-10 12:00", "--from", "2025-03-10", "no complete day"},
+        {"2025-03-10", "--from", "1900-01-01", "the limit is 10,000"},
+        {"2025-03-10", "--timezone", "Europe/Berlim", "Europe/Berlin"},
+        {"2025-03-10", "--sum", "shop", "no number"},
+        {"2025-03-10", "--by", "shpo", "has no such column"},
+        {"2025-03-10", "--by", "t", "more than 1,000 groups"},
+    };
+    const char *url = test_postgres(EVENTS);
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        Outcome outcome = volume(url, "--at", CASES[i].at, CASES[i].flag, CASES[i].value);
+        cr_expect_eq(outcome.status, 2, "%s", CASES[i].message);
+        expect_holds(outcome.err, CASES[i].message);
+    }
+    expect_holds(volume(test_sqlite("create table events as select '03/01/2025' as t"), "--at", "2025-03-10").err,
+                 "cannot be read as a time");
+    test_select(url, "update events set amount = -1");
+    expect_holds(volume(url, "--at", "2025-03-10", "--sum", "amount").err, "below zero");
+}
+
+Test(volume, checks_every_incremental_model_with_an_event_time)
+{
+    const char *url = test_postgres(EVENTS "create table thin as select * from events where t < '2025-03-19'");
+    test_write("dbt_project.yml", "name: shop\nprofile: shop\n");
+    test_write("models/events.sql", "{{ config(materialized='incremental', event_time='t') }} select 1");
+    test_write("models/thin.sql",
+               "{{ config(materialized='incremental', event_time='t', batch_size='month') }} select 1");
+    test_write("models/plain.sql", "{{ config(materialized='incremental') }} select 1");
+    Outcome outcome = batchproof("volume", "--db", url, "--at", "2025-03-20");
+    cr_expect_eq(outcome.status, 1, "%s", outcome.err);
+    expect_holds(outcome.out, "--select thin --event-time-start \"2025-03-01\" --event-time-end \"2025-04-01\"");
+    expect_lacks(outcome.out, "plain");
+    cr_expect_eq(batchproof("volume", "--db", url, "--at", "2025-03-20", "--exclude", "thin").status, 0);
+    cr_expect_eq(batchproof("volume", "--db", url, "--select", "plain").status, 2);
+}
