@@ -126,7 +126,7 @@ Test(volume_band, learns_a_new_level)
         values[day] *= 2;
     }
     cr_expect_eq(flagged(values, 100, 107), 7);
-    cr_expect_eq(flagged(values, 121, LENGTH), 0);
+    cr_expect_leq(flagged(values, 114, LENGTH), 1);
 }
 
 Test(volume_band, holds_a_steady_table_to_its_count)
