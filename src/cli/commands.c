@@ -9,9 +9,9 @@ const Command *const COMMANDS[] = {
 
     &REPLAY_COMMAND,
 
-    /* &COMPARE_COMMAND, */
+    &COMPARE_COMMAND,
 
-    /* &VOLUME_COMMAND, */
+    &VOLUME_COMMAND,
 
     /* &CHECK_COMMAND, */
 

@@ -45,7 +45,8 @@ def tables_sql(rows):
         from generate_series(0::bigint, {rows} - 1) as n;
         create table microbatch as table legacy;
         delete from microbatch where event_id % 40 = 0 and event_id between {rows} * 0.6 and {rows} * 0.604;
-        update microbatch set amount = amount + 1 where event_id % 20 = 0 and event_id between {rows} * 0.9 and {rows} * 0.902;
+        update microbatch set amount = amount + 1
+        where event_id % 20 = 0 and event_id between {rows} * 0.9 and {rows} * 0.902;
         vacuum analyze;
     """
 

@@ -62,7 +62,8 @@ def write_sql(table, query, exists):
         begin;
         merge into {table} as target using incoming on incoming.event_id = target.event_id
         when matched then update set {", ".join(f"{name} = incoming.{name}" for name in COLUMNS)}
-        when not matched then insert ({", ".join(COLUMNS)}) values ({", ".join(f"incoming.{name}" for name in COLUMNS)});
+        when not matched then insert ({", ".join(COLUMNS)})
+        values ({", ".join(f"incoming.{name}" for name in COLUMNS)});
         commit;
         drop table incoming;
     """
