@@ -77,6 +77,11 @@ static bool replace_on(Writer *writer, Strings columns, const char *filter, Erro
     }
     const char *rows =
         filter ? arena_printf(writer->arena, "(select * from %s where %s)", writer->source, filter) : writer->source;
+    if (writer_is_native(writer)) { /* which every runtime takes, unlike REPLACE ON or a subquery in a DELETE */
+        return writer_execute(writer, err, "merge into %s as bp_old using %s as bp_new on %s when matched then delete",
+                              writer->target, rows, all_of(writer, same)) &&
+               writer_insert(writer, filter, err);
+    }
     const char *joins =
         arena_printf(writer->arena, "exists (select 1 from %s as bp_new where %s)", rows, all_of(writer, same));
     return writer_delete(writer, "bp_old", joins, err) && writer_insert(writer, filter, err);

@@ -1,0 +1,38 @@
+# `make warehouses` runs batchproof against a stand-in for each warehouse; `make warehouse-snowflake` against one.
+# ONLY=compare keeps the checks with that word in their name. The stand-ins pin different versions of what they share.
+WAREHOUSES := snowflake bigquery databricks redshift duckdb
+WAREHOUSE_ENVS ?= $(BUILD)/python
+
+WAREHOUSE_ENV_snowflake := fakesnow
+WAREHOUSE_ENV_redshift := fakesnow
+WAREHOUSE_ENV_duckdb := fakesnow
+WAREHOUSE_ENV_bigquery := bqemulator
+WAREHOUSE_ENV_databricks := spark
+PACKAGES_fakesnow := fakesnow==0.12.1 snowflake-connector-python==4.8.1 'psycopg[binary]'
+PACKAGES_bqemulator := bqemulator==1.4.0 duckdb==2.0.1 zetasql==0.1.5 numpy dbt-adapters==1.25.0 google-cloud-bigquery
+PACKAGES_spark := pyspark==4.2.0 delta-spark==4.4.1
+# Only their macros are read.
+DBT_ADAPTERS := dbt-adapters==1.25.0 dbt-postgres==1.11.0 dbt-redshift==1.11.2 dbt-snowflake==1.12.4 \
+	dbt-bigquery==1.12.1 dbt-spark==1.11.0 dbt-databricks==1.12.8 dbt-duckdb==1.10.1
+
+.PHONY: warehouses $(WAREHOUSES:%=warehouse-%) adapter-macros java-packages
+
+warehouses: $(WAREHOUSES:%=warehouse-%)
+
+adapter-macros:
+	@scripts/python-env $(WAREHOUSE_ENVS)/adapters --no-deps $(DBT_ADAPTERS)
+
+java-packages:
+	@scripts/need-packages java
+
+$(BUILD)/odbc-bridge.so: tests/warehouses/odbc_bridge.c | build-packages
+	@echo "link $@"
+	@mkdir -p $(@D)
+	@$(CC) $(COMPILE_FLAGS) -Wall -O1 -shared -fPIC -o $@ $< $(shell pkg-config --libs jansson)
+
+warehouse-databricks: java-packages
+
+$(WAREHOUSES:%=warehouse-%): warehouse-%: $(BUILD)/batchproof $(BUILD)/odbc-bridge.so adapter-macros test-packages
+	@scripts/python-env $(WAREHOUSE_ENVS)/$(WAREHOUSE_ENV_$*) jinja2 $(PACKAGES_$(WAREHOUSE_ENV_$*))
+	@tests/with-postgres $(WAREHOUSE_ENVS)/$(WAREHOUSE_ENV_$*)/bin/python -B tests/warehouses/run.py $* --only '$(ONLY)' \
+		--batchproof $(BUILD)/batchproof --driver $(BUILD)/odbc-bridge.so --adapters $(WAREHOUSE_ENVS)/adapters

@@ -1,0 +1,143 @@
+"""bqemulator runs each statement, on DuckDB. That forgives much, so ZetaSQL first checks its names and types."""
+
+import asyncio
+import datetime
+import logging
+import re
+import threading
+
+import httpx
+import structlog
+from bqemulator.config import PersistenceMode, Settings
+from bqemulator.server import EmulatorServer
+from bqemulator.storage.engine import DuckDBEngine
+from zetasql import types
+from zetasql.api import Analyzer, CatalogBuilder, TableBuilder
+from zetasql.core.exceptions import ServerError
+
+from engines import Engine, Refusal, backslash_string
+
+structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(logging.ERROR))
+
+SESSION_FACTS = "select @@project_id, @@dataset_id, @@time_zone"
+NAME = r"((?:`[^`]+`|\w+)(?:\.(?:`[^`]+`|\w+))*)"
+
+
+def path_of(name):
+    return tuple(name.replace("`", "").split("."))[-2:]
+
+
+class Checker:
+    """ZetaSQL's analyzer, with the tables that it has seen created."""
+
+    def __init__(self, project):
+        self.project = project
+        self.language = types.LanguageOptions.maximum_features()
+        self.language.product_mode = types.ProductMode.PRODUCT_EXTERNAL
+        self.tables = {}
+
+    def catalog(self):
+        datasets = {}
+        for (dataset, _), table in self.tables.items():
+            datasets.setdefault(dataset, types.SimpleCatalog(name=dataset)).table.append(table)
+        functions = types.ZetaSQLBuiltinFunctionOptions(language_options=self.language)
+        root = CatalogBuilder("root").with_builtin_functions(functions).build()
+        root.catalog = [*datasets.values(), types.SimpleCatalog(name=self.project, catalog=list(datasets.values()))]
+        return root
+
+    def check(self, statement):
+        """The types of the columns of a query."""
+        if "INFORMATION_SCHEMA" in statement:
+            return None
+        options = types.AnalyzerOptions(language_options=self.language)
+        try:
+            resolved = Analyzer(options, self.catalog()).analyze_statement(statement)
+        except ServerError as error:
+            raise Refusal(str(error).replace("Table not found:", "Not found: Table")) from error
+        if created := re.match(rf"\s*create (?:or replace )?table {NAME}", statement):
+            table = TableBuilder(path_of(created[1])[1])
+            for column in resolved.column_definition_list:
+                table.add_column(column.name, column.type)
+            self.tables[path_of(created[1])] = table.build()
+        elif dropped := re.match(rf"\s*drop table (?:if exists )?{NAME}", statement):
+            self.tables.pop(path_of(dropped[1]), None)
+        return [output.column.type for output in getattr(resolved, "output_column_list", [])]
+
+
+def value_of(cell, field):
+    if cell["v"] is None:
+        return None
+    if field["type"] == "TIMESTAMP":
+        return datetime.datetime(1970, 1, 1) + datetime.timedelta(microseconds=int(cell["v"]))
+    if field["type"] == "DATETIME":
+        return datetime.datetime.fromisoformat(cell["v"])
+    return cell["v"] == "true" if field["type"] == "BOOLEAN" else cell["v"]
+
+
+def type_name(kind):
+    name = types.TypeKind(kind.type_kind).name.removeprefix("TYPE_")
+    return {"DOUBLE": "FLOAT64"}.get(name, name)
+
+
+class BigQuery(Engine):
+    dbms = "BigQuery"
+    quote = "`"
+    text = "string"
+    zoned = "timestamp"
+    wall = "datetime"
+    double = "float64"
+    decimal = "numeric"
+    string = staticmethod(backslash_string)
+
+    def __init__(self):
+        # No check needs geography, whose extension the emulator would download.
+        DuckDBEngine._load_spatial = lambda engine: engine.connection.execute("set autoinstall_known_extensions = false")
+        settings = Settings(
+            persistence_mode=PersistenceMode.EPHEMERAL,
+            rest_host="127.0.0.1",
+            rest_port=0,
+            grpc_host="127.0.0.1",
+            grpc_port=0,
+            log_level="error",
+            enable_format_extensions=False,
+            query_cache_ttl_seconds=0,
+        )
+        self.loop = asyncio.new_event_loop()
+        threading.Thread(target=self.loop.run_forever, daemon=True).start()
+        self.server = EmulatorServer(settings)
+        asyncio.run_coroutine_threadsafe(self.server.start(), self.loop).result()
+        self.client = httpx.Client(base_url=self.server.rest_url, trust_env=False, timeout=300)
+        self.checker = Checker(self.database)
+
+    def connect(self):
+        return self
+
+    def emulate(self, script):
+        request = {"query": script, "useLegacySql": False}
+        answer = self.client.post(f"/bigquery/v2/projects/{self.database}/queries", json=request).json()
+        if answer.get("errors") or answer.get("error"):
+            raise Refusal(answer.get("errors", [answer.get("error")])[0]["message"])
+        fields = answer.get("schema", {}).get("fields", [])
+        rows = [[value_of(*pair) for pair in zip(row["f"], fields, strict=True)] for row in answer.get("rows", [])]
+        return [(field["name"], field["type"]) for field in fields], rows
+
+    def run(self, statement):
+        # The emulator has no system variables, and its typeof gives DuckDB's names.
+        if statement.startswith("set @@query_label"):
+            return [], []
+        if statement == SESSION_FACTS:
+            return [(name, "STRING") for name in ("project", "dataset", "zone")], [[self.database, None, "UTC"]]
+        kinds = self.checker.check(statement)
+        if statement.startswith("select typeof("):
+            kinds = self.checker.check(statement.replace("typeof(", "("))
+            return [("type", "STRING")] * len(kinds), [[type_name(kind) for kind in kinds]]
+        return self.emulate(statement)
+
+    def run_script(self, session, script):
+        self.emulate(script)
+
+    def batch_bound(self, column, comparison, time):
+        return f"cast({column} as timestamp) {comparison} '{time}'"
+
+    def close(self):
+        asyncio.run_coroutine_threadsafe(self.server.stop(), self.loop).result()

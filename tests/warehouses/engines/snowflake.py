@@ -1,0 +1,57 @@
+"""fakesnow, which translates Snowflake's SQL for DuckDB."""
+
+import logging
+import re
+
+from fakesnow.instance import FakeSnow
+from snowflake.connector.constants import FIELD_ID_TO_NAME
+from snowflake.connector.errors import Error
+
+from engines import Engine, Refusal, backslash_string
+
+logging.getLogger("sqlglot").setLevel(logging.ERROR)
+
+
+def type_name(column):
+    name = FIELD_ID_TO_NAME[column.type_code]
+    names = {"FIXED": f"NUMBER({column.precision},{column.scale})", "TEXT": "VARCHAR(16777216)", "REAL": "FLOAT"}
+    return names.get(name, name)
+
+
+class Session:
+    def __init__(self, connection):
+        self.connection = connection
+        self.last_columns = []
+
+    def run(self, statement):
+        # fakesnow has no query tags, no earlier results and no collations; DuckDB compares bytes anyway.
+        if statement.startswith("alter session set query_tag"):
+            return [], []
+        if statement == "describe result last_query_id()":
+            return [("name", "VARCHAR"), ("type", "VARCHAR")], self.last_columns
+        statement = re.sub(r"\bcollate\((.*?), 'utf8'\)", r"(\1)", statement)
+        try:
+            cursor = self.connection.cursor().execute(statement)
+            self.last_columns = [(column.name, type_name(column)) for column in cursor.description]
+            return self.last_columns, cursor.fetchall()
+        except Error as error:
+            raise Refusal(error.msg, error.sqlstate or "42000") from error
+        except Exception as error:  # some of DuckDB's and SQLGlot's come through as they are
+            raise Refusal(repr(error)) from error
+
+
+class Snowflake(Engine):
+    dbms = "Snowflake"
+    zoned = "timestamp_tz"
+    wall = "timestamp_ntz"
+    string = staticmethod(backslash_string)
+
+    def __init__(self):
+        self.instance = FakeSnow()
+        self.instance.duck_conn.execute("set global autoinstall_known_extensions = false")
+
+    def connect(self):
+        return Session(self.instance.connect(self.database, "public"))
+
+    def batch_bound(self, column, comparison, time):
+        return f"{column} {comparison} to_timestamp_tz('{time}')"
