@@ -69,10 +69,10 @@ class Macros:
 
     def bind(self, name, context):
         def call(*arguments, **keywords):
-            if name not in self.templates:
-                self.templates[name] = JINJA.from_string(self.sources[name])
+            if name not in self.templates:  # renamed, since Jinja hides a name that starts with _
+                self.templates[name] = JINJA.from_string(self.sources[name].replace(name, "macro", 1))
             try:
-                return getattr(self.templates[name].make_module(context), name)(*arguments, **keywords)
+                return self.templates[name].make_module(context).macro(*arguments, **keywords)
             except Returned as returned:
                 return returned.args[0]
 

@@ -43,6 +43,8 @@ class Checker:
         functions = types.ZetaSQLBuiltinFunctionOptions(language_options=self.language)
         root = CatalogBuilder("root").with_builtin_functions(functions).build()
         root.catalog = [*datasets.values(), types.SimpleCatalog(name=self.project, catalog=list(datasets.values()))]
+        integer = types.Type(type_kind=types.TypeKind.TYPE_INT64)
+        root.named_type = [types.SimpleCatalog.NamedType(name=name, type=integer) for name in ("integer", "bigint")]
         return root
 
     def check(self, statement):
