@@ -44,7 +44,9 @@ CONTENTS = " union all ".join(
     f"select '{table}' || t::text from {table} t" for table in ("raw.events", "public.legacy", "public.microbatch")
 )
 SLEEPERS = "select count(*) from pg_stat_activity where datname = current_database() and wait_event = 'PgSleep'"
-SESSIONS = "select count(*) from pg_stat_activity where datname = current_database() and application_name ~ 'batchproof'"
+SESSIONS = (
+    "select count(*) from pg_stat_activity where datname = current_database() and application_name ~ 'batchproof'"
+)
 
 
 def psql(database, script):

@@ -11,7 +11,7 @@ from support import REPLAY, REPORTS, SELECT, WITH_REPORTS, ShopTest
 
 # <mark> stands in no report of itself, so one that is parsed as an element came from here.
 AWKWARD = [
-    "it's \"q\" `b` \\ %s $1; --",
+    'it\'s "q" `b` \\ %s $1; --',
     "</script><mark>&amp;]]>",
     "|[a](b)<mark>*c*",
     "a\n::error::b\r\n# c",

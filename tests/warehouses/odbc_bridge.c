@@ -93,7 +93,8 @@ SQLRETURN SQLDisconnect(SQLHDBC connection)
     return fclose(((Handle *)connection)->stream) == 0 ? SQL_SUCCESS : SQL_ERROR;
 }
 
-SQLRETURN SQLGetInfo(SQLHDBC connection, SQLUSMALLINT question, SQLPOINTER buffer, SQLSMALLINT size, SQLSMALLINT *length)
+SQLRETURN SQLGetInfo(SQLHDBC connection, SQLUSMALLINT question, SQLPOINTER buffer, SQLSMALLINT size,
+                     SQLSMALLINT *length)
 {
     if (question == SQL_DRIVER_ODBC_VER) {
         return give_text("03.52", buffer, size, length);
@@ -120,8 +121,8 @@ SQLRETURN SQLNumResultCols(SQLHSTMT statement, SQLSMALLINT *count)
     return SQL_SUCCESS;
 }
 
-SQLRETURN SQLColAttribute(SQLHSTMT statement, SQLUSMALLINT number, SQLUSMALLINT field, SQLPOINTER buffer, SQLSMALLINT size,
-                          SQLSMALLINT *length, SQLLEN *numeric)
+SQLRETURN SQLColAttribute(SQLHSTMT statement, SQLUSMALLINT number, SQLUSMALLINT field, SQLPOINTER buffer,
+                          SQLSMALLINT size, SQLSMALLINT *length, SQLLEN *numeric)
 {
     const json_t *column = json_array_get(json_object_get(((Handle *)statement)->answer, "columns"), number - 1);
     if (field != SQL_DESC_NAME && field != SQL_DESC_TYPE_NAME) {
@@ -134,10 +135,12 @@ SQLRETURN SQLFetch(SQLHSTMT handle)
 {
     Handle *statement = handle;
     statement->column = 0;
-    return ++statement->fetched <= json_array_size(json_object_get(statement->answer, "rows")) ? SQL_SUCCESS : SQL_NO_DATA;
+    return ++statement->fetched <= json_array_size(json_object_get(statement->answer, "rows")) ? SQL_SUCCESS
+                                                                                               : SQL_NO_DATA;
 }
 
-SQLRETURN SQLGetData(SQLHSTMT handle, SQLUSMALLINT column, SQLSMALLINT type, SQLPOINTER buffer, SQLLEN size, SQLLEN *left)
+SQLRETURN SQLGetData(SQLHSTMT handle, SQLUSMALLINT column, SQLSMALLINT type, SQLPOINTER buffer, SQLLEN size,
+                     SQLLEN *left)
 {
     Handle *statement = handle;
     const json_t *row = json_array_get(json_object_get(statement->answer, "rows"), statement->fetched - 1);

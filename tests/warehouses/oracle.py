@@ -81,6 +81,8 @@ class Oracle:
                     continue
                 partition_by = model.config.get("partition_by") if self.warehouse == "databricks" else None
                 self.run(f"drop table if exists {table}")
-                self.run(f"create table {table} {f'partitioned by ({partition_by})' if partition_by else ''} as {query}")
+                self.run(
+                    f"create table {table} {f'partitioned by ({partition_by})' if partition_by else ''} as {query}"
+                )
                 exists = True
         return shop.rows_of(self.run, table)

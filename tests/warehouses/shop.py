@@ -203,7 +203,9 @@ PAIRS = {
         ),
         "dynamic partitions": Pair(
             incremental("insert_overwrite", FEW, partition_by=BY_ID),
-            incremental("insert_overwrite", FEW, partition_by=BY_DAY | {"granularity": "hour"}, event_time="happened_at"),
+            incremental(
+                "insert_overwrite", FEW, partition_by=BY_DAY | {"granularity": "hour"}, event_time="happened_at"
+            ),
         ),
         "static partitions, newest partition": Pair(
             incremental("insert_overwrite", partition_by=BY_DAY, partitions=["'2025-03-02'", "'2025-03-01'"]),

@@ -21,7 +21,9 @@ def cast(engine, value, kind):
 
 def row(engine, key, changed=None):
     values = [f"{key} as id", f"{cast(engine, TIMES[key % len(TIMES)], 'zoned')} as happened_at"]
-    values += [f"{cast(engine, near if name == changed else usual, kind)} as {name}" for name, kind, usual, near in COLUMNS]
+    values += [
+        f"{cast(engine, near if name == changed else usual, kind)} as {name}" for name, kind, usual, near in COLUMNS
+    ]
     return "select " + ", ".join(values)
 
 
@@ -62,7 +64,9 @@ def check_compare(suite):
 
 def check_volume(suite):
     days = [day for day in range(1, 29) if day != 24]
-    times = " union all ".join(f"select {cast(suite.engine, f'2025-02-{day:02} 23:30:00+00:00', 'zoned')} as t" for day in days)
+    times = " union all ".join(
+        f"select {cast(suite.engine, f'2025-02-{day:02} 23:30:00+00:00', 'zoned')} as t" for day in days
+    )
     copies = " union all ".join(f"select {copy} as n" for copy in range(40))
     table = create(suite, "daily", [f"select t as happened_at, n from ({times}) as a cross join ({copies}) as b"])
     model = suite.report("volume", table, "--event-time", "happened_at")

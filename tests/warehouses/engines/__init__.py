@@ -3,6 +3,7 @@ Refusal; a column is a name and the warehouse's name for its type."""
 
 import datetime
 import decimal
+import re
 
 
 class Refusal(Exception):
@@ -30,7 +31,7 @@ class Engine:
         return f"{column} {comparison} '{time}'"
 
     def run_script(self, session, script):
-        for statement in script.split(";"):
+        for statement in re.sub("--.*", "", script).split(";"):
             if statement.strip().lower() not in ("", "begin", "commit"):
                 session.run(statement)
 

@@ -2,12 +2,10 @@
 
 import asyncio
 import datetime
-import logging
 import re
 import threading
 
 import httpx
-import structlog
 from bqemulator.config import PersistenceMode, Settings
 from bqemulator.server import EmulatorServer
 from bqemulator.storage.engine import DuckDBEngine
@@ -16,8 +14,6 @@ from zetasql.api import Analyzer, CatalogBuilder, TableBuilder
 from zetasql.core.exceptions import ServerError
 
 from engines import Engine, Refusal, backslash_string
-
-structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(logging.ERROR))
 
 SESSION_FACTS = "select @@project_id, @@dataset_id, @@time_zone"
 NAME = r"((?:`[^`]+`|\w+)(?:\.(?:`[^`]+`|\w+))*)"
@@ -93,7 +89,9 @@ class BigQuery(Engine):
 
     def __init__(self):
         # No check needs geography, whose extension the emulator would download.
-        DuckDBEngine._load_spatial = lambda engine: engine.connection.execute("set autoinstall_known_extensions = false")
+        DuckDBEngine._load_spatial = lambda engine: engine.connection.execute(
+            "set autoinstall_known_extensions = false"
+        )
         settings = Settings(
             persistence_mode=PersistenceMode.EPHEMERAL,
             rest_host="127.0.0.1",
@@ -136,7 +134,12 @@ class BigQuery(Engine):
         return self.emulate(statement)
 
     def run_script(self, session, script):
-        self.emulate(script)
+        """The emulator cannot translate IGNORE NULLS together with DISTINCT, nor unpack a struct of one field."""
+        script = re.sub("--.*", "", script)
+        script = re.sub(r"set \((\w+)\) = \(\s*select as struct", r"set \1 = (select", script)
+        self.emulate(
+            re.sub(r"(array_agg\(distinct (.*)) IGNORE NULLS\)(\s*from \S+)", r"\1)\3 where \2 is not null", script)
+        )
 
     def batch_bound(self, column, comparison, time):
         return f"cast({column} as timestamp) {comparison} '{time}'"

@@ -5,9 +5,9 @@ import tempfile
 from pathlib import Path
 
 from delta import configure_spark_with_delta_pip
+from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
-from py4j.protocol import Py4JJavaError
 
 from engines import Engine, Refusal, backslash_string
 

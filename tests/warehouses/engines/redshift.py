@@ -17,7 +17,7 @@ create function fnv_hash(anyelement, bigint default 0) returns bigint language s
 
 
 def for_postgres(node):
-    if isinstance(node, exp.Delete | exp.Merge | exp.Update) and node.this.alias:
+    if isinstance(node, exp.Delete | exp.Merge | exp.Update) and node.this and node.this.alias:
         raise Refusal("Redshift gives the target of a write no alias")
     if isinstance(node, exp.Collate):
         return node.this.transform(for_postgres)

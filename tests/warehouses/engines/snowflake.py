@@ -55,7 +55,9 @@ class Snowflake(Engine):
 
     def run_script(self, session, script):
         """In a merge's VALUES a bare column is the source's, which fakesnow has to be told."""
-        qualified = re.sub(r'(?<=values)\s*\(.*?\)', lambda found: re.sub(r'"\w+"', r"DBT_INTERNAL_SOURCE.\g<0>", found[0]), script)
+        qualified = re.sub(
+            r"(?<=values)\s*\(.*?\)", lambda found: re.sub(r'"\w+"', r"DBT_INTERNAL_SOURCE.\g<0>", found[0]), script
+        )
         super().run_script(session, qualified)
 
     def batch_bound(self, column, comparison, time):
