@@ -108,7 +108,8 @@ RANKED = (
     "as note, happened_at from {{ source('raw', 'events') }} where happened_at is not null"
 )
 JOINED = (
-    "with these as (select * from {{ source('raw', 'events') }}), others as (select * from {{ source('raw', 'events') }})"
+    "with these as (select * from {{ source('raw', 'events') }}),"
+    " others as (select * from {{ source('raw', 'events') }})"
     " select these.id, concat(these.note, coalesce(others.note, '')) as note, these.happened_at"
     " from these left join others on others.id = these.id + 1"
 )
