@@ -139,8 +139,8 @@ static int64_t lookback_covering(const Study *study, const Filter *filter, Perio
     TimeSteps subject = {0};
     time_expression_peel(study->arena, study->incremental->outline, filter->subject, &subject);
     Grain grain = subject.grain > steps->grain ? subject.grain : steps->grain;
-    /* A maximum dates from the run before, a day ago, and just after a boundary it may lie before that boundary. */
-    int64_t staleness = filter->bound.kind == BOUND_WATERMARK ? DAY + 1 : 0;
+    /* A maximum dates from the run before, a day ago, and the newest row then may have been a batch old. */
+    int64_t staleness = filter->bound.kind == BOUND_WATERMARK ? DAY + (size == PERIOD_HOUR ? HOUR : DAY) : 0;
     bool local = steps->zone || subject.zone ||
                  (filter->bound.kind == BOUND_CLOCK && text_equal(study->request->warehouse->name, "snowflake"));
     bool straddles = grain > period_grain(size) || grain == GRAIN_WEEK;

@@ -64,7 +64,7 @@ void rule_short_lookback(Check *check)
             "lookback is %lld, but the old filter, %s, can reach back %s.", (long long)study->config.lookback, filter,
             text_count(check->arena, needed, period_name(study->batch_size)));
         facts_add(check->arena, &finding->fix.config, "lookback", datum_integer(needed));
-    } else if (needed < 0 && !json_object_get(study->model->config, "lookback") &&
+    } else if (needed < 0 && study->config.lookback == 1 && !strstr(study->model->code, "lookback") &&
                !study->measured.lateness.load_column) {
         check_flag(check, place, NULL,
                    "Audit with --state to compare it with the old filter, or with --db to measure lateness.",

@@ -239,7 +239,8 @@ static bool check_result(const Study *original, const Study *edited, Error *err)
 
 bool edit_remove_filter(const Study *study, Strings *notes, const char **out, Error *err)
 {
-    const Filter *logic = find_guarded_logic(study);
+    const char *code = promote_after_guards(study, study->model->code);
+    const Filter *logic = code == study->model->code ? find_guarded_logic(study) : NULL;
     if (logic && logic == study->filter) {
         error_set(err, ERROR_INPUT, "`%s` is no filter on time that batches could take over",
                   reading_quote(study->incremental, logic->condition));
@@ -251,7 +252,7 @@ bool edit_remove_filter(const Study *study, Strings *notes, const char **out, Er
                      "holds in a full refresh.",
                      reading_quote(study->incremental, logic->condition));
     }
-    const char *code = logic ? study->model->code : promote_after_guards(study, study->model->code);
+
     Study current;
     if (!study_edited(study, template_assume_incremental(study->arena, code, logic != NULL), &current, err)) {
         return error_wrap(err, "without its is_incremental() blocks");

@@ -20,7 +20,7 @@ typedef struct {
 
 static const char NOT_COLUMNS[] = "case when then else end and or not null is in like ilike between as true false "
                                   "interval distinct over partition by order asc desc from nulls rows range "
-                                  "unbounded preceding following current row at zone current_date current_timestamp";
+                                  "unbounded preceding following current row zone current_date current_timestamp";
 
 static bool enter(Walk *walk)
 {
@@ -193,7 +193,9 @@ static void trace_parts(Walk *walk, const Select *select, Span span, Trace trace
             end += 2;
         }
         const char *name = lineage_column_name(walk->lineage->arena, outline, (Span){at, end});
-        bool is_type = token_in(token_at(outline->tokens, at - 1), "as ::");
+        bool is_type = token_in(token_at(outline->tokens, at - 1), "as ::") ||
+                       token_is(token_at(outline->tokens, end), "zone") ||
+                       (token_is(token, "at") && token_is(token_at(outline->tokens, end), "time"));
         if (name && !is_type && !token_is(token_at(outline->tokens, end), "(")) {
             trace_name(walk, select, (Span){at, end}, name, trace);
         }

@@ -1,0 +1,211 @@
+#include "base/file.h"
+#include "checks/convert.h"
+#include "tests/support/audited.h"
+
+#define LEGACY MERGE(", begin='2025-03-01'")
+
+static const char *file_of(const Conversion *conversion, const char *path)
+{
+    for (size_t i = 0; i < conversion->files.count; i++) {
+        if (text_equal(conversion->files.items[i].path, path)) {
+            return conversion->files.items[i].text;
+        }
+    }
+    return "";
+}
+
+static Conversion converted(const char *model, const char *warehouse, const char *url)
+{
+    Error err;
+    Conversion conversion;
+    AuditRequest request = audited_request(model, warehouse, url);
+    assert_ok(
+        convert_model(test_arena(), request.project, request.model, request.warehouse, request.db, &conversion, &err));
+    return conversion;
+}
+
+static const char *model_of(const char *model, const char *warehouse)
+{
+    Conversion conversion = converted(model, warehouse, NULL);
+    return file_of(&conversion, "models/fct.sql");
+}
+
+/* The message and the hint. */
+static const char *refusal(const char *model, const char *warehouse)
+{
+    Error err;
+    Conversion conversion;
+    AuditRequest request = audited_request(model, warehouse, NULL);
+    cr_assert_not(
+        convert_model(test_arena(), request.project, request.model, request.warehouse, NULL, &conversion, &err), "%s",
+        model);
+    return arena_printf(test_arena(), "%s %s", err.message, err.hint);
+}
+
+Test(convert, removes_the_filter_and_nothing_else)
+{
+    test_write(
+        "macros/filters.sql",
+        "{% macro recent() %}{% if is_incremental() %}at >= current_date - 2{% else %}true{% endif %}{% endmacro %}"
+        "{% macro where_recent() %}{% if is_incremental() %}where at >= current_date - 2{% endif %}{% endmacro %}");
+    const char *cases[][2] = {
+        {WATERMARK "order by 1 -- stays\n", "order by 1 -- stays\n"},
+        {"where id > 0 {%- if is_incremental() %} and at > current_date - 2 {% endif -%}\n", "where id > 0\n"},
+        {WATERMARK "  AND id > 0\n", "  WHERE id > 0\n"},
+        {GUARDED("where at > current_date - 2\n  and id > 0"), "where id > 0\n"},
+        {"{% if is_incremental() %}\nwhere at > current_date - 2\n{% else %}\nwhere at > '2020-01-01'\n{% endif %}\n",
+         "where at > '2020-01-01'\n"},
+        {"{% if not is_incremental() %}\nwhere id > 0\n{% else %}\nwhere at > current_date - 2\n{% endif %}\n",
+         "where id > 0\n"},
+        {"{% if is_incremental() and true %}where at > current_date - 2{% elif target.name == 'ci' %}limit 5{% endif "
+         "%}",
+         "{% if target.name == 'ci' %}limit 5{% endif %}"},
+        {"where {{ recent() }}\n  and id > 0\n", "where id > 0\n"},
+        {"where {{ recent() }} -- why\n  and id > 0\n", "-- why\n  where id > 0\n"},
+        {"where id > 0\n  and {{ recent() }}\n", "where id > 0\n"},
+        {"{{ where_recent() }}\nlimit {{ 5 }}\n", "limit {{ 5 }}\n"},
+        {"where at >= '{{ var('start') }}' and at < '{{ var('end') }}' and id > 0\n", "where id > 0\n"},
+        {"{# {% if is_incremental() %} #}\n" WATERMARK, "{# {% if is_incremental() %} #}\n"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *model = model_of(arena_printf(test_arena(), "%s%s", LEGACY FROM_EVENTS, cases[i][0]), "postgres");
+        expect_text(strstr(model, FROM_EVENTS) + strlen(FROM_EVENTS), cases[i][1]);
+    }
+}
+
+Test(convert, writes_the_config_in_its_own_style)
+{
+    expect_text(
+        model_of(
+            "-- events\n{{\n  config(\n    materialized = 'incremental',\n    unique_key = 'id', \n"
+            "    begin = '2025-03-01',\n    incremental_predicates = ['a > 1', 'b'],\n  )\n}}\n" FROM_EVENTS WATERMARK,
+            "duckdb"),
+        "-- events\n{{\n  config(\n    materialized = 'incremental', \n    begin = '2025-03-01',\n"
+        "    incremental_strategy = 'microbatch',\n    event_time = 'at',\n    batch_size = 'day',\n    lookback = "
+        "5,\n  )\n}}\n" FROM_EVENTS);
+    expect_holds(model_of(LEGACY FROM_EVENTS WATERMARK, "bigquery"),
+                 "partition_by={'field': 'at', 'data_type': 'timestamp', 'granularity': 'day'}");
+}
+
+Test(convert, overrides_config_that_the_project_sets)
+{
+    test_write("dbt_project.yml",
+               "name: shop\nmodels: {+materialized: incremental, +unique_key: id, +begin: '2025-03-01'}");
+    expect_holds(model_of(FROM_EVENTS WATERMARK, "duckdb"),
+                 "{{ config(\n    incremental_strategy='microbatch',\n    unique_key=none,\n");
+}
+
+Test(convert, cuts_the_driving_input_and_reads_the_others_whole)
+{
+    Conversion conversion =
+        converted(LEGACY "select c.id, c.at from" CLICKS "c join" USERS "u using (user_id) join" CLICKS
+                         "d on d.id = c.parent\n" GUARDED("where c.at > current_date - 2"),
+                  "postgres", NULL);
+    expect_holds(
+        file_of(&conversion, "models/fct.sql"),
+        "from (select * from {{ source('raw', 'clicks') }}) c join {{ source('raw', 'users').render() }} u using "
+        "(user_id) join {{ source('raw', 'clicks').render() }} d");
+    expect_holds(
+        file_of(&conversion, "models/sources.yml"),
+        "      - name: clicks # no time yet\n        config:\n          event_time: at\n      - name: plans\n");
+}
+
+Test(convert, edits_each_style_of_yaml)
+{
+    const char *cases[][2] = {
+        {"models:\n- description: caf\xC3\xA9\n  name: stg\n  config:\n      # why\n      tags: a\n",
+         "models:\n- description: caf\xC3\xA9\n  name: stg\n  config:\n      event_time: t\n      # why\n      tags: "
+         "a\n"},
+        {"models:\n  - name: stg\n    config: { tags: a }\n",
+         "models:\n  - name: stg\n    config: { event_time: t, tags: a }\n"},
+        {"models: [{name: stg}]", "models: [{config: {event_time: t}, name: stg}]"},
+        {"\xEF\xBB\xBFmodels:\r\n  - name: stg\r\n",
+         "\xEF\xBB\xBFmodels:\r\n  - name: stg\r\n    config:\r\n      event_time: t\r\n"},
+    };
+    const char *model = LEGACY "select id, t as at from {{ ref('stg') }}" GUARDED("where t > current_date - 2");
+    test_write("models/stg.sql", "select id, at as t from" CLICKS);
+    Conversion conversion = converted(model, "snowflake", NULL);
+    expect_holds(file_of(&conversion, "models/stg.yml"), "  - name: stg\n    config:\n      event_time: t\n");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        test_write("models/schema.yml", cases[i][0]);
+        conversion = converted(model, "snowflake", NULL);
+        expect_text(file_of(&conversion, "models/schema.yml"), cases[i][1]);
+    }
+    test_write("models/other.sql", "select 1");
+    test_write("models/schema.yml",
+               "models:\n  - name: stg\n    config: &shared\n      tags: a\n  - name: other\n    config: *shared\n");
+    expect_holds(refusal(model, "snowflake"), "anchor");
+}
+
+Test(convert, keeps_other_microbatch_models_as_they_are)
+{
+    test_write("models/sibling.sql", MICROBATCH("") "select e.at from" EVENTS "e join" CLICKS "c using (id)");
+    test_write("models/child.sql", MICROBATCH("") "select e.at from" EVENTS "e join {{ ref('fct') }} f using (id)");
+    const char *model = LEGACY "select id, at from" CLICKS WATERMARK;
+    Conversion conversion = converted(model, "snowflake", NULL);
+    expect_holds(file_of(&conversion, "models/sibling.sql"),
+                 "from" EVENTS "e join {{ source('raw', 'clicks').render() }} c");
+    expect_holds(file_of(&conversion, "models/child.sql"), "{{ ref('fct').render() }}");
+    expect_holds(strings_join(test_arena(), conversion.notes, " "), "sibling reads raw.clicks too");
+
+    test_write("models/child.sql", MICROBATCH("") "{% set parent = ref('fct') %}select e.at from" EVENTS
+                                                  "e join {{ parent }} f using (id)");
+    expect_holds(refusal(model, "snowflake"), "child would start to see only one batch of fct");
+}
+
+Test(convert, finds_a_real_key_for_postgres)
+{
+    const char *model = "{{ config(materialized='incremental', unique_key='day', begin='2025-03-01') }}"
+                        "select user_id, id, at, at::date as day from" EVENTS WATERMARK;
+    expect_holds(refusal(model, "postgres"), "needs a unique key");
+    const char *url = test_postgres("create schema raw; create table raw.events as select n as id, n % 3 as user_id, "
+                                    "date '2025-03-01' + n / 2 as at from generate_series(1, 9) n");
+    Conversion conversion = converted(model, "postgres", url);
+    expect_holds(file_of(&conversion, "models/fct.sql"), "unique_key='id'");
+    test_write("models/schema.yml",
+               "models:\n  - name: fct\n    columns:\n      - {name: user_id, data_tests: [unique]}\n");
+    expect_holds(model_of(model, "postgres"), "unique_key='user_id'");
+}
+
+Test(convert, refuses_where_it_cannot_be_sure)
+{
+    const char *cases[][2] = {
+        {MERGE("") FROM_EVENTS WATERMARK, "--begin"},
+        {LEGACY "select id, clicked_at from" CLICKS, "a guess from the name is clicked_at"},
+        {LEGACY FROM_EVENTS GUARDED("where id > (select max(id) from {{ this }})"), "how late rows arrive"},
+        {LEGACY "select id, at, lag(id) over (order by at) as previous from" EVENTS WATERMARK, "several batches"},
+        {LEGACY "select id from" PLANS, "No column"},
+        {LEGACY "{% set users = source('raw', 'users') %}" FROM_EVENTS "join {{ users }} using (id)" WATERMARK,
+         ".render()"},
+        {LEGACY "select id, at, {{ is_incremental() }} as fresh from" EVENTS WATERMARK, "more than its filter"},
+        {MERGE(", begin='2025-03-01', lookback=3") FROM_EVENTS GUARDED("where status = 'new'"), "no filter on time"},
+        {MICROBATCH("") FROM_EVENTS, "already"},
+        {FROM_EVENTS, "not an incremental"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        expect_holds(refusal(cases[i][0], "postgres"), cases[i][1]);
+    }
+}
+
+Test(convert_command, prints_a_diff_that_applies_to_what_write_gives)
+{
+    const char *model =
+        "\n" MERGE("") "select id,\r\n1,\r\n2,\r\n3,\r\n4,\r\n5,\r\n6,\r\n7,\r\n at from {{ ref('stg') }}\r\n"
+                       "{% if is_incremental() %}where at > current_date - 1{% endif %}";
+    audited_write(model);
+    test_write("models/stg.sql", "select * from" CLICKS);
+    Outcome outcome = batchproof("convert", "fct", "--begin", "2025-03-01");
+    cr_assert_eq(outcome.status, 0, "%s", outcome.err);
+    expect_text(test_read("models/fct.sql"), model);
+    test_write("change.diff", outcome.out);
+    Outcome applied = test_spawn((const char *const[]){"git", "apply", "change.diff", NULL});
+    cr_assert_eq(applied.status, 0, "%s", applied.err);
+    const char *patched = test_read("models/fct.sql");
+
+    audited_write(model);
+    remove(file_join(test_arena(), test_directory(), "models/stg.yml"));
+    cr_expect_eq(batchproof("convert", "fct", "--begin", "2025-03-01", "--write").status, 0);
+    expect_text(test_read("models/fct.sql"), patched);
+    expect_holds(test_read("models/stg.yml"), "event_time: at");
+    cr_expect_eq(batchproof("audit", "--fail-on", "warning").status, 0);
+}

@@ -1,0 +1,235 @@
+/* Each rule on a model that it must flag, and on a near one that it must not. */
+#include "base/file.h"
+#include "checks/audit/rules.h"
+#include "tests/support/audited.h"
+
+typedef struct {
+    const char *code;
+    const char *warehouse;
+    const char *firing;
+    const char *silent;
+} Case;
+
+#define BY_UPDATE GUARDED("where updated_at > (select max(updated_at) from {{ this }})")
+#define BY_ID GUARDED("where id > (select max(id) from {{ this }})")
+#define JOINED(users) \
+    "select e.id, e.at from (select * from" EVENTS ") e join (select * from " users ") u using (user_id)"
+#define OVER(window) "select id, at, " window " as n from" EVENTS
+#define DAILY(day) "select " day " as day, count(*) as n from" EVENTS "group by 1"
+#define BY_DAY "partition_by={'field': 'at', 'data_type': 'timestamp', 'granularity': 'day'}"
+#define OVERWRITE                                                                                 \
+    "{{ config(materialized='incremental', incremental_strategy='insert_overwrite', " BY_DAY ", " \
+    "partitions=['current_date', 'date_sub(current_date, interval 1 day)']) }}"
+#define DYNAMIC(more) "{{ config(materialized='dynamic_table'" more ") }}" FROM_EVENTS
+#define OWN_JOIN "select e.id, e.at from (select * from" EVENTS ") e left join {{ this }} t on t.id = e.parent_id "
+#define SPINE(first) "select d.at from (select generate_series(" first ", current_date, interval '1 day') as at) d"
+
+static const Case CASES[] = {
+    {"mutable_rows", "snowflake", MERGE("") "select id, plan, updated_at from" PLANS BY_UPDATE,
+     MERGE("") "select id, at, updated_at from" EVENTS BY_UPDATE},
+    {"mutable_rows", "snowflake", MERGE("") "select id, valid_from, valid_to from" PLANS,
+     MERGE("") "select id, valid_from from" PLANS},
+    {"mutable_rows", "databricks", MERGE("") FROM_EVENTS "where _change_type <> 'delete'",
+     APPEND("") FROM_EVENTS "where _change_type <> 'delete'"},
+    {"changing_dimension", "snowflake",
+     MERGE("") JOINED(PLANS)
+         GUARDED("where e.at > (select max(at) from {{ this }}) or u.updated_at > (select max(at) from {{ this }})"),
+     MERGE("") JOINED(PLANS) GUARDED("where e.updated_at > (select max(at) from {{ this }})")},
+    {"all_history", "snowflake",
+     MERGE("") "select user_id as id, max(at) as seen_at, sum(amount) as total from" EVENTS "group by 1",
+     MERGE("") DAILY("at::date")},
+    {"all_history", "snowflake", MERGE("") OVER("sum(amount) over (partition by user_id order by at)"),
+     MERGE("") OVER("sum(amount) over (partition by at::date order by at)")},
+    {"id_or_status_filter", "postgres", MERGE("") "select id, plan from" PLANS BY_ID, MERGE("") FROM_EVENTS BY_ID},
+    {"id_or_status_filter", "postgres", MERGE("") "select id from" PLANS GUARDED("where status = 'open'"),
+     MERGE("") "select id from" PLANS "where status = 'open'"},
+    {"no_time_column", "postgres", MERGE("") "select id, current_date as snapshot_date from" PLANS,
+     MERGE("") "select id, started_at from" PLANS},
+    {"sub_hour_window", "postgres", APPEND("") FROM_EVENTS GUARDED("where at > now() - interval '15 minutes'"),
+     MERGE("") FROM_EVENTS GUARDED("where at > now() - interval '15 minutes'")},
+    {"unknown_event_time", "postgres", MERGE("") "select * from" CLICKS, MERGE("") "select * from" EVENTS},
+    {"missing_config", "snowflake",
+     "{{ config(materialized='incremental', incremental_strategy='microbatch') }}" FROM_EVENTS,
+     MICROBATCH("") FROM_EVENTS},
+    {"leftover_filter", "snowflake", MICROBATCH("") FROM_EVENTS WATERMARK,
+     MICROBATCH("") FROM_EVENTS "where at >= '{{ model.batch.event_time_start }}' and at > '2020-01-01'"},
+    {"load_time_filter", "postgres",
+     MERGE("") "select id, at, loaded_at from" EVENTS GUARDED(
+         "where loaded_at > (select max(loaded_at) from {{ this }})"),
+     MERGE("") "select id, at, loaded_at from" EVENTS WATERMARK},
+    {"unknown_window", "postgres", MERGE("") FROM_EVENTS BY_ID, MERGE("") FROM_EVENTS WATERMARK},
+    {"unfiltered_upstream", "snowflake", MERGE("") "select id, at from" CLICKS WATERMARK,
+     MERGE("") JOINED(PLANS) WATERMARK},
+    {"unfiltered_upstream", "snowflake", MICROBATCH("") "select id, at from {{ source('raw', 'events').render() }}",
+     MICROBATCH("") "select id, at from" CLICKS "where at >= '{{ model.batch.event_time_start }}'"},
+    {"event_time_mismatch", "snowflake", MICROBATCH("") "select id, paid_at as at from" EVENTS,
+     MICROBATCH("") "select id, at::date as at from" EVENTS},
+    {"filtered_join", "snowflake", MICROBATCH("") JOINED(USERS),
+     MICROBATCH("") JOINED("{{ source('raw', 'users').render() }}")},
+    {"filtered_join", "snowflake", MERGE("") "select e.id, e.at from" EVENTS "e join" USERS "u on u.id = e.id",
+     MERGE("") "select e.id, e.at from" EVENTS "e join" USERS "u on u.id = e.id and u.created_at::date = e.at::date"},
+    {"cross_batch", "snowflake", MERGE("") OVER("lag(at) over (partition by user_id order by at)"),
+     MERGE("") OVER("lag(at) over (partition by user_id, date_trunc('day', at) order by at)")},
+    {"cross_batch", "snowflake", MERGE("") DAILY("date_trunc('week', at)"), MERGE("") DAILY("date_trunc('month', at)")},
+    {"local_days", "postgres", MERGE("") DAILY("(at at time zone 'America/New_York')::date"),
+     MERGE("") DAILY("(at at time zone 'UTC')::date")},
+    {"deduplication", "snowflake", MERGE("") FROM_EVENTS "qualify row_number() over (partition by id order by at) = 1",
+     MERGE("") "select md5(user_id || at) as id, at from" EVENTS},
+    {"reads_this", "snowflake", MICROBATCH("") OWN_JOIN,
+     MICROBATCH("") OWN_JOIN "and t.at < '{{ model.batch.event_time_start }}'"},
+    {"reads_this", "snowflake", MERGE("") FROM_EVENTS GUARDED("union all select id, at from {{ this }}"),
+     MERGE("") FROM_EVENTS WATERMARK},
+    {"hook_changes_rows", "postgres", MERGE(", post_hook='delete from {{ this }} where id < 0'") FROM_EVENTS,
+     MERGE(", post_hook=['analyze {{ this }}', 'insert into logs.runs values (1)']") FROM_EVENTS},
+    {"date_spine", "postgres", MICROBATCH(", unique_key='at'") SPINE("date '2020-01-01'"),
+     MICROBATCH(", unique_key='at'") SPINE("'{{ model.batch.event_time_start }}'")},
+    {"key_required", "postgres", APPEND("") FROM_EVENTS, MERGE("") FROM_EVENTS},
+    {"filter_alias", "postgres", MERGE("") "select id, at from" EVENTS "as e", MERGE("") JOINED(USERS)},
+    {"filter_alias", "snowflake", MERGE("") "select events.id, at from" EVENTS,
+     MERGE("") "select e.id, at from" EVENTS "e"},
+    {"key_refused", "duckdb", MERGE("") FROM_EVENTS, APPEND("") FROM_EVENTS},
+    {"one_writer", "duckdb", MICROBATCH(", concurrent_batches=true") FROM_EVENTS,
+     MICROBATCH(", concurrent_batches=false") FROM_EVENTS},
+    {"partition", "bigquery", MICROBATCH(", partition_by={'field': 'at', 'granularity': 'month'}") FROM_EVENTS,
+     MICROBATCH(", " BY_DAY) FROM_EVENTS},
+    {"session_zone", "snowflake", MICROBATCH("") FROM_EVENTS,
+     MICROBATCH(", sql_header=\"alter session set timezone = 'UTC';\"") FROM_EVENTS},
+    {"short_lookback", "snowflake", MICROBATCH("") FROM_EVENTS, MICROBATCH(", lookback=2") FROM_EVENTS},
+    {"batch_is_defined", "snowflake", MICROBATCH("") FROM_EVENTS "{% if model.batch is defined %}{% endif %}",
+     MICROBATCH("") FROM_EVENTS "{% if model.batch is defined and model.batch %}{% endif %}"},
+    {"full_refresh_off", "snowflake", MICROBATCH(", full_refresh=false") FROM_EVENTS, MICROBATCH("") FROM_EVENTS},
+    {"concurrent_batches", "snowflake", MICROBATCH(", concurrent_batches=true") OWN_JOIN,
+     MICROBATCH(", concurrent_batches=true") FROM_EVENTS},
+    {"narrow_predicate", "postgres",
+     MERGE(", incremental_predicates=['DBT_INTERNAL_DEST.at >= current_date - 2']") FROM_EVENTS WATERMARK,
+     MERGE(", incremental_predicates=['DBT_INTERNAL_DEST.at >= current_date - 7']") FROM_EVENTS WATERMARK},
+    {"static_partitions", "bigquery",
+     OVERWRITE FROM_EVENTS GUARDED("where date(at) >= date_sub(current_date, interval 3 day)"),
+     OVERWRITE FROM_EVENTS GUARDED("where date(at) in ({{ config.get('partitions') | join(', ') }})")},
+    {"unguarded_filter", "postgres", MERGE("") FROM_EVENTS "where at >= current_date - 3",
+     MERGE("") FROM_EVENTS "where at >= '2020-01-01' and ends_at > current_date"},
+    {"max_without_default", "postgres", MERGE("") FROM_EVENTS WATERMARK,
+     MERGE("") FROM_EVENTS GUARDED("where at >= (select coalesce(max(at), '1900-01-01') from {{ this }})")},
+    {"strict_watermark", "postgres", MERGE("") FROM_EVENTS GUARDED("where at > (select max(at) from {{ this }})"),
+     MERGE("") FROM_EVENTS BY_ID},
+    {"unguarded_this", "postgres", MERGE("") FROM_EVENTS "where at >= (select max(at) from {{ this }})",
+     MERGE("") FROM_EVENTS WATERMARK},
+    {"target_lag", "snowflake", DYNAMIC(""), DYNAMIC(", target_lag='downstream'")},
+    {"refresh_mode", "snowflake", DYNAMIC(""), DYNAMIC(", refresh_mode='INCREMENTAL'")},
+};
+
+/* These rules read the data: each case is a change to sound rows, on which all are silent. */
+static const char SOUND_ROWS[] =
+    "drop schema if exists raw cascade; create schema raw;"
+    "create table raw.events as select n as id, timestamptz '2025-03-01' + n * interval '1 hour' as at, "
+    "timestamptz '2025-03-01' + (n + 1) * interval '1 hour' as loaded_at from generate_series(1, 300) as n;";
+static const char *const DATA_CASES[][2] = {
+    {"late_rows", "update raw.events set loaded_at = at + interval '5 days' where id = 50"},
+    {"begin_too_late", "update raw.events set at = '2025-02-27' where id = 1"},
+    {"null_event_time", "update raw.events set at = null where id = 1"},
+    {"future_event_time", "update raw.events set at = 'infinity' where id = 1"},
+    {"null_key", "update raw.events set id = null where id = 1"},
+    {"duplicate_key", "update raw.events set id = 2 where id = 1"},
+};
+
+Test(audit_rules, fire_and_stay_silent)
+{
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        const Case *rule = &CASES[i];
+        ModelReport firing = audited(rule->firing, rule->warehouse);
+        ModelReport silent = audited(rule->silent, rule->warehouse);
+        const Finding *finding = audited_finding(&firing, rule->code);
+        cr_expect(finding && text_equal(finding->file, "models/fct.sql") && finding->line > 0 && finding->fix.text,
+                  "%s must fire on %s", rule->code, rule->firing);
+        cr_expect_null(audited_finding(&silent, rule->code), "%s must be silent on %s", rule->code, rule->silent);
+    }
+}
+
+Test(audit_rules, read_the_data)
+{
+    const char *model = MICROBATCH(", unique_key='id', lookback=2") FROM_EVENTS;
+    AuditRequest request = audited_request(model, "postgres", test_postgres(SOUND_ROWS));
+    cr_expect_eq(audited_report(&request).findings.count, 0);
+    for (size_t i = 0; i < COUNT_OF(DATA_CASES); i++) {
+        test_postgres(arena_printf(test_arena(), "%s%s", SOUND_ROWS, DATA_CASES[i][1]));
+        ModelReport report = audited_report(&request);
+        cr_expect(report.findings.count == 1 && audited_finding(&report, DATA_CASES[i][0]), "%s", DATA_CASES[i][0]);
+    }
+}
+
+Test(audit_rules, call_only_a_small_table_small)
+{
+    AuditRequest request = audited_request(APPEND("") FROM_EVENTS, "redshift", test_postgres(SOUND_ROWS));
+    ModelReport small = audited_report(&request);
+    cr_expect(audited_finding(&small, "small_table"));
+    test_postgres("drop table raw.events; create view raw.events as select 1 as id, date '2025-03-01' as at "
+                  "from generate_series(1, 1000000)");
+    ModelReport large = audited_report(&request);
+    expect_text(audited_fact(large.audit->measured, "input_rows"), "1000000");
+    cr_expect_null(audited_finding(&large, "small_table"));
+}
+
+Test(audit_rules, each_have_a_case_and_a_docs_entry)
+{
+    Error err;
+    const char *docs = NULL;
+    Strings tested = strings_split(test_arena(), "small_table", ' ');
+    assert_ok(file_read(test_arena(), "docs/rules.md", &docs, &err));
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        LIST_PUSH(test_arena(), &tested, CASES[i].code);
+    }
+    for (size_t i = 0; i < COUNT_OF(DATA_CASES); i++) {
+        LIST_PUSH(test_arena(), &tested, DATA_CASES[i][0]);
+    }
+    for (const Rule *rule = RULES; rule->code; rule++) {
+        cr_expect(strings_contain(tested, rule->code + strlen("audit.")), "%s has no case", rule->code);
+        cr_expect(strstr(docs, arena_printf(test_arena(), "| `%s` |", rule->code)), "%s has no entry", rule->code);
+    }
+}
+
+Test(audit_rules, can_be_turned_off_for_a_model)
+{
+    ModelReport on = audited(MERGE("") OVER("lag(at) over (order by at)") WATERMARK, "postgres");
+    ModelReport off = audited(MERGE(", meta={'batchproof': {'disable_rules': ['audit.cross_batch']}}")
+                                  OVER("lag(at) over (order by at)") WATERMARK,
+                              "postgres");
+    cr_expect_eq(on.audit->verdict, VERDICT_NEEDS_WORK);
+    cr_expect_eq(off.audit->verdict, VERDICT_READY);
+
+    Error err;
+    AuditRequest request =
+        audited_request(MERGE(", meta={'batchproof': {'disable_rules': 'cross_bach'}}") FROM_EVENTS, "postgres", NULL);
+    cr_assert_not(audit_model(test_arena(), &request, &off, &err));
+    expect_holds(err.hint, "audit.cross_batch");
+}
+
+Test(audit_rules, give_errors_only_to_microbatch_models)
+{
+    ModelReport before = audited(APPEND("") "select id, at from" CLICKS WATERMARK, "snowflake");
+    ModelReport after = audited(MICROBATCH("") "select id, at from" CLICKS, "snowflake");
+    cr_expect_eq(audited_finding(&before, "unfiltered_upstream")->severity, SEVERITY_WARNING);
+    cr_expect_eq(audited_finding(&after, "unfiltered_upstream")->severity, SEVERITY_ERROR);
+}
+
+Test(audit_rules, name_dynamic_tables_on_snowflake_alone)
+{
+    const char *model =
+        MERGE("") JOINED(PLANS) GUARDED("where greatest(e.at, u.updated_at) > (select max(at) from {{ this }})");
+    ModelReport snowflake = audited(model, "snowflake");
+    ModelReport postgres = audited(model, "postgres");
+    expect_holds(audited_finding(&snowflake, "changing_dimension")->fix.text, "Dynamic Table");
+    expect_lacks(audited_finding(&postgres, "changing_dimension")->fix.text, "Dynamic Table");
+}
+
+Test(audit_rules, hold_the_lookback_against_the_previous_filter)
+{
+    AuditRequest old = audited_request(MERGE("") FROM_EVENTS WATERMARK, "snowflake", NULL);
+    for (int lookback = 4; lookback <= 5; lookback++) {
+        const char *model = arena_printf(test_arena(), MICROBATCH(", lookback=%d") FROM_EVENTS, lookback);
+        AuditRequest request = audited_request(model, "snowflake", NULL);
+        request.previous_project = old.project;
+        request.previous = old.model;
+        ModelReport report = audited_report(&request);
+        cr_expect_eq(audited_finding(&report, "short_lookback") != NULL, lookback == 4);
+    }
+}
