@@ -138,7 +138,9 @@ static bool check_model(const Check *check, Task *task, Db *db, Error *err)
                           .model = task->after,
                           .warehouse = workspace->warehouse,
                           .db = db,
-                          .now = check->invocation->report.started};
+                          .now = check->invocation->report.started,
+                          .previous_project = check->state,
+                          .previous = task->before};
     if (audit_applies(task->after) && !audit_model(&task->arena, &audit, report, err)) {
         return false;
     }

@@ -13,7 +13,7 @@ const Command *const COMMANDS[] = {
 
     &VOLUME_COMMAND,
 
-    /* &CHECK_COMMAND, */
+    &CHECK_COMMAND,
 
     &RENDER_COMMAND,
 

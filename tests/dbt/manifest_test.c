@@ -9,7 +9,7 @@ static const char MANIFEST[] =
     "{`metadata`: {`dbt_schema_version`: `dbt/manifest/v12.json`, `project_name`: `shop`, `adapter_type`: `snowflake`},"
     " `sources`: {`source.shop.raw.events`: {`unique_id`: `source.shop.raw.events`, `resource_type`: `source`,"
     "  `name`: `events`, `source_name`: `raw`, `package_name`: `shop`, `original_file_path`: `models/s.yml`,"
-    "  `database`: `lake`, `schema`: `raw`, `identifier`: `Events`, `relation_name`: `lake.raw.\\`Events\\``,"
+    "  `database`: `lake`, `schema`: `raw`, `identifier`: `Events`, `quoting`: {`identifier`: true},"
     "  `loaded_at_field`: `_at`, `config`: {`event_time`: null}}},"
     " `nodes`: {`model.shop.fct`: {`unique_id`: `model.shop.fct`, `resource_type`: `model`, `name`: `fct`,"
     "  `package_name`: `shop`, `original_file_path`: `models\\\\fct.sql`, `fqn`: [`shop`, `fct`], `database`: `prod`,"

@@ -281,7 +281,7 @@ Test(project, reads_a_microbatch_config)
     cr_expect(config.microbatch && config.key_is_list && config.batch_size == PERIOD_HOUR && config.lookback == 1);
     cr_expect_eq(config.begin, instant_of(2025, 3, 1, 6, 0, 0));
     expect_text(strings_join(test_arena(), config.predicates, " "), "a");
-    assert_ok(read_config("batch_size='day', begin=modules.datetime.date(2025, 3, 1), lookback=0", &config));
+    assert_ok(read_config("batch_size='day', begin=modules.datetime.datetime(2025, 3, 1), lookback=0", &config));
     cr_expect(config.begin == instant_of(2025, 3, 1, 0, 0, 0) && config.lookback == 0);
 
     const char *refused[][2] = {

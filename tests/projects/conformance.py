@@ -52,7 +52,10 @@ def expectations(node, root):
     yield "tags", set(node["tags"])
     yield "parents", set(node.get("depends_on", {}).get("nodes", []))
     yield "loaded_at_field", node.get("loaded_at_field")
-    if node["relation_name"]:
+    if node["resource_type"] == "source":  # Its relation_name follows the project's quoting, though source() does not.
+        parts = [(node[part], node["quoting"][part] is False) for part in ("database", "schema", "identifier")]
+        yield "relation", ".".join(name if bare else f'"{name}"' for name, bare in parts)
+    elif node["relation_name"]:
         yield "relation", node["relation_name"]
 
 

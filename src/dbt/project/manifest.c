@@ -72,15 +72,16 @@ static Relation read_relation(Loader *loader, const json_t *entry, NodeKind kind
 {
     const Target *target = &loader->project->target;
     const char *dialect = target->dialect->name;
-    /* These engines reach one database: the one connected to, whatever it was called when dbt parsed. */
+    /* PostgreSQL reaches one database: the one connected to, whatever it was called when dbt parsed. */
     bool single = loader->project->options.db && text_equal(dialect, "postgres");
     const char *database = single ? target->database : json_text(entry, "database");
     const char *identifier = json_text(entry, kind == NODE_SOURCE ? "identifier" : "alias");
-    Relation relation = loader_relation(loader, NULL, database, json_text(entry, "schema"),
+    Relation relation = loader_relation(loader, json_object_get(entry, "quoting"), database, json_text(entry, "schema"),
                                         identifier ? identifier : json_text(entry, "name"));
     Relation written;
     const Dialect *parsed_for = adapter_dialect(loader->adapter);
-    const char *name = json_text(entry, "relation_name");
+    /* A source's relation_name follows the project's `quoting`, though source() does not. */
+    const char *name = kind == NODE_SOURCE ? NULL : json_text(entry, "relation_name");
     if (name && parsed_for && relation_parse(loader->arena, &parsed_for->lexicon, name, &written)) {
         relation.database.quoted = single || written.database.quoted;
         relation.schema.quoted = written.schema.quoted;

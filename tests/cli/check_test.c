@@ -1,0 +1,213 @@
+/* `check` as CI runs it: a git repository, the old commit checked out beside it, and a real database. */
+#include "base/json.h"
+#include "tests/support/projects.h"
+
+/* Ten rows a day for two weeks. Every tenth arrives two days late, within the legacy model's three. */
+static const char EVENTS[] =
+    "create schema raw;"
+    "create table raw.events as"
+    " select id, id % 7 as amount, at, at + interval '5 minutes'"
+    "  + case when id % 10 = 0 then interval '2 days' else interval '0' end as loaded_at"
+    " from generate_series(1, 140) as id,"
+    "  lateral (select timestamptz '2025-03-01 00:00+00' + id * interval '144 minutes') t (at)";
+
+static const char LEGACY[] = "{{ config(materialized='incremental', unique_key='id') }}\n"
+                             "select id, amount, at from {{ source('raw', 'events') }}\n"
+                             "{% if is_incremental() %}\n"
+                             "where at >= (select max(at) from {{ this }}) - interval '3 days'\n"
+                             "{% endif %}\n";
+
+static const char *database;
+
+#define git(...)               \
+    expect_success(test_spawn( \
+        (const char *const[]){"git", "-c", "user.name=test", "-c", "user.email=test@example.com", __VA_ARGS__, NULL}))
+#define check(...) batchproof("check", "--state", "base", "--junit", "junit.xml", "--json", "report.json", __VA_ARGS__)
+
+static void expect_success(Outcome outcome)
+{
+    cr_assert_eq(outcome.status, 0, "%s", outcome.err);
+}
+
+static void set_up(void)
+{
+    enter_test_directory();
+    database = test_postgres(EVENTS);
+    write_project("");
+    test_write(".gitignore", "/.std*\n/base/\n");
+    test_write(
+        "models/sources.yml",
+        "sources: [{name: raw, tables: [{name: events, config: {loaded_at_field: loaded_at, event_time: at}}]}]\n");
+    test_write("models/fct_events.sql", LEGACY);
+    test_write("models/fct_other.sql", LEGACY);
+    test_write("models/fct_third.sql", LEGACY);
+    git("init", "--quiet");
+    git("add", ".");
+    git("commit", "--quiet", "--message", "Add the models");
+}
+
+TestSuite(check, .init = set_up);
+
+static void migrate(const char *model, const char *settings, const char *columns)
+{
+    test_write(
+        arena_printf(test_arena(), "models/%s.sql", model),
+        arena_printf(test_arena(),
+                     "{{ config(materialized='incremental', incremental_strategy='microbatch', unique_key='id',\n"
+                     "    event_time='at', batch_size='day', begin='2025-03-01', %s) }}\n"
+                     "select id, %s, at from {{ source('raw', 'events') }}\n",
+                     settings, columns));
+}
+
+static void commit_beside_base(void)
+{
+    git("add", ".");
+    git("commit", "--quiet", "--allow-empty", "--message", "Change the models");
+    git("worktree", "add", "--quiet", "base", "HEAD~1");
+}
+
+static const char *reported(const char *path)
+{
+    const char *text = json_scalar(test_arena(), json_at(test_json(test_read("report.json")), path));
+    return text ? text : "";
+}
+
+/* PostgreSQL's XML parser reads the file: "cases|failures|errors", counted from the elements. */
+static void expect_outcome(Outcome outcome, int status, const char *junit)
+{
+    cr_expect_eq(outcome.status, status, "status %d\n%s%s", outcome.status, outcome.out, outcome.err);
+    const char *query = arena_printf(
+        test_arena(),
+        "select (xpath('count(/testsuites/testsuite/testcase)', x))[1], (xpath('count(//testcase/failure)', x))[1],"
+        " (xpath('count(//testcase/error)', x))[1] from xmlparse(document $junit$%s$junit$) as x",
+        test_read("junit.xml"));
+    expect_text(test_select(database, query), junit);
+}
+
+Test(check, passes_a_sound_migration)
+{
+    migrate("fct_events", "lookback=4", "amount");
+    commit_beside_base();
+    expect_outcome(check("--db", database), 0, "1|0|0");
+    expect_text(reported("models.0.name"), "fct_events");
+    expect_text(reported("models.0.verdict"), "identical");
+    expect_text(reported("models.0.rows.microbatch"), "140");
+    expect_holds(reported("models.0.notes.0"), "Changed: its SQL; config batch_size, begin");
+}
+
+Test(check, fails_an_unsound_migration_unless_it_is_let_through)
+{
+    migrate("fct_events", "lookback=1", "amount");
+    commit_beside_base();
+    expect_outcome(check("--db", database), 1, "1|1|0");
+    expect_text(reported("models.0.verdict"), "different");
+    test_write("known.json", test_read("report.json"));
+    const char *lost = reported("models.0.only_in_legacy");
+
+    expect_outcome(check("--db", database, "--accept", "lookback"), 0, "1|0|0");
+    expect_text(reported("models.0.only_in_legacy"), lost);
+    expect_outcome(check("--db", database, "--max-diff", lost), 0, "1|0|0");
+    expect_outcome(check("--db", database, "--max-diff", "1%"), 1, "1|1|0");
+    expect_outcome(check("--db", database, "--baseline", "known.json", "--fail-on", "warning"), 0, "1|0|0");
+    migrate("fct_events", "lookback=0", "amount");
+    expect_outcome(check("--db", database, "--baseline", "known.json"), 1, "1|1|0");
+}
+
+Test(check, cannot_check_with_the_database_down)
+{
+    migrate("fct_events", "lookback=4", "amount");
+    commit_beside_base();
+    const char *down = arena_printf(test_arena(), "postgresql:///shop?host=%s", test_directory()); /* has no socket */
+    expect_outcome(check("--db", down), 2, "1|0|1");
+    expect_text(reported("status"), "error");
+}
+
+Test(check, needs_no_database_where_nothing_changed)
+{
+    test_write("models/a_view.sql", "select 1");
+    commit_beside_base();
+    Outcome outcome = check("--threads", "2");
+    expect_outcome(outcome, 0, "0|0|0");
+    expect_holds(outcome.out, "No incremental model has changed");
+    expect_outcome(check("--select", "fct_event"), 2, "1|0|1");
+}
+
+Test(check, goes_on_past_a_model_that_fails_on_any_number_of_threads)
+{
+    migrate("fct_events", "lookback=4", "no_such_column");
+    migrate("fct_other", "lookback=1", "amount");
+    migrate("fct_third", "lookback=4", "amount");
+    migrate("fct_unseen", "lookback=4", "amount");
+    commit_beside_base();
+    const char *threads[] = {"1", "4"};
+    for (size_t i = 0; i < COUNT_OF(threads); i++) {
+        expect_outcome(check("--db", database, "--threads", threads[i]), 2, "4|1|1");
+        expect_holds(reported("models.0.error"), "no_such_column");
+        expect_text(reported("models.1.verdict"), "different");
+        expect_text(reported("models.2.verdict"), "identical");
+        expect_text(reported("models.3.scope.0.kind"), "new_model");
+    }
+    expect_outcome(check("--db", database, "--select", "fct_t*"), 0, "1|0|0");
+}
+
+Test(check, replays_a_change_between_any_two_strategies)
+{
+    test_write("models/fct_events.sql", text_replace(test_arena(), LEGACY, "3 days", "1 hour"));
+    test_write("models/fct_other.sql", text_replace(test_arena(), LEGACY, "'incremental'", "'table'"));
+    commit_beside_base();
+    expect_outcome(check("--db", database, "--event-time", "at"), 1, "2|1|0");
+    expect_text(reported("models.0.verdict"), "different");
+    expect_text(reported("models.1.verdict"), "identical");
+}
+
+static void write_settings(const char *settings)
+{
+    test_write("models/settings.yml",
+               arena_printf(test_arena(), "models:\n  - name: fct_events\n    config: {meta: {batchproof: {%s}}}\n",
+                            settings));
+}
+
+Test(check, takes_a_models_settings_from_its_meta_under_the_flags)
+{
+    migrate("fct_events", "lookback=4", "amount + 1 as amount");
+    write_settings("tolerances: {amount: 1}, from: 2025-03-05, to: 2025-03-07");
+    commit_beside_base();
+    expect_outcome(check("--db", database), 0, "1|0|0");
+    expect_text(reported("models.0.scope.0.kind"), "tolerance");
+    expect_text(reported("models.0.replay.runs.0"), "2025-03-05T00:00:00Z");
+    expect_outcome(check("--db", database, "--tolerance", "amount=0.5", "--at", "2025-03-08", "--at", "2025-03-09"), 1,
+                   "1|1|0");
+    expect_text(reported("models.0.replay.runs.0"), "2025-03-08T00:00:00Z");
+    write_settings("ignore_columns: [amount]");
+    expect_outcome(check("--db", database), 0, "1|0|0");
+}
+
+Test(check, refuses_a_wrong_setting_of_an_unchanged_model)
+{
+    const char *cases[][2] = {
+        {"ignore_colums: [a]",
+         "models/settings.yml:2: meta.batchproof of fct_events: there is no setting `ignore_colums`"},
+        {"ignore_colums: [a]", "Did you mean `ignore_columns`?"},
+        {"every: often", "often"},
+        {"history: [1d, 2d]", "`history` takes one value"},
+        {"exact: please", "`exact` takes true or false"},
+        {"max_diff: lots", "neither a count of rows nor a share"},
+    };
+    commit_beside_base();
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        write_settings(cases[i][0]);
+        Outcome outcome = check("--db", database);
+        expect_outcome(outcome, 2, "1|0|1");
+        expect_holds(outcome.err, cases[i][1]);
+    }
+}
+
+Test(check, names_a_column_that_differs_on_every_run)
+{
+    migrate("fct_events", "lookback=4", "(random() * 1e9)::integer as amount");
+    commit_beside_base();
+    Outcome outcome = check("--db", database);
+    expect_outcome(outcome, 1, "1|1|0");
+    expect_holds(outcome.out, "--ignore-column amount");
+    expect_outcome(check("--db", database, "--ignore-column", "amount"), 0, "1|0|0");
+}
