@@ -195,7 +195,7 @@ static bool refuse_empty_proof(const Replay *replay, const ReplayCheck *check, c
     assumed = assumed ? assumed : assumed_input(&replay->legacy);
     if (!model->comparison->legacy_rows) {
         error_set(err, ERROR_INPUT, "both versions of %s came out empty, so nothing was compared", model->name);
-        return error_hint(err, "Check the run times, the load columns and any --where or --history.");
+        return error_hint(err, "Check the run times, the load columns and any --history.");
     }
     if (!check->assume_on_time &&
         (assumed || replay->legacy.has_untimed_driver || replay->microbatch.has_untimed_driver)) {

@@ -103,7 +103,7 @@ void cause_lookback(Diagnosis *diagnosis, Suspect *suspect)
     Lateness lateness = timing_lateness(diagnosis, suspect);
     const char *unit = period_name(config->microbatch ? config->batch_size : lab->replay->period);
     int64_t latest = lateness.count ? lateness.items[lateness.count - 1].lookback : 0;
-    finding_because(diagnosis, finding, "rows arrived %s late, after %s%s had last read their %s.",
+    finding_because(diagnosis, finding, "data arrived %s late, after %s%s had last read their %s.",
                     latest ? lab_text(lab, "up to %s", text_count(lab->arena, latest, unit))
                            : lab_text(lab, "less than one %s", unit),
                     suspect->name,

@@ -1,0 +1,175 @@
+/* Causes that lie in the models. Each test first replays a sound rewrite of the same legacy model. */
+#include "tests/support/migration.h"
+
+#define KEYED MICROBATCH(DAILY ", unique_key='id'")
+#define TOTALS(day) "select cast(" day " as date) as day, sum(amount) as revenue from " EVENTS " group by 1"
+#define BY_DAY INCREMENTAL("unique_key='day'")
+#define BATCHED_BY_DAY(config) MICROBATCH("event_time='day', begin='2025-02-01', " config)
+#define KEYED_BY_DAY BATCHED_BY_DAY("batch_size='day', unique_key='day'")
+
+static Replayed contrast(Migration sound, Migration faulty, const char *causes)
+{
+    Replayed silent = migration_replay(sound);
+    expect_text(replayed_causes(silent), "");
+    cr_expect_eq(silent.outcome.status, 0);
+    Replayed replayed = migration_replay(faulty);
+    expect_text(replayed_causes(replayed), causes);
+    cr_expect_eq(replayed.outcome.status, 1);
+    return replayed;
+}
+
+Test(causes, a_missing_column_fails_though_no_row_differs)
+{
+    Replayed replayed =
+        contrast((Migration){0}, (Migration){.microbatch = KEYED "select id, amount, occurred_at from " EVENTS},
+                 "schema unknown 0");
+    expect_holds(json_text_at(replayed_finding(replayed, "schema"), "message"),
+                 "user_id is integer in legacy and absent in microbatch");
+}
+
+Test(causes, a_narrower_type_takes_the_rows_that_it_rounds)
+{
+#define HALVES(type) "select id, cast(amount / 2.0 as " type ") as half, occurred_at from " EVENTS
+    contrast((Migration){.legacy = MERGE HALVES("numeric"), .microbatch = KEYED HALVES("numeric")},
+             (Migration){.legacy = MERGE HALVES("numeric"), .microbatch = KEYED HALVES("integer")},
+             "schema unknown 124");
+}
+
+Test(causes, different_logic_is_found_at_its_line)
+{
+    Replayed replayed =
+        contrast((Migration){0}, (Migration){.microbatch = KEYED SELECT_EVENTS "where id <> 7"}, "logic microbatch 1");
+    expect_text(json_text_at(replayed_finding(replayed, "logic"), "line"), "3");
+}
+
+Test(causes, columns_that_differ_on_every_run_are_named)
+{
+    const char *values[] = {"random()", "'{{ invocation_id }}'::text", "now()", "current_date"};
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        const char *query = arena_printf(test_arena(), "select id, occurred_at, %s as stamp from " EVENTS, values[i]);
+        Migration migration = {.change = "update raw.events set _loaded_at = '2025-03-10Z' where id = 60;",
+                               .legacy = arena_printf(test_arena(), "%s%s", MERGE, query),
+                               .microbatch = arena_printf(test_arena(), "%s%s", KEYED, query)};
+        Replayed replayed = migration_replay(migration);
+        expect_holds(replayed_causes(replayed), "~volatile_column both 0, logic both ");
+        expect_holds(replayed_causes(replayed), ", lookback microbatch 1!");
+        expect_holds(json_text_at(replayed_finding(replayed, "volatile_column"), "fix.text"), "--ignore-column stamp");
+        migration.flags = "--ignore-column stamp";
+        expect_text(replayed_causes(migration_replay(migration)), "lookback microbatch 1!");
+    }
+}
+
+Test(causes, a_leftover_filter)
+{
+    Replayed replayed =
+        contrast((Migration){.microbatch = MICROBATCH(DAILY) SELECT_EVENTS, .flags = "--warehouse duckdb"},
+                 (Migration){.microbatch = MICROBATCH(DAILY) SELECT_EVENTS WHEN_INCREMENTAL(
+                                 "where occurred_at > (select max(occurred_at) from {{ this }})"),
+                             .flags = "--warehouse duckdb --at 2025-03-05T06:00 --at 2025-03-06T06:00"},
+                 "leftover_filter microbatch 3!");
+    expect_text(json_text_at(replayed_finding(replayed, "leftover_filter"), "line"), "4");
+}
+
+Test(causes, a_driving_input_without_an_event_time)
+{
+    Migration sound = {.microbatch = MICROBATCH(DAILY) SELECT_EVENTS,
+                       .flags = "--warehouse snowflake --at 2025-03-02T00:00"};
+    Migration faulty = sound;
+    faulty.events_config = "{loaded_at_field: _loaded_at}";
+    faulty.flags = "--warehouse snowflake --at 2025-03-02T00:10";
+    contrast(sound, faulty, "unfiltered_upstream microbatch 12!");
+}
+
+Test(causes, only_the_joined_input_that_matters_is_blamed)
+{
+#define JOINED(users) "select id, email, occurred_at from " EVENTS " left join " users " using (user_id)"
+    Migration sound = {.legacy = MERGE JOINED(USERS),
+                       .microbatch = KEYED JOINED("{{ source('raw', 'users').render() }}"),
+                       .users_config = "{event_time: created_at}"};
+    Migration faulty = sound;
+    faulty.microbatch = KEYED JOINED(USERS);
+    Replayed replayed = contrast(sound, faulty, "filtered_join microbatch 288!");
+    expect_holds(json_text_at(replayed_finding(replayed, "filtered_join"), "fix.text"),
+                 "{{ source('raw', 'users').render() }}");
+    faulty.change = "update raw.events set _loaded_at = '2025-03-10Z' where id = 60;";
+    expect_text(replayed_causes(migration_replay(faulty)), "filtered_join microbatch 286!, lookback microbatch 1!");
+}
+
+Test(causes, a_window_that_spans_batches)
+{
+#define NUMBERED(partition) \
+    "select id, occurred_at,\nrow_number() over (partition by " partition " order by id) as visit from " EVENTS
+#define WITHIN_DAY NUMBERED("user_id, cast(occurred_at as date)")
+    Replayed replayed =
+        contrast((Migration){.legacy = MERGE WITHIN_DAY, .microbatch = KEYED WITHIN_DAY},
+                 (Migration){.legacy = MERGE NUMBERED("user_id"), .microbatch = KEYED NUMBERED("user_id")},
+                 "cross_batch microbatch 264");
+    expect_text(json_text_at(replayed_finding(replayed, "cross_batch"), "line"), "3");
+}
+
+Test(causes, monthly_totals_in_daily_batches_get_a_longer_batch)
+{
+#define MONTHLY TOTALS("date_trunc('month', occurred_at)")
+    Replayed replayed = contrast(
+        (Migration){.legacy = BY_DAY MONTHLY,
+                    .microbatch = BATCHED_BY_DAY("batch_size='month', unique_key='day'") MONTHLY},
+        (Migration){.legacy = BY_DAY MONTHLY, .microbatch = KEYED_BY_DAY MONTHLY}, "cross_batch microbatch 2!");
+    expect_text(json_text_at(replayed_finding(replayed, "cross_batch"), "fix.config.batch_size"), "month");
+}
+
+Test(causes, local_days_through_a_change_of_clocks)
+{
+#define NEW_YORK TOTALS("occurred_at at time zone 'America/New_York'")
+    Replayed replayed = contrast(
+        (Migration){.legacy = BY_DAY TOTALS("occurred_at"), .microbatch = KEYED_BY_DAY TOTALS("occurred_at")},
+        (Migration){.legacy = BY_DAY NEW_YORK, .microbatch = KEYED_BY_DAY NEW_YORK}, "utc_boundary microbatch 22");
+    const json_t *finding = replayed_finding(replayed, "utc_boundary");
+    expect_text(json_text_at(finding, "evidence.zones.0"), "America/New_York");
+    expect_text(json_text_at(finding, "evidence.offsets.1"), "{\"from\":\"2025-03-09\",\"offset\":\"-04:00\"}");
+    expect_lacks(json_text_at(finding, "evidence.zones"), "Europe");
+}
+
+Test(causes, a_half_hour_zone_that_the_sql_does_not_name)
+{
+#define SHIFTED TOTALS("occurred_at + interval '330 minutes'")
+    Replayed replayed = migration_replay((Migration){
+        .change = "insert into raw.events select 1000 + n, 0, 1, at, at, null from generate_series(0, 300) as n,"
+                  " lateral (select timestamptz '2025-03-06 00:01Z' + n * interval '10 minutes' as at) as t;",
+        .legacy = BY_DAY SHIFTED,
+        .microbatch = BATCHED_BY_DAY("batch_size='day'") SHIFTED,
+        .flags = "--warehouse snowflake"});
+    const json_t *finding = replayed_finding(replayed, "utc_boundary");
+    expect_text(json_text_at(finding, "evidence.offset"), "+05:30");
+    expect_text(json_text_at(finding, "evidence.zones"), "[\"Asia/Colombo\",\"Asia/Kolkata\"]");
+    expect_lacks(replayed_causes(replayed), ",");
+}
+
+Test(causes, a_predicate_narrower_than_the_filter)
+{
+#define PREDICATED(days)                                                                                \
+    INCREMENTAL("incremental_strategy='merge', unique_key='id', "                                       \
+                "incremental_predicates=['DBT_INTERNAL_DEST.occurred_at >= current_date - " #days "']") \
+    SELECT_EVENTS WHEN_INCREMENTAL("where occurred_at >= current_date - 3")
+    contrast((Migration){.legacy = PREDICATED(3)}, (Migration){.legacy = PREDICATED(2)}, "deduplication legacy 96!");
+}
+
+Test(causes, an_append_with_an_overlap_and_no_key)
+{
+#define APPEND INCREMENTAL("incremental_strategy='append'") SELECT_EVENTS
+    Migration sound = {.legacy =
+                           APPEND WHEN_INCREMENTAL("where occurred_at > (select max(occurred_at) from {{ this }})"),
+                       .microbatch = MICROBATCH(DAILY) SELECT_EVENTS,
+                       .flags = "--warehouse snowflake"};
+    Migration faulty = sound;
+    faulty.legacy = APPEND SINCE_MAXIMUM(0);
+    contrast(sound, faulty, "deduplication legacy 8");
+}
+
+Test(causes, what_no_experiment_shows_is_unexplained)
+{
+    contrast(
+        (Migration){0},
+        (Migration){.microbatch = MICROBATCH(DAILY ", unique_key='id', post_hook=\"{% if is_incremental() %}delete "
+                                                   "from {{ this }} where id = 1{% endif %}\"") SELECT_EVENTS},
+        "unexplained unknown 1");
+}

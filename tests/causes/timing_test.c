@@ -1,0 +1,252 @@
+/* Causes that lie in the data or the schedule. Each pair of models is first replayed without the fault. */
+#include "tests/support/migration.h"
+
+#define REMOVALS "--removed-at raw.events=_removed_at"
+#define WINDOWED MICROBATCH(DAILY) SELECT_EVENTS
+#define BY_LOAD_TIME "select id, amount, occurred_at, _loaded_at from " EVENTS "\n"
+#define NEWLY_LOADED WHEN_INCREMENTAL("where _loaded_at > (select max(_loaded_at) from {{ this }})")
+#define TOTALS "select cast(occurred_at as date) as day, sum(amount) as revenue from " EVENTS "\n"
+#define DAILY_TOTALS MICROBATCH("event_time='day', batch_size='day', begin='2025-03-01', unique_key='day'")
+/* Row 60 happens on 6 March at 00:30. */
+#define LATE(days, ids) \
+    "update raw.events set _loaded_at = _loaded_at + interval '" #days " days' where id in (" ids ");"
+#define REPLACED(when, values)                                                                                    \
+    "update raw.events set _removed_at = '" when "' where id = 60; insert into raw.events values (60, 0, " values \
+    ", '" when "', null);"
+
+static Replayed planted(Migration migration, const char *causes)
+{
+    Migration clean = migration;
+    clean.change = NULL;
+    Replayed silent = migration_replay(clean);
+    expect_text(replayed_causes(silent), "");
+    cr_expect_eq(silent.outcome.status, 0);
+    Replayed replayed = migration_replay(migration);
+    expect_text(replayed_causes(replayed), causes);
+    return replayed;
+}
+
+Test(causes, late_rows_get_the_smallest_lookback_that_mends_them)
+{
+    Replayed replayed = planted((Migration){.change = LATE(2, "60, 61") LATE(3, "72")}, "lookback microbatch 3!");
+    const json_t *finding = replayed_finding(replayed, "lookback");
+    cr_expect_eq(replayed.outcome.status, 1);
+    expect_text(json_text_at(finding, "fix.config"), "{\"lookback\":3}");
+    expect_text(json_text_at(finding, "evidence.lookbacks"), "[{\"lookback\":1,\"rows_lost\":3,\"batches_per_run\":2},{"
+                                                             "\"lookback\":2,\"rows_lost\":1,\"batches_per_run\":3},"
+                                                             "{\"lookback\":3,\"rows_lost\":0,\"batches_per_run\":4}]");
+    expect_text(json_text_at(finding, "evidence.lateness.2"), "{\"batches_late\":2,\"rows\":2}");
+    expect_text(json_text_at(finding, "evidence.sample_rows.0.id"), "60");
+    expect_holds(json_text_at(replayed.model, "notes"), "updated in place");
+}
+
+Test(causes, late_rows_in_totals_are_no_update)
+{
+    planted((Migration){.change = LATE(3, "60"),
+                        .legacy = INCREMENTAL("unique_key='day'") TOTALS "group by 1",
+                        .microbatch = DAILY_TOTALS TOTALS "group by 1",
+                        .flags = REMOVALS},
+            "lookback microbatch 2!");
+}
+
+Test(causes, late_rows_that_only_the_legacy_model_loses)
+{
+    Replayed replayed =
+        planted((Migration){.change = LATE(3, "60"),
+                            .legacy = MERGE SELECT_EVENTS SINCE_MAXIMUM(0),
+                            .microbatch = MICROBATCH(DAILY ", unique_key='id', lookback=3") SELECT_EVENTS},
+                "lookback legacy 1");
+    expect_holds(json_text_at(replayed_finding(replayed, "lookback"), "fix.text"), "the rewrite corrects it");
+}
+
+Test(causes, rows_that_both_lose_are_a_warning)
+{
+    Replayed replayed = planted((Migration){.change = LATE(7, "60")}, "~lookback both 1!");
+    expect_text(json_text_at(replayed.model, "verdict"), "identical");
+    cr_expect_eq(replayed.outcome.status, 0);
+}
+
+Test(causes, rows_before_begin)
+{
+    Replayed replayed =
+        planted((Migration){.change = "update raw.events set occurred_at = '2025-02-20 10:00Z' where id = 1;"},
+                "begin microbatch 1!");
+    expect_text(json_text_at(replayed_finding(replayed, "begin"), "fix.config.begin"), "2025-02-20");
+}
+
+Test(causes, history_still_shows_rows_before_the_real_begin)
+{
+    planted((Migration){.change = "update raw.events set occurred_at = '2025-02-20 10:00Z' where id = 1;",
+                        .flags = "--history 2d"},
+            "begin microbatch 1!");
+}
+
+Test(causes, null_event_times)
+{
+    planted((Migration){.change = "update raw.events set occurred_at = null where id in (1, 2);"},
+            "null_event_time microbatch 2");
+}
+
+Test(causes, null_times_that_the_model_fills_in)
+{
+#define FILLED "select id, coalesce(occurred_at, _loaded_at) as occurred_at from " EVENTS
+    planted((Migration){.change = "update raw.events set occurred_at = null where id = 1;",
+                        .legacy = MERGE FILLED,
+                        .microbatch = MICROBATCH(DAILY ", unique_key='id'") FILLED},
+            "null_event_time microbatch 1");
+}
+
+Test(causes, a_future_row_escapes_the_batches_and_freezes_the_watermark)
+{
+    planted((Migration){.change = "update raw.events set occurred_at = '2031-01-01Z' where id = 130;"},
+            "future_event_time microbatch 1, future_event_time legacy 9");
+}
+
+Test(causes, a_moved_event_time)
+{
+    planted((Migration){.change = REPLACED("2025-03-10 01:00Z", "10, '2025-03-10 00:55Z'"),
+                        .microbatch = WINDOWED,
+                        .flags = REMOVALS " --warehouse snowflake"},
+            "moved_event_time microbatch 1");
+}
+
+Test(causes, null_keys)
+{
+    planted((Migration){.change = "update raw.events set id = null where id = 60;",
+                        .microbatch = WINDOWED,
+                        .flags = "--warehouse snowflake"},
+            "deduplication legacy 4");
+}
+
+Test(causes, a_resent_row_that_the_key_used_to_absorb)
+{
+    Replayed replayed = planted(
+        (Migration){.change =
+                        "insert into raw.events values (60, 0, 14, '2025-03-06 00:30Z', '2025-03-07 01:00Z', null);",
+                    .legacy = MERGE BY_LOAD_TIME NEWLY_LOADED,
+                    .microbatch = MICROBATCH(DAILY) BY_LOAD_TIME,
+                    .flags = "--warehouse snowflake"},
+        "deduplication microbatch 1");
+    expect_holds(json_text_at(replayed.model, "notes"), "repeats the key (id) in 1 row");
+}
+
+Test(causes, an_update_to_an_old_row)
+{
+    Replayed replayed =
+        planted((Migration){.change = REPLACED("2025-03-09 01:00Z", "999, '2025-03-06 00:30Z'"), .flags = REMOVALS},
+                "stale_update microbatch 2!");
+    expect_text(json_text_at(replayed_finding(replayed, "stale_update"), "evidence.changed_columns"), "[\"amount\"]");
+}
+
+Test(causes, an_update_to_a_joined_row)
+{
+#define JOINED "select id, email, occurred_at from " EVENTS " join " USERS " using (user_id)"
+    planted(
+        (Migration){
+            .change = "update raw.users set _removed_at = '2025-03-06 01:00Z' where user_id = 0;"
+                      "insert into raw.users values (0, 'new@example.com', '2025-02-01Z', '2025-03-06 01:00Z', null);",
+            .legacy = MERGE JOINED,
+            .microbatch = MICROBATCH(DAILY ", unique_key='id'") JOINED,
+            .users_config = "{loaded_at_field: _loaded_at}",
+            .flags = "--removed-at raw.users=_removed_at"},
+        "stale_update microbatch 32!");
+}
+
+Test(causes, a_deleted_row_that_one_side_keeps)
+{
+    planted((Migration){.change = "update raw.events set _removed_at = '2025-03-07 01:00Z' where id = 60;",
+                        .microbatch = WINDOWED,
+                        .flags = REMOVALS " --warehouse snowflake"},
+            "deleted_upstream legacy 1");
+}
+
+Test(causes, an_empty_first_build_stops_the_watermark)
+{
+    Replayed replayed = planted((Migration){.change = "delete from raw.events where id < 60;"}, "watermark legacy 84");
+    expect_holds(json_text_at(replayed_finding(replayed, "watermark"), "message"), "was empty");
+}
+
+Test(causes, a_tie_with_the_watermark)
+{
+    Replayed replayed = planted(
+        (Migration){
+            .change = "insert into raw.events values (900, 0, 1, '2025-03-06 04:30Z', '2025-03-06 07:00Z', null);",
+            .legacy =
+                MERGE SELECT_EVENTS WHEN_INCREMENTAL("where occurred_at > (select max(occurred_at) from {{ this }})")},
+        "watermark legacy 1");
+    expect_holds(json_text_at(replayed_finding(replayed, "watermark"), "message"), "equals the maximum");
+}
+
+Test(causes, wall_clock_times_in_a_quarter_hour_zone)
+{
+    Replayed replayed =
+        planted((Migration){.change = "update raw.events set occurred_at = occurred_at + interval '345 minutes';",
+                            .flags = "--from 2025-03-05T23:00 --to 2025-03-10T23:00"},
+                "utc_boundary microbatch 3");
+    const json_t *finding = replayed_finding(replayed, "utc_boundary");
+    expect_text(json_text_at(finding, "evidence.offset"), "+05:45");
+    expect_text(json_text_at(finding, "evidence.zones"), "[\"Asia/Kathmandu\"]");
+}
+
+Test(causes, wall_clock_times_west_of_utc_look_late_and_name_the_zone)
+{
+    Replayed replayed = planted(
+        (Migration){.change = "alter table raw.events alter occurred_at type timestamp using occurred_at at time zone "
+                              "'Pacific/Honolulu';",
+                    .microbatch = MICROBATCH(
+                        "event_time='occurred_at', batch_size='hour', begin='2025-02-28', unique_key='id', lookback=3")
+                        SELECT_EVENTS,
+                    .flags = "--from 2025-03-01T12:00 --to 2025-03-01T18:00 --every 2h"},
+        "lookback microbatch 3!");
+    expect_text(json_text_at(replayed_finding(replayed, "lookback"), "evidence.possible_offset"), "-10:00");
+}
+
+#define PAUSED \
+    "--at 2025-03-05T06:00 --at 2025-03-06T06:00 --at 2025-03-07T06:00 --at 2025-03-12T06:00 --at 2025-03-13T06:00"
+
+Test(causes, a_pause_in_runs_leaves_a_hole_that_the_backfill_fills)
+{
+    expect_text(replayed_causes(migration_replay((Migration){0})), "");
+    Replayed replayed = migration_replay((Migration){.flags = PAUSED});
+    expect_text(replayed_causes(replayed), "missed_runs microbatch 45!");
+    const char *command = json_text_at(replayed_finding(replayed, "missed_runs"), "fix.commands.0");
+    expect_holds(command, "2025-03-07");
+    expect_holds(command, "2025-03-11");
+}
+
+Test(causes, a_pause_outruns_a_legacy_window_on_the_clock)
+{
+    Migration migration = {.legacy = MERGE SELECT_EVENTS WHEN_INCREMENTAL("where occurred_at >= current_date - 2"),
+                           .microbatch = MICROBATCH(DAILY ", unique_key='id', lookback=5") SELECT_EVENTS};
+    Replayed steady = migration_replay(migration);
+    expect_text(replayed_causes(steady), "");
+    expect_text(json_text_at(replayed_finding(steady, "outage_tolerance"), "evidence"),
+                "{\"microbatch\":\"5 days\",\"legacy\":\"2 days\"}");
+    migration.flags = PAUSED;
+    expect_text(replayed_causes(migration_replay(migration)), "missed_runs legacy 33");
+}
+
+Test(causes, a_watermark_survives_any_pause)
+{
+    Replayed replayed = migration_replay((Migration){0});
+    expect_text(json_text_at(replayed_finding(replayed, "outage_tolerance"), "evidence"),
+                "{\"microbatch\":\"1 day\",\"legacy\":\"at least 8 days\"}");
+}
+
+Test(causes, several_stand_at_once_and_share_out_the_rows)
+{
+    Replayed replayed = planted(
+        (Migration){.change = LATE(3, "72") REPLACED(
+                        "2025-03-09 01:00Z",
+                        "999, '2025-03-06 00:30Z'") "update raw.events set occurred_at = null where id = 2;"
+                                                    "update raw.events set occurred_at = '2025-02-27Z' where id = 3;",
+                    .flags = REMOVALS},
+        "null_event_time microbatch 1, begin microbatch 1!, stale_update microbatch 2!, lookback microbatch 1!");
+    expect_text(json_text_at(replayed.model, "only_in_legacy"), "4");
+    expect_text(json_text_at(replayed.model, "only_in_microbatch"), "1");
+}
+
+Test(causes, no_diagnose_counts_the_rows_and_names_nothing)
+{
+    planted((Migration){.change = LATE(3, "60"), .flags = "--no-diagnose"}, "unexplained unknown 1");
+}
