@@ -26,15 +26,14 @@ static const Native general_filters[] = {
     {"d", "default_value? boolean?", fall_back, 0},
     {"attr", "name", attribute_alone, 0},
     {"random", "* **", native_unsupported, 0},
-    {"striptags", "* **", native_unsupported, 0},
     {"urlize", "* **", native_unsupported, 0},
     {0},
 };
 
 static const Native *find_filter(const Jinja *jinja, const char *name)
 {
-    const Native *const tables[] = {jinja->host.filters, general_filters,  text_filters,
-                                    sequence_filters,    ordering_filters, number_filters};
+    const Native *const tables[] = {jinja->host.filters, general_filters, text_filters,  sequence_filters,
+                                    ordering_filters,    number_filters,  layout_filters};
     const Native *found = NULL;
     for (size_t i = 0; !found && i < COUNT_OF(tables); i++) {
         found = native_find(tables[i], name);

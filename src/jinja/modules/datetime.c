@@ -61,6 +61,13 @@ static bool from_iso_calendar(Jinja *jinja, const Call *call, Value *out)
     return jinja_fail(jinja, "there is no such week date");
 }
 
+/* instant_read also takes 2025/3/1, which Python refuses. */
+static bool has_iso_date(const char *text)
+{
+    size_t length = strspn(text, "0123456789-");
+    return length == strlen("2025-03-01") || (length == strlen("20250301") && !memchr(text, '-', length));
+}
+
 static bool from_iso_format(Jinja *jinja, const Call *call, Value *out)
 {
     const char *text;
@@ -70,7 +77,7 @@ static bool from_iso_format(Jinja *jinja, const Call *call, Value *out)
     const char *dated = call->variant == MOMENT_TIME ? arena_printf(jinja->arena, "1970-01-01T%s", text) : text;
     WrittenTime written;
     Error ignored;
-    if (strchr(text, '/') || !instant_read(dated, &written, &ignored) ||
+    if (!has_iso_date(dated) || !instant_read(dated, &written, &ignored) ||
         (call->variant == MOMENT_DATE && written.has_time)) {
         return jinja_fail(jinja, "invalid or unsupported isoformat string: '%s'", text);
     }
