@@ -37,7 +37,7 @@ static bool leaves_rows_alone(const char *key)
     return false;
 }
 
-/* A manifest spells out defaults, times and hooks that the files leave short. */
+/* A manifest spells out defaults, times and hooks that the files leave short. dbt rounds `begin` down. */
 static const char *setting_text(Arena *arena, const Node *node, const char *key)
 {
     const json_t *value = json_object_get(node->config, key);
@@ -48,7 +48,9 @@ static const char *setting_text(Arena *arena, const Node *node, const char *key)
     }
     if (text_equal(key, "begin") && json_is_string(value) &&
         instant_read(json_string_value(value), &begin, &unreadable)) {
-        return instant_iso(arena, begin.wall);
+        const char *name = config_text(node, "batch_size");
+        Period size = PERIOD_HOUR;
+        return instant_iso(arena, period_shift(name && period_parse(name, &size) ? size : PERIOD_HOUR, begin.wall, 0));
     }
     if (!value ||
         ((json_is_array(value) || json_is_object(value)) && json_array_size(value) + json_object_size(value) == 0)) {
@@ -59,6 +61,19 @@ static const char *setting_text(Arena *arena, const Node *node, const char *key)
     char *text = arena_alloc(arena, length + 1);
     json_dumpb(value, text, length, flags);
     return text;
+}
+
+/* Any time will do for a template that reads the clock, so long as both states see the same. */
+static Instant common_clock(void)
+{
+    return instant_of(2025, 1, 2, 0, 0, 0);
+}
+
+static const Node *at_common_clock(Arena *arena, State state)
+{
+    const Node *node = NULL;
+    Error err;
+    return render_config(arena, state.project, state.node, common_clock(), &node, &err) ? node : state.node;
 }
 
 static Strings changed_settings(Arena *arena, const Node *before, const Node *after)
@@ -158,7 +173,7 @@ static void add_rendered(Text *text, bool ok, const Rendered *rendered, const Er
 /* All that dbt would send for a first build, a later run and a batch, or why it could not. */
 static const char *all_sql(Arena *arena, State state)
 {
-    Instant now = instant_of(2025, 1, 2, 0, 0, 0);
+    Instant now = common_clock();
     Window batch = {now - DAY, now};
     RenderRequest request = {.project = state.project,
                              .node = state.node,
@@ -171,7 +186,8 @@ static const char *all_sql(Arena *arena, State state)
     request.incremental = true;
     request.batch = text_equal(config_text(state.node, "incremental_strategy"), "microbatch") ? &batch : NULL;
     add_rendered(&text, render_model(arena, &request, &rendered, &err), &rendered, &err);
-    Strings hooks[] = {config_hooks(arena, state.node, "pre-hook"), config_hooks(arena, state.node, "post-hook")};
+    const Node *timed = at_common_clock(arena, state);
+    Strings hooks[] = {config_hooks(arena, timed, "pre-hook"), config_hooks(arena, timed, "post-hook")};
     for (size_t i = 0; i < COUNT_OF(hooks); i++) {
         for (size_t j = 0; j < hooks[i].count; j++) {
             add_rendered(&text, render_hook(arena, &request, hooks[i].items[j], &rendered, &err), &rendered, &err);
@@ -190,15 +206,17 @@ static void add_list(Arena *arena, Strings *changes, const char *what, Strings n
 static Strings find_changes(Arena *arena, State before, State after)
 {
     Strings changes = {0};
+    if (!before.node->problem != !after.node->problem) { /* its config is then not known in full */
+        LIST_PUSH(arena, &changes, after.node->problem ? "it no longer parses" : "it did not parse before");
+        return changes;
+    }
     if (!same_code(arena, before.node, after.node)) {
         LIST_PUSH(arena, &changes, "its SQL");
     }
-    add_list(arena, &changes, "config", changed_settings(arena, before.node, after.node));
+    add_list(arena, &changes, "config",
+             changed_settings(arena, at_common_clock(arena, before), at_common_clock(arena, after)));
     add_list(arena, &changes, "macro", changed_macros(arena, before, after));
     add_changed_inputs(arena, before, after, &changes);
-    if (changes.count == 0 && after.node->problem && !before.node->problem) {
-        LIST_PUSH(arena, &changes, "it no longer parses");
-    }
     /* A manifest has no vars, and names its tables for another target, so its rendered SQL would show nothing. */
     bool comparable = !before.project->options.manifest && !after.project->options.manifest && !after.node->python;
     if (changes.count == 0 && comparable && !text_equal(all_sql(arena, before), all_sql(arena, after))) {

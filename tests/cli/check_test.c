@@ -204,7 +204,9 @@ Test(check, refuses_a_wrong_setting_of_an_unchanged_model)
 
 Test(check, names_a_column_that_differs_on_every_run)
 {
-    migrate("fct_events", "lookback=4", "(random() * 1e9)::integer as amount");
+    test_write("models/fct_events.sql", text_replace(test_arena(), LEGACY, "amount", "random() as amount"));
+    git("commit", "--quiet", "--all", "--message", "Draw the amounts");
+    migrate("fct_events", "lookback=4", "random() as amount");
     commit_beside_base();
     Outcome outcome = check("--db", database);
     expect_outcome(outcome, 1, "1|1|0");

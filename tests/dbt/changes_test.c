@@ -1,6 +1,9 @@
 #include "dbt/changes.h"
 #include "tests/support/projects.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 static const char *const FILES[][2] = {
     {"dbt_project.yml",
      "name: shop\nvars: {days: 3, unused: 1}\nmodels: {shop: {fct: {+materialized: incremental}}}\n"},
@@ -10,8 +13,10 @@ static const char *const FILES[][2] = {
                      "models: [{name: fct, description: old, config: {tags: a, lookback: 2}}]\n"},
     {"models/view.sql", "select 3"},
     {"models/cte.sql", "{{ config(materialized='ephemeral') }} select 4"},
-    {"models/fct.sql", "select {{ outer() }} from {{ source('raw', 'events') }}, {{ ref('view') }}, {{ ref('cte') }}\n"
-                       "{% if is_incremental() %} where {{ var('days') }} {% endif %}"},
+    {"models/fct.sql",
+     "{{ config(begin=modules.datetime.datetime.now(), incremental_predicates=[run_started_at ~ '']) }}"
+     "select {{ outer() }} from {{ source('raw', 'events') }}, {{ ref('view') }}, {{ ref('cte') }}\n"
+     "{% if is_incremental() %} where {{ var('days') }} {% endif %}"},
 };
 
 TestSuite(changes, .init = enter_test_directory);
@@ -77,4 +82,23 @@ Test(changes, find_the_project_in_a_checkout_and_lend_it_packages)
     Error err;
     cr_expect_not(project_load_state(test_arena(), project, "base/warehouse/models", &state, &err));
     expect_holds(err.message, "holds neither a dbt_project.yml nor a manifest.json");
+}
+
+Test(changes, reach_into_a_local_package_of_the_old_checkout)
+{
+    const char *folders[] = {"base", "."};
+    Arena *arena = test_arena();
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        test_write(arena_printf(arena, "%s/dbt_project.yml", folders[i]), "name: shop\n");
+        test_write(arena_printf(arena, "%s/packages.yml", folders[i]), "packages: [{local: shared}]\n");
+        test_write(arena_printf(arena, "%s/models/m.sql", folders[i]), "{{ utils.days() }}");
+        test_write(arena_printf(arena, "%s/shared/dbt_project.yml", folders[i]), "name: utils\n");
+        test_write(arena_printf(arena, "%s/shared/macros/m.sql", folders[i]),
+                   arena_printf(arena, "{%% macro days() %%}%zu{%% endmacro %%}", i));
+    }
+    cr_assert(mkdir("dbt_packages", 0700) == 0 && symlink("../shared", "dbt_packages/utils") == 0);
+    const Project *project = load_project((ProjectOptions){0});
+    const Project *state = state_of(project, "base");
+    Strings changes = changes_between(arena, state, model_of(state, "m"), project, model_of(project, "m"));
+    expect_text(strings_join(arena, changes, "; "), "macro days");
 }

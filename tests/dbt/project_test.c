@@ -203,6 +203,28 @@ Test(project, refuses_a_properties_file_that_it_cannot_read)
     cr_expect_eq(load_project(HERE)->nodes.count, 0);
 }
 
+Test(project, says_when_packages_are_not_installed)
+{
+    write_project("");
+    test_write("packages.yml", "packages: [{package: some/utils, version: 1.0.0}]\n");
+    test_write("models/m.sql", "{{ ref('from_the_package') }}");
+    expect_holds(error_and_hint(node_of(load_project(HERE), "model.shop.m")->problem), "run `dbt deps`");
+}
+
+Test(project, refuses_vars_that_would_set_nothing)
+{
+    write_project("");
+    const char *mistakes[] = {"{days:3}", "days=3", "{days=3}", "days:3"};
+    for (size_t i = 0; i < COUNT_OF(mistakes); i++) {
+        expect_holds(load_refusal((ProjectOptions){.vars = mistakes[i]}), "--vars '{days: 3}'");
+    }
+    write_project("models: {+lookback: \"{{ var('days') }}\"}");
+    test_write("models/m.sql", "select 1");
+    expect_json(
+        json_object_get(model_of(load_project((ProjectOptions){.vars = "{\"days\":3}"}), "m")->config, "lookback"),
+        "3");
+}
+
 Test(project, reads_files_with_a_byte_order_mark_and_crlf)
 {
     test_write("dbt_project.yml", "\xEF\xBB\xBFname: shop\r\nmodels:\r\n  +sql_header: |\r\n    a\r\n    b\r\n");

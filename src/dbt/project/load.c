@@ -149,12 +149,7 @@ static bool read_files(Loader *loader, Error *err)
 static void suggest_dbt_deps(Loader *loader)
 {
     Arena *arena = loader->arena;
-    const Project *project = loader->project;
-    if (loader->packages.count > 1 || (!file_exists(project_path(arena, project, "packages.yml")) &&
-                                       !file_exists(project_path(arena, project, "dependencies.yml")))) {
-        return;
-    }
-    for (size_t i = 0; i < loader->drafts.count; i++) {
+    for (size_t i = 0; loader->lacks_packages && i < loader->drafts.count; i++) {
         Node *node = &loader->drafts.items[i]->node;
         if (node->problem && !node->problem->hint[0]) {
             Error problem = *node->problem;

@@ -30,7 +30,14 @@ bool loader_read_vars(Loader *loader, Error *err)
 {
     const char *text = loader->project->options.vars;
     Yaml yaml = {0};
-    if (text && !yaml_parse_mapping(loader->arena, "--vars", text, &yaml, err)) {
+    bool ok = !text || yaml_parse_mapping(loader->arena, "--vars", text, &yaml, err);
+    Strings names = ok ? json_keys(loader->arena, yaml.root) : (Strings){0};
+    for (size_t i = 0; ok && i < names.count; i++) {
+        if (strpbrk(names.items[i], ":=") && json_is_null(json_object_get(yaml.root, names.items[i]))) {
+            ok = error_set(err, ERROR_INPUT, "--vars: YAML reads `%s` as a name without a value", names.items[i]);
+        }
+    }
+    if (!ok) {
         return error_hint(err, "Write it as in dbt, with a space after each colon: --vars '{days: 3}'.");
     }
     loader->cli_vars = json_is_object(yaml.root) ? yaml.root : NULL;
@@ -95,34 +102,86 @@ bool loader_read_root(Loader *loader, bool has_directory, Error *err)
     return true;
 }
 
-static bool read_installed(Loader *loader, Error *err)
+/* The first package of a name is the one in use. */
+static bool add_package(Loader *loader, const char *folder, Error *err)
 {
     Arena *arena = loader->arena;
+    Package *package = ARENA_NEW(arena, Package);
+    package->folder = folder;
+    if (!file_exists(project_path(arena, loader->project, file_join(arena, folder, "dbt_project.yml")))) {
+        return true;
+    }
+    if (!read_package(loader, package, err)) {
+        return false;
+    }
+    for (size_t i = 0; i < loader->packages.count; i++) {
+        if (text_equal(loader->packages.items[i]->name, package->name)) {
+            return true;
+        }
+    }
+    LIST_PUSH(arena, &loader->packages, package);
+    return true;
+}
+
+static bool add_packages_in(Loader *loader, const char *folder, Error *err)
+{
+    Arena *arena = loader->arena;
+    struct dirent **entries = NULL;
+    int count = scandir(project_path(arena, loader->project, folder), &entries, NULL, alphasort);
+    bool ok = true;
+    for (int i = 0; i < count; i++) {
+        const char *name = arena_strdup(arena, entries[i]->d_name);
+        ok = ok && (name[0] == '.' || add_package(loader, file_join(arena, folder, name), err));
+        free(entries[i]);
+    }
+    free(entries);
+    return ok;
+}
+
+/* A package that lies in the repository needs no `dbt deps`, and an old checkout has its own version of it. */
+static bool add_local_packages(Loader *loader, const Package *owner, const char *list, Error *err)
+{
+    Arena *arena = loader->arena;
+    const char *file = project_path(arena, loader->project, file_join(arena, owner->folder, list));
+    const char *text = "";
+    Yaml yaml;
+    if ((file_exists(file) && !file_read(arena, file, &text, err)) || !yaml_parse(arena, file, text, &yaml, err)) {
+        return false;
+    }
+    const json_t *entries = json_object_get(yaml.root, "packages");
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const char *folder = json_text(json_array_get(entries, i), "local");
+        if (folder && !add_package(loader, file_join(arena, owner->folder, folder), err)) {
+            return false;
+        }
+        loader->lacks_packages |= !folder;
+    }
+    return true;
+}
+
+static bool find_packages(Loader *loader, Error *err)
+{
+    Project *project = loader->project;
     json_t *setting = NULL;
     if (!package_setting(loader, loader->packages.items[0], "packages-install-path", &setting, err)) {
         return false;
     }
     const char *folder = json_is_string(setting) ? json_string_value(setting) : "dbt_packages";
-    if (loader->lent_packages && !file_is_directory(project_path(arena, loader->project, folder))) {
-        folder = loader->lent_packages;
+    if (!add_packages_in(loader, folder, err)) {
+        return false;
     }
-    const char *directory = project_path(arena, loader->project, folder);
-    struct dirent **entries = NULL;
-    int count = scandir(directory, &entries, NULL, alphasort);
-    loader->project->packages_directory = count < 0 ? NULL : directory;
-    bool ok = true;
-    for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
-        if (ok && name[0] != '.' && file_exists(arena_printf(arena, "%s/%s/dbt_project.yml", directory, name))) {
-            Package *package = ARENA_NEW(arena, Package);
-            package->folder = file_join(arena, folder, arena_strdup(arena, name));
-            ok = read_package(loader, package, err);
-            LIST_PUSH(arena, &loader->packages, package);
+    if (loader->packages.count > 1) {
+        project->packages_directory = project_path(loader->arena, project, folder);
+        return true;
+    }
+    for (size_t i = 0; i < loader->packages.count; i++) {
+        if (!add_local_packages(loader, loader->packages.items[i], "packages.yml", err) ||
+            !add_local_packages(loader, loader->packages.items[i], "dependencies.yml", err)) {
+            return false;
         }
-        free(entries[i]);
     }
-    free(entries);
-    return ok;
+    loader->lacks_packages &= !loader->lent_packages;
+    return !loader->lent_packages || add_packages_in(loader, loader->lent_packages, err);
 }
 
 bool loader_read_packages(Loader *loader, Error *err)
@@ -135,7 +194,7 @@ bool loader_read_packages(Loader *loader, Error *err)
     if (!package_setting(loader, root, "flags", &project->flags, err) ||
         !package_setting(loader, root, "quoting", &loader->quoting, err) ||
         !package_setting(loader, root, "dispatch", &dispatch, err) ||
-        (root->settings.root && !read_installed(loader, err))) {
+        (root->settings.root && !find_packages(loader, err))) {
         return false;
     }
     project->flags = json_is_object(project->flags) ? project->flags : json_adopt(arena, json_object());
