@@ -9,16 +9,31 @@ enum {
 
 typedef struct {
     const Study *study;
-    const Reading *reading;
+    const Node *node;
     size_t depth;
 } Unbuilt;
 
 static bool read_node(const Study *study, const Node *node, size_t depth, const char **out, Error *err);
 
+/* A model's SQL also names the parents of its ephemeral parents. */
+static const Node *find_ancestor(const Node *node, const Relation *relation, size_t depth)
+{
+    const Node *found = NULL;
+    for (size_t i = 0; !found && i < node->parents.count && depth < UNBUILT_DEPTH_LIMIT; i++) {
+        const Node *parent = node->parents.items[i];
+        if (text_equal(config_text(parent, "materialized"), "ephemeral")) {
+            found = find_ancestor(parent, relation, depth + 1);
+        } else if (relation_matches(relation, &parent->relation)) {
+            found = parent;
+        }
+    }
+    return found;
+}
+
 static bool redirect_parent(void *context, Arena *arena, const NameUse *use, Replacement *out, Error *err)
 {
     const Unbuilt *unbuilt = context;
-    const Node *parent = reading_node(unbuilt->reading, &(FromItem){.relation = use->relation});
+    const Node *parent = find_ancestor(unbuilt->node, &use->relation, 0);
     if (!parent) {
         return true;
     }
@@ -52,7 +67,7 @@ static bool read_node(const Study *study, const Node *node, size_t depth, const 
     if (reading->rendered.has_placeholders || reading->knows_batch) {
         return error_set(err, ERROR_INPUT, "%s has not been built", node->name);
     }
-    Unbuilt unbuilt = {study, reading, depth};
+    Unbuilt unbuilt = {study, node, depth};
     const char *query = outline_text(arena, reading->outline, reading->outline->root->span);
     if (!sql_redirect(arena, &db_dialect(db)->lexicon, query, redirect_parent, &unbuilt, &query, err)) {
         return false;

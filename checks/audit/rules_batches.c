@@ -186,7 +186,7 @@ void rule_deduplication(Check *check)
         "Make sure that a key's event time never changes and that no row is sent twice, or remove copies upstream. "
         "Keep "
         "a unique test on the key.",
-        "Microbatch on %s does not use unique_key%s. A %s that comes again with another %s will stand in two batches.",
+        "Microbatch on %s does not use unique_key%s. A row with a known %s and another %s will stand in two batches.",
         warehouse->title, window ? ", and row_number() removes copies only within a batch" : "",
         strings_join(check->arena, key, ", "), study->event_time);
     if (!window && study->filter_role != ROLE_UPDATE_TIME && !study->config.merge_update_columns.count &&
