@@ -179,6 +179,19 @@ static bool contains_node(Nodes nodes, const Node *node)
     return false;
 }
 
+static bool has_one_time(const Study *study, const Input *input, Error *err)
+{
+    for (const Input *other = study->inputs.items; other < input && input->time_column; other++) {
+        if (other->driving && other->node == input->node && other->time_column &&
+            !text_equal_folded(other->time_column, input->time_column)) {
+            error_set(err, ERROR_INPUT, "its event time comes from both %s and %s of %s, which dbt can cut by only one",
+                      other->time_column, input->time_column, input->label);
+            return error_hint(err, "Move the union into a model of its own with one event_time, and convert again.");
+        }
+    }
+    return true;
+}
+
 static bool declare_event_time(Rewrite *rewrite, const Input *input, Error *err)
 {
     Arena *arena = rewrite->arena;
@@ -255,7 +268,8 @@ static bool write_files(Rewrite *rewrite, Error *err)
         const Input *input = &edited.inputs.items[i];
         bool done =
             input->node && !input->opted_out && (input->event_time || contains_node(rewrite->timed, input->node));
-        if (input->driving && !done && !declare_event_time(rewrite, input, err)) {
+        if (input->driving &&
+            (!has_one_time(&edited, input, err) || (!done && !declare_event_time(rewrite, input, err)))) {
             return false;
         }
     }

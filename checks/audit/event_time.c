@@ -1,8 +1,6 @@
 /* Which column of the result says when a row happened. */
 #include "checks/audit/study.h"
 
-#include <string.h>
-
 enum {
     STAR_DEPTH_LIMIT = 4, /* parents rendered to see behind `select *` */
     SCORE_CANDIDATE = 10,
@@ -51,9 +49,7 @@ static bool add_result_columns(const Study *study, const Reading *reading, size_
     Strings shown = lineage_output_names(&reading->lineage, reading->outline->root, &hidden);
     bool complete = shown.count + hidden.count > 0;
     for (size_t i = 0; i < shown.count; i++) {
-        bool looked_up = text_starts_with(text_lower(study->arena, shown.items[i]), "__columns_of_");
-        complete &= !looked_up;
-        add_name(study->arena, names, looked_up ? NULL : shown.items[i]);
+        add_name(study->arena, names, shown.items[i]);
     }
     for (size_t i = 0; i < hidden.count; i++) {
         const Node *node = reading_node(reading, hidden.items[i]);
@@ -71,6 +67,7 @@ static bool same_column(const Study *study, const Trace *full, const Trace *incr
 
 typedef struct {
     FromItems driving;
+    bool generates;  /* a series of dates */
     Traces filtered; /* the filter's column, unless that is a load time, an update time or an id */
 } Clues;
 
@@ -100,7 +97,7 @@ static int score_column(const Study *study, const Clues *clues, const char *name
         score = i == 0 || of_trace > score ? of_trace : score;
     }
     /* A time that comes from no input, such as the clock's, cannot divide the rows into batches. */
-    if (traces.count == 0 || role == ROLE_ID) {
+    if ((traces.count == 0 && !(clues->generates && role == ROLE_EVENT_TIME)) || role == ROLE_ID) {
         return 0;
     }
     if (study->filter && study->filter_role == ROLE_EVENT_TIME &&
@@ -123,7 +120,8 @@ static int score_column(const Study *study, const Clues *clues, const char *name
 static void choose_among_columns(Study *study)
 {
     const Reading *full = study->full;
-    Clues clues = {.driving = outline_driving(study->arena, full->outline)};
+    Clues clues = {.driving = outline_driving(study->arena, full->outline),
+                   .generates = reading_find_generator(full) > 0};
     if (study->filter && study->filter_role == ROLE_EVENT_TIME) {
         clues.filtered =
             lineage_of_expression(&study->incremental->lineage, study->filter->select, study->filter->subject);
@@ -147,6 +145,16 @@ static void choose_among_columns(Study *study)
     study->event_time_guessed = best < SCORE_CERTAIN - SCORE_CANDIDATE;
 }
 
+/* `current_date > max(day)` adds a copy of the whole input each day, whatever times its rows have. */
+static bool takes_snapshots(const Study *study)
+{
+    const Outline *outline = study->incremental->outline;
+    TimeSteps steps = {0};
+    return study->filter && study->filter->bound.kind == BOUND_WATERMARK &&
+           time_expression_is_clock(outline,
+                                    time_expression_peel(study->arena, outline, study->filter->subject, &steps));
+}
+
 void study_choose_event_time(Study *study)
 {
     study->columns_known = add_result_columns(study, study->full, 0, &study->columns);
@@ -154,16 +162,26 @@ void study_choose_event_time(Study *study)
     if (study->event_time) {
         const char *bare = text_replace(study->arena, text_replace(study->arena, study->event_time, "\"", ""), "`", "");
         study->event_traces = lineage_of_output(&study->full->lineage, study->full->outline->root, bare);
+    } else if (takes_snapshots(study)) {
+        study->columns_known = true;
     } else {
         choose_among_columns(study);
     }
     /* Whatever its name suggested, a filter on the column that batches go by is one on the event time. */
-    for (size_t i = 0; study->filter && i < study->event_traces.count; i++) {
-        Traces filtered =
-            lineage_of_expression(&study->incremental->lineage, study->filter->select, study->filter->subject);
-        if (filtered.count && same_column(study, &study->event_traces.items[i], &filtered.items[0]) &&
-            study->filter_role != ROLE_UPDATE_TIME) {
-            study->filter_role = ROLE_EVENT_TIME;
+    if (study->filter && study->filter_role != ROLE_UPDATE_TIME && study_filters_event_time(study, study->filter)) {
+        study->filter_role = ROLE_EVENT_TIME;
+    }
+}
+
+bool study_filters_event_time(const Study *study, const Filter *filter)
+{
+    Traces filtered = lineage_of_expression(&study->incremental->lineage, filter->select, filter->subject);
+    for (size_t i = 0; i < study->event_traces.count; i++) {
+        for (size_t k = 0; k < filtered.count; k++) {
+            if (same_column(study, &study->event_traces.items[i], &filtered.items[k])) {
+                return true;
+            }
         }
     }
+    return false;
 }

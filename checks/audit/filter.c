@@ -99,7 +99,7 @@ static void read_predicate(Reader *reader, Span span)
         add(reader, left, bound_of(reader, ends.items[1]), false, false);
     } else if (reads_own(reader, span) ||
                (token_is(word, "is") && token_is(peek(reader, at + 1), "null") && tests_own_join(reader, left))) {
-        add(reader, token_is(word, "in") ? left : (Span){0}, (Bound){.kind = BOUND_ANTI_JOIN}, true, false);
+        add(reader, token_in(word, "in is") ? left : (Span){0}, (Bound){.kind = BOUND_ANTI_JOIN}, true, false);
     } else if (token_is(word, "in") && left.end == at && !outline_opens_query(outline, at + 1)) {
         read_membership(reader, left, right);
     }

@@ -74,22 +74,42 @@ static void add_input(Study *study, const Select *select, const FromItem *item)
     LIST_PUSH(study->arena, &study->inputs, input);
 }
 
+/* Of two columns of one input, neither alone is the event time, unless the input says so. */
+static const char *time_column_of(const Study *study, const Input *input)
+{
+    const char *column = NULL;
+    bool ambiguous = false;
+    for (size_t i = 0; i < study->event_traces.count; i++) {
+        const Trace *trace = &study->event_traces.items[i];
+        if (trace->table == input->item && text_equal_folded(trace->column, input->event_time)) {
+            return trace->column;
+        }
+        if (trace->table == input->item && !trace->computed) {
+            ambiguous |= column && !text_equal_folded(column, trace->column);
+            column = trace->column;
+        }
+    }
+    return ambiguous ? NULL : column;
+}
+
 static void mark_driving(Study *study)
 {
+    FromItems first = outline_driving(study->arena, study->full->outline);
     bool traced = false;
     for (size_t i = 0; i < study->event_traces.count; i++) {
         const Trace *trace = &study->event_traces.items[i];
         Input *input = find_input(study, trace->table);
-        if (input && (!trace->computed || role_is_time(name_role(trace->column)))) {
-            traced = true;
-            input->driving = true;
-            bool declared = text_equal_folded(trace->column, input->event_time);
-            input->time_column =
-                declared || (!input->time_column && !trace->computed) ? trace->column : input->time_column;
+        /* What only stands in for a NULL, or goes into a formula, does not make a joined input the driving one. */
+        bool drives = !trace->computed && !trace->one_of_several;
+        for (size_t k = 0; k < first.count; k++) {
+            drives |= first.items[k] == trace->table;
+        }
+        if (input && drives) {
+            traced = input->driving = true;
+            input->time_column = time_column_of(study, input);
         }
     }
-    FromItems first = traced ? (FromItems){0} : outline_driving(study->arena, study->full->outline);
-    for (size_t i = 0; i < first.count; i++) {
+    for (size_t i = 0; i < first.count && !traced; i++) {
         Input *input = find_input(study, first.items[i]);
         if (input) {
             input->driving = true;
@@ -179,8 +199,9 @@ void study_list_inputs(Study *study)
         }
     }
     mark_driving(study);
-    for (size_t i = 0; i < selects.count && study->inputs.count > 1; i++) {
-        const Select *select = selects.items[i];
+    /* Twice, since a later join can tie in what an earlier one joins to. */
+    for (size_t i = 0; i < 2 * selects.count && study->inputs.count > 1; i++) {
+        const Select *select = selects.items[i % selects.count];
         for (size_t k = 1; k < select->from.count; k++) {
             align_equalities(study, select, select->from.items[k].condition);
             align_using(study, select, &select->from.items[k]);

@@ -83,7 +83,11 @@ void study_choose_filter(Study *study)
     Filters filters = study->incremental->filters;
     for (size_t i = 0; i < filters.count; i++) {
         const Filter *filter = &filters.items[i];
-        if (!filter_limits_runs(study, filter) || (!filter->lower && filter->bound.kind != BOUND_NONE)) {
+        bool may_select =
+            filter->bound.kind == BOUND_NONE
+                ? !span_is_empty(filter->subject) || span_holds(filter->select->where, filter->condition.start)
+                : filter->lower;
+        if (!may_select || !filter_limits_runs(study, filter)) {
             continue;
         }
         bool guessed = false;

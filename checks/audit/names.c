@@ -42,7 +42,7 @@ Role name_role(const char *name)
     if (token_in(last, "id key number num seq sequence height offset version index uuid sk pk slot nonce")) {
         return name_has_word(name, "date") ? ROLE_UNKNOWN : ROLE_ID;
     }
-    if (token_in(last, "count by name type zone seconds minutes ms flag status amount") ||
+    if (token_in(last, "precision format diff delta count by name type zone seconds minutes ms flag status amount") ||
         token_in(next_word(name), "is has num n total avg days") || name_has_word(name, "of since duration spent")) {
         return ROLE_UNKNOWN;
     }

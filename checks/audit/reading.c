@@ -144,7 +144,11 @@ RenderRequest *reading_request(Arena *arena, const AuditRequest *request, bool i
 bool reading_outline(Arena *arena, const AuditRequest *request, bool incremental, Reading **out, Error *err)
 {
     Reading *reading = ARENA_NEW(arena, Reading);
-    if (!render_model(arena, reading_request(arena, request, incremental), &reading->rendered, err)) {
+    RenderRequest *render = reading_request(arena, request, incremental);
+    bool rendered = render_model(arena, render, &reading->rendered, err);
+    /* Some models refuse --full-refresh; their first build shows the same SQL. */
+    render->full_refresh = false;
+    if (!rendered && (incremental || !render_model(arena, render, &reading->rendered, err))) {
         return false;
     }
     const Lexicon *lexicon = &request->project->target.dialect->lexicon;
@@ -229,4 +233,15 @@ const char *reading_own_query(const Reading *reading)
         }
     }
     return NULL;
+}
+
+size_t reading_find_generator(const Reading *reading)
+{
+    for (size_t at = 0; at < reading->outline->tokens.count; at++) {
+        if (token_in(reading->outline->tokens.items[at], "generate_series generate_date_array generate_timestamp_array "
+                                                         "generator sequence generated_number recursive")) {
+            return at;
+        }
+    }
+    return 0;
 }

@@ -29,6 +29,8 @@ MUST_CHECK bool reading_outline(Arena *arena, const AuditRequest *request, bool 
 RenderRequest *reading_request(Arena *arena, const AuditRequest *request, bool incremental);
 /* The first query of the model's own table that the template ran, or NULL. */
 const char *reading_own_query(const Reading *reading);
+/* The token of a function that generates a series, or 0. */
+size_t reading_find_generator(const Reading *reading);
 Place reading_place(const Reading *reading, size_t token);
 /* The ref or source that a table is, or NULL. */
 const Node *reading_node(const Reading *reading, const FromItem *table);

@@ -50,6 +50,9 @@ bool input_needs_wrapping(const Study *study, const Input *input);
 /* Whether the rows of one group all lie in one batch. */
 bool keys_stay_in_batch(const Study *study, const Select *select, Spans keys);
 
+/* The first few, for a message. */
+const char *keys_quote(const Study *study, Spans keys);
+
 /* rules_suitability.c */
 void rule_mutable_rows(Check *check);
 void rule_changing_dimension(Check *check);

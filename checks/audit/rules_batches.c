@@ -39,6 +39,10 @@ static Reach reach_of(const Study *study, const Select *select, Spans keys)
         if (name && text_equal_folded(name, study->event_time) && !(driver && driver->time_column)) {
             return STAYS;
         }
+        /* GROUP BY counts through a star, whose columns are not known. */
+        if (token_is(token_at(study->full->outline->tokens, keys.items[i].end - 1), "*")) {
+            return STAYS;
+        }
         Traces traces = lineage_of_expression(&study->full->lineage, select, keys.items[i]);
         for (size_t k = 0; k < traces.count; k++) {
             Reach reach = reach_of_trace(study, &traces.items[k]);
@@ -53,7 +57,7 @@ bool keys_stay_in_batch(const Study *study, const Select *select, Spans keys)
     return reach_of(study, select, keys) != SPANS_BATCHES;
 }
 
-static const char *quote_keys(const Study *study, Spans keys)
+const char *keys_quote(const Study *study, Spans keys)
 {
     Strings texts = {0};
     for (size_t i = 0; i < keys.count && i < 4; i++) {
@@ -81,7 +85,7 @@ static void flag_span(Check *check, const Select *select, Spans keys, size_t tok
     if (reach == STAYS) {
         return;
     }
-    const char *by = quote_keys(study, keys);
+    const char *by = keys_quote(study, keys);
     const char *fix = arena_printf(check->arena,
                                    "Add the %s of %s to it; or read the input whole with .render() and filter the "
                                    "result by model.batch; or compute it in a model downstream.",
@@ -110,11 +114,7 @@ void rule_cross_batch(Check *check)
                                        reading_quote(study->full, window->call)));
             }
         }
-        bool totals = false;
-        for (size_t k = 0; !keys.count && k < select->items.count; k++) {
-            totals |= span_aggregates(study->full->outline, select->items.items[k].expression);
-        }
-        if (keys.count || totals) {
+        if (keys.count || select_aggregates(study, select)) {
             flag_span(check, select, keys, keys.count ? select->group_by.items[0].start : select->span.start,
                       "An aggregate is grouped");
         }
@@ -195,6 +195,12 @@ void rule_deduplication(Check *check)
     }
 }
 
+static bool tests_table(const Study *study, const Filter *filter, const FromItem *table)
+{
+    Traces traces = lineage_of_expression(&study->incremental->lineage, filter->select, filter->subject);
+    return traces.count && traces.items[0].table == table;
+}
+
 static bool serves_filter(const Study *study, const Select *select, const FromItem *own)
 {
     Filters filters = study->incremental->filters;
@@ -208,7 +214,7 @@ static bool serves_filter(const Study *study, const Select *select, const FromIt
         if ((is_watermark && only_maximums && !select->group_by.count) ||
             ((is_watermark || filter->bound.kind == BOUND_ANTI_JOIN) &&
              span_holds(filter->condition, own->span.start)) ||
-            (filter->bound.kind == BOUND_ANTI_JOIN && filter->select == select)) {
+            (filter->bound.kind == BOUND_ANTI_JOIN && tests_table(study, filter, own))) {
             return true;
         }
     }
@@ -292,17 +298,6 @@ void rule_hook_changes_rows(Check *check)
     check_hooks(check, check->study->config.post_hooks, "post_hook", "last");
 }
 
-static size_t find_generator(const Reading *reading)
-{
-    for (size_t at = 0; at < reading->outline->tokens.count; at++) {
-        if (token_in(reading->outline->tokens.items[at], "generate_series generate_date_array generate_timestamp_array "
-                                                         "generator sequence generated_number recursive")) {
-            return at;
-        }
-    }
-    return 0;
-}
-
 void rule_date_spine(Check *check)
 {
     const Study *study = check->study;
@@ -311,7 +306,7 @@ void rule_date_spine(Check *check)
             return;
         }
     }
-    size_t generator = study->event_time && !study->full->knows_batch ? find_generator(study->full) : 0;
+    size_t generator = study->event_time && !study->full->knows_batch ? reading_find_generator(study->full) : 0;
     if (generator) {
         check_flag(check, reading_place(study->full, generator), NULL,
                    "Generate it from model.batch.event_time_start to model.batch.event_time_end.",

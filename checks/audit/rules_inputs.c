@@ -27,16 +27,33 @@ void rule_load_time_filter(Check *check)
                study->event_time);
 }
 
+static bool any_filter_on_event_time(const Study *study)
+{
+    for (size_t i = 0; i < study->incremental->filters.count; i++) {
+        const Filter *filter = &study->incremental->filters.items[i];
+        if (filter->lower && filter_limits_runs(study, filter) && study_filters_event_time(study, filter)) {
+            return true;
+        }
+    }
+    return text_equal_folded(study->filter_column, study->event_time);
+}
+
 void rule_unknown_window(Check *check)
 {
     const Study *study = check->study;
     const Filter *filter = study->filter;
     const char *measure = "Choose a lookback from the real lateness, which an audit with --db measures.";
-    if (study->filter_role == ROLE_LOAD_TIME || study->filter_role == ROLE_UPDATE_TIME ||
-        study_legacy_lookback(study, study->batch_size) >= 0) {
+    if (study->filter_role == ROLE_LOAD_TIME || study->filter_role == ROLE_UPDATE_TIME) {
         return;
     }
-    if (!filter) {
+    if (study_legacy_lookback(study, study->batch_size) >= 0) {
+        if (study->filter_column && !any_filter_on_event_time(study)) {
+            check_flag(check, check_filter_place(check), NULL, "Widen the lookback by the longest gap between the two.",
+                       "The lookback is taken from a filter on %s, but batches go by %s.", study->filter_column,
+                       study->event_time)
+                ->severity = SEVERITY_INFO;
+        }
+    } else if (!filter) {
         check_flag(check, check_filter_place(check), NULL, measure,
                    "It has no incremental filter, so each run reads all its input. Batches see late or changed rows "
                    "only within the lookback.");
@@ -117,15 +134,24 @@ void rule_event_time_mismatch(Check *check)
 void rule_filtered_join(Check *check)
 {
     const Study *study = check->study;
+    const char *fix = "Add .render() to that ref or source, so that it is read whole; filter a large one by "
+                      "model.batch, with a margin.";
     for (size_t i = 0; i < study->inputs.count; i++) {
         const Input *input = &study->inputs.items[i];
-        if (!input->event_time || input->opted_out || input_stays_cut(input)) {
-            continue;
+        if (input->event_time && !input->opted_out && !input_stays_cut(input) && !input->time_column) {
+            check_flag(check, input->place, input->label, fix,
+                       "%s has event_time %s, and is not joined on it. A batch sees only its rows of the same period, "
+                       "and misses any match outside it.",
+                       input->label, input->event_time);
         }
-        check_flag(check, input->place, input->label, "Add .render() to that ref or source, so that it is read whole.",
-                   "%s is joined or looked into, not on the event time, and has event_time %s. Each batch %s only "
-                   "its rows of that period, and miss%s matches outside it.",
-                   input->label, input->event_time, study->config.microbatch ? "sees" : "would see",
-                   study->config.microbatch ? "es" : "");
+    }
+    for (size_t i = 0; i < study->inputs.count; i++) {
+        const Input *input = &study->inputs.items[i];
+        if (input->event_time && !input->opted_out && !input_stays_cut(input)) {
+            check_flag(check, input->place, input->label, fix,
+                       "%s is cut into batches by %s but joined on %s, which is safe only if the two share a batch.",
+                       input->label, input->event_time, input->time_column ? input->time_column : "another column")
+                ->severity = SEVERITY_INFO;
+        }
     }
 }

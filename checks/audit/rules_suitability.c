@@ -31,8 +31,11 @@ void rule_mutable_rows(Check *check)
     const Input *driver = study_driver(study);
     const char *valid_to = column_like(study, "valid effective", "to until end");
     size_t marker = find_change_marker(study->full);
-    bool keyed = study->config.unique_key.count && !key_is_period(study, study->config.unique_key);
-    bool is_dimension = name_has_word(study->model->name, "dim dimension");
+    bool keyed = study->config.unique_key.count > 0;
+    for (size_t i = 0; i < study->config.unique_key.count; i++) {
+        keyed &= !role_is_time(name_role(study->config.unique_key.items[i]));
+    }
+    bool is_dimension = name_has_word(study->model->name, "dim dimension latest current");
     bool by_change = study->filter_role == ROLE_UPDATE_TIME || study->filter_role == ROLE_LOAD_TIME;
     if (valid_to && column_like(study, "valid effective", "from start")) {
         check_flag(check, study_place_of(study, valid_to), NULL,
@@ -156,13 +159,13 @@ void rule_all_history(Check *check)
         }
         flag_running_totals(check, select);
         Spans keys = study_group_keys(study, select);
-        if (keys.count && is_always_aggregated(study) && !keys_stay_in_batch(study, select, keys) &&
-            !groups_by_episode(study, keys) && !study->config.event_time) {
+        if (keys.count && select_aggregates(study, select) && is_always_aggregated(study) &&
+            !keys_stay_in_batch(study, select, keys) && !groups_by_episode(study, keys) && !study->config.event_time) {
             check_flag(check, reading_place(study->full, select->group_by.items[0].start), NULL,
                        "Put daily totals on microbatch, and add them up in a view or table on top; or keep the merge.",
                        "It totals all history by %s, and no period divides those groups. Each batch would write a "
                        "total of its own rows alone.",
-                       reading_quote(study->full, keys.items[0]));
+                       keys_quote(study, keys));
         }
     }
 }
@@ -191,8 +194,8 @@ void rule_no_time_column(Check *check)
         check_flag(check, check_filter_place(check), NULL,
                    "Keep its present strategy, or make it a table. If a column does say when a row happened, name it "
                    "as event_time and audit again.",
-                   "No column of the result comes from an input and is named like an event time. An update time, or "
-                   "the time of the run, cannot cut an input into batches.");
+                   "No column of an input is seen to say when each row of the result happened. An update time, or the "
+                   "time of the run, cannot cut an input into batches.");
     }
 }
 

@@ -70,6 +70,16 @@ bool span_aggregates(const Outline *outline, Span span)
     return false;
 }
 
+bool select_aggregates(const Study *study, const Select *select)
+{
+    for (size_t i = 0; i < select->items.count; i++) {
+        if (span_aggregates(study->full->outline, select->items.items[i].expression)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 Spans study_group_keys(const Study *study, const Select *select)
 {
     const Outline *outline = study->full->outline;

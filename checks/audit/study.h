@@ -106,6 +106,7 @@ void study_propose(Study *study);
 
 /* Whether a condition limits a run to new rows, as against one that belongs to the model's logic. */
 bool filter_limits_runs(const Study *study, const Filter *filter);
+bool study_filters_event_time(const Study *study, const Filter *filter);
 /* "max() minus 3 days", "the clock minus 2 hours". */
 const char *filter_describe(const Study *study, const Filter *filter);
 /* How far before the maximum or the clock it starts, with a month as 31 days; -1 where that is not known. */
@@ -122,6 +123,7 @@ bool input_stays_cut(const Input *input);
 bool study_traces_event_time(const Study *study, const Trace *trace);
 /* The expressions that a SELECT groups by, with positions and ALL spelled out. */
 Spans study_group_keys(const Study *study, const Select *select);
+bool select_aggregates(const Study *study, const Select *select);
 bool span_aggregates(const Outline *outline, Span span);
 /* A key of `partition_by`, or NULL. */
 const char *study_partition(const Study *study, const char *key);

@@ -213,6 +213,13 @@ static void trace_expression(Walk *walk, const Select *select, Span span, Trace 
     const char *name = lineage_column_name(lineage->arena, lineage->outline, core);
     if (name) {
         trace_name(walk, select, core, name, trace);
+    } else if (token_in(token_at(lineage->outline->tokens, core.start), "coalesce ifnull nvl") &&
+               outline_skip(lineage->outline, core.start + 1) == core.end) {
+        Spans choices = outline_split(lineage->arena, lineage->outline, (Span){core.start + 2, core.end - 1}, ",");
+        trace.one_of_several = true;
+        for (size_t i = 0; i < choices.count; i++) {
+            trace_expression(walk, select, choices.items[i], trace);
+        }
     } else {
         trace_parts(walk, select, core, trace);
     }

@@ -8,9 +8,10 @@
 typedef struct {
     const FromItem *table; /* a table, or a function such as generate_series */
     const char *column;
-    TimeSteps steps; /* what was done to it on the way */
-    bool computed;   /* more than such steps was done */
-    bool encoded;    /* but only by hashing or concatenating, so that the result still tells its values apart */
+    TimeSteps steps;     /* what was done to it on the way */
+    bool one_of_several; /* by coalesce() */
+    bool computed;       /* more than such steps was done */
+    bool encoded;        /* but only by hashing or concatenating, so that the result still tells its values apart */
 } Trace;
 typedef LIST(Trace) Traces;
 

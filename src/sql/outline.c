@@ -1,11 +1,15 @@
 #include "sql/outline.h"
 
+#include <string.h>
+#include <strings.h>
+
 typedef struct {
     Arena *arena;
     Outline *outline;
     size_t depth;
 } Reader;
 
+static const char COLUMNS_PLACEHOLDER[] = "__columns_of_";
 static const char JOIN_WORDS[] = "join inner left right full cross natural outer asof semi anti positional";
 
 static void read_query(Reader *reader, Query *query);
@@ -87,7 +91,11 @@ static SelectItem read_item(Reader *reader, Span span)
     if (length == 0 || read_star(reader, span, &item)) {
         return item;
     }
-    if (length > 2 && token_is(before, "as")) {
+    /* Without a database, this is what a template prints for all of a table's columns. */
+    if (token_is_name(last) && strncasecmp(last.start + (last.kind == TOKEN_QUOTED_NAME), COLUMNS_PLACEHOLDER,
+                                           strlen(COLUMNS_PLACEHOLDER)) == 0) {
+        item.star = true;
+    } else if (length > 2 && token_is(before, "as")) {
         item.expression.end -= 2;
         item.name = token_text(reader->arena, last);
     } else if (length > 2 && token_is(before, "::") && token_is_name(peek(reader, span.end - 3))) {
