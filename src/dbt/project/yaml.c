@@ -8,6 +8,7 @@
 
 typedef struct {
     Arena *arena;
+    const char *text;
     Yaml *yaml;
     Error *err;
     yaml_parser_t parser;
@@ -21,6 +22,16 @@ static bool fail(Reader *reader, yaml_mark_t mark, const char *problem)
 {
     error_set(reader->err, ERROR_INPUT, "not valid YAML: %s", problem);
     return error_locate(reader->err, reader->yaml->file, (int)mark.line + 1);
+}
+
+/* Two of the usual causes cannot be seen in an editor. */
+static const char *advice(const Reader *reader)
+{
+    if (strstr(reader->text, "\xC2\xA0")) {
+        return "The file holds a no-break space (U+00A0), as text pasted from a web page may; type a plain space.";
+    }
+    return strstr(reader->text, "\n\t") ? "The file is indented with tabs; YAML takes only spaces."
+                                        : "Check the indentation, and quote a value that holds Jinja or a colon.";
 }
 
 static bool advance(Reader *reader)
@@ -37,7 +48,7 @@ static bool advance(Reader *reader)
     }
     const char *context = parser->context ? parser->context : "here";
     fail(reader, parser->problem_mark, arena_printf(reader->arena, "%s %s", parser->problem, context));
-    return error_hint(reader->err, "Indent with spaces, and quote a value that holds Jinja or a colon.");
+    return error_hint(reader->err, "%s", advice(reader));
 }
 
 static void note_line(Reader *reader, const json_t *value)
@@ -214,7 +225,8 @@ bool yaml_parse(Arena *arena, const char *file, const char *text, Yaml *out, Err
 {
     Arena scratch = {0};
     *out = (Yaml){.file = file, .lines = json_adopt(arena, json_object())};
-    Reader reader = {.arena = &scratch, .yaml = out, .err = err, .anchors = json_adopt(&scratch, json_object())};
+    Reader reader = {
+        .arena = &scratch, .text = text, .yaml = out, .err = err, .anchors = json_adopt(&scratch, json_object())};
     yaml_parser_initialize(&reader.parser);
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, strlen(text));
     bool ok = read_document(&reader, &out->root);
