@@ -6,5 +6,5 @@ LIBRARIES += libcrypto
 
 conformance: conformance-templates
 
-conformance-templates: $(BUILD)/batchproof dbt-env test-packages
-	tests/with-postgres $(DBT_ENV)/bin/python tests/templates/conform.py $(BUILD)/batchproof
+conformance-templates: $(BUILD)/batchproof dbt-env test-packages $(LIBDUCKDB)
+	BATCHPROOF_LIBDUCKDB=$(LIBDUCKDB) tests/with-postgres $(DBT_ENV)/bin/python tests/templates/conform.py $(BUILD)/batchproof

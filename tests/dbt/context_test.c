@@ -1,5 +1,6 @@
 /* What templates see of dbt. tests/templates holds the spelling against dbt itself; these are the parts that only
  * batchproof has, and the faults. */
+#include "base/json.h"
 #include "dbt/context/parse.h"
 #include "dbt/render.h"
 #include "tests/support/support.h"
@@ -192,6 +193,49 @@ Test(context, placeholders_stand_for_results)
         expect_text(rendered.queries.items[0], "select t.id, max(at) as newest from t");
     }
     cr_expect_not(render("{% call statement() %}analyze t{% endcall %}").has_placeholders);
+}
+
+Test(context, a_placeholder_may_name_an_input)
+{
+    expect_text(sql_of("{% if execute %}{{ ref(run_query('select name from t')[0][0]) }}{% endif %}"), "__query_1_1__");
+}
+
+Test(context, what_refuses_placeholders_is_tried_as_under_compile)
+{
+    expect_text(sql_of("{{ flags.WHICH }}"), "run");
+    expect_text(sql_of("{% if execute and run_query('select 1')[0][0] != 1 and flags.WHICH == 'run' %}"
+                       "{{ exceptions.raise_compiler_error('no columns') }}{% endif %}{{ flags.WHICH }}"),
+                "compile");
+    expect_holds(refusal("{% if execute %}{% do run_query('select 1') %}{{ var(flags.WHICH) }}{% endif %}"),
+                 "var 'run'");
+}
+
+Test(context, a_setting_is_converted_only_as_a_whole)
+{
+    static const char *const CASES[][2] = {
+        {"{{ '5' }}", "\"5\""},
+        {"{{ '5' | as_number }}", "5"},
+        {"{{ 'True' | as_bool }}", "true"},
+        {"{{ '[1]' | as_native }}", "[1]"},
+        {"{{ 5 | as_text }}", "\"5\""},
+        {"v{{ '5' | as_number }}", "\"v5\""},
+        {"{{ 'duckdb' == 'duckdb' | as_bool }}", "true"},
+    };
+    json_t *value = NULL;
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        assert_ok(parse_setting(test_arena(), &(SettingScope){0}, CASES[i][0], &value, &err));
+        cr_expect(json_equal(value, json_adopt(test_arena(), json_loads(CASES[i][1], JSON_DECODE_ANY, NULL))), "%s",
+                  CASES[i][0]);
+    }
+    cr_expect_not(parse_setting(test_arena(), &(SettingScope){.file = "p.yml", .line = 4}, "{{ 'yes' | as_bool }}",
+                                &value, &err));
+    expect_text(error_text(test_arena(), &err), "p.yml:4: as_bool takes True or False, and got 'yes'");
+}
+
+Test(context, a_fault_after_a_missing_var_names_the_var)
+{
+    refusal("{% for day in range(var('window_days')) %}{% endfor %}");
+    expect_holds(err.hint, "--vars '{window_days: VALUE}'");
 }
 
 Test(context, placeholders_are_found_again)

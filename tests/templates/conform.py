@@ -23,7 +23,11 @@ time_machine.travel(datetime.datetime.fromisoformat("{NOW}"), tick=False).start(
 from dbt.cli.main import cli
 cli(sys.argv[1:])
 """
-LOAD_DUCKDB = "import duckdb, sys; duckdb.connect('shop.duckdb').execute(open(sys.argv[1]).read())"
+# In a file format that an older C library reads too.
+LOAD_DUCKDB = """
+import duckdb, sys
+duckdb.connect("shop.duckdb", config={"storage_compatibility_version": "v1.0.0"}).execute(open(sys.argv[1]).read())
+"""
 
 
 def run(*command):

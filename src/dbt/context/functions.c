@@ -4,6 +4,7 @@
 #include "base/secret.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     LENIENT,
@@ -43,7 +44,11 @@ static bool run_var(Jinja *jinja, const Call *call, Value *out)
     const json_t *json = find_var(scope, name);
     if (!json) {
         *out = value_or_none(call->args[1]);
-        if (call->args[1].kind != VALUE_ABSENT || scope->phase == PHASE_PARSE) {
+        if (call->args[1].kind != VALUE_ABSENT) {
+            return true;
+        }
+        if (scope->phase == PHASE_PARSE) { /* dbt's parser gives None, and the run fails */
+            scope->missing_var = name;
             return true;
         }
         jinja_fail(jinja, "var '%s' is not set and has no default", name);
@@ -230,12 +235,6 @@ Value exceptions_value(Scope *scope)
 
 /* ---- Filters ---- */
 
-enum {
-    AS_BOOL,
-    AS_NUMBER,
-    AS_NATIVE
-};
-
 static bool filter_unchanged(Jinja *jinja, const Call *call, Value *out)
 {
     (void)jinja;
@@ -250,38 +249,45 @@ static bool filter_is_list(Jinja *jinja, const Call *call, Value *out)
     return true;
 }
 
-static bool filter_as_text(Jinja *jinja, const Call *call, Value *out)
+/* As in dbt these give text, which is converted only if it turns out to be the setting's whole value. So
+ * `target.type == 'snowflake' | as_bool` compares two strings. */
+static bool filter_mark(Jinja *jinja, const Call *call, Value *out)
 {
-    const char *text = NULL;
-    bool ok = value_text(jinja, call->self, &text);
-    *out = value_string(text);
-    return ok;
-}
-
-static bool filter_as_literal(Jinja *jinja, const Call *call, Value *out)
-{
+    Scope *scope = scope_in(jinja);
     const char *text = NULL;
     if (!value_text(jinja, call->self, &text)) {
         return false;
     }
-    *out = value_read_literal(jinja, text);
-    if (call->variant == AS_BOOL && out->kind != VALUE_BOOL) {
-        return jinja_fail(jinja, "as_bool takes True or False, and got '%s'", text);
+    *out = value_substring(scope->arena, text, strlen(text));
+    LIST_PUSH(scope->arena, &scope->marks, (Mark){out->string, (Conversion)call->variant});
+    return true;
+}
+
+bool setting_convert(Jinja *jinja, Value *value)
+{
+    const Scope *scope = scope_in(jinja);
+    Conversion conversion = AS_TEXT;
+    for (size_t i = 0; value->kind == VALUE_STRING && i < scope->marks.count; i++) {
+        conversion = scope->marks.items[i].text == value->string ? scope->marks.items[i].conversion : conversion;
     }
-    if (call->variant == AS_NUMBER && out->kind != VALUE_INT && out->kind != VALUE_FLOAT) {
-        return jinja_fail(jinja, "as_number takes a number, and got '%s'", text);
+    if (conversion == AS_TEXT) {
+        return true;
     }
-    *out = out->kind == VALUE_ABSENT ? value_string(text) : *out;
+    Value literal = value_read_literal(jinja, value->string);
+    if (conversion == AS_BOOL && literal.kind != VALUE_BOOL) {
+        return jinja_fail(jinja, "as_bool takes True or False, and got '%s'", value->string);
+    }
+    if (conversion == AS_NUMBER && literal.kind != VALUE_INT && literal.kind != VALUE_FLOAT) {
+        return jinja_fail(jinja, "as_number takes a number, and got '%s'", value->string);
+    }
+    *value = literal.kind == VALUE_ABSENT ? *value : literal;
     return true;
 }
 
 const Native SETTING_FILTERS[] = {
-    {"as_text", "", filter_as_text, 0},
-    {"as_bool", "", filter_as_literal, AS_BOOL},
-    {"as_number", "", filter_as_literal, AS_NUMBER},
-    {"as_native", "", filter_as_literal, AS_NATIVE},
-    {"is_list", "", filter_is_list, 0},
-    {0},
+    {"as_text", "", filter_mark, AS_TEXT},     {"as_bool", "", filter_mark, AS_BOOL},
+    {"as_number", "", filter_mark, AS_NUMBER}, {"as_native", "", filter_mark, AS_NATIVE},
+    {"is_list", "", filter_is_list, 0},        {0},
 };
 
 /* In a model dbt converts nothing. */

@@ -1,5 +1,6 @@
 /* ref() and source(). */
 #include "dbt/context/relation.h"
+#include "dbt/context/result.h"
 
 static const char *reference_text(Arena *arena, const Reference *reference)
 {
@@ -45,6 +46,11 @@ static bool resolve(Jinja *jinja, Reference reference, Value *out)
         return true;
     }
     const Node *node = macros_resolve(scope->macros, scope->package, &reference);
+    Placeholder placeholder;
+    if (!node && scope->rendered->has_placeholders && placeholder_find(reference.name, &placeholder)) {
+        *out = relation_value(scope, &(Relation){.identifier.text = reference.name}, NULL);
+        return true;
+    }
     if (!node) {
         return refuse_missing(jinja, &reference);
     }
@@ -53,6 +59,11 @@ static bool resolve(Jinja *jinja, Reference reference, Value *out)
     LIST_PUSH(scope->arena, &scope->inputs, input);
     *out = input_value(scope, input);
     return true;
+}
+
+static bool need_name(Jinja *jinja, Value value, const char *what, const char **out)
+{
+    return value_is_placeholder(value) ? value_text(jinja, value, out) : value_need_string(jinja, value, what, out);
 }
 
 static bool run_ref(Jinja *jinja, const Call *call, Value *out)
@@ -65,7 +76,7 @@ static bool run_ref(Jinja *jinja, const Call *call, Value *out)
     Value version = dict_get(call->rest.keywords, "version");
     version = value_truth(version) ? version : dict_get(call->rest.keywords, "v");
     bool has_package = names.count == 2 && names.items[0].kind != VALUE_NONE;
-    return value_need_string(jinja, names.items[names.count - 1], "the name in ref()", &reference.name) &&
+    return need_name(jinja, names.items[names.count - 1], "the name in ref()", &reference.name) &&
            (!has_package || value_need_string(jinja, names.items[0], "the package in ref()", &reference.package)) &&
            (!value_is_given(version) || value_text(jinja, version, &reference.version)) &&
            resolve(jinja, reference, out);
@@ -75,8 +86,7 @@ static bool run_source(Jinja *jinja, const Call *call, Value *out)
 {
     Reference reference = {0};
     return value_need_string(jinja, call->args[0], "the source in source()", &reference.source_name) &&
-           value_need_string(jinja, call->args[1], "the table in source()", &reference.name) &&
-           resolve(jinja, reference, out);
+           need_name(jinja, call->args[1], "the table in source()", &reference.name) && resolve(jinja, reference, out);
 }
 
 const Native INPUT_FUNCTIONS[] = {

@@ -22,9 +22,11 @@ bool parse_setting(Arena *arena, const SettingScope *setting, const char *text, 
     const Template *template = NULL;
     Value value;
     bool ok = jinja_parse(&scratch, &source, &template, err) && jinja_evaluate(jinja, template, &value) &&
-              value_to_json(jinja, value, out);
+              setting_convert(jinja, &value) && value_to_json(jinja, value, out);
     if (ok) {
         json_adopt(arena, json_incref(*out));
+    } else {
+        error_locate(err, setting->file, setting->line);
     }
     arena_release(&scratch);
     return ok;
@@ -59,7 +61,7 @@ static void parse_for_references(Scope scope, const Template *code, const char *
     }
     json_t *configs = parsed->configs;
     parsed->configs = json_adopt(scope.arena, json_array());
-    Error ignored;
+    Error ignored = {0};
     if (scope.asked_incremental) {
         parse_template(&scope, code, true, &ignored);
     }
@@ -101,6 +103,9 @@ bool parse_node(Arena *arena, const Macros *macros, const Node *node, Parsed *ou
     bool ok = jinja_parse(&scratch, &source, &template, err) && parse_template(&scope, template, false, err);
     if (ok) {
         parse_for_references(scope, template, source.file);
+    } else if (scope.missing_var) {
+        error_hint(err, "The var '%s' is not set, so it was None here. Pass it as to dbt: --vars '{%s: VALUE}'.",
+                   scope.missing_var, scope.missing_var);
     }
     for (size_t i = 0; i < parsed.references.count; i++) {
         keep_reference(arena, out, parsed.references.items[i]);

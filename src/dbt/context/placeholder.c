@@ -20,6 +20,11 @@ Value placeholder_value(Arena *arena, size_t query, size_t column)
     return wrap(arena, (Placeholder){.query = query, .column = column});
 }
 
+bool value_is_placeholder(Value value)
+{
+    return value_data(value, &PLACEHOLDER) != NULL;
+}
+
 static bool print(Jinja *jinja, void *data, Text *out)
 {
     (void)jinja;
@@ -129,7 +134,7 @@ static bool duration_of(Jinja *jinja, Value value, int64_t *out)
 static bool arithmetic(Jinja *jinja, Arithmetic operation, Value left, Value right, Value *out)
 {
     Arena *arena = jinja_arena(jinja);
-    bool on_left = value_data(left, &PLACEHOLDER) != NULL;
+    bool on_left = value_is_placeholder(left);
     Placeholder placeholder = *(Placeholder *)value_data(on_left ? left : right, &PLACEHOLDER);
     Value other = on_left ? right : left;
     if (operation == ARITHMETIC_ADD && other.kind == VALUE_STRING) {

@@ -18,6 +18,7 @@ typedef struct {
     Nodes finished; /* parents first */
     LIST(JinjaOutput) ctes;
     Text sql;
+    bool compiling;
 } Assembly;
 
 static bool has_node(Nodes nodes, const Node *node)
@@ -38,6 +39,7 @@ static bool render_text(Assembly *assembly, const RenderRequest *request, const 
     scope->request = request;
     scope->rendered = assembly->out;
     scope->now = request->now;
+    scope->compiling = assembly->compiling;
     JinjaSource source = {.text = text, .file = project_path(arena, request->project, request->node->path)};
     const Template *template = NULL;
     return jinja_parse(arena, &source, &template, err) && jinja_render(scope_start(scope, err), template, out);
@@ -149,10 +151,11 @@ static void finish(Assembly *assembly, const Scope *scope, const JinjaOutput *ou
     }
 }
 
-bool render_model(Arena *arena, const RenderRequest *request, Rendered *out, Error *err)
+static bool render_whole(Arena *arena, const RenderRequest *request, bool compiling, Rendered *out, Error *err)
 {
     *out = (Rendered){.sql_header = config_text(request->node, "sql_header")};
-    Assembly assembly = {.arena = arena, .request = request, .out = out, .sql = {.arena = arena}};
+    Assembly assembly = {
+        .arena = arena, .request = request, .out = out, .sql = {.arena = arena}, .compiling = compiling};
     Scope scope;
     JinjaOutput output;
     if (!render_code(&assembly, request, &scope, &output, err) || !render_ephemerals(&assembly, &scope, err)) {
@@ -160,6 +163,21 @@ bool render_model(Arena *arena, const RenderRequest *request, Rendered *out, Err
     }
     finish(&assembly, &scope, &output);
     return true;
+}
+
+/* Macros such as dbt_utils.union_relations refuse to miss a column in a run and forgive it under `dbt compile`. So
+ * what fails on placeholders gets a second try as that. */
+bool render_model(Arena *arena, const RenderRequest *request, Rendered *out, Error *err)
+{
+    Error first = {0};
+    Error second = {0};
+    if (render_whole(arena, request, false, out, &first) ||
+        (out->has_placeholders && first.kind == ERROR_INPUT && render_whole(arena, request, true, out, &second))) {
+        return true;
+    }
+    *err = first;
+    return out->has_placeholders &&
+           error_hint(err, "Placeholders stood for what the database would answer. Pass --db for the real answers.");
 }
 
 bool render_hook(Arena *arena, const RenderRequest *request, const char *hook, Rendered *out, Error *err)

@@ -15,5 +15,6 @@ MUST_CHECK bool statement_execute(Jinja *jinja, Value sql, bool fetch, Value *re
 
 /* One value. Columns count from 1, and 0 is one that cannot be told. */
 Value placeholder_value(Arena *arena, size_t query, size_t column);
+bool value_is_placeholder(Value value);
 
 #endif

@@ -167,7 +167,7 @@ static Value make_flags(Scope *scope)
     static const char *const OFF[] = {"STORE_FAILURES", "FAIL_FAST", "DEBUG", "QUIET", "EMPTY", "WARN_ERROR"};
     Arena *arena = scope->arena;
     Value flags = value_dict(arena);
-    dict_set(arena, flags, "WHICH", value_string("run"));
+    dict_set(arena, flags, "WHICH", value_string(scope->compiling ? "compile" : "run"));
     dict_set(arena, flags, "INVOCATION_COMMAND", value_string("dbt run"));
     dict_set(arena, flags, "FULL_REFRESH", value_bool(scope->request && scope->request->full_refresh));
     dict_set(arena, flags, "INTROSPECT", value_bool(true));

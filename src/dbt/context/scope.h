@@ -21,6 +21,19 @@ typedef struct {
     bool printed;
 } TrackedInput;
 
+typedef enum {
+    AS_TEXT,
+    AS_BOOL,
+    AS_NUMBER,
+    AS_NATIVE
+} Conversion;
+
+/* A string that came out of as_bool or its kin, known by its address. */
+typedef struct {
+    const char *text;
+    Conversion conversion;
+} Mark;
+
 typedef struct {
     Arena *arena;
     Jinja *jinja; /* once started */
@@ -31,14 +44,18 @@ typedef struct {
     const char *package;
     const Node *node;
     Instant now;
-    bool secrets;
 
-    Parsed *parsed;         /* PHASE_PARSE; in `arena` */
-    bool asked_incremental; /* the template named is_incremental */
+    bool secrets; /* PHASE_SETTING */
+    LIST(Mark) marks;
+
+    Parsed *parsed;          /* PHASE_PARSE; in `arena` */
+    bool asked_incremental;  /* the template named is_incremental */
+    const char *missing_var; /* the last that it read in vain, or NULL */
 
     const RenderRequest *request; /* PHASE_RUN */
     Rendered *rendered;           /* takes the queries, also those of ephemeral parents */
     LIST(TrackedInput *) inputs;
+    bool compiling; /* flags.WHICH is `compile` */
 
     Value results; /* of statements, by name */
     Value vars;    /* lists and dicts already read, since a template may change them */
@@ -75,6 +92,8 @@ extern const Native MODEL_FILTERS[];
 extern const Native INPUT_FUNCTIONS[];     /* inputs.c */
 extern const Native STATEMENT_FUNCTIONS[]; /* statements.c */
 
+/* Applies as_bool or its kin to the value of a setting. */
+MUST_CHECK bool setting_convert(Jinja *jinja, Value *value);
 /* Prints nothing and does nothing, as for log(). */
 bool run_silently(Jinja *jinja, const Call *call, Value *out);
 
