@@ -39,9 +39,10 @@ static const char *postgres_value_hash(Sql sql, const Expression *value, int64_t
     case KIND_TIMESTAMP_ZONED:
         bytes = arena_printf(arena, "timestamptz_send(%s)", value->sql);
         break;
-    default:
-        return arena_printf(arena, "hashtextextended((%s) collate \"C\", %" PRId64 ")",
-                            sql_to_text(sql, value->sql, &value->column), seed);
+    case KIND_BINARY:
+        break;
+    default: /* Every other comparable value is text, compared as bytes. */
+        return arena_printf(arena, "hashtextextended(%s, %" PRId64 ")", value->sql, seed);
     }
     /* Before version 18, SQL reaches the hash of bytea only through an array. */
     return arena_printf(arena, "hash_array_extended(array[%s], %" PRId64 ")", bytes, seed);
@@ -71,7 +72,7 @@ static const struct {
     {"redshift", "cast(strtol(left(md5(", "), 15), 16) as decimal(38, 0))"},
 };
 
-static const char *row_hash(Sql sql, Expressions values)
+const char *sql_row_hash(Sql sql, Expressions values)
 {
     if (text_equal(sql.dialect->name, "postgres")) {
         return postgres_row_hash(sql, values);
@@ -82,11 +83,4 @@ static const char *row_hash(Sql sql, Expressions values)
         }
     }
     return NULL;
-}
-
-const char *sql_digest(Sql sql, Expressions values)
-{
-    static const Column SUM = {.name = "digest", .type = "decimal(38,0)", .kind = KIND_DECIMAL};
-    const char *hash = row_hash(sql, values);
-    return hash ? sql_to_text(sql, arena_printf(sql.arena, "sum(%s)", hash), &SUM) : NULL;
 }

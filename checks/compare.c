@@ -40,7 +40,7 @@ static int by_number(const void *a, const void *b)
 static void read_scan(Arena *arena, const Rows *rows, Survey *survey, int64_t unreadable[2])
 {
     for (size_t row = 0; row < rows->count; row++) {
-        bool microbatch = text_equal(rows_text(rows, row, 0), side_name(SIDE_MICROBATCH));
+        bool microbatch = rows_integer(rows, row, 0) < 0;
         SurveyedDay day = {.number = NULL_DAY, .count.day = arena_strdup(arena, rows_text(rows, row, 1))};
         if (day.count.day) {
             day.number = floor_divide(rows_integer(rows, row, 2), DAY_SECONDS);
@@ -74,12 +74,6 @@ static void merge_sides(Survey *survey)
     survey->count = kept;
 }
 
-static const char *survey_query(Sql sql, const ComparePlan *plan)
-{
-    return arena_printf(sql.arena, "%s\nunion all\n%s", compare_survey_query(sql, plan, SIDE_LEGACY),
-                        compare_survey_query(sql, plan, SIDE_MICROBATCH));
-}
-
 /* On one connection both sides are one statement, which every engine reads at one point in time. */
 static bool take_survey(Arena *arena, Db *db, const ComparePlan *plan, Survey *survey, Error *err)
 {
@@ -88,7 +82,7 @@ static bool take_survey(Arena *arena, Db *db, const ComparePlan *plan, Survey *s
     pthread_t thread;
     scans[1].query = plan->second ? compare_survey_query(sql, plan, SIDE_MICROBATCH) : NULL;
     bool apart = plan->second && pthread_create(&thread, NULL, run_scan, &scans[1]) == 0;
-    scans[0].query = apart ? compare_survey_query(sql, plan, SIDE_LEGACY) : survey_query(sql, plan);
+    scans[0].query = compare_survey_query(sql, plan, apart ? SIDE_LEGACY : SIDE_BOTH);
     run_scan(&scans[0]);
     if (apart) {
         pthread_join(thread, NULL);
@@ -166,7 +160,8 @@ static bool compare_rows(Arena *arena, Db *db, const ComparePlan *plan, bool in_
     }
     DayNumbers days = days_in_doubt(arena, &survey);
     DayDifferences differences = {0};
-    LIST_PUSH(arena, &out->sql, (ShownSql){"Each day's rows, as batchproof read them", survey_query(sql, plan)});
+    LIST_PUSH(arena, &out->sql,
+              (ShownSql){"Each day's rows, as batchproof read them", compare_survey_query(sql, plan, SIDE_BOTH)});
     if (days.count) {
         DifferenceRequest request = {.days = days.count < survey.count && compare_keeps_to_days(plan) ? &days : NULL};
         const char *difference = compare_rows_query(sql, plan, &request);
@@ -245,8 +240,11 @@ bool compare_run(Arena *arena, Db *db, const ComparePlan *plan, ModelReport *mod
     out->event_time = plan->legacy_time.name;
     add_scope(arena, plan, model);
     compare_columns(arena, plan, model, out);
-    LIST_PUSH(arena, &out->sql,
-              (ShownSql){"Days whose counts differ, to check by hand", compare_counts_query(db_sql(db, arena), plan)});
+    if (!plan->options.timeless) {
+        LIST_PUSH(
+            arena, &out->sql,
+            (ShownSql){"Days whose counts differ, to check by hand", compare_counts_query(db_sql(db, arena), plan)});
+    }
     if (!compare_rows(arena, db, plan, true, out, err)) {
         return error_wrap(err, "comparing the tables");
     }
@@ -260,6 +258,7 @@ bool compare_run(Arena *arena, Db *db, const ComparePlan *plan, ModelReport *mod
     for (size_t i = 0; i < out->sql.count; i++) {
         out->sql.items[i].sql = sql_for_pasting(db_sql(db, arena), out->sql.items[i].sql);
     }
+    out->days.count = plan->options.timeless ? 0 : out->days.count;
     bool same = !out->schemas_differ && !out->only_in_legacy && !out->only_in_microbatch;
     model->comparison = out;
     model->verdict = same ? VERDICT_IDENTICAL : VERDICT_DIFFERENT;

@@ -12,7 +12,8 @@ typedef struct {
 
 typedef struct {
     const char *event_time;
-    Strings key; /* may be empty */
+    bool timeless; /* there is no event time: no column below names one, bp_event is NULL, and no days are listed */
+    Strings key;   /* may be empty */
     Strings ignored;
     LIST(Tolerance) tolerances;
     const char *where; /* or NULL */

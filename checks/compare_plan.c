@@ -108,7 +108,7 @@ static bool plan_columns(Arena *arena, ComparePlan *plan, Error *err)
         }
     }
     if (!plan->shared.count) {
-        return error_set(err, ERROR_INPUT, "--ignore-column leaves no column to compare");
+        return error_set(err, ERROR_INPUT, "the tables have no column to compare: none is in both and not ignored");
     }
     return true;
 }
@@ -165,21 +165,27 @@ static bool plan_condition(Arena *arena, Db *db, const ComparePlan *plan, Error 
     return true;
 }
 
+static bool plan_time(Arena *arena, ComparePlan *plan, Error *err)
+{
+    const char *name = plan->options.event_time;
+    if (!name) {
+        error_set(err, ERROR_INPUT, "the event time is not known");
+        return error_hint(err, "Name its column with --event-time.");
+    }
+    return argument_time_column(arena, plan->legacy_columns, "event time", name, "the legacy table", &plan->legacy_time,
+                                err) &&
+           argument_time_column(arena, plan->microbatch_columns, "event time", name, "the microbatch table",
+                                &plan->microbatch_time, err);
+}
+
 bool compare_plan(Arena *arena, Db *db, const char *legacy, const char *microbatch, const CompareOptions *options,
                   ComparePlan *out, Error *err)
 {
     *out = (ComparePlan){.options = *options, .legacy = legacy, .microbatch = microbatch};
-    if (!options->event_time) {
-        error_set(err, ERROR_INPUT, "the event time is not known");
-        return error_hint(err, "Name its column with --event-time.");
-    }
     if (!db_columns(db, arena, legacy, &out->legacy_columns, err) ||
         !db_columns(db, arena, microbatch, &out->microbatch_columns, err) ||
-        !argument_time_column(arena, out->legacy_columns, "event time", options->event_time, "the legacy table",
-                              &out->legacy_time, err) ||
-        !argument_time_column(arena, out->microbatch_columns, "event time", options->event_time, "the microbatch table",
-                              &out->microbatch_time, err) ||
-        !plan_columns(arena, out, err) || !plan_key(arena, out, err)) {
+        (!options->timeless && !plan_time(arena, out, err)) || !plan_columns(arena, out, err) ||
+        !plan_key(arena, out, err)) {
         return false;
     }
     for (size_t i = 0; i < options->tolerances.count; i++) {

@@ -9,9 +9,20 @@ enum {
     LISTED_LIMIT = 1000 /* more days than this are read with all between them */
 };
 
+static int side_sign(Side side)
+{
+    return side == SIDE_LEGACY ? 1 : -1;
+}
+
 const Column *compare_time(const ComparePlan *plan, Side side)
 {
     return side == SIDE_MICROBATCH ? &plan->microbatch_time : &plan->legacy_time;
+}
+
+const char *compare_event(Sql sql, const ComparePlan *plan, Side side)
+{
+    const Column *time = compare_time(plan, side);
+    return time->name ? sql_epoch(sql, sql_name(sql, time->name), time->kind) : sql_to_integer(sql, "null");
 }
 
 const char *compare_column_list(Arena *arena, const ComparePlan *plan)
@@ -58,7 +69,7 @@ bool compare_day_number(const DayCount *day, int64_t *out)
 
 bool compare_keeps_to_days(const ComparePlan *plan)
 {
-    size_t time = compare_shared_index(plan, plan->legacy_time.name);
+    size_t time = plan->options.timeless ? plan->shared.count : compare_shared_index(plan, plan->legacy_time.name);
     return time < plan->shared.count && !plan->shared.items[time].retyped;
 }
 
@@ -140,25 +151,40 @@ const char *compare_from(Sql sql, const ComparePlan *plan, Side side, const DayN
     return text_string(&from);
 }
 
-const char *compare_survey_query(Sql sql, const ComparePlan *plan, Side side)
+static const char *hashed_rows(Sql sql, const ComparePlan *plan, Side side, bool *hashed)
 {
-    Arena *arena = sql.arena;
     Expressions values = {0};
     for (size_t i = 0; i < plan->shared.count; i++) {
-        LIST_PUSH(arena, &values, compare_value(sql, &plan->shared.items[i], side));
+        LIST_PUSH(sql.arena, &values, compare_value(sql, &plan->shared.items[i], side));
     }
     const Column *time = compare_time(plan, side);
-    const char *name = sql_name(sql, time->name);
-    const char *digest = plan->options.exact ? NULL : sql_digest(sql, values);
-    const char *unreadable = sql_time_unreadable(sql, name, time->kind);
-    return arena_printf(arena,
-                        "select '%s' as side, %s as bp_date, %s as bp_epoch, bp_rows, bp_unreadable, bp_digest from (\n"
-                        "  select %s as bp_day, count(*) as bp_rows, %s as bp_unreadable,\n    %s as bp_digest\n"
-                        "  %s\n  group by 1\n) as bp_days",
-                        side_name(side), sql_to_text(sql, "bp_day", &(Column){.type = "date", .kind = KIND_DATE}),
-                        sql_epoch(sql, "bp_day", KIND_DATE), sql_day(sql, name, time->kind),
-                        unreadable ? arena_printf(arena, "count(case when %s then 1 end)", unreadable) : "0",
-                        digest ? digest : "null", compare_from(sql, plan, side, NULL));
+    const char *name = time->name ? sql_name(sql, time->name) : NULL;
+    const char *hash = plan->options.exact ? NULL : sql_row_hash(sql, values);
+    const char *unreadable = name ? sql_time_unreadable(sql, name, time->kind) : NULL;
+    *hashed = hash != NULL;
+    return arena_printf(sql.arena,
+                        "  select %d as bp_side, %s as bp_day, %s as bp_unreadable,\n    %s as bp_hash\n  %s",
+                        side_sign(side), name ? sql_day(sql, name, time->kind) : "cast(null as date)",
+                        unreadable ? arena_printf(sql.arena, "case when %s then 1 else 0 end", unreadable) : "0",
+                        hash ? hash : "0", compare_from(sql, plan, side, NULL));
+}
+
+/* Even one side is read through the UNION ALL. Over a plain table PostgreSQL expects as many days as there are
+ * timestamps, and so does not aggregate in parallel. */
+const char *compare_survey_query(Sql sql, const ComparePlan *plan, Side side)
+{
+    static const Column DATE = {.name = "day", .type = "date", .kind = KIND_DATE};
+    static const Column SUM = {.name = "digest", .type = "decimal(38,0)", .kind = KIND_DECIMAL};
+    bool hashed = false;
+    const char *legacy = hashed_rows(sql, plan, SIDE_LEGACY, &hashed);
+    const char *microbatch = hashed_rows(sql, plan, SIDE_MICROBATCH, &hashed);
+    return arena_printf(sql.arena,
+                        "select bp_side, %s as bp_date, %s as bp_epoch,\n"
+                        "  count(*) as bp_rows, sum(bp_unreadable) as bp_unreadable_rows, %s as bp_digest\n"
+                        "from (\n%s\n  union all\n%s\n) as bp_hashed%s\ngroup by bp_side, bp_day",
+                        sql_to_text(sql, "bp_day", &DATE), sql_epoch(sql, "bp_day", KIND_DATE),
+                        hashed ? sql_to_text(sql, "sum(bp_hash)", &SUM) : "null", legacy, microbatch,
+                        side == SIDE_BOTH ? "" : arena_printf(sql.arena, " where bp_side = %d", side_sign(side)));
 }
 
 static const char *day_counts(Sql sql, const ComparePlan *plan, Side side)
@@ -184,7 +210,6 @@ const char *compare_counts_query(Sql sql, const ComparePlan *plan)
 static const char *side_rows(Sql sql, const ComparePlan *plan, Side side, const DifferenceRequest *request)
 {
     Text query = {.arena = sql.arena};
-    const Column *time = compare_time(plan, side);
     text_add(&query, "  select ");
     for (size_t i = 0; i < plan->shared.count; i++) {
         text_addf(&query, "%s as c%zu, ", compare_value(sql, &plan->shared.items[i], side).sql, i);
@@ -192,8 +217,8 @@ static const char *side_rows(Sql sql, const ComparePlan *plan, Side side, const 
     if (request->loaded[0]) {
         text_addf(&query, "\n    %s as bp_load,", request->loaded[side == SIDE_MICROBATCH]);
     }
-    text_addf(&query, "\n    %s as bp_time, %d as bp_side\n  %s", sql_epoch(sql, sql_name(sql, time->name), time->kind),
-              side == SIDE_LEGACY ? 1 : -1, compare_from(sql, plan, side, request->days));
+    text_addf(&query, "\n    %s as bp_time, %d as bp_side\n  %s", compare_event(sql, plan, side), side_sign(side),
+              compare_from(sql, plan, side, request->days));
     return text_string(&query);
 }
 

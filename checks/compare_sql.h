@@ -34,11 +34,14 @@ bool compare_keeps_to_days(const ComparePlan *plan);
 const DayNumbers *compare_known_days(Arena *arena, const ComparePlan *plan, const Comparison *known);
 
 const Column *compare_time(const ComparePlan *plan, Side side);
+/* A side's event time, in seconds. */
+const char *compare_event(Sql sql, const ComparePlan *plan, Side side);
 /* "from ... where ...": one side's rows. It keeps those on `days` and maybe more; NULL keeps all. */
 const char *compare_from(Sql sql, const ComparePlan *plan, Side side, const DayNumbers *days);
 
-/* For each day of one side: the side, the day, its sql_epoch, its rows, those with an unreadable time, and their
- * digest, which is NULL where there is none. */
+/* For each day of one side or both: 1 for legacy or -1, the day, its sql_epoch, its rows, those with an unreadable
+ * time, and the sum of their hashes, which is NULL where there is none. A sum keeps the pairs of copies that XOR loses.
+ */
 const char *compare_survey_query(Sql sql, const ComparePlan *plan, Side side);
 /* The days whose counts differ, by EXCEPT in both directions. */
 const char *compare_counts_query(Sql sql, const ComparePlan *plan);

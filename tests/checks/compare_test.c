@@ -12,7 +12,7 @@ static ModelReport compared(Db *db, CompareOptions options)
     Error err;
     ComparePlan plan;
     ModelReport model = {0};
-    options.event_time = "t";
+    options.event_time = options.timeless ? NULL : "t";
     assert_ok(compare_plan(test_arena(), db, "legacy", "microbatch", &options, &plan, &err));
     assert_ok(compare_run(test_arena(), db, &plan, &model, &err));
     return model;
@@ -86,6 +86,18 @@ TestEachEngine(compare, matches_rows_across_days_when_the_time_is_ignored)
                         "insert into microbatch values (1, '2025-03-02', 1, 'a')");
     ModelReport model = compared(db, (CompareOptions){.ignored = names("t")});
     expect_text(days_of(&model), "2025-03-01 1/0 +0/0, 2025-03-02 0/1 +0/0, 2025-03-05 1/0 +1/0");
+}
+
+TestEachEngine(compare, needs_no_event_time)
+{
+    Db *db = test_engine(engine);
+    test_run(db, "create table legacy (id integer, n integer); insert into legacy values (1, 1), (2, 2);"
+                 "create table microbatch as select * from legacy");
+    CompareOptions options = {.timeless = true, .key = names("id"), .samples = 5};
+    cr_expect_eq(compared(db, options).verdict, VERDICT_IDENTICAL);
+    test_run(db, "update microbatch set n = 3 where id = 2");
+    const Comparison *found = compared(db, options).comparison;
+    cr_expect(found->only_in_legacy == 1 && found->samples.count == 1 && !found->days.count && !found->event_time);
 }
 
 TestEachEngine(compare, finds_differences_on_many_scattered_days)
@@ -190,7 +202,7 @@ Test(compare, shows_sql_that_runs_as_it_stands)
         const Comparison *found = compared(db, (CompareOptions){0}).comparison;
         cr_assert_eq(found->sql.count, 3);
         expect_text(test_select(test_engine_url(engine), found->sql.items[0].sql), "microbatch|2025-03-01|1");
-        expect_holds(test_select(test_engine_url(engine), found->sql.items[1].sql), "microbatch|2025-03-01|");
+        expect_holds(test_select(test_engine_url(engine), found->sql.items[1].sql), "-1|2025-03-01|");
         expect_holds(test_select(test_engine_url(engine), found->sql.items[2].sql), "|a|1740823200|-1");
     }
 }

@@ -5,12 +5,6 @@ enum {
     CALENDAR_MARGIN = 24
 };
 
-const char *inquiry_event(const Inquiry *inquiry, Side side)
-{
-    const Column *time = compare_time(inquiry->plan, side);
-    return sql_epoch(inquiry->sql, sql_name(inquiry->sql, time->name), time->kind);
-}
-
 const char *inquiry_period(const Inquiry *inquiry, const char *epoch)
 {
     Period period = inquiry->options.period;

@@ -58,8 +58,6 @@ typedef struct {
 extern const TableCause TABLE_SCHEMA, TABLE_NULL_EVENT_TIME, TABLE_UTC_DAY_COLUMN, TABLE_UTC_SHIFT, TABLE_UTC_COUNTS,
     TABLE_BEGIN, TABLE_FUTURE_EVENT_TIME, TABLE_DEDUPLICATION, TABLE_MISSED_RUNS, TABLE_LOOKBACK, TABLE_UNEXPLAINED;
 
-/* A side's event time, in seconds. */
-const char *inquiry_event(const Inquiry *inquiry, Side side);
 /* The number of the period that holds a time in seconds. */
 const char *inquiry_period(const Inquiry *inquiry, const char *epoch);
 /* "partition by ..." over the shared columns that are not left out; empty where all are. */

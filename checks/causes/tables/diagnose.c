@@ -36,7 +36,7 @@ static bool find_held_hours(Inquiry *inquiry, Error *err)
     const char *query = arena_printf(
         &scratch,
         "select distinct %s from (select %s as bp_event %s) as bp_rows where abs(bp_event) < %" PRId64 " order by 1",
-        inquiry_period(inquiry, "bp_event"), inquiry_event(inquiry, SIDE_MICROBATCH),
+        inquiry_period(inquiry, "bp_event"), compare_event(inquiry->sql, inquiry->plan, SIDE_MICROBATCH),
         compare_from(inquiry->sql, inquiry->plan, SIDE_MICROBATCH, NULL), SQL_EPOCH_INFINITY);
     bool ok = db_query_read_only(inquiry->db, &scratch, query, &rows, err);
     for (size_t row = 0; ok && row < rows.count; row++) {

@@ -15,7 +15,8 @@ static const char *last_reading(const Inquiry *inquiry, Side side)
                         "max(bp_load - bp_time) as bp_%s_delay\n"
                         "  from (select %s as bp_time, %s as bp_load %s) as bp_rows group by 1\n"
                         ") as bp_%s_reading on bp_%s_period = bp_period\n",
-                        inquiry_period(inquiry, "bp_time"), name, name, name, inquiry_event(inquiry, side),
+                        inquiry_period(inquiry, "bp_time"), name, name, name,
+                        compare_event(inquiry->sql, inquiry->plan, side),
                         inquiry->asked.loaded[side == SIDE_MICROBATCH],
                         compare_from(inquiry->sql, inquiry->plan, side, days), name, name);
 }

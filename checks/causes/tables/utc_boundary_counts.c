@@ -46,13 +46,13 @@ static bool read_quarters(const Inquiry *inquiry, Side side, Counts *counts, Err
 {
     Arena scratch = {0};
     int64_t first = counts->days.items[0];
-    const char *query =
-        arena_printf(&scratch,
-                     "select %s, count(*) from (select %s as bp_event %s) as bp_rows\n"
-                     "where bp_event >= %" PRId64 " and bp_event < %" PRId64 " group by 1",
-                     sql_floor_divide(inquiry->sql, "bp_event", QUARTER_HOUR), inquiry_event(inquiry, side),
-                     compare_from(inquiry->sql, inquiry->plan, side, NULL), first * DAY_SECONDS,
-                     (first + (int64_t)counts->days.count) * DAY_SECONDS);
+    const char *query = arena_printf(&scratch,
+                                     "select %s, count(*) from (select %s as bp_event %s) as bp_rows\n"
+                                     "where bp_event >= %" PRId64 " and bp_event < %" PRId64 " group by 1",
+                                     sql_floor_divide(inquiry->sql, "bp_event", QUARTER_HOUR),
+                                     compare_event(inquiry->sql, inquiry->plan, side),
+                                     compare_from(inquiry->sql, inquiry->plan, side, NULL), first * DAY_SECONDS,
+                                     (first + (int64_t)counts->days.count) * DAY_SECONDS);
     Rows rows = {0};
     bool ok = db_query_read_only(inquiry->db, &scratch, query, &rows, err);
     for (size_t row = 0; ok && row < rows.count; row++) {
