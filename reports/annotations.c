@@ -1,9 +1,10 @@
 /* GitHub Actions' workflow commands. */
-#include "base/file.h"
 #include "reports/formats.h"
 #include "reports/phrases.h"
 #include "reports/shown.h"
 
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char *escape_message(Arena *arena, const char *text)
@@ -16,6 +17,18 @@ static const char *escape_property(Arena *arena, const char *text)
     return text_replace(arena, text_replace(arena, escape_message(arena, text), ":", "%3A"), ",", "%2C");
 }
 
+/* GitHub takes a path from the root of the checkout, whatever the step's working directory. */
+static const char *path_in_checkout(Arena *arena, const char *checkout, const char *path)
+{
+    char root[PATH_MAX];
+    char file[PATH_MAX];
+    if (!checkout || !realpath(checkout, root) || !realpath(path, file)) {
+        return path;
+    }
+    const char *prefix = arena_printf(arena, "%s/", root);
+    return text_starts_with(file, prefix) ? arena_strdup(arena, file + strlen(prefix)) : path;
+}
+
 typedef struct {
     const char *level;
     const char *title;
@@ -25,12 +38,12 @@ typedef struct {
     const char *advice; /* or NULL */
 } Annotation;
 
-static void annotate(Text *out, const char *root, Annotation annotation)
+static void annotate(Text *out, const char *checkout, Annotation annotation)
 {
     Arena *arena = out->arena;
     text_addf(out, "::%s ", annotation.level);
     if (annotation.file) {
-        text_addf(out, "file=%s,", escape_property(arena, file_join(arena, root, annotation.file)));
+        text_addf(out, "file=%s,", escape_property(arena, path_in_checkout(arena, checkout, annotation.file)));
         if (annotation.line > 0) {
             text_addf(out, "line=%d,", annotation.line);
         }
@@ -55,11 +68,11 @@ static const char *advice_of(Arena *arena, const ModelReport *model, const Findi
     return strings_join(arena, lines, "\n");
 }
 
-static void annotate_model(Text *out, const char *root, const ModelReport *model, Severity fail_on)
+static void annotate_model(Text *out, const char *checkout, const ModelReport *model, Severity fail_on)
 {
     Arena *arena = out->arena;
     if (model->error) {
-        annotate(out, root, (Annotation){"error", model->name, model->file, 0, model->error, model->hint});
+        annotate(out, checkout, (Annotation){"error", model->name, model->file, 0, model->error, model->hint});
     }
     for (size_t i = 0; i < model->findings.count; i++) {
         const Finding *finding = &model->findings.items[i];
@@ -67,7 +80,7 @@ static void annotate_model(Text *out, const char *root, const ModelReport *model
             continue; /* GitHub shows few annotations, and these would crowd out the rest */
         }
         const char *mild = finding->accepted ? "notice" : "warning";
-        annotate(out, root,
+        annotate(out, checkout,
                  (Annotation){.level = finding_fails(finding, fail_on) ? "error" : mild,
                               .title = arena_printf(arena, "%s in %s", finding->code, model->name),
                               .file = finding->file ? finding->file : model->file,
@@ -77,15 +90,15 @@ static void annotate_model(Text *out, const char *root, const ModelReport *model
     }
 }
 
-const char *report_annotations(Arena *arena, const Report *report, const char *root)
+const char *report_annotations(Arena *arena, const Report *report, const char *checkout)
 {
     Text out = {.arena = arena};
     for (size_t i = 0; i < report->models.count; i++) {
-        annotate_model(&out, root, &report->models.items[i], report->fail_on);
+        annotate_model(&out, checkout, &report->models.items[i], report->fail_on);
     }
     if (report->error) {
         annotate(
-            &out, root,
+            &out, checkout,
             (Annotation){.level = "error", .title = "batchproof", .message = report->error, .advice = report->hint});
     }
     return text_string(&out);

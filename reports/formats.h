@@ -23,8 +23,8 @@ const char *report_html(Arena *arena, const Report *report);
 const char *report_markdown(Arena *arena, const Report *report);
 const char *report_junit(Arena *arena, const Report *report);
 
-/* Workflow commands for GitHub Actions. `root` is the project's folder within the repository, or NULL. */
-const char *report_annotations(Arena *arena, const Report *report, const char *root);
+/* Workflow commands for GitHub Actions. `checkout` is the repository's root, or NULL. */
+const char *report_annotations(Arena *arena, const Report *report, const char *checkout);
 /* `log` with whatever GitHub Actions would take for a command spelled out. */
 const char *annotations_defuse(Arena *arena, const char *log);
 

@@ -206,9 +206,8 @@ static void add_overview(Text *out, Models models, Severity fail_on)
 const char *report_markdown(Arena *arena, const Report *report)
 {
     Text out = {.arena = arena};
-    Status status = report_status(report);
-    text_addf(&out, "## %s batchproof %s: %s\n\n", MARKS[tone_of_status(status)], report->command,
-              text_lower(arena, phrase_status(status)));
+    text_addf(&out, "## %s batchproof %s: %s\n\n", MARKS[tone_of_report(report)], report->command,
+              text_lower(arena, phrase_status(report)));
     Models models = models_worst_first(arena, report);
     if (models.count) {
         text_addf(&out, "%s.\n\n", phrase_tally(arena, report));

@@ -34,9 +34,21 @@ Tone tone_of_finding(const Finding *finding)
     return finding->severity == SEVERITY_ERROR && !finding->accepted ? TONE_BAD : TONE_CAUTION;
 }
 
-Tone tone_of_status(Status status)
+size_t count_verdict(const Report *report, Verdict verdict)
 {
-    return status == STATUS_PASS ? TONE_GOOD : TONE_BAD;
+    size_t count = 0;
+    for (size_t i = 0; i < report->models.count; i++) {
+        count += report->models.items[i].verdict == verdict;
+    }
+    return count;
+}
+
+Tone tone_of_report(const Report *report)
+{
+    if (report_status(report) != STATUS_PASS) {
+        return TONE_BAD;
+    }
+    return count_verdict(report, VERDICT_PLANNED) ? TONE_PLAIN : TONE_GOOD;
 }
 
 /* Wherever a text is altered, its secrets go first: afterwards they would not be recognised. */
@@ -130,24 +142,61 @@ const char *phrase_period(Arena *arena, const VolumeRecord *volume, const Volume
     return period->day;
 }
 
-const char *phrase_status(Status status)
+const char *phrase_status(const Report *report)
 {
     static const char *const WORDS[] = {
         [STATUS_PASS] = "Passed",
         [STATUS_FAIL] = "Failed",
         [STATUS_ERROR] = "Could not check",
     };
-    return WORDS[status];
+    return tone_of_report(report) == TONE_PLAIN ? "Planned, not run" : WORDS[report_status(report)];
+}
+
+static bool any_scope(const Report *report)
+{
+    for (size_t i = 0; i < report->models.count; i++) {
+        if (report->models.items[i].scope.count) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const char *share_of_models(Arena *arena, size_t count, size_t all, const char *singular, const char *plural)
+{
+    return arena_printf(arena, "%s of %s %s", text_number(arena, (int64_t)count),
+                        text_count(arena, (int64_t)all, "model"), count == 1 ? singular : plural);
+}
+
+const char *phrase_headline(Arena *arena, const Report *report)
+{
+    Status status = report_status(report);
+    size_t all = report->models.count;
+    size_t different = count_verdict(report, VERDICT_DIFFERENT);
+    if (status == STATUS_FAIL && different) {
+        return all == 1 ? "The tables differ" : share_of_models(arena, different, all, "differs", "differ");
+    }
+    if (status == STATUS_FAIL && count_verdict(report, VERDICT_ANOMALOUS)) {
+        return "Volumes are out of range";
+    }
+    if (status == STATUS_PASS && different) {
+        return "Passed, with accepted differences";
+    }
+    if (status == STATUS_PASS && all && count_verdict(report, VERDICT_IDENTICAL) == all) {
+        return any_scope(report) ? "Identical, within a narrowed scope" : "The tables are identical";
+    }
+    if (status == STATUS_PASS && all && text_equal(report->command, "audit")) {
+        return share_of_models(arena, count_verdict(report, VERDICT_READY), all, "is ready", "are ready");
+    }
+    return phrase_status(report);
 }
 
 const char *phrase_tally(Arena *arena, const Report *report)
 {
-    int64_t counts[VERDICT_NOT_CHECKED + 1] = {0};
     int64_t failing = 0;
     int64_t accepted = 0;
     for (size_t i = 0; i < report->models.count; i++) {
         const ModelReport *model = &report->models.items[i];
-        counts[model->verdict]++;
         for (size_t j = 0; j < model->findings.count; j++) {
             failing += finding_fails(&model->findings.items[j], report->fail_on);
             accepted += model->findings.items[j].accepted != NULL;
@@ -155,14 +204,16 @@ const char *phrase_tally(Arena *arena, const Report *report)
     }
     Strings verdicts = {0};
     for (Verdict verdict = VERDICT_IDENTICAL; verdict <= VERDICT_NOT_CHECKED; verdict++) {
-        if (counts[verdict]) {
-            bool plural = verdict == VERDICT_NEEDS_WORK && counts[verdict] > 1;
-            strings_addf(arena, &verdicts, "%s %s", text_number(arena, counts[verdict]),
+        int64_t count = (int64_t)count_verdict(report, verdict);
+        if (count) {
+            bool plural = verdict == VERDICT_NEEDS_WORK && count > 1;
+            strings_addf(arena, &verdicts, "%s %s", text_number(arena, count),
                          plural ? "need work" : phrase_key(arena, verdict_name(verdict)));
         }
     }
-    if (counts[VERDICT_ERROR]) {
-        strings_addf(arena, &verdicts, "%s with an error", text_number(arena, counts[VERDICT_ERROR]));
+    int64_t errors = (int64_t)count_verdict(report, VERDICT_ERROR);
+    if (errors) {
+        strings_addf(arena, &verdicts, "%s with an error", text_number(arena, errors));
     }
     Text tally = {.arena = arena};
     text_add(&tally, text_count(arena, (int64_t)report->models.count, "model"));

@@ -16,7 +16,7 @@ Tone tone_of_verdict(Verdict verdict);
 /* Its verdict's, unless its findings say otherwise. */
 Tone tone_of_model(const ModelReport *model, Severity fail_on);
 Tone tone_of_finding(const Finding *finding);
-Tone tone_of_status(Status status);
+Tone tone_of_report(const Report *report);
 
 /* A snake_case key, with spaces. */
 const char *phrase_key(Arena *arena, const char *key);
@@ -28,8 +28,10 @@ const char *phrase_day(const DayCount *day);
 /* A judged period's day, or its hour. */
 const char *phrase_period(Arena *arena, const VolumeRecord *volume, const VolumePeriod *period);
 
-/* "Passed", "Failed" or "Could not check". */
-const char *phrase_status(Status status);
+/* "Passed", "Failed" or "Could not check"; but a dry run has passed nothing. */
+const char *phrase_status(const Report *report);
+/* The answer to what was asked, such as "2 of 3 models differ". */
+const char *phrase_headline(Arena *arena, const Report *report);
 /* "3 models: 1 identical, 2 different" */
 const char *phrase_tally(Arena *arena, const Report *report);
 /* The database and whose behaviour was reproduced; empty where the report names neither. */
@@ -53,6 +55,7 @@ const char *phrase_first_run(Arena *arena, const FirstRun *way);
 
 typedef LIST(const ModelReport *) Models;
 
+size_t count_verdict(const Report *report, Verdict verdict);
 /* Errors, failures and then the rest by verdict, each in the report's order. */
 Models models_worst_first(Arena *arena, const Report *report);
 /* The codes of its errors and warnings, each once; for an unsuitable model, of its other findings too. */

@@ -95,7 +95,7 @@ typedef struct {
     Side side;
     int64_t rows;
     const char *message;
-    const char *file; /* or NULL */
+    const char *file; /* as it opens from the working directory; or NULL */
     int line;
     Facts facts;
     LIST(EvidenceTable) tables;
@@ -228,7 +228,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    const char *file; /* or NULL */
+    const char *file; /* as it opens from the working directory; or NULL */
     Verdict verdict;
     const char *error; /* with VERDICT_ERROR */
     const char *hint;
@@ -250,9 +250,8 @@ typedef enum {
 
 typedef struct {
     const char *command;
-    const char *warehouse;         /* or NULL */
-    const char *database;          /* a label without credentials, or NULL */
-    const char *project_directory; /* to which the files of models and findings are relative; or NULL */
+    const char *warehouse; /* or NULL */
+    const char *database;  /* a label without credentials, or NULL */
     Instant started;
     Severity fail_on;  /* findings this severe fail, unless accepted */
     const char *error; /* what stopped the whole command, or NULL */

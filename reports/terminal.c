@@ -300,8 +300,7 @@ const char *report_terminal(Arena *arena, const Report *report, TerminalStyle st
     if (*setting) {
         add_line(&screen, 0, FAINT, arena_printf(arena, "Run %s.", setting));
     }
-    Status status = report_status(report);
-    add_styled(&screen, COLOURS[tone_of_status(status)], phrase_status(status));
+    add_styled(&screen, COLOURS[tone_of_report(report)], phrase_status(report));
     text_addf(&screen.out, ". %s.\n", phrase_tally(arena, report));
     return text_string(&screen.out);
 }

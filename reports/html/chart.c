@@ -15,6 +15,7 @@ enum {
     LABEL_LENGTH = 18
 };
 static const double BAR_SHARE = 0.76;
+static const double WIDEST_BARS = 0.1;  /* of the plot, for one slot */
 static const double LEAST_HEIGHT = 1.5; /* so that one row among millions still shows */
 
 typedef struct {
@@ -98,8 +99,8 @@ static size_t count_shape(const Chart *chart, size_t before, Shape shape)
 static double bar_width(const Chart *chart, size_t index)
 {
     bool in_band = count_shape(chart, chart->series.count, SHAPE_BAND) > 0;
-    return (in_band ? BAR_SHARE / 2 : BAR_SHARE) /
-           (double)count_shape(chart, chart->series.count, chart->series.items[index].shape);
+    double share = fmin(in_band ? BAR_SHARE / 2 : BAR_SHARE, WIDEST_BARS * (double)chart->labels.count);
+    return share / (double)count_shape(chart, chart->series.count, chart->series.items[index].shape);
 }
 
 /* From the middle of the slot. */
@@ -198,7 +199,8 @@ static void draw_figures(Text *out, const Chart *chart, Scale scale)
             double value = plotted(&chart->series.items[i], slot);
             if (value > 0) {
                 text_addf(out, "<span class=\"figure\" style=\"left:%.2f%%;top:%.2f%%\">%s</span>",
-                          across(chart, (double)slot + middle), depth(scale, value), brief_number(out->arena, value));
+                          across(chart, (double)slot + middle), depth(scale, value),
+                          value < 10000 ? phrase_real(out->arena, value) : brief_number(out->arena, value));
             }
         }
     }
@@ -208,9 +210,8 @@ static void draw_rules(Text *out, const Chart *chart)
 {
     for (size_t i = 0; i < chart->rules.count; i++) {
         const Rule *rule = &chart->rules.items[i];
-        double left = across(chart, (double)rule->slots_before);
-        text_addf(out, "<div class=\"rule%s\" style=\"%s:%.2f%%;--row:%zu\">", left > 50 ? " leftward" : "",
-                  left > 50 ? "right" : "left", left > 50 ? 100 - left : left, i + 1);
+        text_addf(out, "<div class=\"rule %s\" style=\"width:%.2f%%;--row:%zu\">", rule->class_name,
+                  across(chart, (double)rule->slots_before), i + 1);
         markup_element(out, "span", NULL, rule->label);
         text_add(out, "</div>");
     }

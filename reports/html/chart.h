@@ -19,8 +19,10 @@ typedef struct {
     double *floors;
 } Series;
 
+/* A window that covers the slots from the first onwards. */
 typedef struct {
     const char *label;
+    const char *class_name;
     size_t slots_before;
 } Rule;
 

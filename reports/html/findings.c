@@ -17,21 +17,19 @@ static double number_of(Datum datum)
     return datum.kind == DATUM_REAL ? datum.real : (double)datum.integer;
 }
 
-static const char *series_class(const char *column, size_t index)
+/* Each version keeps its colour wherever it is named. */
+static const char *side_class(const char *name, const char *otherwise)
 {
-    static const char *const OTHERS[] = {"first", "second", "third"};
-    static const char *const SIDES[] = {"legacy", "microbatch"};
-    for (size_t i = 0; i < COUNT_OF(SIDES); i++) {
-        if (strstr(column, SIDES[i])) {
-            return SIDES[i];
-        }
+    if (strstr(name, "legacy")) {
+        return "legacy";
     }
-    return OTHERS[index % COUNT_OF(OTHERS)];
+    return strstr(name, "microbatch") ? "microbatch" : otherwise;
 }
 
 static void add_chart(Text *out, const EvidenceTable *table)
 {
     Arena *arena = out->arena;
+    static const char *const COLOURS[] = {"first", "second", "third"};
     size_t rows = evidence_rows(table);
     Chart chart = {.title = table->title, .axis = phrase_key(arena, table->columns.items[0])};
     for (size_t row = 0; row < rows; row++) {
@@ -39,13 +37,15 @@ static void add_chart(Text *out, const EvidenceTable *table)
     }
     for (size_t column = 1; column < table->columns.count; column++) {
         const char *name = phrase_key(arena, table->columns.items[column]);
-        double *values = chart_add_series(arena, &chart, name, series_class(name, column - 1), SHAPE_BARS);
+        double *values = chart_add_series(arena, &chart, name,
+                                          side_class(name, COLOURS[(column - 1) % COUNT_OF(COLOURS)]), SHAPE_BARS);
         for (size_t row = 0; row < rows; row++) {
             values[row] = number_of(evidence_cell(table, row, column));
         }
     }
     for (size_t i = 0; i < table->markers.count; i++) {
-        Rule rule = {.label = table->markers.items[i].label};
+        const char *label = table->markers.items[i].label;
+        Rule rule = {.label = label, .class_name = side_class(label, "plain")};
         for (size_t row = 0; row < rows; row++) {
             if (number_of(evidence_cell(table, row, 0)) <= table->markers.items[i].after) {
                 rule.slots_before = row + 1;
@@ -58,17 +58,34 @@ static void add_chart(Text *out, const EvidenceTable *table)
 
 static void add_evidence_table(Text *out, const EvidenceTable *table)
 {
+    bool samples = strstr(table->key, "sample"); /* whose columns are the user's own */
+    EvidenceTable readable = *table;
+    if (!samples) {
+        readable.columns = (Strings){0};
+        for (size_t i = 0; i < table->columns.count; i++) {
+            LIST_PUSH(out->arena, &readable.columns, phrase_key(out->arena, table->columns.items[i]));
+        }
+    }
     size_t rows = evidence_rows(table);
-    if (!rows) {
-        return;
-    }
-    if (table->chart) {
-        add_chart(out, table);
-    }
-    html_open_fold(out, table->chart ? "The same as a table" : table->title, NULL,
-                   !table->chart && rows <= OPEN_TABLE_ROWS);
-    html_table(out, table);
+    html_open_fold(out, table->title, table->chart ? "as a table" : text_number(out->arena, (int64_t)rows),
+                   !table->chart && !samples && rows <= OPEN_TABLE_ROWS);
+    html_table(out, &readable);
     html_close_fold(out);
+}
+
+static void add_evidence(Text *out, const Finding *finding)
+{
+    for (size_t i = 0; i < finding->tables.count; i++) {
+        if (finding->tables.items[i].chart) {
+            add_chart(out, &finding->tables.items[i]);
+        }
+    }
+    html_facts(out, finding->facts);
+    for (size_t i = 0; i < finding->tables.count; i++) {
+        if (evidence_rows(&finding->tables.items[i])) {
+            add_evidence_table(out, &finding->tables.items[i]);
+        }
+    }
 }
 
 static void add_fix(Text *out, const Fix *fix)
@@ -101,10 +118,7 @@ static void add_finding(Text *out, const Finding *finding)
     if (finding->fix.text) {
         add_fix(out, &finding->fix);
     }
-    html_facts(out, finding->facts);
-    for (size_t i = 0; i < finding->tables.count; i++) {
-        add_evidence_table(out, &finding->tables.items[i]);
-    }
+    add_evidence(out, finding);
     text_add(out, "</article>\n");
 }
 

@@ -92,8 +92,8 @@ static void add_model_body(Text *out, const ModelReport *model)
     if (model->volume) {
         html_volume(out, model->volume);
     }
-    html_notes(out, model->notes);
     html_findings(out, model);
+    html_notes(out, model->notes);
     if (model->comparison) {
         html_comparison_details(out, model->comparison);
     }
@@ -163,18 +163,15 @@ static void add_few_models(Text *out, const Report *report, Models models)
     }
 }
 
-static void add_verdict_filters(Text *out, Models models)
+static void add_verdict_filters(Text *out, const Report *report)
 {
     Arena *arena = out->arena;
-    int64_t counts[VERDICT_NOT_CHECKED + 1] = {0};
-    for (size_t i = 0; i < models.count; i++) {
-        counts[models.items[i]->verdict]++;
-    }
     text_add(out, "<div class=\"filters\">");
     for (Verdict verdict = VERDICT_ERROR; verdict <= VERDICT_NOT_CHECKED; verdict++) {
-        if (counts[verdict]) {
+        int64_t count = (int64_t)count_verdict(report, verdict);
+        if (count) {
             text_addf(out, "<button class=\"%s\" data-show=\"%s\" aria-pressed=\"false\"><b>%s</b> %s</button>",
-                      html_tone(tone_of_verdict(verdict)), verdict_name(verdict), text_number(arena, counts[verdict]),
+                      html_tone(tone_of_verdict(verdict)), verdict_name(verdict), text_number(arena, count),
                       phrase_key(arena, verdict_name(verdict)));
         }
     }
@@ -184,7 +181,7 @@ static void add_verdict_filters(Text *out, Models models)
 
 static void add_project(Text *out, const Report *report, Models models)
 {
-    add_verdict_filters(out, models);
+    add_verdict_filters(out, report);
     text_add(out, "<section class=\"list project\"><div class=\"line headings\">"
                   "<button data-sort=\"name\">Model</button>"
                   "<button data-sort=\"rank\" data-order=\"up\">Verdict</button>"
@@ -198,10 +195,13 @@ static void add_project(Text *out, const Report *report, Models models)
 static void add_verdict(Text *out, const Report *report)
 {
     Arena *arena = out->arena;
-    Status status = report_status(report);
     text_addf(out, "<header class=\"top\"><p class=\"brand\"><b>batchproof</b> %s<time>%.16s UTC</time></p>\n",
               report->command, instant_plain(arena, report->started));
-    markup_element(out, "h1", html_tone(tone_of_status(status)), phrase_status(status));
+    bool reserved = count_verdict(report, VERDICT_NEEDS_WORK) || count_verdict(report, VERDICT_DIFFERENT) ||
+                    count_verdict(report, VERDICT_UNSUITABLE);
+    Tone tone = tone_of_report(report);
+    markup_element(out, "h1", html_tone(tone == TONE_GOOD && reserved ? TONE_CAUTION : tone),
+                   phrase_headline(arena, report));
     if (report->models.count) {
         markup_element(out, "p", "tally", phrase_tally(arena, report));
     }
@@ -223,7 +223,7 @@ const char *report_html(Arena *arena, const Report *report)
               "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
               "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
               "<title>%s: batchproof %s</title>\n<style>\n%s</style>\n</head>\n<body>\n<main>\n",
-              phrase_status(report_status(report)), report->command, asset_text("report/report.css"));
+              phrase_headline(arena, report), report->command, asset_text("report/report.css"));
     add_verdict(&out, report);
     Models models = models_worst_first(arena, report);
     if (models.count > OPEN_MODELS || (models.count > 1 && text_equal(report->command, "audit"))) {

@@ -18,10 +18,12 @@ enum {
     WIDEST_PROSE = 120
 };
 
-static const struct {
+typedef struct {
     OptionId option;
     const char *(*write)(Arena *arena, const Report *report);
-} FORMATS[] = {
+} Format;
+
+static const Format FORMATS[] = {
     {OPTION_JSON, report_json},
     {OPTION_HTML, report_html},
     {OPTION_MARKDOWN, report_markdown},
@@ -94,24 +96,11 @@ static void print_log(Arena *arena, FILE *stream, const char *text)
     print(stream, in_github_actions() ? annotations_defuse(arena, text) : text);
 }
 
-/* GitHub takes an annotation's path from the root of the checkout. NULL where the project is not below it. */
-static const char *project_in_checkout(Arena *arena, const char *directory)
-{
-    const char *checkout = getenv("GITHUB_WORKSPACE");
-    char root[PATH_MAX];
-    char project[PATH_MAX];
-    if (!directory || !realpath(checkout ? checkout : ".", root) || !realpath(directory, project)) {
-        return NULL;
-    }
-    const char *prefix = arena_printf(arena, "%s/", root);
-    return text_starts_with(project, prefix) ? arena_strdup(arena, project + strlen(prefix)) : NULL;
-}
-
 void output_annotations(const Invocation *invocation)
 {
     if (in_github_actions()) {
-        const char *root = project_in_checkout(invocation->arena, invocation->report.project_directory);
-        print(stream_for_people(invocation), report_annotations(invocation->arena, &invocation->report, root));
+        const char *checkout = getenv("GITHUB_WORKSPACE");
+        print(stream_for_people(invocation), report_annotations(invocation->arena, &invocation->report, checkout));
     }
 }
 
@@ -151,6 +140,19 @@ static bool check_destination(Arena *arena, const char *flag, const char *path, 
     return true;
 }
 
+/* One spelling for a file that may not exist yet. */
+static const char *full_path(Arena *arena, const char *path)
+{
+    char resolved[PATH_MAX];
+    if (realpath(path, resolved)) {
+        return arena_strdup(arena, resolved);
+    }
+    if (realpath(dirname(arena_strdup(arena, path)), resolved)) {
+        return arena_printf(arena, "%s/%s", resolved, basename(arena_strdup(arena, path)));
+    }
+    return path;
+}
+
 bool output_check(const Invocation *invocation, Error *err)
 {
     Strings taken = {0};
@@ -160,7 +162,7 @@ bool output_check(const Invocation *invocation, Error *err)
             continue;
         }
         bool standard = is_standard_output(path);
-        const char *destination = standard ? "standard output" : path;
+        const char *destination = standard ? "standard output" : full_path(invocation->arena, path);
         if (strings_contain(taken, destination)) {
             error_set(err, ERROR_INPUT, "two reports would go to %s", destination);
             return error_hint(err, "Give each format a file of its own.");
@@ -173,26 +175,54 @@ bool output_check(const Invocation *invocation, Error *err)
     return true;
 }
 
-void output_reports(Invocation *invocation)
+static bool check_standard_output(Error *err)
 {
+    return (fflush(stdout) == 0 && !ferror(stdout)) || error_set(err, ERROR_SYSTEM, "cannot write to standard output");
+}
+
+static bool write_report(const Report *report, const Format *format, const char *path, Error *err)
+{
+    Arena scratch = {0};
+    const char *text = format->write(&scratch, report);
+    bool ok = true;
+    if (is_standard_output(path)) {
+        print(stdout, text);
+        ok = check_standard_output(err);
+    } else {
+        ok = file_replace(path, text, err);
+    }
+    arena_release(&scratch);
+    return ok;
+}
+
+/* Those bound for standard output, or the others. Returns whether each was written. */
+static bool write_reports(Invocation *invocation, bool to_standard_output)
+{
+    bool all = true;
     for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
         const char *path = option_text(&invocation->arguments, FORMATS[i].option);
-        Arena scratch = {0};
         Error err;
-        if (is_standard_output(path)) {
-            print(stdout, FORMATS[i].write(&scratch, &invocation->report));
-        } else if (path && !file_replace(path, FORMATS[i].write(&scratch, &invocation->report), &err)) {
+        if (path && is_standard_output(path) == to_standard_output &&
+            !write_report(&invocation->report, &FORMATS[i], path, &err)) {
             report_fail(invocation->arena, &invocation->report, &err);
+            all = false;
         }
-        arena_release(&scratch);
+    }
+    return all;
+}
+
+void output_reports(Invocation *invocation)
+{
+    bool files_written = write_reports(invocation, false);
+    if (!write_reports(invocation, true) || !files_written) {
+        write_reports(invocation, false); /* so that none claims another status than the exit does */
     }
 }
 
 void output_finish(Invocation *invocation)
 {
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        Error err;
-        error_set(&err, ERROR_SYSTEM, "cannot write to standard output");
+    Error err;
+    if (!check_standard_output(&err)) {
         report_fail(invocation->arena, &invocation->report, &err);
     }
     print_log(invocation->arena, stderr,

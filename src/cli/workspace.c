@@ -103,7 +103,6 @@ bool workspace_open(Invocation *invocation, const WorkspaceNeeds *needs, Workspa
     if (!load_project(invocation, needs->project, &options, out, err)) {
         return false;
     }
-    invocation->report.project_directory = out->project ? out->project->directory : NULL;
     out->warehouse = choose_warehouse(&invocation->arguments, out);
     if (command_takes(invocation->arena, invocation->command, OPTION_WAREHOUSE)) {
         invocation->report.warehouse = out->warehouse->name;

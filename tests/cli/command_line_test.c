@@ -95,6 +95,11 @@ Test(command_line, every_flag_is_named_and_taken_by_a_command)
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
         cr_assert_not_null(OPTIONS[id].name, "option %d has no row", id);
         cr_expect_eq(OPTIONS[id].placeholder == NULL, OPTIONS[id].type == TYPE_SWITCH, "--%s", OPTIONS[id].name);
+        const Command *const *command = COMMANDS;
+        while (*command && !command_takes(test_arena(), *command, id)) {
+            command++;
+        }
+        cr_expect_not_null(*command, "no command takes --%s", OPTIONS[id].name);
     }
 }
 

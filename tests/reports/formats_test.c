@@ -180,14 +180,27 @@ Test(formats, junit_counts_each_outcome)
     expect_holds(report_junit(arena, &stopped), "tests=\"1\" failures=\"0\" errors=\"1\"");
 }
 
-Test(formats, an_annotation_is_one_line_with_a_path_from_the_checkout)
+Test(formats, an_annotation_is_one_line)
 {
     Report report = replay_of("a,b:100%\n::error::c");
-    const char *lines = report_annotations(test_arena(), &report, "dbt");
+    const char *lines = report_annotations(test_arena(), &report, NULL);
     cr_expect_eq(occurrences(lines, "\n"), 1);
-    expect_holds(lines, "::error file=dbt/a%2Cb%3A100%25%0A%3A%3Aerror%3A%3Ac,line=3,title=lookback in ");
+    expect_holds(lines, "::error file=a%2Cb%3A100%25%0A%3A%3Aerror%3A%3Ac,line=3,title=lookback in ");
     report.models.items[0].findings.items[0].accepted = "--accept lookback";
     expect_holds(report_annotations(test_arena(), &report, NULL), "::notice file=a%2C");
+}
+
+Test(formats, an_annotations_path_starts_at_the_checkout)
+{
+    Report report = replay_of(test_write("dbt/models/orders.sql", "select 1"));
+    expect_holds(report_annotations(test_arena(), &report, test_directory()), " file=dbt/models/orders.sql,line=3,");
+}
+
+Test(formats, a_dry_run_is_not_called_a_pass)
+{
+    Report report = sample_report(test_arena(), (ModelReport){.name = "orders", .verdict = VERDICT_PLANNED});
+    expect_holds(terminal(test_arena(), &report), "Planned, not run. 1 model");
+    expect_lacks(report_html(test_arena(), &report), "Passed");
 }
 
 Test(formats, a_log_holds_no_workflow_command)
@@ -208,5 +221,5 @@ Test(formats, the_day_chart_marks_differing_days_and_shows_empty_ones)
 Test(formats, a_window_is_drawn_after_the_last_bar_that_it_covers)
 {
     Report report = replay_of("orders");
-    expect_holds(report_html(test_arena(), &report), "style=\"left:33.33%;--row:1\"><span>microbatch window</span>");
+    expect_holds(report_html(test_arena(), &report), "style=\"width:33.33%;--row:1\"><span>microbatch window</span>");
 }

@@ -1,0 +1,63 @@
+"""Real reports, written once by each command."""
+
+import os
+import sqlite3
+import subprocess
+from contextlib import closing
+from datetime import date, timedelta
+
+import pytest
+from samples import AWKWARD
+
+FORMATS = {"--json": "json", "--html": "html", "--markdown": "md", "--junit": "xml"}
+
+
+def quoted(name):
+    return '"' + name.replace('"', '""') + '"'
+
+
+def fill_tables(path):
+    """Ten years of days, of which one lacks a row, and two tables whose every name and value is awkward."""
+    days = [(date(2015, 1, 1) + timedelta(n)).isoformat() for n in range(3653)]
+    name = quoted(AWKWARD)
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("create table old (id integer, day text, shop text)")
+        rows = [(n * 100 + i, day, "ab"[i % 2]) for n, day in enumerate(days) for i in range(20 + n // 200)]
+        db.executemany("insert into old values (?, ?, ?)", rows)
+        db.execute("create table new as select * from old where id <> 200000")
+        db.execute("create table holed as select * from old where day <> '2024-12-20'")
+        for table, value in (("plain", "x"), (name, AWKWARD)):
+            db.execute(f"create table {table} (id integer, day text, {name} text)")
+            db.execute(f"insert into {table} values (1, '2025-03-01', ?), (2, null, cast(x'ff1b' as text))", [value])
+        db.execute(f"delete from {name} where id = 2")
+
+
+@pytest.fixture(scope="session")
+def reports(tmp_path_factory):
+    """The folder that holds NAME.json, NAME.html, NAME.md and NAME.xml for each name in samples.NAMES."""
+    folder = tmp_path_factory.mktemp("reports")
+    environment = {key: value for key, value in os.environ.items() if key != "BATCHPROOF_DB"}
+
+    def run(status, *arguments):
+        command = [os.environ["BATCHPROOF"], *arguments]
+        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+        assert done.returncode == status, done.stdout + done.stderr
+
+    def write(name, status, *arguments):
+        run(status, *arguments, *(word for flag, ending in FORMATS.items() for word in (flag, f"{name}.{ending}")))
+
+    run(0, "demo", "--out", "demo")
+    fill_tables(folder / "tables.db")
+    project = ["--project-dir", "demo/shop"]
+    shop = [*project, "--db", "sqlite:demo/shop/shop.db"]
+    tables = ["--db", "sqlite:tables.db", "--event-time", "day"]
+    write("audit", 0, "audit", *shop)
+    write("planned", 0, "replay", "sales_legacy", "sales", "--dry-run", *shop)
+    write("accepted", 0, "replay", "sales_legacy", "sales", "--accept", "lookback", *shop)
+    write("replay", 1, "replay", "sales_legacy", "sales", "--keep", *shop)
+    write("unchanged", 0, "check", "--state", "demo/shop", *shop)
+    write("decade", 1, "compare", "old", "new", *tables)
+    write("awkward", 1, "compare", "plain", quoted(AWKWARD), "--key", "id", "--where", "id > 0", *tables)
+    write("volume", 1, "volume", "holed", "--at", "2025-01-01", "--from", "2024-11-01", "--by", "shop", *tables)
+    write("stopped", 2, "compare", "old", quoted("no " + AWKWARD), *tables)
+    return folder
