@@ -190,7 +190,7 @@ TestEachEngine(table_causes, future_event_time)
     Db *db = twins(engine, "insert into legacy values (900, '2099-01-01', null, 1), (901, '2025-07-01', null, 1)");
     expect_text(causes(db, (Flags){0}), "future_event_time microbatch 2");
     test_run(db, "delete from legacy where id between 400 and 479");
-    expect_text(causes(db, (Flags){0}), "future_event_time both 82");
+    expect_text(causes(db, (Flags){0}), "future_event_time legacy 82");
     expect_holds(first()->message, "max()");
 }
 
@@ -215,6 +215,13 @@ TestEachEngine(table_causes, missed_runs)
                 "dbt run --select events --event-time-start \"2025-03-05\" --event-time-end \"2025-03-07\"");
     expect_text(causes(db, (Flags){.hourly = true}), "missed_runs microbatch 75");
     expect_holds(first()->fix.commands.items[1], "\"2025-03-11 05:00:00\" --event-time-end \"2025-03-11 08:00:00\"");
+}
+
+TestEachEngine(table_causes, missed_runs_start_where_the_last_run_stopped)
+{
+    Db *db = twins(engine, "delete from microbatch where id between 78 and 119 or id = 73");
+    expect_text(causes(db, (Flags){0}), "missed_runs microbatch 42, unexplained unknown 1");
+    expect_holds(first()->message, "from 2025-03-04 until 2025-03-06");
 }
 
 TestEachEngine(table_causes, lookback)

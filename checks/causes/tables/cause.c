@@ -25,6 +25,11 @@ const char *inquiry_period(const Inquiry *inquiry, const char *epoch)
     return text_string(&text);
 }
 
+const DayNumbers *inquiry_period_days(const Inquiry *inquiry)
+{
+    return inquiry->options.period <= PERIOD_DAY ? inquiry->asked.days : NULL;
+}
+
 const char *inquiry_partition(const Inquiry *inquiry, const bool *left_out)
 {
     Text text = {.arena = inquiry->arena};

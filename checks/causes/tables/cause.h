@@ -60,6 +60,8 @@ extern const TableCause TABLE_SCHEMA, TABLE_NULL_EVENT_TIME, TABLE_UTC_DAY_COLUM
 
 /* The number of the period that holds a time in seconds. */
 const char *inquiry_period(const Inquiry *inquiry, const char *epoch);
+/* The days to read to have each period with differing rows whole; NULL for all. */
+const DayNumbers *inquiry_period_days(const Inquiry *inquiry);
 /* "partition by ..." over the shared columns that are not left out; empty where all are. */
 const char *inquiry_partition(const Inquiry *inquiry, const bool *left_out);
 /* The side that lacks the rows. */

@@ -51,15 +51,13 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
 {
     Arena *arena = inquiry->arena;
     Strings key = inquiry->comparison->key;
+    const char *copies = text_count(arena, finding->rows, "row");
     const char *repeated =
-        key.count ? arena_printf(arena, "a row or key (%s)", strings_join(arena, key, ", ")) : "a row";
+        key.count ? arena_printf(arena, "the key (%s) of a row", strings_join(arena, key, ", ")) : "a row";
     finding->side = !taken->microbatch ? SIDE_LEGACY : taken->legacy ? SIDE_BOTH : SIDE_MICROBATCH;
-    finding->message =
-        arena_printf(arena, "%s holds %s more often than the other table does: %s in legacy, %s in microbatch.",
-                     finding->side == SIDE_BOTH ? "One table"
-                     : taken->legacy            ? "Legacy"
-                                                : "Microbatch",
-                     repeated, text_count(arena, taken->legacy, "such row"), text_number(arena, taken->microbatch));
+    finding->message = arena_printf(arena, "In %s, %s repeat%s %s that the other table has less often.",
+                                    finding->side == SIDE_BOTH ? "one table" : side_name(finding->side), copies,
+                                    finding->rows == 1 ? "s" : "", repeated);
     if (key.count) {
         facts_add(arena, &finding->facts, "key", datum_texts(key));
     }

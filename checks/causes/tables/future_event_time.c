@@ -92,6 +92,7 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
     const char *column = inquiry->comparison->event_time;
     finding->side = taken_lacking_side(taken);
     if (finding->facts.count && taken->microbatch) {
+        finding->side = SIDE_LEGACY;
         finding->message =
             arena_printf(arena,
                          "Legacy holds a row whose %s lies in the future, and lacks %s from %s on, as "

@@ -9,7 +9,7 @@ enum {
 static const char *last_reading(const Inquiry *inquiry, Side side)
 {
     const char *name = side_name(side);
-    const DayNumbers *days = inquiry->options.period <= PERIOD_DAY ? inquiry->asked.days : NULL;
+    const DayNumbers *days = inquiry_period_days(inquiry);
     return arena_printf(inquiry->arena,
                         "left join (\n  select %s as bp_%s_period, max(bp_load) as bp_%s_load, "
                         "max(bp_load - bp_time) as bp_%s_delay\n"
