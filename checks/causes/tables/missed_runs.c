@@ -1,4 +1,4 @@
-/* Whole batches are absent from microbatch, and the one before them stops where the last run left it. */
+/* Whole batches are absent from microbatch. */
 #include "checks/causes/tables/cause.h"
 #include "dbt/batch.h"
 
@@ -41,59 +41,41 @@ static bool claim(const Inquiry *inquiry, Claim *out, Error *err)
                                   strings_join(arena, empty, ", "));
     out->detail = "bp_period";
     if (inquiry->options.loaded_at) { /* A batch all of whose rows came late may well have run, and found none. */
-        const char *list = strings_join(arena, empty, ", ");
-        out->join = arena_printf(
-            arena,
-            "left join (\n  select %s as bp_held, max(bp_time) as bp_newest\n"
-            "  from (select %s as bp_time %s) as bp_rows group by 1\n) as bp_ends on bp_held = bp_period",
-            inquiry_period(inquiry, "bp_time"), compare_event(inquiry->sql, inquiry->plan, SIDE_MICROBATCH),
-            compare_from(inquiry->sql, inquiry->plan, SIDE_MICROBATCH, inquiry_period_days(inquiry)));
-        out->condition = arena_printf(arena,
-                                      "bp_surplus > 0 and bp_updated = 0\n"
-                                      "    and (bp_period in (%s) or bp_period + 1 in (%s) and bp_event > bp_newest)",
-                                      list, list);
-        out->detail = "bp_period";
-        if (inquiry->options.loaded_at) { /* A batch all of whose rows came late may well have run, and found none. */
-            out->condition =
-                arena_printf(arena, "%s\n    and min(coalesce(%s - bp_period, 0)) over (partition by bp_period) <= 1",
-                             out->condition, inquiry_period(inquiry, "bp_loaded"));
-        }
-        return true;
+        out->condition =
+            arena_printf(arena, "%s\n    and min(coalesce(%s - bp_period, 0)) over (partition by bp_period) <= 1",
+                         out->condition, inquiry_period(inquiry, "bp_loaded"));
     }
+    return true;
+}
 
-    static void describe(const Inquiry *inquiry, const Taken *taken, Finding *finding)
-    {
-        Arena *arena = inquiry->arena;
-        Period period = inquiry->options.period;
-        EvidenceTable holes = {
-            .key = "holes", .title = "Holes", .columns = strings_split(arena, "start,end,rows", ',')};
-        int64_t count = 0;
-        for (size_t first = 0, end = 0; first < taken->tallies.count; first = end, count++) {
-            const Tally *tallies = taken->tallies.items;
-            int64_t rows = 0;
-            do {
-                rows += tallies[end++].legacy;
-            } while (end < taken->tallies.count && tallies[end].detail == tallies[end - 1].detail + 1);
-            Window hole = {period_start(period, tallies[first].detail),
-                           period_start(period, tallies[end - 1].detail + 1)};
-            LIST_PUSH(arena, &holes.cells, datum_text(instant_brief(arena, hole.start)));
-            LIST_PUSH(arena, &holes.cells, datum_text(instant_brief(arena, hole.end)));
-            LIST_PUSH(arena, &holes.cells, datum_integer(rows));
-            if (count < COMMAND_LIMIT) {
-                LIST_PUSH(arena, &finding->fix.commands, batch_backfill_command(arena, inquiry->options.model, hole));
-            }
+static void describe(const Inquiry *inquiry, const Taken *taken, Finding *finding)
+{
+    Arena *arena = inquiry->arena;
+    Period period = inquiry->options.period;
+    EvidenceTable holes = {.key = "holes", .title = "Holes", .columns = strings_split(arena, "start,end,rows", ',')};
+    int64_t count = 0;
+    for (size_t first = 0, end = 0; first < taken->tallies.count; first = end, count++) {
+        const Tally *tallies = taken->tallies.items;
+        int64_t rows = 0;
+        do {
+            rows += tallies[end++].legacy;
+        } while (end < taken->tallies.count && tallies[end].detail == tallies[end - 1].detail + 1);
+        Window hole = {period_start(period, tallies[first].detail), period_start(period, tallies[end - 1].detail + 1)};
+        LIST_PUSH(arena, &holes.cells, datum_text(instant_brief(arena, hole.start)));
+        LIST_PUSH(arena, &holes.cells, datum_text(instant_brief(arena, hole.end)));
+        LIST_PUSH(arena, &holes.cells, datum_integer(rows));
+        if (count < COMMAND_LIMIT) {
+            LIST_PUSH(arena, &finding->fix.commands, batch_backfill_command(arena, inquiry->options.model, hole));
         }
-        LIST_PUSH(arena, &finding->tables, holes);
-        finding->side = SIDE_MICROBATCH;
-        finding->message =
-            arena_printf(arena, "Whole %ss are absent from microbatch: it lacks %s in %s, %sfrom %s until %s.",
-                         period_name(period), text_count(arena, finding->rows, "row"), text_count(arena, count, "hole"),
-                         count > 1 ? "the first " : "", holes.cells.items[0].text, holes.cells.items[1].text);
-        finding->fix.text =
-            arena_printf(arena,
-                         "Microbatch counts back from the clock, so it never fills a hole that is older than "
-                         "its lookback. Backfill %s.",
-                         count > COMMAND_LIMIT ? "each; these commands fill the oldest" : "each");
     }
+    LIST_PUSH(arena, &finding->tables, holes);
+    finding->side = SIDE_MICROBATCH;
+    finding->message = arena_printf(arena, "Microbatch has nothing for %s in which legacy has %s, the first at %s.",
+                                    text_count(arena, (int64_t)taken->tallies.count, period_name(period)),
+                                    text_count(arena, finding->rows, "row"), holes.cells.items[0].text);
+    finding->fix.text =
+        arena_printf(arena, "Microbatch counts back from the clock and never fills a hole. Backfill %s.",
+                     count > COMMAND_LIMIT ? "each; these commands fill the oldest" : "each");
+}
 
-    const TableCause TABLE_MISSED_RUNS = {"missed_runs", claim, describe};
+const TableCause TABLE_MISSED_RUNS = {"missed_runs", claim, describe};
