@@ -63,9 +63,9 @@ static bool check_reads(Sql sql, const char **query, Error *err)
 }
 
 /* A rehearsal creates nothing, so later queries read this in the table's place. */
-static bool add_stand_in(Db *db, const Relation *table, const char *query, Error *err)
+static bool add_stand_in(Db *db, Arena *arena, const Relation *table, const char *query, Error *err)
 {
-    Sql sql = db_sql(db, &db->memory);
+    Sql sql = db_sql(db, arena);
     Columns columns;
     if (!db_columns(db, sql.arena, arena_printf(sql.arena, "(%s\n)", query), &columns, err)) {
         err->position -= err->position > 0;
@@ -77,9 +77,10 @@ static bool add_stand_in(Db *db, const Relation *table, const char *query, Error
         const char *null = *column->type ? arena_printf(sql.arena, "cast(null as %s)", column->type) : "null";
         strings_addf(sql.arena, &nulls, "%s as %s", null, sql_name(sql, column->name));
     }
-    StandIn stand_in = {.query = arena_printf(sql.arena, "(select %s limit 0)", strings_join(sql.arena, nulls, ", "))};
-    stand_in.table.identifier.text = arena_strdup(sql.arena, table->identifier.text);
-    LIST_PUSH(sql.arena, &db->stand_ins, stand_in);
+    StandIn stand_in = {.query =
+                            arena_printf(&db->memory, "(select %s limit 0)", strings_join(sql.arena, nulls, ", "))};
+    stand_in.table.identifier.text = arena_strdup(&db->memory, table->identifier.text);
+    LIST_PUSH(&db->memory, &db->stand_ins, stand_in);
     return true;
 }
 
@@ -88,7 +89,7 @@ static bool create_table(Db *db, Arena *arena, const Relation *table, const char
     Sql sql = db_sql(db, arena);
     bool guarded = db->dialect == &POSTGRES_DIALECT;
     if (!check_reads(sql, &query, err) || (guarded && !prepare_write_guard(db, err)) ||
-        (db->log && !add_stand_in(db, table, query, err))) {
+        (db->log && !add_stand_in(db, arena, table, query, err))) {
         return false;
     }
     const char *opening = spell(arena, db->dialect->spelling->catalog.create_table, sql_relation(sql, table),

@@ -40,15 +40,31 @@ static bool read_time(sqlite3_value *value, Instant *out)
                     (text_to_real(text, &seconds) && seconds >= 1e8 && read_epoch(seconds, out)));
 }
 
+static bool is_normal(sqlite3_value *value)
+{
+    static const char HIGHEST[] = "9999-19-39 29:59:59";
+    bool fits = sqlite3_value_type(value) == SQLITE_TEXT && sqlite3_value_bytes(value) == sizeof(HIGHEST) - 1;
+    const char *text = fits ? (const char *)sqlite3_value_text(value) : "";
+    for (size_t i = 0; fits && HIGHEST[i]; i++) {
+        fits = HIGHEST[i] > '0' && HIGHEST[i] <= '9' ? text[i] >= '0' && text[i] <= HIGHEST[i] : text[i] == HIGHEST[i];
+    }
+    return fits;
+}
+
 static void normal_time(sqlite3_context *context, int count, sqlite3_value **values)
 {
     (void)count;
     Instant instant = 0;
-    if (read_time(values[0], &instant)) {
-        Arena *arena = &(Arena){0};
-        sqlite3_result_text(context, instant_plain(arena, instant), -1, SQLITE_TRANSIENT); /* NOLINT(performance-*) */
-        arena_release(arena);
+    if (!read_time(values[0], &instant)) {
+        return;
     }
+    if (is_normal(values[0])) { /* Formatting it again would be most of a replay's time. */
+        sqlite3_result_value(context, values[0]);
+        return;
+    }
+    Arena arena = {0};
+    sqlite3_result_text(context, instant_plain(&arena, instant), -1, SQLITE_TRANSIENT); /* NOLINT(performance-*) */
+    arena_release(&arena);
 }
 
 static int add_functions(sqlite3 *connection, char **message, const void *routines)
