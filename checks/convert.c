@@ -2,11 +2,10 @@
 
 #include "base/file.h"
 #include "checks/audit/rules.h"
+#include "checks/convert/diff.h"
 #include "checks/convert/edits.h"
 
 #include <string.h>
-
-static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
 
 typedef struct {
     Arena *arena;
@@ -254,6 +253,26 @@ static bool protect_readers(Rewrite *rewrite, const Node *input, Error *err)
     return true;
 }
 
+static void note_lost_filters(Rewrite *rewrite)
+{
+    const Study *study = rewrite->study;
+    for (size_t i = 0; i < study->inputs.count; i++) {
+        const Input *input = &study->inputs.items[i];
+        bool was_filtered = false;
+        for (size_t k = 0; k < study->incremental->filters.count && input->node && !input->cut; k++) {
+            const Filter *filter = &study->incremental->filters.items[k];
+            was_filtered |= filter->lower && filter_limits_runs(study, filter) && filter->select->from.count == 1 &&
+                            reading_node(study->incremental, &filter->select->from.items[0]) == input->node;
+        }
+        if (was_filtered) {
+            strings_addf(
+                rewrite->arena, &rewrite->notes,
+                "Each batch now reads all of %s at line %d. If it is large, filter it by model.batch, with a margin.",
+                input->label, input->place.line);
+        }
+    }
+}
+
 static bool write_files(Rewrite *rewrite, Error *err)
 {
     const Study *study = rewrite->study;
@@ -264,6 +283,7 @@ static bool write_files(Rewrite *rewrite, Error *err)
         return false;
     }
     set_file(rewrite, study->model->path, write_config(rewrite, code));
+    note_lost_filters(rewrite);
     for (size_t i = 0; i < edited.inputs.count; i++) {
         const Input *input = &edited.inputs.items[i];
         bool done =
@@ -350,10 +370,7 @@ static void restore_encoding(const Rewrite *rewrite)
         const char *old = NULL;
         Error ignored;
         if (file_read_raw(rewrite->arena, project_path(rewrite->arena, rewrite->project, file->path), &old, &ignored)) {
-            const char *text =
-                strstr(old, "\r\n") ? text_replace(rewrite->arena, file->text, "\n", "\r\n") : file->text;
-            file->text = arena_printf(rewrite->arena, "%s%s",
-                                      text_starts_with(old, BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "", text);
+            file->text = diff_keep_encoding(rewrite->arena, old, file->text);
         }
     }
 }

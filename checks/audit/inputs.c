@@ -26,12 +26,6 @@ const Input *study_driver(const Study *study)
     return NULL;
 }
 
-bool input_stays_cut(const Input *input)
-{
-    return input->node &&
-           (input->driving || (input->event_time && text_equal_folded(input->time_column, input->event_time)));
-}
-
 bool study_traces_event_time(const Study *study, const Trace *trace)
 {
     const Input *input = find_input(study, trace->table);
@@ -170,12 +164,23 @@ static void align_using(Study *study, const Select *select, const FromItem *join
     }
 }
 
+/* The event_time that an input has, or that a conversion gives it. */
+static const char *coming_event_time(const Study *study, const Input *input)
+{
+    for (size_t i = 0; i < study->inputs.count && !input->event_time; i++) {
+        if (study->inputs.items[i].driving && study->inputs.items[i].node == input->node) {
+            return study->inputs.items[i].time_column;
+        }
+    }
+    return input->event_time;
+}
+
 static bool reads_batch(const Study *study, const Select *select)
 {
     for (size_t i = 0; i < select->from.count; i++) {
         const FromItem *item = &select->from.items[i];
         const Input *input = find_input(study, item);
-        if (input && input->driving && !input->opted_out) {
+        if (input && (input->driving || input->cut) && !input->opted_out) {
             return true;
         }
         for (size_t k = 0; !input && item->query && k < item->query->branches.count; k++) {
@@ -207,6 +212,12 @@ void study_list_inputs(Study *study)
             align_using(study, select, &select->from.items[k]);
         }
         align_equalities(study, select, select->from.count > 1 ? select->where : (Span){0});
+    }
+    for (size_t i = 0; i < study->inputs.count; i++) {
+        Input *input = &study->inputs.items[i];
+        input->cut = input->node &&
+                     (input->driving ||
+                      (input->time_column && text_equal_folded(input->time_column, coming_event_time(study, input))));
     }
     study->reads_batch = ARENA_ARRAY(study->arena, bool, study->full->outline->selects.count);
     for (bool changed = true; changed;) {

@@ -5,7 +5,7 @@
 
 typedef enum {
     SPANS_BATCHES,
-    STAYS_PERHAPS, /* it has another time of the same row, which may or may not cross the boundary */
+    STAYS_PERHAPS, /* it has another time of the same row, or the id of something brief such as a transaction */
     STAYS
 } Reach;
 
@@ -26,7 +26,8 @@ static Reach reach_of_trace(const Study *study, const Trace *trace)
             return STAYS;
         }
     }
-    return input->driving && role_is_time(name_role(trace->column)) ? STAYS_PERHAPS : SPANS_BATCHES;
+    bool is_moment = role_is_time(name_role(trace->column)) || name_has_word(trace->column, "transaction tx txn block");
+    return input->driving && is_moment ? STAYS_PERHAPS : SPANS_BATCHES;
 }
 
 static Reach reach_of(const Study *study, const Select *select, Spans keys)
@@ -93,7 +94,7 @@ static void flag_span(Check *check, const Select *select, Spans keys, size_t tok
     Finding *finding = check_flag(check, reading_place(study->full, token), by, fix,
                                   "%s by %s, %s. It sees one batch at a time.", what, by,
                                   reach == SPANS_BATCHES ? "so its rows can lie in several batches"
-                                                         : "which is safe only if that time never spans two batches");
+                                                         : "which is safe only if such rows always share a batch");
     finding->severity = reach == SPANS_BATCHES ? finding->severity : SEVERITY_INFO;
 }
 

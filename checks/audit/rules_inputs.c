@@ -138,7 +138,7 @@ void rule_filtered_join(Check *check)
                       "model.batch, with a margin.";
     for (size_t i = 0; i < study->inputs.count; i++) {
         const Input *input = &study->inputs.items[i];
-        if (input->event_time && !input->opted_out && !input_stays_cut(input) && !input->time_column) {
+        if (input->event_time && !input->opted_out && !input->cut && !input->time_column) {
             check_flag(check, input->place, input->label, fix,
                        "%s has event_time %s, and is not joined on it. A batch sees only its rows of the same period, "
                        "and misses any match outside it.",
@@ -147,7 +147,7 @@ void rule_filtered_join(Check *check)
     }
     for (size_t i = 0; i < study->inputs.count; i++) {
         const Input *input = &study->inputs.items[i];
-        if (input->event_time && !input->opted_out && !input_stays_cut(input)) {
+        if (input->event_time && !input->opted_out && !input->cut) {
             check_flag(check, input->place, input->label, fix,
                        "%s is cut into batches by %s but joined on %s, which is safe only if the two share a batch.",
                        input->label, input->event_time, input->time_column ? input->time_column : "another column")

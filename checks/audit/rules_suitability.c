@@ -106,8 +106,9 @@ void rule_changing_dimension(Check *check)
 static bool groups_by_episode(const Study *study, Spans keys)
 {
     for (size_t i = 0; i < keys.count; i++) {
-        if (name_has_word(outline_text(study->arena, study->full->outline, keys.items[i]),
-                          "session visit trip order transaction request event query pageview view call")) {
+        if (name_has_word(
+                outline_text(study->arena, study->full->outline, keys.items[i]),
+                "session sessionid visit trip order transaction tx txn block request event query pageview call")) {
             return true;
         }
     }

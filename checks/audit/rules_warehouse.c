@@ -52,7 +52,7 @@ void rule_filter_alias(Check *check)
     const Study *study = check->study;
     for (size_t i = 0; i < study->inputs.count; i++) {
         const Input *input = &study->inputs.items[i];
-        bool cut = study->config.microbatch ? input->event_time != NULL : input_stays_cut(input);
+        bool cut = study->config.microbatch ? input->event_time != NULL : input->cut;
         if (!cut || input->opted_out || !input_needs_wrapping(study, input)) {
             continue;
         }

@@ -17,6 +17,7 @@ typedef struct {
     bool driving;
     /* The column that gives the event time or, if not driving, is joined to it; or NULL. */
     const char *time_column;
+    bool cut;       /* dbt's filter is right for it: it drives, or its event_time is joined to the model's */
     bool opted_out; /* by .render() */
     Place place;
 } Input;
@@ -117,8 +118,7 @@ int64_t study_legacy_lookback(const Study *study, Period size);
 const Input *study_input(const Study *study, const FromItem *table);
 /* The first driving input, or NULL. */
 const Input *study_driver(const Study *study);
-/* Whether it drives, or is joined on the event time by its own. */
-bool input_stays_cut(const Input *input);
+
 /* Whether the trace is of the column by which its input is cut into batches. */
 bool study_traces_event_time(const Study *study, const Trace *trace);
 /* The expressions that a SELECT groups by, with positions and ALL spelled out. */

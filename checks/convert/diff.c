@@ -1,10 +1,11 @@
 #include "checks/convert/diff.h"
 
+#include "base/file.h"
+
 #include <string.h>
 
 enum {
-    CONTEXT_LINES = 3,
-    SEARCH_LIMIT = 2000 /* lines of one change; a longer one is shown as replacing the rest of the file */
+    CONTEXT_LINES = 3
 };
 
 typedef struct {
@@ -25,42 +26,58 @@ static Strings split_lines(Arena *arena, const char *text)
     return lines;
 }
 
-/* The fewest lines to skip on both sides before they agree again. A conversion's edits are few and small. */
-static void find_agreement(Strings before, Strings after, size_t *old, size_t *new)
+/* Myers' search: rows[edits][removed] is how many old lines a script of that many edits, of which `removed` are
+ * removals, can get through. */
+typedef LIST(size_t *) Reach;
+
+static bool ends_in_addition(Reach reach, size_t edits, size_t removed)
 {
-    for (size_t distance = 1; distance < SEARCH_LIMIT; distance++) {
-        for (size_t removed = 0; removed <= distance; removed++) {
-            size_t i = *old + removed;
-            size_t k = *new + distance - removed;
-            if (i < before.count && k < after.count && text_equal(before.items[i], after.items[k])) {
-                *old = i;
-                *new = k;
-                return;
+    const size_t *shorter = reach.items[edits - 1];
+    return removed == 0 || (removed < edits && shorter[removed] > shorter[removed - 1]);
+}
+
+/* Returns the removals of the shortest script, whose edits are reach->count - 1. */
+static size_t search(Arena *arena, Strings before, Strings after, Reach *reach)
+{
+    for (size_t edits = 0;; edits++) {
+        LIST_PUSH(arena, reach, ARENA_ARRAY(arena, size_t, edits + 1));
+        for (size_t removed = 0; removed <= edits; removed++) {
+            size_t old = edits == 0                                 ? 0
+                         : ends_in_addition(*reach, edits, removed) ? reach->items[edits - 1][removed]
+                                                                    : reach->items[edits - 1][removed - 1] + 1;
+            size_t fresh = old - removed + (edits - removed);
+            for (; old < before.count && fresh < after.count && text_equal(before.items[old], after.items[fresh]);
+                 fresh++) {
+                old++;
+            }
+            reach->items[edits][removed] = old;
+            if (old == before.count && fresh == after.count) {
+                return removed;
             }
         }
     }
-    *old = before.count;
-    *new = after.count;
 }
 
 static DiffLines align_lines(Arena *arena, Strings before, Strings after)
 {
-    DiffLines lines = {0};
-    for (size_t old = 0, new = 0; old < before.count || new < after.count;) {
-        if (old < before.count && new < after.count && text_equal(before.items[old], after.items[new])) {
-            LIST_PUSH(arena, &lines, (DiffLine){' ', before.items[old]});
-            old++;
-            new ++;
-            continue;
-        }
-        size_t old_end = old;
-        size_t new_end = new;
-        find_agreement(before, after, &old_end, &new_end);
-        for (; old < old_end; old++) {
-            LIST_PUSH(arena, &lines, (DiffLine){'-', before.items[old]});
-        }
-        for (; new < new_end; new ++) {
-            LIST_PUSH(arena, &lines, (DiffLine){'+', after.items[new]});
+    Reach reach = {0};
+    size_t removed = search(arena, before, after, &reach);
+    DiffLines lines = {.count = after.count + removed};
+    lines.items = ARENA_ARRAY(arena, DiffLine, lines.count);
+    size_t old = before.count;
+    size_t fresh = after.count;
+    for (size_t at = lines.count, edits = reach.count - 1; at-- > 0;) {
+        bool adds = edits > 0 && ends_in_addition(reach, edits, removed);
+        size_t start = edits == 0 ? 0
+                       : adds     ? reach.items[edits - 1][removed]
+                                  : reach.items[edits - 1][removed - 1] + 1;
+        if (old > start) {
+            lines.items[at] = (DiffLine){' ', before.items[--old]};
+            fresh--;
+        } else {
+            lines.items[at] = adds ? (DiffLine){'+', after.items[--fresh]} : (DiffLine){'-', before.items[--old]};
+            removed -= !adds;
+            edits--;
         }
     }
     return lines;
@@ -108,6 +125,26 @@ const char *diff_unified(Arena *arena, const char *path, const char *before, con
         add_hunk(&text, lines, first > CONTEXT_LINES ? first - CONTEXT_LINES : 0,
                  end < lines.count ? end : lines.count);
         first = last;
+    }
+    return text_string(&text);
+}
+
+const char *diff_keep_encoding(Arena *arena, const char *saved, const char *edited)
+{
+    static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
+    Strings raw = split_lines(arena, saved);
+    DiffLines lines = align_lines(arena, split_lines(arena, file_normalize(arena, saved)), split_lines(arena, edited));
+    Text text = {.arena = arena};
+    text_add(&text, text_starts_with(saved, BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "");
+    bool crlf = raw.count && text_ends_with(raw.items[0], "\r\n");
+    for (size_t i = 0, old = 0; i < lines.count; i++) {
+        if (lines.items[i].mark != '+' && old < raw.count) {
+            crlf = text_ends_with(raw.items[old], "\n") ? text_ends_with(raw.items[old], "\r\n") : crlf;
+            old++;
+        }
+        if (lines.items[i].mark != '-') {
+            text_add(&text, crlf ? text_replace(arena, lines.items[i].text, "\n", "\r\n") : lines.items[i].text);
+        }
     }
     return text_string(&text);
 }

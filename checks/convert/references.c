@@ -84,7 +84,7 @@ bool edit_inputs(const Study *study, const char **code, Error *err)
     const Input **edits = ARENA_ARRAY(arena, const Input *, tags.count);
     for (size_t i = 0; i < study->inputs.count; i++) {
         const Input *input = &study->inputs.items[i];
-        bool cut = input_stays_cut(input);
+        bool cut = input->cut;
         if (!input->node || input->opted_out || (cut && !input_needs_wrapping(study, input))) {
             continue;
         }
@@ -101,8 +101,8 @@ bool edit_inputs(const Study *study, const char **code, Error *err)
     }
     for (size_t i = tags.count; i-- > 0;) {
         if (edits[i]) {
-            *code = input_stays_cut(edits[i]) ? wrap(study, *code, &tags.items[i], edits[i])
-                                              : add_render(arena, *code, study->model->code, &tags.items[i]);
+            *code = edits[i]->cut ? wrap(study, *code, &tags.items[i], edits[i])
+                                  : add_render(arena, *code, study->model->code, &tags.items[i]);
         }
     }
     return true;

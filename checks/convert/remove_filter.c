@@ -223,7 +223,8 @@ static bool check_result(const Study *original, const Study *edited, Error *err)
     const Outline *incremental = edited->incremental->outline;
     Span all = {0, incremental->tokens.count};
     if (count_filters(original, edited)) {
-        error_set(err, ERROR_INPUT, "its filter cannot be removed without changing other SQL");
+        error_set(err, ERROR_INPUT,
+                  "its filter cannot be cut out alone: a macro writes it with other SQL, or a join holds it");
     } else if (scope_find_own(&edited->incremental->scope, all) < all.end || reading_own_query(edited->incremental)) {
         error_set(err, ERROR_INPUT, "it would still query its own table once the filter is gone");
     } else if (!text_equal(outline_text(arena, incremental, all),
@@ -259,6 +260,10 @@ bool edit_remove_filter(const Study *study, Strings *notes, const char **out, Er
     }
     size_t trials = 0;
     while (count_filters(study, &current) && try_cuts(study, &current, &trials)) {
+    }
+    if (code == study->model->code && !text_equal(skeleton(study, study), skeleton(study, &current))) {
+        LIST_PUSH(study->arena, notes,
+                  "Its incremental SQL differed in more than the filter. The SQL of a full refresh is kept.");
     }
     *out = current.model->code;
     return check_result(study, &current, err);

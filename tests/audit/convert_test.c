@@ -1,6 +1,9 @@
 #include "base/file.h"
 #include "checks/convert.h"
+#include "checks/convert/diff.h"
 #include "tests/support/audited.h"
+
+#include <stdlib.h>
 
 #define LEGACY MERGE(", begin='2025-03-01'")
 
@@ -87,6 +90,50 @@ Test(convert, writes_the_config_in_its_own_style)
                  "partition_by={'field': 'at', 'data_type': 'timestamp', 'granularity': 'day'}");
 }
 
+Test(convert, edits_a_config_that_is_a_dict)
+{
+    expect_text(model_of("{{config({\n  \"materialized\": 'incremental',\n  \"unique_key\": 'id',\n  \"begin\": "
+                         "'2025-03-01'\n})}}" FROM_EVENTS WATERMARK,
+                         "duckdb"),
+                "{{config({\n  \"materialized\": 'incremental',\n  \"begin\": '2025-03-01',\n  "
+                "\"incremental_strategy\": 'microbatch',\n"
+                "  \"event_time\": 'at',\n  \"batch_size\": 'day',\n  \"lookback\": 5\n})}}" FROM_EVENTS);
+}
+
+Test(convert, cuts_an_input_that_is_joined_to_itself_by_the_event_time)
+{
+    const char *form = "%s with last as (select user_id, max(at) as at from" CLICKS "group by user_id%s) "
+                       "select c.id, c.at from" CLICKS "c join last on last.at = c.at %s";
+    const char *filter = GUARDED("where c.at > current_date - 2");
+    expect_lacks(model_of(arena_printf(test_arena(), form, LEGACY, ", at::date", filter), "snowflake"), ".render()");
+    expect_holds(refusal(arena_printf(test_arena(), form, LEGACY, "", filter), "snowflake"), "several batches");
+}
+
+/* Reading the kept and removed lines gives the old text, and the kept and added ones the new. */
+Test(convert, diffs_any_two_texts)
+{
+    unsigned seed = 7;
+    for (int round = 0; round < 500; round++) {
+        Text sides[4] = {
+            {.arena = test_arena()}, {.arena = test_arena()}, {.arena = test_arena()}, {.arena = test_arena()}};
+        for (size_t side = 0; side < 2; side++) {
+            for (int i = rand_r(&seed) % 4; i > 0; i--) {
+                text_addf(&sides[side], "%c\n", 'a' + rand_r(&seed) % 3);
+            }
+        }
+        Strings lines = strings_split(
+            test_arena(), diff_unified(test_arena(), "f", text_string(&sides[0]), text_string(&sides[1])), '\n');
+        for (size_t i = 3; i < lines.count; i++) {
+            const char *line = lines.items[i];
+            text_add(&sides[2], line[0] == '+' ? "" : arena_printf(test_arena(), "%s\n", line + (line[0] == '-')));
+            text_add(&sides[3], line[0] == '-' ? "" : arena_printf(test_arena(), "%s\n", line + (line[0] == '+')));
+        }
+        bool same = text_equal(text_string(&sides[0]), text_string(&sides[1]));
+        expect_text(text_string(&sides[2]), same ? "" : text_string(&sides[0]));
+        expect_text(text_string(&sides[3]), same ? "" : text_string(&sides[1]));
+    }
+}
+
 Test(convert, overrides_config_that_the_project_sets)
 {
     test_write("dbt_project.yml",
@@ -118,6 +165,8 @@ Test(convert, edits_each_style_of_yaml)
          "a\n"},
         {"models:\n  - name: stg\n    config: { tags: a }\n",
          "models:\n  - name: stg\n    config: { event_time: t, tags: a }\n"},
+        {"version: 2\r\nmodels:\n  - name: stg\n",
+         "version: 2\r\nmodels:\n  - name: stg\n    config:\n      event_time: t\n"},
         {"models: [{name: stg}]", "models: [{config: {event_time: t}, name: stg}]"},
         {"\xEF\xBB\xBFmodels:\r\n  - name: stg\r\n",
          "\xEF\xBB\xBFmodels:\r\n  - name: stg\r\n    config:\r\n      event_time: t\r\n"},
