@@ -1,4 +1,4 @@
-/* Whole batches are absent from microbatch. */
+/* Whole batches are absent from microbatch, and the one before them stops where the last run left it. */
 #include "checks/causes/tables/cause.h"
 #include "dbt/batch.h"
 
@@ -29,6 +29,19 @@ static Strings empty_periods(const Inquiry *inquiry)
     return numbers;
 }
 
+/* Joins microbatch's newest event time to each period that a hole follows. */
+static const char *ends_before(const Inquiry *inquiry, const char *in_hole)
+{
+    return arena_printf(
+        inquiry->arena,
+        "left join (\n  select bp_before, max(bp_time) as bp_newest from (select %s as bp_time %s) as bp_rows\n"
+        "  join (select distinct bp_period - 1 as bp_before from bp_difference where %s) as bp_holes\n"
+        "  on bp_before = %s group by bp_before\n) as bp_ends on bp_before = bp_period",
+        compare_event(inquiry->sql, inquiry->plan, SIDE_MICROBATCH),
+        compare_from(inquiry->sql, inquiry->plan, SIDE_MICROBATCH, inquiry_period_days(inquiry)), in_hole,
+        inquiry_period(inquiry, "bp_time"));
+}
+
 static bool claim(const Inquiry *inquiry, Claim *out, Error *err)
 {
     (void)err;
@@ -37,8 +50,10 @@ static bool claim(const Inquiry *inquiry, Claim *out, Error *err)
     if (!empty.count) {
         return true;
     }
-    out->condition = arena_printf(arena, "bp_surplus > 0 and bp_updated = 0 and bp_period in (%s)",
-                                  strings_join(arena, empty, ", "));
+    const char *lost = "bp_surplus > 0 and bp_updated = 0";
+    const char *in_hole = arena_printf(arena, "%s and bp_period in (%s)", lost, strings_join(arena, empty, ", "));
+    out->join = ends_before(inquiry, in_hole);
+    out->condition = arena_printf(arena, "(%s or %s and bp_event > bp_newest)", in_hole, lost);
     out->detail = "bp_period";
     if (inquiry->options.loaded_at) { /* A batch all of whose rows came late may well have run, and found none. */
         out->condition =
@@ -70,11 +85,14 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
     }
     LIST_PUSH(arena, &finding->tables, holes);
     finding->side = SIDE_MICROBATCH;
-    finding->message = arena_printf(arena, "Microbatch has nothing for %s in which legacy has %s, the first at %s.",
-                                    text_count(arena, (int64_t)taken->tallies.count, period_name(period)),
-                                    text_count(arena, finding->rows, "row"), holes.cells.items[0].text);
+    finding->message =
+        arena_printf(arena, "Whole %ss are absent from microbatch: it lacks %s in %s, %sfrom %s until %s.",
+                     period_name(period), text_count(arena, finding->rows, "row"), text_count(arena, count, "hole"),
+                     count > 1 ? "the first " : "", holes.cells.items[0].text, holes.cells.items[1].text);
     finding->fix.text =
-        arena_printf(arena, "Microbatch counts back from the clock and never fills a hole. Backfill %s.",
+        arena_printf(arena,
+                     "Microbatch counts back from the clock, so it never fills a hole that is older than "
+                     "its lookback. Backfill %s.",
                      count > COMMAND_LIMIT ? "each; these commands fill the oldest" : "each");
 }
 
