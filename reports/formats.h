@@ -13,7 +13,7 @@ typedef struct {
 const char *report_terminal(Arena *arena, const Report *report, TerminalStyle style);
 /* What stopped the command or a model, each with its next step; empty where nothing did. */
 const char *report_terminal_errors(Arena *arena, const Report *report, TerminalStyle style);
-/* One model's part of it, in full and without colour. */
+/* One model's part of it, in detail and without colour. */
 const char *report_terminal_model(Arena *arena, const ModelReport *model, Severity fail_on);
 
 /* As docs/report.schema.json describes it. */

@@ -27,7 +27,7 @@ static json_t *texts(Arena *arena, Strings strings)
 
 static json_t *number(double real)
 {
-    if (!isfinite(real)) {
+    if (isnan(real) || fabs(real) > 1e308) { /* rounded to 15 digits, the largest doubles would overflow */
         return json_null();
     }
     return real == round(real) && fabs(real) < 1e15 ? json_integer((json_int_t)real) : json_real(real);

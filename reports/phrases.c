@@ -216,8 +216,7 @@ const char *phrase_tally(Arena *arena, const Report *report)
         strings_addf(arena, &verdicts, "%s with an error", text_number(arena, errors));
     }
     Text tally = {.arena = arena};
-    text_add(&tally, text_count(arena, (int64_t)report->models.count, "model"));
-    text_addf(&tally, "%s%s", verdicts.count ? ": " : "", strings_join(arena, verdicts, ", "));
+    text_add(&tally, verdicts.count ? strings_join(arena, verdicts, ", ") : "no model to check");
     if (failing) {
         text_addf(&tally, "; %s to mend", text_count(arena, failing, "finding"));
     }

@@ -8,6 +8,7 @@
 enum {
     TABLE_ROWS = 5,
     FIX_COMMANDS = 5,
+    FINDINGS = 20,
     CELL_LENGTH = 60,
     DETAILED_MODELS = 3 /* with more, findings that only inform and the ways to run first are left out */
 };
@@ -272,12 +273,13 @@ static void add_model(Screen *screen, const ModelReport *model, Severity fail_on
         add_labelled(screen, 2, FAINT, "Note", model->notes.items[i]);
     }
     Findings findings = findings_by_severity(arena, model);
-    for (size_t i = 0; i < findings.count; i++) {
+    for (size_t i = 0; i < findings.count && i < FINDINGS; i++) {
         const Finding *finding = &findings.items[i];
         if (screen->detailed || finding->severity != SEVERITY_INFO || model->verdict == VERDICT_UNSUITABLE) {
             add_finding(screen, finding);
         }
     }
+    add_remainder(screen, 2, FINDINGS, findings.count);
     if (audit && screen->detailed) {
         add_first_runs(screen, audit);
     }
@@ -301,7 +303,7 @@ const char *report_terminal(Arena *arena, const Report *report, TerminalStyle st
         add_line(&screen, 0, FAINT, arena_printf(arena, "Run %s.", setting));
     }
     add_styled(&screen, COLOURS[tone_of_report(report)], phrase_status(report));
-    text_addf(&screen.out, ". %s.\n", phrase_tally(arena, report));
+    text_addf(&screen.out, ": %s.\n", phrase_tally(arena, report));
     return text_string(&screen.out);
 }
 

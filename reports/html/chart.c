@@ -16,6 +16,7 @@ enum {
 };
 static const double BAR_SHARE = 0.76;
 static const double WIDEST_BARS = 0.1;  /* of the plot, for one slot */
+static const double LARGEST = 1e300;    /* leaves room to round an axis up */
 static const double LEAST_HEIGHT = 1.5; /* so that one row among millions still shows */
 
 typedef struct {
@@ -34,7 +35,7 @@ double *chart_add_series(Arena *arena, Chart *chart, const char *name, const cha
 
 static double plotted(const Series *series, size_t slot)
 {
-    double value = isfinite(series->values[slot]) ? series->values[slot] : 0;
+    double value = isnormal(series->values[slot]) ? fmax(fmin(series->values[slot], LARGEST), -LARGEST) : 0;
     return series->shape == SHAPE_BARS_DOWN ? -value : value;
 }
 
@@ -155,8 +156,8 @@ static void draw_marks(Text *out, const Chart *chart)
         }
     }
     if (columns.length) {
-        text_addf(out, "<path class=\"marked\" d=\"%s\"/><path class=\"tick\" d=\"%s\"/>", text_string(&columns),
-                  text_string(&ticks));
+        text_addf(out, "<path class=\"marked%s\" d=\"%s\"/><path class=\"tick\" d=\"%s\"/>",
+                  chart->labels.count > MOST_BARS ? " thin" : "", text_string(&columns), text_string(&ticks));
     }
 }
 
@@ -210,8 +211,8 @@ static void draw_rules(Text *out, const Chart *chart)
 {
     for (size_t i = 0; i < chart->rules.count; i++) {
         const Rule *rule = &chart->rules.items[i];
-        text_addf(out, "<div class=\"rule %s\" style=\"width:%.2f%%;--row:%zu\">", rule->class_name,
-                  across(chart, (double)rule->slots_before), i + 1);
+        text_addf(out, "<div class=\"rule %s%s\" style=\"width:%.2f%%;--row:%zu\">", rule->class_name,
+                  rule->goes_on ? " onward" : "", across(chart, (double)rule->slots_before), i + 1);
         markup_element(out, "span", NULL, rule->label);
         text_add(out, "</div>");
     }

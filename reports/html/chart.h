@@ -24,6 +24,7 @@ typedef struct {
     const char *label;
     const char *class_name;
     size_t slots_before;
+    bool goes_on; /* past the last slot */
 } Rule;
 
 typedef struct {

@@ -51,6 +51,7 @@ static void add_chart(Text *out, const EvidenceTable *table)
                 rule.slots_before = row + 1;
             }
         }
+        rule.goes_on = rows && table->markers.items[i].after >= number_of(evidence_cell(table, rows - 1, 0)) + 1;
         LIST_PUSH(arena, &chart.rules, rule);
     }
     chart_draw(out, &chart);

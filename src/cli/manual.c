@@ -197,7 +197,7 @@ const char *manual_markdown(Arena *arena)
     };
     Text out = {.arena = arena};
     text_add(&out, "# Commands and flags\n\n"
-                   "`batchproof COMMAND --help` and `man batchproof` say the same. `make docs` writes this page from "
+                   "`batchproof COMMAND --help` and `man batchproof` say the same.\n`make docs` writes this page from "
                    "the tables in `src/cli/`.\n");
     add_reference(&out, &MARKDOWN);
     return text_string(&out);

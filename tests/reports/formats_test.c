@@ -4,6 +4,9 @@
 #include "tests/support/sample_report.h"
 #include "tests/support/support.h"
 
+#include <float.h>
+#include <math.h>
+
 static const char *terminal(Arena *arena, const Report *report)
 {
     return arena_printf(arena, "%s%s", report_terminal(arena, report, (TerminalStyle){0}),
@@ -123,7 +126,7 @@ Test(formats, the_terminal_gives_verdict_cause_and_fix)
     expect_holds(plain, "    2025-03-04      80          60              20                   0\n");
     expect_holds(plain, "  error lookback  20 rows, on the microbatch side  orders:3\n");
     expect_holds(plain, "    Fix, proven by replay: orders\n      lookback=5\n");
-    expect_holds(plain, "Failed. 1 model: 1 different; 1 finding to mend.\n");
+    expect_holds(plain, "Failed: 1 different; 1 finding to mend.\n");
     expect_holds(report_terminal(test_arena(), &report, (TerminalStyle){.colour = true}), "\033[1;31mdifferent\033[0m");
 }
 
@@ -199,7 +202,7 @@ Test(formats, an_annotations_path_starts_at_the_checkout)
 Test(formats, a_dry_run_is_not_called_a_pass)
 {
     Report report = sample_report(test_arena(), (ModelReport){.name = "orders", .verdict = VERDICT_PLANNED});
-    expect_holds(terminal(test_arena(), &report), "Planned, not run. 1 model");
+    expect_holds(terminal(test_arena(), &report), "Planned, not run: 1 planned");
     expect_lacks(report_html(test_arena(), &report), "Passed");
 }
 
@@ -216,6 +219,34 @@ Test(formats, the_day_chart_marks_differing_days_and_shows_empty_ones)
     expect_holds(html, "no event time\t1\t1&#10;2025-03-01\t70\t70&#10;2025-03-02\t0\t0&#10;2025-03-03\t0\t0&#10;"
                        "2025-03-04\t80\t60\"");
     expect_holds(html, "<path class=\"marked\" d=\"M4 0h1v100h-1z\"/>");
+}
+
+Test(formats, tables_without_an_event_time_get_no_days)
+{
+    Report report = replay_of("orders");
+    report.models.items[0].comparison->event_time = NULL;
+    report.models.items[0].comparison->days.count = 0;
+    for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
+        const char *written = FORMATS[i](test_arena(), &report);
+        expect_lacks(written, "0 days");
+        expect_lacks(written, "Rows per day");
+    }
+}
+
+Test(formats, a_chart_takes_any_number)
+{
+    const double extremes[] = {DBL_MAX, -DBL_MAX, DBL_TRUE_MIN, INFINITY, NAN};
+    for (size_t i = 0; i < COUNT_OF(extremes); i++) {
+        Report report = sample_report(test_arena(), sample_volume(test_arena(), "sum"));
+        VolumeRecord *volume = report.models.items[0].volume;
+        volume->periods.count = 1;
+        VolumePeriod *period = &volume->periods.items[0];
+        period->rows = period->expected = period->low = period->high = extremes[i];
+        const char *html = report_html(test_arena(), &report);
+        expect_holds(html, "class=\"grid\" style=\"top:0.00%\"");
+        expect_lacks(html, "nan%");
+        test_json(report_json(test_arena(), &report));
+    }
 }
 
 Test(formats, a_window_is_drawn_after_the_last_bar_that_it_covers)
