@@ -166,7 +166,7 @@ class Suite:
     def unexpected_refusals(self):
         """batchproof passes over some failed statements, such as an experiment's, so each is looked at here."""
         refused, self.bridge.refused = self.bridge.refused, []
-        return [f"refused: {refusal}\n      in: {statement[:1500]}" for statement, refusal in refused[:3]]
+        return [f"refused: {refusal}\n      in: {statement!r}" for statement, refusal in refused[:2]]
 
 
 def main():

@@ -104,13 +104,13 @@ TRUTHY = {"enable_truthy_nulls_equals_macro": True}
 BY_DAY = {"field": "happened_at", "data_type": "timestamp", "granularity": "day"}
 BY_ID = {"field": "id", "data_type": "int64", "range": {"start": 0, "end": 20, "interval": 2}}
 RANKED = (
-    "select id, concat(note, case when row_number() over (order by happened_at, note) = 1 then ' first' else '' end) "
+    "select id, note || case when row_number() over (order by happened_at, note) = 1 then ' first' else '' end "
     "as note, happened_at from {{ source('raw', 'events') }} where happened_at is not null"
 )
 JOINED = (
     "with these as (select * from {{ source('raw', 'events') }}),"
     " others as (select * from {{ source('raw', 'events') }})"
-    " select these.id, concat(these.note, coalesce(others.note, '')) as note, these.happened_at"
+    " select these.id, these.note || coalesce(others.note, '') as note, these.happened_at"
     " from these left join others on others.id = these.id + 1"
 )
 

@@ -69,7 +69,7 @@ def check_volume(suite):
     )
     copies = " union all ".join(f"select {copy} as n" for copy in range(40))
     table = create(suite, "daily", [f"select t as happened_at, n from ({times}) as a cross join ({copies}) as b"])
-    model = suite.report("volume", table, "--event-time", "happened_at")
+    model = suite.report("volume", table, "--event-time", "happened_at", "--from", "2025-02-22", "--at", "2025-03-01")
     flagged = [day["day"] for day in model.get("days", []) if day["anomaly"]]
     if flagged != ["2025-02-24"]:
         yield f"flagged {flagged} {model.get('error', '')}"

@@ -34,7 +34,7 @@ class Session:
         if statement.startswith("set query_group"):
             return [], []
         try:
-            tree = sqlglot.parse_one(statement, read="redshift")
+            tree = statement == "begin read only" or sqlglot.parse_one(statement, read="redshift")  # SQLGlot lacks it
             if isinstance(tree, exp.Query | exp.DML | exp.Create):
                 statement = tree.transform(for_postgres).sql("postgres")
             cursor = self.connection.execute(statement)

@@ -29,7 +29,8 @@ class Session:
             return [], []
         if statement == "describe result last_query_id()":
             return [("name", "VARCHAR"), ("type", "VARCHAR")], self.last_columns
-        statement = re.sub(r"\bcollate\((.*?), 'utf8'\)", r"(\1)", statement)
+        statement = statement.replace("collate(", "(").replace(", 'utf8')", ")")
+        statement = re.sub(r"^(drop schema .*) restrict$", r"\1", statement)  # it adds CASCADE to every one
         try:
             cursor = self.connection.cursor().execute(statement)
             self.last_columns = [(column.name, type_name(column)) for column in cursor.description]
