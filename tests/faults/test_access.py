@@ -4,7 +4,7 @@ import os
 
 from support import COMPARE, REPLAY, REPORTS, SELECT, WITH_REPORTS, ShopTest, psql
 
-VOLUME = ["volume", "public.daily", "--event-time", "happened_at"]
+VOLUME = ["volume", "public.daily", "--event-time", "happened_at", "--at", "2025-03-01"]
 DAILY = """create table public.daily as select timestamptz '2025-02-01' + n * interval '1 hour' as happened_at
 from generate_series(0, 24 * 28 - 1) n;"""
 

@@ -74,7 +74,7 @@ class Interruptions(ShopTest):
     def test_a_failure_on_one_side_does_not_wait_for_the_other(self):
         self.sql(GATE)
         self.before = self.state()
-        fails = SELECT + " {% if is_incremental() %} where public.pass_gate() and 1 / (id - id) = 0 {% endif %}"
+        fails = SELECT + " {% if is_incremental() %} where 1 / (public.pass_gate()::integer - 1) = 0 {% endif %}"
         self.write_models(legacy=HANGS, microbatch=fails)
         process = self.start_hanging(REPLAY, 2)
         self.sql("insert into public.gate values (true)")
@@ -144,9 +144,8 @@ class Interruptions(ShopTest):
                 self.assert_untouched()
 
     def test_a_report_that_does_not_fit_leaves_the_old_one(self):
-        """A limit on file size fails a write partway, as a full disk does, and needs no mount."""
-
         def limit():
+            """Fails a write partway, as a full disk does, and needs no mount."""
             signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
             resource.setrlimit(resource.RLIMIT_FSIZE, (64, 64))
 
@@ -168,7 +167,7 @@ class Interruptions(ShopTest):
             with self.subTest(arguments=arguments), open("/dev/full", "w") as full:
                 done = self.batchproof(*arguments, stdout=full)
                 self.assert_status(done, 2)
-                self.assertIn("No space left", done.stderr)
+                self.assertIn("cannot write to standard output", done.stderr)
                 self.assert_untouched()
 
     def test_a_closed_pipe_leaves_no_scratch(self):

@@ -13,6 +13,8 @@ logging.getLogger("sqlglot").setLevel(logging.ERROR)
 FUNCTIONS = """
 create function fnv_hash(anyelement, bigint default 0) returns bigint language sql
     as 'select hashtextextended($1::text, $2)';
+create function from_base(hex text, base integer) returns bigint language sql  -- SQLGlot's name for strtol
+    as $$ select ('x' || lpad(hex, 16, '0'))::bit(64)::bigint where base = 16 $$;
 """
 
 

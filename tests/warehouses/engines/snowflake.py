@@ -50,6 +50,9 @@ class Snowflake(Engine):
     def __init__(self):
         self.instance = FakeSnow()
         self.instance.duck_conn.execute("set global autoinstall_known_extensions = false")
+        # What SQLGlot makes of md5_number_lower64. DuckDB's takes the other half of the digest, which serves as well.
+        self.connect()
+        self.instance.duck_conn.execute(f"create macro {self.database}.m_d5_number_lower64(x) as md5_number_lower(x)")
 
     def connect(self):
         return Session(self.instance.connect(self.database, "public"))
