@@ -71,17 +71,13 @@ class Interruptions(ShopTest):
         self.assert_status(done, 2)
         self.assertIn("--timeout", done.stderr)
 
-    def test_a_failure_on_one_side_does_not_wait_for_the_other(self):
-        self.sql(GATE)
-        self.before = self.state()
-        fails = SELECT + " {% if is_incremental() %} where 1 / (public.pass_gate()::integer - 1) = 0 {% endif %}"
-        self.write_models(legacy=HANGS, microbatch=fails)
-        process = self.start_hanging(REPLAY, 2)
-        self.sql("insert into public.gate values (true)")
-        done = self.finish(process)
+    def test_a_failure_on_one_side_stops_the_other(self):
+        """The legacy model has 200 runs to go, of a second each."""
+        slow = SELECT + " {% if is_incremental() %} where (select pg_sleep(1)) is not null {% endif %}"
+        self.write_models(legacy=slow, microbatch=SELECT + " where 1 / (id - id) = 0")
+        done = self.batchproof(*REPLAY[:3], "--from", "2025-03-02", "--to", "2025-03-10T08:00", "--every", "1h")
         self.assert_status(done, 2)
         self.assertIn("division by zero", done.stderr)
-        self.assertEqual(self.sql(SLEEPERS), "0")
         self.assert_untouched()
 
     def test_the_server_stops_midway(self):

@@ -9,7 +9,14 @@ DISK_FULL = "53100"
 DENIED = "42501"
 
 # Once the answer is known, tidying up is tried again on a new connection; when that works, the answer stands.
-TIDYING = re.compile(r"drop |discard |commit|rollback|select pg_advisory_unlock")
+TIDYING = re.compile(r"drop |discard |commit|rollback|select pg_advisory_unlock|select relname from pg_class")
+# A second connection only saves time, so a job does without one that it cannot open.
+OPENING = re.compile(r"select set_config|set |select current_database|begin isolation|savepoint ")
+
+
+def is_dispensable(statements, number):
+    opens_second = OPENING.match(statements[number]) and statements[0] in statements[1 : number + 1]
+    return bool(opens_second or TIDYING.match(statements[number]))
 
 
 def answer(report):
@@ -38,11 +45,13 @@ class EveryStatement(ShopTest):
                 if left:
                     self.assertIn("batchproof clean", done.stderr)
                 if done.returncode == 2:
-                    self.assertRegex(done.stderr, "connection" if fault == CUT else "injected fault")
+                    # The fault that replaces a commit leaves its transaction open, and the next statement tells of that.
+                    cause = "transaction is aborted" if statement in ("commit", "rollback") else "injected fault"
+                    self.assertRegex(done.stderr, "connection" if fault == CUT else cause)
                     self.assertEqual(report["status"], "error")
                     continue
                 # A refusal may be worked around, as that of a setting is. Running out of anything may not.
-                self.assertTrue(fault == DENIED or TIDYING.match(statement), f"exit status {done.returncode}")
+                self.assertTrue(fault == DENIED or is_dispensable(proxy.statements, victim), done.returncode)
                 self.assert_status(done, status)
                 self.assertEqual(answer(report), right)
         print(f"{count} statements ", end="", flush=True)
