@@ -1,8 +1,11 @@
 /* batchproof check: audits and replays every incremental model that differs from --state. */
 #include "base/cancel.h"
+#include "base/file.h"
 #include "checks/audit.h"
 #include "cli/gate.h"
 #include "cli/model_settings.h"
+#include "cli/output.h"
+#include "cli/progress.h"
 #include "cli/replay_job.h"
 #include "cli/workspace.h"
 #include "dbt/changes.h"
@@ -31,6 +34,7 @@ typedef struct {
     Strings notes;
     size_t threads;
     atomic_size_t next_task;
+    atomic_size_t tasks_done;
 } Check;
 
 static bool is_incremental(const Node *model)
@@ -93,6 +97,17 @@ static void note_removed_models(Check *check)
     }
 }
 
+static void note_same_state(Check *check)
+{
+    Arena *arena = check->invocation->arena;
+    const Project *project = check->workspace.project;
+    if (!project->options.manifest && !check->state->options.manifest &&
+        text_equal(file_absolute(arena, check->state->directory), file_absolute(arena, project->directory))) {
+        LIST_PUSH(arena, &check->notes,
+                  "--state is the project itself, so nothing can differ. Give it the old version.");
+    }
+}
+
 static bool find_tasks(Check *check, Need database, Error *err)
 {
     Arena *arena = check->invocation->arena;
@@ -107,6 +122,7 @@ static bool find_tasks(Check *check, Need database, Error *err)
         return false;
     }
     check->tasks.count = check->considered = check->notes.count = 0;
+    note_same_state(check);
     for (size_t i = 0; i < models.count; i++) {
         consider(check, models.items[i]);
     }
@@ -183,13 +199,28 @@ static void run_task(const Check *check, Task *task)
     arena_release(&connection);
 }
 
+/* A CI job has no progress bar, and may be ended for its silence. */
+static void announce(Check *check, Task *task)
+{
+    Invocation own = *check->invocation; /* its arena is the main thread's */
+    own.arena = &task->arena;
+    size_t done = atomic_fetch_add(&check->tasks_done, 1) + 1;
+    if (check->tasks.count > 1) {
+        progress_clear();
+        output_remarkf(&own, "[%zu/%zu] %s: %s\n", done, check->tasks.count, task->report.name,
+                       verdict_name(task->report.verdict));
+    }
+}
+
 static void *work(void *context)
 {
     Check *check = context;
     for (size_t i; (i = atomic_fetch_add(&check->next_task, 1)) < check->tasks.count;) {
-        if (!check->tasks.items[i]->report.error) {
-            run_task(check, check->tasks.items[i]);
+        Task *task = check->tasks.items[i];
+        if (!task->report.error) {
+            run_task(check, task);
         }
+        announce(check, task);
     }
     return NULL;
 }
@@ -202,7 +233,7 @@ static bool choose_threads(Check *check, Error *err)
     Arena probe = {0};
     Db *another = NULL;
     wanted = wanted < check->tasks.count ? wanted : check->tasks.count;
-    bool ok = wanted == 1 || db_open_another(&probe, check->workspace.db, &another, err);
+    bool ok = wanted <= 1 || db_open_another(&probe, check->workspace.db, &another, err);
     check->threads = another ? wanted : 1;
     arena_release(&probe);
     return ok;
@@ -222,14 +253,25 @@ static void run_tasks(Check *check)
     }
 }
 
+/* The profile's database is opened only once a model has changed. The project is then read again, as it names its
+ * tables by the connection. */
+static bool check_tasks(Check *check, Error *err)
+{
+    if ((!check->workspace.db && !find_tasks(check, NEED_ALWAYS, err)) || !choose_threads(check, err)) {
+        return false;
+    }
+    run_tasks(check);
+    return true;
+}
+
 static void fill_report(const Check *check)
 {
     Arena *arena = check->invocation->arena;
     Report *report = &check->invocation->report;
     const char *state = option_text(&check->invocation->arguments, OPTION_STATE);
     if (check->tasks.count == 0) {
-        strings_addf(arena, &report->notes, "No incremental model has changed since %s (%zu looked at).", state,
-                     check->considered);
+        strings_addf(arena, &report->notes, "No incremental model has changed: %s compared with --state %s.",
+                     text_count(arena, (int64_t)check->considered, "model"), state);
     }
     for (size_t i = 0; i < check->notes.count; i++) {
         LIST_PUSH(arena, &report->notes, check->notes.items[i]);
@@ -246,15 +288,11 @@ static bool run_check(Invocation *invocation, Error *err)
         error_set(err, ERROR_INPUT, "check needs --state, the version to compare with");
         return error_hint(err, "Check it out beside this one: `git worktree add ../base main`, then --state ../base.");
     }
-    /* The profile's database is needed only once a model has changed. */
     if (!gate_read(invocation->arena, &invocation->arguments, &check.gate, err) ||
         !find_tasks(&check, NEED_IF_GIVEN, err)) {
         return false;
     }
-    bool ok = check.tasks.count == 0 || check.workspace.db || find_tasks(&check, NEED_ALWAYS, err);
-    if (ok && check.tasks.count > 0 && (ok = choose_threads(&check, err))) {
-        run_tasks(&check);
-    }
+    bool ok = check.tasks.count == 0 || check_tasks(&check, err);
     fill_report(&check);
     return ok;
 }

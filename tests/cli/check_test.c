@@ -120,6 +120,12 @@ Test(check, cannot_check_with_the_database_down)
     const char *down = arena_printf(test_arena(), "postgresql:///shop?host=%s", test_directory()); /* has no socket */
     expect_outcome(check("--db", down), 2, "1|0|1");
     expect_text(reported("status"), "error");
+
+    test_write("profiles.yml",
+               arena_printf(test_arena(), "shop: {outputs: {default: {type: postgres, dbname: shop, host: %s}}}",
+                            test_directory()));
+    expect_outcome(check("--target", "default"), 2, "2|0|2");
+    expect_text(reported("models.0.verdict"), "error");
 }
 
 Test(check, needs_no_database_where_nothing_changed)
@@ -130,6 +136,7 @@ Test(check, needs_no_database_where_nothing_changed)
     expect_outcome(outcome, 0, "0|0|0");
     expect_holds(outcome.out, "No incremental model has changed");
     expect_outcome(check("--select", "fct_event"), 2, "1|0|1");
+    expect_holds(batchproof("check", "--state", ".").out, "--state is the project itself");
 }
 
 Test(check, goes_on_past_a_model_that_fails_on_any_number_of_threads)
@@ -148,6 +155,21 @@ Test(check, goes_on_past_a_model_that_fails_on_any_number_of_threads)
         expect_text(reported("models.3.scope.0.kind"), "new_model");
     }
     expect_outcome(check("--db", database, "--select", "fct_t*"), 0, "1|0|0");
+}
+
+Test(check, connects_by_the_profile_and_passes_over_what_it_cannot_replay)
+{
+    migrate("fct_events", "lookback=4", "amount");
+    test_write("models/scores.py", "def model(dbt, session):\n    dbt.config(materialized='incremental')\n");
+    git("rm", "--quiet", "models/fct_third.sql");
+    commit_beside_base();
+    test_write("profiles.yml",
+               arena_printf(test_arena(), "shop: {outputs: {default: {type: postgres, threads: 2, dbname: %s}}}",
+                            test_select(database, "select current_database()")));
+    expect_outcome(check("--target", "default"), 0, "2|0|0");
+    expect_text(reported("models.0.verdict"), "identical");
+    expect_text(reported("models.1.verdict"), "not_checked");
+    expect_holds(reported("notes.0"), "so not compared: fct_third");
 }
 
 Test(check, replays_a_change_between_any_two_strategies)
