@@ -38,13 +38,26 @@ static void propose(Arena *arena, AuditRecord *record, const char *key, Datum va
     }
 }
 
-static void record_proposal(Arena *arena, const Study *study, AuditRecord *record)
+/* A model that has moved keeps its lookback, unless a finding calls for a wider one. */
+static int64_t lookback_to_propose(const Study *study, Findings findings)
+{
+    int64_t lookback = study->proposal.lookback;
+    for (size_t i = 0; i < findings.count && study->config.microbatch; i++) {
+        Facts config = findings.items[i].fix.config;
+        if (config.count && text_equal(config.items[0].key, "lookback") && config.items[0].value.integer > lookback) {
+            lookback = config.items[0].value.integer;
+        }
+    }
+    return lookback;
+}
+
+static void record_proposal(Arena *arena, const Study *study, Findings findings, AuditRecord *record)
 {
     const Proposal *proposal = &study->proposal;
     const Warehouse *warehouse = study->request->warehouse;
     propose(arena, record, "event_time", keep_text(arena, study->event_time), study->event_time_guessed);
     propose(arena, record, "batch_size", datum_text(period_name(study->batch_size)), false);
-    propose(arena, record, "lookback", datum_integer(proposal->lookback), proposal->lookback_guessed);
+    propose(arena, record, "lookback", datum_integer(lookback_to_propose(study, findings)), proposal->lookback_guessed);
     propose(arena, record, "begin",
             datum_text(proposal->begin == NO_INSTANT ? NULL : instant_brief(arena, proposal->begin)), false);
     if (warehouse->batch_needs_key) {
@@ -127,7 +140,7 @@ static bool audit_study(Arena *arena, Study *study, ModelReport *report, Error *
         return true;
     }
     if (study->event_time && record->verdict != VERDICT_UNSUITABLE) {
-        record_proposal(arena, study, record);
+        record_proposal(arena, study, report->findings, record);
         if (!study->config.microbatch) {
             first_runs_plan(arena, study, record);
         }

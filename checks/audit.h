@@ -10,8 +10,9 @@ typedef struct {
     const Project *project;
     const Node *model;
     const Warehouse *warehouse;
-    Db *db;      /* or NULL; only read */
-    Instant now; /* the clock that templates see, and up to which batches are counted */
+    Db *db;            /* or NULL; only read */
+    Instant now;       /* the clock that templates see, and up to which batches are counted */
+    Strings loaded_at; /* RELATION=COLUMN: load times that win over loaded_at_field */
     /* The same model before a change, or NULL: its old filter says how wide the lookback must be. */
     const Project *previous_project;
     const Node *previous;

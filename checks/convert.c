@@ -77,7 +77,7 @@ static bool check_findings(Rewrite *rewrite, Error *err)
         if (verdict == VERDICT_UNSUITABLE ||
             (finding->severity != SEVERITY_INFO && strings_contain(blocking, finding->code))) {
             error_set(err, ERROR_INPUT, "%s", finding->message);
-            error_locate(err, project_path(rewrite->arena, rewrite->project, finding->file), finding->line);
+            error_locate(err, finding->file, finding->line);
             return error_hint(err, "%s If this does not apply, list %s under meta.batchproof.disable_rules.",
                               finding->fix.text, finding->code);
         }

@@ -15,6 +15,13 @@ typedef struct {
 
 static const char *load_column_of(const Study *study, const Node *node)
 {
+    const char *names[] = {node->name, node_label(study->arena, node), relation_label(study->arena, &node->relation)};
+    for (size_t i = 0; i < study->request->loaded_at.count; i++) {
+        Strings parts = strings_split(study->arena, study->request->loaded_at.items[i], '=');
+        if (parts.count == 2 && strings_contain_folded((Strings){names, COUNT_OF(names), 0}, parts.items[0])) {
+            return parts.items[1];
+        }
+    }
     if (node->loaded_at_field) {
         return node->loaded_at_field;
     }
@@ -126,8 +133,9 @@ bool measure_lateness(Study *study, Error *err)
     }
     if (delays.count == 0) {
         return error_set(err, ERROR_INPUT, "%s",
-                         arrivals.load_column ? "all rows were loaded within one day"
-                                              : "the driving source has no loaded_at_field");
+                         arrivals.load_column
+                             ? "all rows were loaded within one day"
+                             : "neither a loaded_at_field nor --loaded-at names the load time of the driving input");
     }
     Lateness *lateness = &study->measured.lateness;
     Bin *needs = ARENA_ARRAY(study->arena, Bin, delays.count);

@@ -1,7 +1,5 @@
 #include "checks/audit/rules.h"
 
-#include <string.h>
-
 /* Those that find a model unsuitable come first, the most telling first: a model gets one such reason. */
 const Rule RULES[] = {
     {"audit.mutable_rows", rule_mutable_rows, FOR_LEGACY, VERDICT_UNSUITABLE, SEVERITY_WARNING},
@@ -52,12 +50,6 @@ const Rule RULES[] = {
     {0},
 };
 
-static const char *within_project(const Check *check, const char *file)
-{
-    const char *directory = project_path(check->study->arena, check->study->request->project, "");
-    return file && text_starts_with(file, directory) ? file + strlen(directory) : file;
-}
-
 Finding *check_flag(Check *check, Place place, const char *subject, const char *fix, const char *format, ...)
 {
     for (size_t i = 0; i < check->findings->count; i++) {
@@ -77,7 +69,7 @@ Finding *check_flag(Check *check, Place place, const char *subject, const char *
                                : microbatch                               ? SIDE_MICROBATCH
                                                                           : SIDE_LEGACY,
                        .message = arena_vprintf(check->arena, format, arguments),
-                       .file = arena_strdup(check->arena, within_project(check, place.file)),
+                       .file = arena_strdup(check->arena, place.file),
                        .line = place.line,
                        .fix.text = fix};
     va_end(arguments);

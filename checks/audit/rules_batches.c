@@ -237,12 +237,20 @@ const FromItem *study_own_read(const Study *study)
     return NULL;
 }
 
+/* By a value of model.batch, or by one that a subquery takes from elsewhere, such as the batch's first row. */
 static bool is_cut_by_batch(const Study *study, const FromItem *own)
 {
-    const Outline *outline = study->incremental->outline;
+    const Reading *reading = study->incremental;
+    const Outline *outline = reading->outline;
     const Select *select = outline_select_at(outline, own->span.start);
-    return select && (reading_names_batch(outline_text(study->arena, outline, select->where)) ||
-                      reading_names_batch(outline_text(study->arena, outline, own->condition)));
+    for (size_t at = own->span.end; select && study->config.microbatch && at < select->span.end; at++) {
+        Span limit = {at + 1, outline_skip(outline, at + 1)};
+        if (token_is(token_at(outline->tokens, at), "<") && outline_opens_query(outline, limit.start) &&
+            scope_find_own(&reading->scope, limit) == limit.end) {
+            return true;
+        }
+    }
+    return select && reading_names_batch(outline_text(study->arena, outline, (Span){own->span.end, select->span.end}));
 }
 
 void rule_reads_this(Check *check)

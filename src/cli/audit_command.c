@@ -1,7 +1,10 @@
 #include "base/cancel.h"
 #include "checks/audit.h"
+#include "checks/convert.h"
+#include "cli/model_settings.h"
 #include "cli/progress.h"
 #include "cli/workspace.h"
+#include "dbt/config.h"
 
 static bool choose_models(Invocation *invocation, const Project *project, Nodes *out, Error *err)
 {
@@ -39,6 +42,22 @@ static bool choose_models(Invocation *invocation, const Project *project, Nodes 
     return true;
 }
 
+static bool audit_with_settings(Invocation *invocation, AuditRequest request, ModelReport *report, Error *err)
+{
+    Arena *arena = invocation->arena;
+    Arguments settings;
+    if (!cancel_check(err) ||
+        !model_settings_apply(arena, request.project, request.model, &invocation->arguments, &settings, err)) {
+        return false;
+    }
+    if (!text_equal(config_text(request.model, "incremental_strategy"), "microbatch")) {
+        request.model = convert_choose(arena, request.model, option_text(&settings, OPTION_EVENT_TIME),
+                                       option_time(&settings, OPTION_BEGIN, 0));
+    }
+    request.loaded_at = settings.values[OPTION_LOADED_AT];
+    return audit_model(arena, &request, report, err);
+}
+
 static bool run_audit(Invocation *invocation, Error *err)
 {
     Arena *arena = invocation->arena;
@@ -61,9 +80,9 @@ static bool run_audit(Invocation *invocation, Error *err)
                                 .now = invocation->report.started,
                                 .previous_project = previous,
                                 .previous = previous ? project_node(previous, model->id) : NULL};
-        ModelReport report = {.name = model->name, .file = model->path};
+        ModelReport report = {.name = model->name, .file = project_path(arena, workspace.project, model->path)};
         progress_show("Auditing", (int64_t)i, (int64_t)models.count);
-        if (cancel_check(err) && audit_model(arena, &request, &report, err)) {
+        if (audit_with_settings(invocation, request, &report, err)) {
             report.verdict = report.audit->verdict;
         } else if (err->kind == ERROR_INPUT || err->kind == ERROR_SQL) {
             model_report_fail(arena, &report, err);
@@ -77,6 +96,8 @@ static bool run_audit(Invocation *invocation, Error *err)
 
 static const CommandOption AUDIT_OPTIONS[] = {
     {OPTION_WAREHOUSE, "The warehouse whose rules apply. Default: the connection's or the profile's.", NULL},
+    {OPTION_BEGIN, "Where the history starts, for the first-run plans. Default: the oldest row.", NULL},
+    {OPTION_LOADED_AT, "An input's load time, to measure lateness by. Default: the source's loaded_at_field.", NULL},
     {OPTION_STATE, "The project before a migration, to hold each lookback against the old filter.", NULL},
     {OPTION_FAIL_ON, "Exit 1 on findings this severe. Default: error, which only models on microbatch can have.", NULL},
     {0},

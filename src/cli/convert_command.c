@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "checks/convert.h"
 #include "checks/convert/diff.h"
+#include "cli/model_settings.h"
 #include "cli/output.h"
 #include "cli/workspace.h"
 
@@ -42,13 +43,15 @@ static bool run_convert(Invocation *invocation, Error *err)
     WorkspaceNeeds needs = {.database = NEED_IF_GIVEN, .project = NEED_ALWAYS, .read_only = true};
     Workspace workspace;
     const Node *model = NULL;
+    Arguments settings;
     Conversion conversion;
     if (!workspace_open(invocation, &needs, &workspace, err) ||
-        !project_find_model(workspace.project, invocation->arguments.operands.items[0], &model, err)) {
+        !project_find_model(workspace.project, invocation->arguments.operands.items[0], &model, err) ||
+        !model_settings_apply(arena, workspace.project, model, &invocation->arguments, &settings, err)) {
         return false;
     }
-    model = convert_choose(arena, model, option_text(&invocation->arguments, OPTION_EVENT_TIME),
-                           option_time(&invocation->arguments, OPTION_BEGIN, 0));
+    model = convert_choose(arena, model, option_text(&settings, OPTION_EVENT_TIME),
+                           option_time(&settings, OPTION_BEGIN, 0));
     if (!convert_model(arena, workspace.project, model, workspace.warehouse, workspace.db, &conversion, err)) {
         return false;
     }

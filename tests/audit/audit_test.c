@@ -210,3 +210,16 @@ Test(audit_command, reports_each_model_and_goes_on_past_a_broken_one)
     cr_expect_eq(outcome.status, 2);
     cr_expect_eq(json_array_size(json_at(test_json(outcome.out), "models")), 3);
 }
+
+Test(audit_command, takes_the_load_time_and_begin_from_flags)
+{
+    const char *url = test_sqlite("create table clicks (id, at, seen); insert into clicks values "
+                                  "(1, '2025-03-01', '2025-03-01'), (2, '2025-03-03', '2025-03-09')");
+    audited_write(MERGE("") "select id, at from" CLICKS WATERMARK);
+    Outcome outcome =
+        batchproof("audit", "--db", url, "--loaded-at", "raw.clicks=seen", "--begin", "2025-03-02", "--json", "-");
+    json_t *model = json_at(test_json(outcome.out), "models.0");
+    cr_expect_eq(json_integer_value(json_at(model, "measured.lookback_for_all")), 7);
+    expect_text(json_string_value(json_at(model, "proposal.begin")), "2025-03-02");
+    expect_holds(outcome.out, "audit.begin_too_late");
+}

@@ -139,7 +139,7 @@ Test(audit_rules, fire_and_stay_silent)
         ModelReport firing = audited(rule->firing, rule->warehouse);
         ModelReport silent = audited(rule->silent, rule->warehouse);
         const Finding *finding = audited_finding(&firing, rule->code);
-        cr_expect(finding && text_equal(finding->file, "models/fct.sql") && finding->line > 0 && finding->fix.text,
+        cr_expect(finding && text_ends_with(finding->file, "/models/fct.sql") && finding->line > 0 && finding->fix.text,
                   "%s must fire on %s", rule->code, rule->firing);
         cr_expect_null(audited_finding(&silent, rule->code), "%s must be silent on %s", rule->code, rule->silent);
     }
@@ -231,5 +231,6 @@ Test(audit_rules, hold_the_lookback_against_the_previous_filter)
         request.previous = old.model;
         ModelReport report = audited_report(&request);
         cr_expect_eq(audited_finding(&report, "short_lookback") != NULL, lookback == 4);
+        expect_text(audited_fact(report.audit->proposal, "lookback"), "5");
     }
 }
