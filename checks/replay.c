@@ -1,5 +1,6 @@
 #include "checks/replay.h"
 
+#include "checks/arguments.h"
 #include "checks/causes.h"
 #include "checks/replay_record.h"
 #include "replay/build.h"
@@ -58,18 +59,36 @@ static bool drop_absent(const Replay *replay, const char *const *tables, size_t 
     return true;
 }
 
+/* Models that declare no event time have their days from their first column of times, if any. */
+static void guess_event_time(Replay *replay, const ComparePlan *plan, ModelReport *model)
+{
+    for (size_t i = 0; !replay->event_time && i < plan->shared.count; i++) {
+        if (kind_is_time(plan->shared.items[i].common.kind)) {
+            replay->event_time = plan->shared.items[i].legacy.name;
+            strings_addf(
+                replay->arena, &model->notes,
+                "Neither version has an event_time, so days are those of %s; --event-time names another column.",
+                replay->event_time);
+        }
+    }
+}
+
 static bool compare_versions(Outcome *outcome, Error *err)
 {
-    const Replay *replay = outcome->replay;
+    Replay *replay = outcome->replay;
     const char *legacy = outcome->tables.legacy.sql;
     const char *microbatch = outcome->tables.microbatch.sql;
     CompareOptions options = outcome->check->comparison;
     options.event_time = replay->event_time;
+    options.timeless = !replay->event_time;
     if ((replay->options.shares_flags &&
          !drop_absent(replay, (const char *[]){legacy, microbatch}, 2, &options, err)) ||
         !compare_plan(replay->arena, replay->db, legacy, microbatch, &options, &outcome->plan, err)) {
         return false;
     }
+    guess_event_time(replay, &outcome->plan, outcome->model);
+    options.event_time = replay->event_time;
+    options.timeless = !replay->event_time;
     /* A unique_key may be any SQL, and pairs rows only where it names columns. */
     const Strings keys[] = {replay->microbatch.config.unique_key, replay->legacy.config.unique_key};
     for (size_t i = 0; !options.key.count && i < COUNT_OF(keys); i++) {

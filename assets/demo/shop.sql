@@ -3,10 +3,10 @@ create table moments as
 with recursive draws(n, seed) as (
     select 1, 20250301
     union all
-    select n + 1, seed * 48271 % 2147483647 from draws where n < 3000
+    select n + 1, seed * 48271 % 2147483647 from draws where n < 2000
 )
 select n, seed % 1000 as luck, seed / 1000 % 400 + 1 as customer_id,
-       datetime('2025-03-01', '+' || (n * 600 + seed % 600) || ' seconds') as at
+       datetime('2025-03-01', '+' || (n * 900 + seed % 900) || ' seconds') as at
 from draws;
 
 create table page_views as

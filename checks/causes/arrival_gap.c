@@ -10,7 +10,7 @@ enum {
 /* Clocks at the source and the loader may disagree this much. */
 #define CLOCK_SLACK MINUTE
 
-static const Input *timed_driver(const Version *version)
+const Input *timed_driver(const Version *version)
 {
     for (size_t i = 0; i < version->inputs.count; i++) {
         const Input *input = version->inputs.items[i];

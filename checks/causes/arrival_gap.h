@@ -15,6 +15,8 @@ typedef struct {
     Window days;        /* that were measured */
 } ArrivalGap;
 
+/* The input that it measures, or NULL. */
+const Input *timed_driver(const Version *version);
 ArrivalGap arrival_gap(Lab *lab, const Variant *variant);
 
 #endif

@@ -64,10 +64,10 @@ static void extra_copies(Diagnosis *diagnosis, Suspect *suspect)
     if (!ledger_count(ledger, suspect_blame_where(diagnosis, suspect, lab_text(lab, "%s > 0", suspect->sign)))) {
         return;
     }
-    const char *held = suspect_count(diagnosis, suspect, suspect->table);
+    const char *held = suspect_count(diagnosis, suspect, suspect->mended);
     const char *repeated = lab_text(lab, "%s > 1", held);
     if (ledger->key.count) {
-        const char *keys = suspect_matches(diagnosis, suspect, suspect->table, MATCH_KEY);
+        const char *keys = suspect_matches(diagnosis, suspect, suspect->mended, MATCH_KEY);
         const char *given = suspect_matches(diagnosis, suspect, suspect_reference_table(diagnosis, suspect), MATCH_KEY);
         repeated = lab_text(lab, "(%s or %s > 1 and %s > %s)", repeated, keys, keys, given);
     }
@@ -98,7 +98,7 @@ static void absorbed_copies(Diagnosis *diagnosis, const Suspect *suspect)
 {
     Lab *lab = diagnosis->lab;
     const Suspect *other = suspect == &diagnosis->legacy ? &diagnosis->microbatch : &diagnosis->legacy;
-    const char *held = suspect_matches(diagnosis, suspect, suspect->table, MATCH_KEY);
+    const char *held = suspect_matches(diagnosis, suspect, suspect->mended, MATCH_KEY);
     const char *given = suspect_matches(diagnosis, suspect, suspect_reference_table(diagnosis, suspect), MATCH_KEY);
     const char *absorbed =
         lab_text(lab, "%s < 0 and bp_null_key = 0 and %s > 0 and %s > 1", suspect->sign, held, given);

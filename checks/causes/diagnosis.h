@@ -13,7 +13,7 @@ typedef struct {
     const char *name;    /* "the legacy model" */
     const char *sign;    /* SQL: 1 for a row of which it has too many, -1 for too few */
     const char *table;   /* as the replay built it */
-    Variant variant;     /* with every mend that has helped so far */
+    Variant variant;     /* with every fault undone that was found so far */
     const char *mended;  /* as that variant builds it */
     const char *history; /* these two once they are found */
     const int64_t *watermarks;
@@ -51,10 +51,11 @@ const char *suspect_mended_by(Diagnosis *diagnosis, const Suspect *suspect, cons
 /* What a microbatch suspect's batches select from the final inputs, and the blame that this alone shows. */
 Measure suspect_batches(Diagnosis *diagnosis, const Suspect *suspect);
 const char *suspect_batching_blame(Diagnosis *diagnosis, const Suspect *suspect);
-/* The part of that blame which cutting the inputs to `cut` in one piece shows too, for a row that it lacks. */
+/* The part of that blame which cutting the driving inputs to `cut`, in one piece, shows too. */
 const char *suspect_cut_off_by(Diagnosis *diagnosis, const Suspect *suspect, Window cut);
 
-/* Later causes judge the suspect as this variant builds it. */
+/* Later causes judge the suspect as this variant builds it. A fault is undone so even where it took no row, since it
+ * would still mislead them. */
 void suspect_adopt(Diagnosis *diagnosis, Suspect *suspect, const Variant *variant);
 /* From `begin` to the end of the last run's last batch. */
 Window suspect_span(const Diagnosis *diagnosis, const Suspect *suspect);

@@ -69,6 +69,7 @@ void cause_filtered_join(Diagnosis *diagnosis, Suspect *suspect)
     Variant whole = unfiltering(lab->arena, suspect->variant, uses, uses.count);
     Finding *finding =
         finding_claim(diagnosis, suspect, "filtered_join", suspect_mended_by(diagnosis, suspect, &whole));
+    suspect_adopt(diagnosis, suspect, &whole);
     if (!finding) {
         return;
     }
@@ -91,5 +92,4 @@ void cause_filtered_join(Diagnosis *diagnosis, Suspect *suspect)
     finding_fact(diagnosis, finding, "changed_columns", datum_texts(changed_columns(diagnosis)));
     finding_fix(diagnosis, finding, "Read it whole: %s.", strings_join(lab->arena, calls, " and "));
     finding->fix.verified = true;
-    suspect_adopt(diagnosis, suspect, &whole);
 }

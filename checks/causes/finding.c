@@ -125,6 +125,8 @@ void finding_verify(Diagnosis *diagnosis, Finding *finding, const Suspect *suspe
     if (remaining) {
         finding->fix.text = lab_text(lab, "%s In a replay with that, %s of these still differed.", finding->fix.text,
                                      text_number(lab->arena, remaining));
+    } else if (!text_equal(suspect->mended, suspect->table) && diagnosis->model->findings.count > 1) {
+        finding->fix.text = lab_text(lab, "%s It was tried with the model's other faults undone.", finding->fix.text);
     }
 }
 

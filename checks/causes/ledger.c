@@ -19,7 +19,8 @@ static const char *joinable(Lab *lab, const char *epoch)
 const char *ledger_event(const Ledger *ledger, Side shape)
 {
     const Column *time = shape == SIDE_LEGACY ? &ledger->plan->legacy_time : &ledger->plan->microbatch_time;
-    return sql_epoch(ledger->lab->sql, sql_name(ledger->lab->sql, time->name), time->kind);
+    Sql sql = ledger->lab->sql;
+    return time->name ? sql_epoch(sql, sql_name(sql, time->name), time->kind) : sql_to_integer(sql, "null");
 }
 
 /* SIDE_BOTH reads the columns of the difference query. */
@@ -158,17 +159,24 @@ Measure ledger_measure(Ledger *ledger, const char *table, Side shape, Match matc
             return ledger->known.items[i].measure;
         }
     }
+    bool by_row = match == MATCH_ROW || match == MATCH_ROW_AT_PEAK;
     const char *matches = lab_text(lab, "select %s as bp_match, %s as bp_time, %s as bp_step from %s where %s",
-                                   match == MATCH_ROW ? row_id(ledger, ledger->identity, shape) : key_id(ledger, shape),
+                                   by_row ? row_id(ledger, ledger->identity, shape) : key_id(ledger, shape),
                                    match == MATCH_KEY_AND_TIME ? joinable(lab, ledger_event(ledger, shape)) : "0",
                                    has_steps ? "bp_step" : "0", table,
                                    match == MATCH_KEY ? "1 = 1" : has_listed_time(ledger, shape, "1 = 1"));
+    if (match == MATCH_ROW_AT_PEAK) {
+        matches = lab_text(lab,
+                           "select bp_match, bp_step from (select bp_match, bp_step, count(*) as bp_copies, "
+                           "max(count(*)) over (partition by bp_match) as bp_peak from (%s) as t group by bp_match, "
+                           "bp_step) as t where bp_copies = bp_peak",
+                           matches);
+    }
     Measure measure =
         match == MATCH_KEY_AND_TIME
             ? add_measure(ledger, matches, "bp_match, bp_time",
                           lab_text(lab, "m.bp_match = l.bp_key and m.bp_time = %s", joinable(lab, "l.bp_event")))
-            : add_measure(ledger, matches, "bp_match",
-                          match == MATCH_ROW ? "m.bp_match = l.bp_row" : "m.bp_match = l.bp_key");
+            : add_measure(ledger, matches, "bp_match", by_row ? "m.bp_match = l.bp_row" : "m.bp_match = l.bp_key");
     if (!lab->failed) {
         LIST_PUSH(lab->arena, &ledger->known, (KnownMeasure){description, measure});
     }

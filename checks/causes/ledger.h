@@ -19,6 +19,7 @@ typedef enum {
     MATCH_ROW,
     MATCH_KEY,
     MATCH_KEY_AND_TIME,
+    MATCH_ROW_AT_PEAK, /* only in the steps that hold it most often, so that a second copy has an arrival of its own */
 } Match;
 
 /* Columns of the ledger. */

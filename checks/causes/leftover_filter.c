@@ -11,6 +11,7 @@ void cause_leftover_filter(Diagnosis *diagnosis, Suspect *suspect)
     }
     Finding *finding =
         finding_claim(diagnosis, suspect, "leftover_filter", suspect_mended_by(diagnosis, suspect, &without));
+    suspect_adopt(diagnosis, suspect, &without);
     if (!finding) {
         return;
     }
@@ -19,5 +20,4 @@ void cause_leftover_filter(Diagnosis *diagnosis, Suspect *suspect)
     finding_at_divergence(diagnosis, finding, &guarded, &plain);
     finding_fix(diagnosis, finding, "Remove the is_incremental() block: dbt filters each batch's inputs itself.");
     finding->fix.verified = true;
-    suspect_adopt(diagnosis, suspect, &without);
 }

@@ -76,9 +76,12 @@ static void add_trade_off(Diagnosis *diagnosis, Finding *finding, const ModelCon
 static void mention_zone(Diagnosis *diagnosis, Finding *finding, const Suspect *suspect)
 {
     Lab *lab = diagnosis->lab;
+    const Input *input = timed_driver(suspect->variant.version);
+    if (!input || input->event.kind == KIND_DATE || input->event.kind == KIND_TIMESTAMP_ZONED) {
+        return;
+    }
     ArrivalGap gap = arrival_gap(lab, &suspect->variant);
-    if (gap.input && gap.input->event.kind != KIND_DATE && gap.input->event.kind != KIND_TIMESTAMP_ZONED &&
-        gap.offset <= -2 * HOUR && gap.zones.count) {
+    if (gap.offset <= -2 * HOUR && gap.zones.count) {
         const char *offset = offset_text(lab->arena, gap.offset);
         finding->message = lab_text(lab,
                                     "%s No row of %s loads sooner than %s after its time: if that is a wall clock at "

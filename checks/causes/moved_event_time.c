@@ -6,13 +6,14 @@ void cause_moved_event_time(Diagnosis *diagnosis, Suspect *suspect)
     Ledger *ledger = &diagnosis->ledger;
     const char *gone =
         lab_text(lab, "%s > 0 and bp_null_key = 0 and %s = 0", suspect->sign, suspect_reference(diagnosis, suspect));
-    if (!ledger->key.count || !ledger_count(ledger, suspect_blame_where(diagnosis, suspect, gone))) {
+    if (!ledger->key.count || !lab->replay->event_time ||
+        !ledger_count(ledger, suspect_blame_where(diagnosis, suspect, gone))) {
         return;
     }
-    const char *held = suspect_matches(diagnosis, suspect, suspect->table, MATCH_KEY);
+    const char *held = suspect_matches(diagnosis, suspect, suspect->mended, MATCH_KEY);
     const char *reference = suspect_reference_table(diagnosis, suspect);
     const char *alive = suspect_matches(diagnosis, suspect, reference, MATCH_KEY);
-    const char *held_here = suspect_matches(diagnosis, suspect, suspect->table, MATCH_KEY_AND_TIME);
+    const char *held_here = suspect_matches(diagnosis, suspect, suspect->mended, MATCH_KEY_AND_TIME);
     const char *alive_here = suspect_matches(diagnosis, suspect, reference, MATCH_KEY_AND_TIME);
     const char *moved = lab_text(lab, "%s and %s > %s and %s > 0 and %s = 0", gone, held, held_here, alive, alive_here);
     Finding *finding =

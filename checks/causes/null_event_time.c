@@ -5,6 +5,9 @@ void cause_null_event_time(Diagnosis *diagnosis, Suspect *suspect)
     Lab *lab = diagnosis->lab;
     bool batched = suspect->variant.config.microbatch;
     const char *column = lab->replay->event_time;
+    if (!column) {
+        return;
+    }
     /* The model may fill in a time that its input lacks. */
     const char *upstream = batched ? suspect_cut_off_by(diagnosis, suspect, (Window){EARLIEST_CUT, LATEST_CUT}) : "0";
     const char *amount =

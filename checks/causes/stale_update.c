@@ -1,14 +1,15 @@
 #include "checks/causes/list.h"
 #include "checks/causes/timing.h"
 
-/* A total changes with every late row, and that is `lookback`. A row of any other model changes by an update. */
+/* A total or a rank changes with every late row, and that is `lookback`. Any other row changes by an update. */
 static bool has_groups(Diagnosis *diagnosis, const Suspect *suspect)
 {
     Lab *lab = diagnosis->lab;
     Rendered rendered = suspect_rendered(diagnosis, suspect, &suspect->variant);
     Tokens tokens = sql_code_tokens(lab->arena, &lab->sql.dialect->lexicon, rendered.sql);
     for (size_t i = 0; i < tokens.count; i++) {
-        if (token_is(tokens.items[i], "group") && token_is(token_at(tokens, i + 1), "by")) {
+        if (token_is(tokens.items[i], "over") ||
+            (token_is(tokens.items[i], "group") && token_is(token_at(tokens, i + 1), "by"))) {
             return true;
         }
     }
@@ -41,6 +42,12 @@ void cause_stale_update(Diagnosis *diagnosis, Suspect *suspect)
     const char *changed = timing_changed(diagnosis, suspect);
     const char *old = outdated(diagnosis, suspect, changed);
     const char *has_old = ledger_count(ledger, old) ? ledger_partners(ledger, lab_text(lab, "%s > 0", old)) : "0";
+    if (ledger->key.count && !text_equal(suspect->mended, suspect->table) && !has_groups(diagnosis, suspect)) {
+        /* With another fault undone it holds old versions that the ledger does not list. */
+        has_old =
+            lab_text(lab, "%s + %s - %s", has_old, suspect_matches(diagnosis, suspect, suspect->mended, MATCH_KEY),
+                     suspect_count(diagnosis, suspect, suspect->mended));
+    }
     const char *amount = lab_text(lab, "(case when %s > 0 then %s when %s > 0 then %s else %s end)", suspect->sign, old,
                                   has_old, suspect_blame(diagnosis, suspect), changed);
     Finding *finding = finding_claim(diagnosis, suspect, "stale_update", amount);

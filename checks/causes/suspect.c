@@ -99,7 +99,15 @@ const char *suspect_cut_off_by(Diagnosis *diagnosis, const Suspect *suspect, Win
         unbatched(diagnosis, suspect).as_one_batch) {
         return "0";
     }
-    const char *whole = suspect_count(diagnosis, suspect, lab_unbatched(lab, &suspect->variant, &cut).sql);
+    Variant drivers_cut = suspect->variant;
+    Inputs inputs = drivers_cut.version->inputs;
+    drivers_cut.unfiltered = (Nodes){0};
+    for (size_t i = 0; i < inputs.count; i++) {
+        if (inputs.items[i]->node && !inputs.items[i]->driving) {
+            LIST_PUSH(lab->arena, &drivers_cut.unfiltered, inputs.items[i]->node);
+        }
+    }
+    const char *whole = suspect_count(diagnosis, suspect, lab_unbatched(lab, &drivers_cut, &cut).sql);
     return amount_where(lab, lab_text(lab, "%s = %s", whole, suspect_batches(diagnosis, suspect).count), blame);
 }
 

@@ -14,8 +14,8 @@ Measure timing_history(Diagnosis *diagnosis, Suspect *suspect)
         suspect->history =
             lab_check(lab, build_history(lab->replay, &unchanged, filter, &built, &lab->err)) ? built.sql : NULL;
     }
-    return ledger_measure(&diagnosis->ledger, suspect->history ? suspect->history : "", suspect->shape, MATCH_ROW,
-                          true);
+    return ledger_measure(&diagnosis->ledger, suspect->history ? suspect->history : "", suspect->shape,
+                          MATCH_ROW_AT_PEAK, true);
 }
 
 const char *timing_at_change(Diagnosis *diagnosis, Suspect *suspect, const int64_t *by_run)

@@ -27,6 +27,7 @@ void cause_unfiltered_upstream(Diagnosis *diagnosis, Suspect *suspect)
     filtered.trimmed = !can_declare;
     Finding *finding =
         finding_claim(diagnosis, suspect, "unfiltered_upstream", suspect_mended_by(diagnosis, suspect, &filtered));
+    suspect_adopt(diagnosis, suspect, &filtered);
     if (!finding) {
         return;
     }
@@ -47,5 +48,4 @@ void cause_unfiltered_upstream(Diagnosis *diagnosis, Suspect *suspect)
                     "between model.batch.event_time_start and event_time_end.",
                     inputs, event_time);
     }
-    suspect_adopt(diagnosis, suspect, &filtered);
 }

@@ -107,6 +107,7 @@ void cause_local_days(Diagnosis *diagnosis, Suspect *suspect)
     const char *amount =
         amount_where(lab, harmed_by_batching(diagnosis, suspect), suspect_mended_by(diagnosis, suspect, &local));
     Finding *finding = finding_claim(diagnosis, suspect, "utc_boundary", amount);
+    suspect_adopt(diagnosis, suspect, &local);
     if (!finding) {
         return;
     }
@@ -131,7 +132,6 @@ void cause_local_days(Diagnosis *diagnosis, Suspect *suspect)
                 "these rows.",
                 local.zone);
     add_hours(diagnosis, finding, suspect, zone_offset(local.zone, days.end));
-    suspect_adopt(diagnosis, suspect, &local);
 }
 
 void cause_wall_clock(Diagnosis *diagnosis, Suspect *suspect)

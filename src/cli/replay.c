@@ -3,6 +3,7 @@
 #include "cli/model_settings.h"
 #include "cli/replay_job.h"
 #include "cli/workspace.h"
+#include "dbt/changes.h"
 
 /* The rewrite that `convert` would write, in a copy of the project. */
 static bool use_conversion(Arena *arena, const Workspace *workspace, ReplayJob *job, ModelReport *model, Error *err)
@@ -46,8 +47,8 @@ static bool choose_versions(Invocation *invocation, const Workspace *workspace, 
     if (!project_find_model(workspace->project, operands.items[operands.count - 1], &job->microbatch, err)) {
         return false;
     }
-    if (!project_find_model(job->legacy_project, operands.count == 2 ? operands.items[0] : job->microbatch->name,
-                            &job->legacy, err)) {
+    job->legacy = old && operands.count == 1 ? changes_predecessor(old, job->microbatch) : NULL;
+    if (!job->legacy && !project_find_model(job->legacy_project, operands.items[0], &job->legacy, err)) {
         return job->legacy_project == old ? error_wrap(err, "in %s", state) : false;
     }
     if (job->legacy == job->microbatch && operands.count == 2) {

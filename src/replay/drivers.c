@@ -100,7 +100,7 @@ static bool take_event(Planning *planning, Input *input, const char *from, Error
     const Replay *replay = planning->replay;
     const Node *current = input->node ? project_node(replay->microbatch.project, input->node->id) : NULL;
     const char *column = current ? config_text(current, "event_time") : NULL;
-    if (!column && columns_find(input->columns, replay->event_time)) {
+    if (!column && replay->event_time && columns_find(input->columns, replay->event_time)) {
         column = replay->event_time;
         input->assumed_filtered = input->node && input->node->kind == NODE_SOURCE && !input->node->properties_path &&
                                   planning->version->project->options.loose_files.count;

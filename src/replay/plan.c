@@ -45,7 +45,7 @@ static bool read_version(Replay *replay, Version *version, Error *err)
     return error_locate(err, project_path(replay->arena, version->project, node->path), 0);
 }
 
-static bool choose_time(Replay *replay, Error *err)
+static void choose_time(Replay *replay)
 {
     const ModelConfig *legacy = &replay->legacy.config;
     const ModelConfig *microbatch = &replay->microbatch.config;
@@ -55,12 +55,6 @@ static bool choose_time(Replay *replay, Error *err)
     if (!replay->event_time) {
         replay->event_time = microbatch->event_time ? microbatch->event_time : legacy->event_time;
     }
-    if (!replay->event_time) {
-        error_set(err, ERROR_INPUT, "neither version of %s has an event_time to compare days by",
-                  replay->microbatch.node->name);
-        return error_hint(err, "Set event_time in the model's config, or name the column with --event-time.");
-    }
-    return true;
 }
 
 static bool refuse_unused(const Replay *replay, ColumnChoices choices, const char *flag, Error *err)
@@ -130,8 +124,11 @@ bool replay_plan(Replay *replay, Error *err)
 {
     Version *legacy = &replay->legacy;
     Version *microbatch = &replay->microbatch;
-    bool ok = read_version(replay, legacy, err) && read_version(replay, microbatch, err) && choose_time(replay, err) &&
-              inputs_plan(replay, legacy, err) && inputs_plan(replay, microbatch, err) &&
+    if (!read_version(replay, legacy, err) || !read_version(replay, microbatch, err)) {
+        return false;
+    }
+    choose_time(replay);
+    bool ok = inputs_plan(replay, legacy, err) && inputs_plan(replay, microbatch, err) &&
               drivers_plan(replay, legacy, err) && drivers_plan(replay, microbatch, err) &&
               refuse_unused(replay, replay->options.loaded_at, "--loaded-at", err) &&
               refuse_unused(replay, replay->options.removed_at, "--removed-at", err) && schedule_plan(replay, err) &&

@@ -89,7 +89,7 @@ typedef struct {
     ReplayOptions options;
     Version legacy;
     Version microbatch;
-    const char *event_time; /* of the models' rows */
+    const char *event_time; /* of the models' rows; NULL where neither declares one */
     Period period;          /* the batch size */
     Instants runs;
     Window left_out;      /* --history: event times that the driving inputs lack */

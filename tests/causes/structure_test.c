@@ -173,3 +173,23 @@ Test(causes, what_no_experiment_shows_is_unexplained)
                                                    "from {{ this }} where id = 1{% endif %}\"") SELECT_EVENTS},
         "unexplained unknown 1");
 }
+
+Test(causes, two_faults_of_one_model_raise_no_third)
+{
+#define RANKED                                                                                                \
+    "select id, occurred_at, email, row_number() over (order by id) as rank from " EVENTS " left join " USERS \
+    " using (user_id)\n"
+    Replayed replayed =
+        migration_replay((Migration){.change = "update raw.events set _loaded_at = '2025-03-12Z' where id = 60;",
+                                     .legacy = MERGE "select * from (" RANKED ") as t\n" SINCE_MAXIMUM(2),
+                                     .microbatch = KEYED RANKED,
+                                     .users_config = "{event_time: created_at}"});
+    const char *causes = replayed_causes(replayed);
+    expect_holds(causes, "filtered_join microbatch");
+    expect_holds(causes, "cross_batch microbatch");
+    expect_holds(causes, "lookback legacy");
+    const char *absent[] = {"begin", "stale_update", "unexplained"};
+    for (size_t i = 0; i < COUNT_OF(absent); i++) {
+        expect_lacks(causes, absent[i]);
+    }
+}

@@ -250,3 +250,14 @@ Test(causes, no_diagnose_counts_the_rows_and_names_nothing)
 {
     planted((Migration){.change = LATE(3, "60"), .flags = "--no-diagnose"}, "unexplained unknown 1");
 }
+
+Test(causes, a_second_copy_has_an_arrival_of_its_own)
+{
+    planted((Migration){.change = "insert into raw.events select id, user_id, amount, occurred_at, '2025-03-09 "
+                                  "01:00Z', null from raw.events where id = 60",
+                        .legacy = INCREMENTAL("incremental_strategy='delete+insert', unique_key='id'")
+                            SELECT_EVENTS SINCE_MAXIMUM(4),
+                        .microbatch = WINDOWED,
+                        .flags = "--warehouse snowflake"},
+            "lookback microbatch 1!");
+}

@@ -246,3 +246,36 @@ Test(replay, samples_zero_keeps_row_values_out)
     migration_replay(migration);
     expect_lacks(test_read("report.json"), "\"31337\"");
 }
+
+Test(replay, versions_without_an_event_time_are_still_compared)
+{
+#define IDS(columns) "select id" columns " from " EVENTS "\n"
+#define NEW_IDS WHEN_INCREMENTAL("where id > (select max(id) from {{ this }})")
+#define TABLE "{{ config(materialized='table') }}"
+    Replayed dated = migration_replay((Migration){.change = ONE_LATE_ROW,
+                                                  .legacy = TABLE IDS(", occurred_at"),
+                                                  .microbatch = MERGE IDS(", occurred_at") NEW_IDS});
+    expect_text(replayed_causes(dated), "lookback microbatch 1");
+    expect_holds(json_text_at(dated.model, "notes"), "days are those of occurred_at");
+    Replayed timeless = migration_replay(
+        (Migration){.change = ONE_LATE_ROW, .legacy = TABLE IDS(""), .microbatch = MERGE IDS("") NEW_IDS});
+    expect_text(replayed_causes(timeless), "unexplained unknown 1");
+}
+
+Test(replay, a_model_with_full_refresh_set_is_rebuilt_at_every_run)
+{
+    Replayed replayed = migration_replay((Migration){
+        .change = ONE_LATE_ROW, .microbatch = MICROBATCH(DAILY ", unique_key='id', full_refresh=true") SELECT_EVENTS});
+    expect_text(replayed_causes(replayed), "");
+}
+
+Test(replay, a_predicate_from_the_clock_follows_the_runs)
+{
+#define RECENT                                                                            \
+    "incremental_predicates=[\"DBT_INTERNAL_DEST.occurred_at >= '\" ~ (run_started_at - " \
+    "modules.datetime.timedelta(days=9)).date() ~ \"'\"]"
+    Replayed replayed =
+        migration_replay((Migration){.legacy = INCREMENTAL("incremental_strategy='merge', unique_key='id', " RECENT)
+                                         SELECT_EVENTS SINCE_MAXIMUM(2)});
+    expect_text(replayed_causes(replayed), "");
+}
