@@ -180,6 +180,10 @@ bool value_slice(Jinja *jinja, Value value, const Value bounds[3], Value *out)
     if (value.kind == VALUE_UNDEFINED) {
         return part_of_undefined(jinja, value, out);
     }
+    if (value_is_unknown(value)) {
+        *out = value;
+        return true;
+    }
     if (value.kind == VALUE_STRING) {
         return slice_string(jinja, value, bounds, out);
     }

@@ -93,8 +93,15 @@ bool native_call(Jinja *jinja, const Native *native, Value self, void *data, con
 {
     Call call = {.self = self, .data = data, .name = native->name, .variant = native->variant};
     Value result = value_none();
+    jinja->obstacle = (Value){0};
     bool ok = jinja_spend_on(jinja, self) && bind(jinja, native, arguments ? arguments : &(CallArguments){0}, &call) &&
               native->run(jinja, &call, &result);
+    if (!ok && jinja->obstacle.kind != VALUE_ABSENT) {
+        ok = true;
+        result = jinja->obstacle;
+        jinja->obstacle = (Value){0};
+        *jinja->err = (Error){0};
+    }
     *out = value_or(result, value_none());
     return jinja_locate(jinja, ok);
 }

@@ -251,6 +251,9 @@ static bool add_percent_field(Jinja *jinja, Text *out, Spec spec, Value value)
 {
     const char *text;
     double real;
+    if (value_is_unknown(value)) {
+        return text_add_value(jinja, out, value);
+    }
     if (among(spec.type, "src")) {
         spec.align = (char)(spec.align ? spec.align : '>');
         spec.zeros = false;
@@ -341,6 +344,9 @@ static bool add_formatted(Jinja *jinja, Text *out, Value value, const char *spec
     }
     if (value.kind == VALUE_STRING && (!spec.type || spec.type == 's') && !spec.sign && !spec.grouping) {
         return add_string(jinja, out, &spec, value.string);
+    }
+    if (spec.alternate && !(value_is_integer(value) && (!spec.type || among(spec.type, "dbxXo")))) {
+        return jinja_fail(jinja, "# in the format '%s' is supported only for integers", spec_text);
     }
     if (value_is_integer(value) && spec.type == 'c') {
         return add_character(jinja, out, &spec, value);

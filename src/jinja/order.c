@@ -172,6 +172,9 @@ bool value_less(Jinja *jinja, Value a, Value b, bool *out)
 static bool contains(Jinja *jinja, Value container, Value wanted, bool *out)
 {
     Value item = {0};
+    if (container.kind == VALUE_STRING && value_is_unknown(wanted)) {
+        return true;
+    }
     if (container.kind == VALUE_STRING) {
         const char *part;
         bool ok = value_need_string(jinja, wanted, "what is looked for in a string", &part);

@@ -20,6 +20,7 @@ struct Jinja {
     int macro_depth;     /* of macros alone */
     bool returning;      /* the failure that is unwinding is a `return` */
     Value returned;
+    Value obstacle; /* the unknown value that caused the failure that is unwinding, or ABSENT */
 };
 
 /* ---- state.c: limits ---- */
@@ -44,6 +45,7 @@ bool value_is_integer(Value value); /* INT or BOOL */
 bool value_is_number(Value value);
 bool value_is_sequence(Value value); /* LIST or TUPLE */
 bool value_is_mapping(Value value);
+bool value_is_unknown(Value value);
 double value_real(Value number);
 MUST_CHECK bool value_need_real(Jinja *jinja, Value value, const char *what, double *out);
 /* These leave *out as it is for an argument that is left out or None. */

@@ -141,6 +141,11 @@ bool value_is_mapping(Value value)
     return value.kind == VALUE_DICT || (value.kind == VALUE_OBJECT && value.object->type->is_mapping);
 }
 
+bool value_is_unknown(Value value)
+{
+    return value.kind == VALUE_OBJECT && value.object->type->unknown;
+}
+
 double value_real(Value number)
 {
     if (number.kind == VALUE_DECIMAL) {
@@ -189,6 +194,7 @@ const char *value_type_name(Value value)
 
 static bool wrong_type(Jinja *jinja, Value value, const char *what, const char *wanted)
 {
+    jinja->obstacle = value_is_unknown(value) ? value : (Value){0};
     if (value.kind == VALUE_UNDEFINED) {
         return jinja_fail(jinja, "%s must be %s, but %s", what, wanted, value.string);
     }

@@ -209,6 +209,9 @@ typedef struct {
     /* format(object, spec) for a spec that is not empty. */
     bool (*format)(Jinja *jinja, void *data, const char *spec, Text *out);
     bool is_mapping; /* `iterate` gives the keys and `item` their values */
+    /* It stands for a value that cannot be known. A slice or conversion of it is the object itself, and so is the
+     * result of a native function that needs it to be a string or a number. */
+    bool unknown;
 } ObjectType;
 
 typedef struct Object {

@@ -174,6 +174,27 @@ Test(jinja_host, a_lenient_host_lets_undefined_through)
     expect_text(outcome_in(started((JinjaHost){.lenient = true}), "[{{ a.b['c'](1)[1:].d }}]"), "[]");
 }
 
+static bool print_mark(Jinja *jinja, void *data, Text *out)
+{
+    (void)jinja, (void)data;
+    text_add(out, "<unknown>");
+    return true;
+}
+
+Test(jinja_host, an_unknown_value_passes_through_what_needs_its_type)
+{
+    static const ObjectType type = {.name = "unknown", .print = print_mark, .unknown = true};
+    Jinja *jinja = started((JinjaHost){0});
+    jinja_set_global(jinja, "p", value_object(test_arena(), &type, NULL));
+    const char *const uses[] = {"p|int",         "p|float|round", "(p|string)[:3]", "range(p)", "re.sub('a', 'b', p)",
+                                "','.join([p])", "'%d' % p"};
+    for (size_t i = 0; i < COUNT_OF(uses); i++) {
+        expect_text(outcome_in(jinja, arena_printf(test_arena(), "{{ %s }}", uses[i])), "<unknown>");
+    }
+    expect_text(outcome_in(jinja, "{{ p in 'text' }}"), "False");
+    expect_holds(outcome_in(jinja, "{{ range(p) }}{{ range('1') }}"), "must be an integer, not str");
+}
+
 Test(jinja_limits, nesting)
 {
     const char *const openers[] = {"(", "[", "{", "-", "not ", "f(", "1 if 1 else ", "1|f("};

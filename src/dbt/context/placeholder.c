@@ -166,4 +166,5 @@ static const ObjectType PLACEHOLDER = {.name = "placeholder for a query's result
                                        .print = print,
                                        .order = order,
                                        .arithmetic = arithmetic,
-                                       .format = format};
+                                       .format = format,
+                                       .unknown = true};

@@ -48,6 +48,11 @@ bool filter_exists(const Jinja *jinja, const char *name)
 
 bool filter_apply(Jinja *jinja, const char *name, Value input, const CallArguments *arguments, Value *out)
 {
+    if (value_is_unknown(input) &&
+        (text_equal(name, "int") || text_equal(name, "float") || text_equal(name, "string"))) {
+        *out = input;
+        return true;
+    }
     const Native *filter = find_filter(jinja, name);
     return filter ? native_call(jinja, filter, input, jinja->host.context, arguments, out)
                   : jinja_fail(jinja, "no filter named '%s'", name);
