@@ -4,6 +4,7 @@
 #include "base/secret.h"
 #include "tests/support/engines.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 
 /* The message and the hint of a connection that must fail. */
@@ -67,6 +68,8 @@ Test(connect, an_odbc_string_gives_up_its_secrets)
 Test(connect, a_data_source_is_found_by_its_name)
 {
     const char *path = test_sqlite("create table t as select 7 as a") + strlen("sqlite:");
+    /* It caches what it reads and frees none of it, which would count as a leak once the driver unloads it. */
+    cr_assert_not_null(dlopen("libodbcinst.so.2", RTLD_NOW));
     setenv("ODBCINI", test_write("odbc.ini", arena_printf(test_arena(), "[shop]\nDriver=SQLite3\nDatabase=%s\n", path)),
            1);
     Db *db = test_open((DbOptions){.url = "odbc:shop"});
