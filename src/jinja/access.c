@@ -29,6 +29,9 @@ bool value_own_attribute(Jinja *jinja, Value value, const char *name, Value *out
     const Object *object = value.kind == VALUE_OBJECT ? value.object : NULL;
     const Native *method = find_method(value, name);
     *out = (Value){0};
+    if (method && method->run == native_unsupported) {
+        return native_unsupported(jinja, &(Call){.name = name}, out);
+    }
     if (method) {
         *out = value_method(jinja->arena, method, value, object ? object->data : NULL);
     } else if (object && object->type->attribute) {

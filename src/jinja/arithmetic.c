@@ -3,6 +3,7 @@
 #include "jinja/runtime.h"
 
 #include <math.h>
+#include <string.h>
 
 bool jinja_overflow(Jinja *jinja)
 {
@@ -82,23 +83,50 @@ static bool on_integers(Jinja *jinja, Arithmetic operation, int64_t a, int64_t b
     return !overflows || jinja_overflow(jinja);
 }
 
+bool strings_concatenate(Jinja *jinja, const Value *strings, size_t count, Value *out)
+{
+    size_t length = 0;
+    for (size_t i = 0; i < count; i++) {
+        length += strings[i].length;
+    }
+    if (!jinja_fits_text(jinja, length)) {
+        return false;
+    }
+    char *end = arena_alloc(jinja->arena, length + 1);
+    *out = (Value){.kind = VALUE_STRING, .length = (uint32_t)length, .string = end};
+    for (size_t i = 0; i < count; i++) {
+        end = mempcpy(end, strings[i].string, strings[i].length);
+    }
+    return true;
+}
+
 static bool join_strings(Jinja *jinja, Value left, Value right, Value *out)
 {
     bool markup = left.markup || right.markup;
-    Text text = {.arena = jinja->arena};
     bool ok = (!markup || (value_escape(jinja, left, &left) && value_escape(jinja, right, &right))) &&
-              text_add_value(jinja, &text, left) && text_add_value(jinja, &text, right) &&
-              value_of_text(jinja, &text, out);
+              strings_concatenate(jinja, (Value[]){left, right}, 2, out);
     out->markup = markup;
     return ok;
 }
 
-static bool add_all(Jinja *jinja, Value sequence, const Values *items)
+/* The items of `first`, so many times, and then those of `last`. */
+static bool join_sequences(Jinja *jinja, Value first, int64_t times, Values last, Value *out)
 {
-    for (size_t i = 0; i < items->count; i++) {
-        list_add(jinja->arena, sequence, items->items[i]);
+    size_t rounds = times < 0 ? 0 : times > JINJA_LENGTH_LIMIT ? JINJA_LENGTH_LIMIT + 1 : (size_t)times;
+    size_t repeated = first.list->count * rounds;
+    size_t count = repeated + last.count;
+    if (!jinja_fits_list(jinja, count) || !jinja_spend(jinja, count / 8)) {
+        return false;
     }
-    return jinja_fits_list(jinja, sequence.list->count) && jinja_spend(jinja, items->count / 4);
+    *out = value_sequence(jinja->arena, first.kind, NULL, 0);
+    *out->list = (Values){ARENA_ARRAY(jinja->arena, Value, count), count, count};
+    for (size_t i = 0; i < repeated; i++) {
+        out->list->items[i] = first.list->items[i % first.list->count];
+    }
+    for (size_t i = 0; i < last.count; i++) {
+        out->list->items[repeated + i] = last.items[i];
+    }
+    return true;
 }
 
 static bool repeat(Jinja *jinja, Value value, int64_t count, Value *out)
@@ -109,13 +137,7 @@ static bool repeat(Jinja *jinja, Value value, int64_t count, Value *out)
         out->markup = value.markup;
         return ok;
     }
-    *out = value_sequence(jinja->arena, value.kind, NULL, 0);
-    for (int64_t i = 0; i < count && value.list->count > 0; i++) {
-        if (!add_all(jinja, *out, value.list)) {
-            return false;
-        }
-    }
-    return true;
+    return join_sequences(jinja, value, count, (Values){0}, out);
 }
 
 static bool is_repeatable(Value value)
@@ -130,8 +152,7 @@ static bool on_others(Jinja *jinja, Arithmetic operation, Value left, Value righ
         return join_strings(jinja, left, right, out);
     }
     if (operation == ARITHMETIC_ADD && left.kind == right.kind && value_is_sequence(left)) {
-        *out = value_sequence(jinja->arena, left.kind, NULL, 0);
-        return add_all(jinja, *out, left.list) && add_all(jinja, *out, right.list);
+        return join_sequences(jinja, left, 1, *right.list, out);
     }
     if (operation == ARITHMETIC_MULTIPLY && is_repeatable(left) && value_is_integer(right)) {
         return repeat(jinja, left, right.integer, out);
@@ -201,9 +222,13 @@ static bool is_whole(Jinja *jinja, const Call *call, Value *out)
 
 const Native number_methods[] = {
     {"is_integer", "", is_whole, 0},
-    {"as_integer_ratio", "* **", native_unsupported, 0},
-    {"bit_length", "* **", native_unsupported, 0},
-    {"quantize", "* **", native_unsupported, 0},
-    {"normalize", "* **", native_unsupported, 0},
+    {"real", "", native_unsupported, 0},
+    {"imag", "", native_unsupported, 0},
+    {"numerator", "", native_unsupported, 0},
+    {"denominator", "", native_unsupported, 0},
+    {"as_integer_ratio", "", native_unsupported, 0},
+    {"bit_length", "", native_unsupported, 0},
+    {"quantize", "", native_unsupported, 0},
+    {"normalize", "", native_unsupported, 0},
     {0},
 };

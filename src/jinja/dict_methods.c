@@ -84,6 +84,12 @@ static const ObjectType view_types[3] = {
     [VIEW_ITEMS] = {.name = "dict_items", VIEW_HOOKS, .equal = items_equal},
 };
 
+Value dict_behind_keys(Value value)
+{
+    const View *keys = value_data(value, &view_types[VIEW_KEYS]);
+    return keys ? keys->dict : value;
+}
+
 /* ---- dict ---- */
 
 static bool view(Jinja *jinja, const Call *call, Value *out)

@@ -133,13 +133,14 @@ static bool evaluate_slice(Jinja *jinja, Scope *scope, const Expression *slice, 
 
 static bool evaluate_join(Jinja *jinja, Scope *scope, const Expression *join, Value left, Value *out)
 {
-    Text text = {.arena = jinja->arena};
-    bool ok = text_add_value(jinja, &text, left);
+    Value *strings = ARENA_ARRAY(jinja->arena, Value, join->parts.count + 1);
+    bool ok = value_to_string(jinja, left, &strings[0]);
     for (size_t i = 0; ok && i < join->parts.count; i++) {
         Value part;
-        ok = operand(jinja, scope, join, join->parts.items[i].expression, &part) && text_add_value(jinja, &text, part);
+        ok = operand(jinja, scope, join, join->parts.items[i].expression, &part) &&
+             value_to_string(jinja, part, &strings[i + 1]);
     }
-    return ok && value_of_text(jinja, &text, out);
+    return ok && strings_concatenate(jinja, strings, join->parts.count + 1, out);
 }
 
 static bool evaluate_comparison(Jinja *jinja, Scope *scope, const Expression *chain, Value left, Value *out)

@@ -53,8 +53,24 @@ static bool range_equal(Jinja *jinja, void *data, Value other, bool *out)
     return true;
 }
 
-static const ObjectType range_type = {
-    .name = "range", .iterate = range_iterate, .repr = range_repr, .truth = range_truth, .equal = range_equal};
+static bool range_attribute(Jinja *jinja, void *data, const char *name, Value *out)
+{
+    (void)jinja;
+    const Range *range = data;
+    if (text_equal(name, "start") || text_equal(name, "stop")) {
+        *out = value_int(text_equal(name, "start") ? range->start : range->stop);
+    } else if (text_equal(name, "step")) {
+        *out = value_int(range->step);
+    }
+    return true;
+}
+
+static const ObjectType range_type = {.name = "range",
+                                      .attribute = range_attribute,
+                                      .iterate = range_iterate,
+                                      .repr = range_repr,
+                                      .truth = range_truth,
+                                      .equal = range_equal};
 
 static bool make_range(Jinja *jinja, const Call *call, Value *out)
 {

@@ -169,6 +169,21 @@ bool value_less(Jinja *jinja, Value a, Value b, bool *out)
     return value_compare(jinja, COMPARISON_LESS, a, b, out);
 }
 
+/* Models look for a name among thousands, once for each of them, so this counts as fewer steps. */
+static bool holds_string(Jinja *jinja, const Values *items, Value wanted, bool *out)
+{
+    bool ok = jinja_spend(jinja, items->count / 16 * (1 + wanted.length / 256));
+    for (size_t i = 0; ok && !*out && i < items->count; i++) {
+        Value item = items->items[i];
+        if (item.kind == VALUE_STRING) {
+            *out = item.length == wanted.length && memcmp(item.string, wanted.string, item.length) == 0;
+        } else {
+            ok = value_equal(jinja, item, wanted, out);
+        }
+    }
+    return ok;
+}
+
 static bool contains(Jinja *jinja, Value container, Value wanted, bool *out)
 {
     Value item = {0};
@@ -186,6 +201,9 @@ static bool contains(Jinja *jinja, Value container, Value wanted, bool *out)
         *out = item.kind != VALUE_ABSENT;
         return ok;
     }
+    if (value_is_sequence(container) && wanted.kind == VALUE_STRING) {
+        return holds_string(jinja, container.list, wanted, out);
+    }
     Cursor cursor;
     bool ok = cursor_open(jinja, container, &cursor);
     while (ok && !*out && (ok = cursor_next(jinja, &cursor, &item)) && item.kind != VALUE_ABSENT) {
@@ -201,7 +219,7 @@ bool value_compare(Jinja *jinja, Comparison comparison, Value a, Value b, bool *
     if (comparison == COMPARISON_EQUAL || comparison == COMPARISON_NOT_EQUAL) {
         ok = value_equal(jinja, a, b, out);
     } else if (comparison == COMPARISON_IN || comparison == COMPARISON_NOT_IN) {
-        ok = contains(jinja, b, a, out);
+        ok = contains(jinja, dict_behind_keys(b), a, out);
     } else {
         Order order;
         bool ascending = comparison == COMPARISON_LESS || comparison == COMPARISON_LESS_OR_EQUAL;

@@ -120,7 +120,8 @@ MUST_CHECK bool value_slice(Jinja *jinja, Value value, const Value bounds[3], Va
 Value value_method(Arena *arena, const Native *native, Value self, void *data);
 bool value_is_callable(Value value);
 MUST_CHECK bool value_call_with(Jinja *jinja, Value callee, Value argument, Value *out);
-/* The `run` of a row for something that Python has and this implementation lacks. */
+/* The `run` of a row for something that Python has and this implementation lacks. As a method, it fails as soon as
+ * it is looked up, so the row may also stand for an attribute, which would otherwise print as nothing. */
 bool native_unsupported(Jinja *jinja, const Call *call, Value *out);
 
 /* ---- print.c ---- */
@@ -138,6 +139,8 @@ MUST_CHECK bool value_escape(Jinja *jinja, Value value, Value *out);
 /* ---- arithmetic.c, format.c, json.c ---- */
 
 MUST_CHECK bool value_arithmetic(Jinja *jinja, Arithmetic operation, Value left, Value right, Value *out);
+/* Joins strings with no room to spare: a loop that appends to a string leaves every earlier copy in the arena. */
+MUST_CHECK bool strings_concatenate(Jinja *jinja, const Value *strings, size_t count, Value *out);
 MUST_CHECK bool value_negate(Jinja *jinja, Value value, Value *out);
 /* Cuts the fraction off. */
 MUST_CHECK bool real_to_int(Jinja *jinja, double real, Value *out);
@@ -153,6 +156,8 @@ extern const Native list_methods[], tuple_methods[], dict_methods[], set_methods
 /* Calls a method of str that exists. */
 MUST_CHECK bool string_call(Jinja *jinja, Value string, const char *method, const Value *arguments, size_t count,
                             Value *out);
+/* The dict, where the value is its keys(); else the value. */
+Value dict_behind_keys(Value value);
 MUST_CHECK bool set_difference(Jinja *jinja, Value set, Value other, Value *out);
 
 #endif

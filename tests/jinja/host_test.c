@@ -249,6 +249,16 @@ Test(jinja_limits, memory)
                  "more memory than the limit of 512 MiB");
 }
 
+Test(jinja_limits, leave_room_for_a_large_project)
+{
+    expect_text(
+        outcome("{% set ns = namespace(names=[], known={}, sql='') %}{% for n in range(5000) %}"
+                "{% set name = 'model_' ~ n %}{% if name not in ns.names and name not in ns.known.keys() %}"
+                "{% set ns.names = ns.names + [name] %}{% do ns.known.update({name: n}) %}"
+                "{% set ns.sql = ns.sql ~ name %}{% endif %}{% endfor %}{{ ns.names|length }} {{ ns.sql|length }}"),
+        "5000 48890");
+}
+
 Test(jinja_limits, steps)
 {
     expect_holds(outcome("{% set l = range(100000)|list %}{% for n in l %}{% do l.count(n) %}{% endfor %}"),

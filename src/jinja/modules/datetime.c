@@ -163,6 +163,8 @@ static bool class_attribute(Jinja *jinja, void *data, const char *name, Value *o
         *out = value_object(jinja->arena, &unbound_type, (void *)method->name);
     } else if (text_equal(name, "min")) {
         *out = instance;
+    } else if (text_equal(name, "resolution")) {
+        *out = value_timedelta(jinja->arena, least.kind == MOMENT_DATE ? DAY : 1);
     } else if (text_equal(name, "max")) {
         *out = moment_value(jinja->arena, (Moment){least.kind, instant_of(10000, 1, 1, 0, 0, 0) - 1, NULL});
     }
@@ -179,11 +181,18 @@ Value module_datetime(Arena *arena)
                              .attribute = class_attribute,
                              .call = call_class},
     };
+    static const Native bounds[] = {
+        {"min", "", native_unsupported, 0},
+        {"max", "", native_unsupported, 0},
+        {"resolution", "", native_unsupported, 0},
+        {0},
+    };
+    static const ObjectType timedelta_class = {.name = "type", .methods = bounds, .call = call_class};
     static const Native functions[] = {{"tzinfo", "* **", native_unsupported, 0}, {0}};
     Value module = module_of_functions(arena, functions);
     for (size_t i = 0; i < COUNT_OF(classes); i++) {
         dict_set(arena, module, constructors[i].name, value_object(arena, &classes[i], (void *)&constructors[i]));
     }
-    dict_set(arena, module, "timedelta", value_function(arena, &timedelta_constructor, NULL));
+    dict_set(arena, module, "timedelta", value_object(arena, &timedelta_class, (void *)&timedelta_constructor));
     return module;
 }

@@ -349,6 +349,7 @@ static bool describe_zone(Jinja *jinja, const Call *call, Value *out)
 #define CLOCK_METHODS \
     {"utcoffset", "", describe_zone, false}, \
     {"tzname", "", describe_zone, true}, \
+    {"fold", "", native_unsupported, 0}, \
     {"dst", "", native_unsupported, 0}
 /* clang-format on */
 

@@ -139,11 +139,10 @@ static bool match_attribute(Jinja *jinja, void *data, const char *name, Value *o
     const Match *match = data;
     if (text_equal(name, "string") || text_equal(name, "re")) {
         *out = *name == 's' ? match->subject : value_object(jinja->arena, &pattern_type, match->regex);
-    } else if (dict_get(match->regex->group_numbers, name).kind == VALUE_ABSENT) {
+    } else if (dict_get(match->regex->group_numbers, name).kind == VALUE_ABSENT) { /* else `item` finds the group */
         *out = value_undefined("a match has no such attribute");
     }
-    return !text_starts_with(name, "last") || out->kind == VALUE_ABSENT ||
-           jinja_fail(jinja, "'%s' is not supported by batchproof", name);
+    return true;
 }
 
 static bool match_repr(Jinja *jinja, void *data, Text *out)
@@ -166,6 +165,11 @@ static const Native match_methods[] = {
     {"end", "group?", span, SPAN_END},
     {"span", "group?", span, SPAN_BOTH},
     {"expand", "template", expand, 0},
+    {"lastindex", "", native_unsupported, 0},
+    {"lastgroup", "", native_unsupported, 0},
+    {"pos", "", native_unsupported, 0},
+    {"endpos", "", native_unsupported, 0},
+    {"regs", "", native_unsupported, 0},
     {0},
 };
 static const ObjectType match_type = {
