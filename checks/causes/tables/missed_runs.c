@@ -69,6 +69,7 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
     Period period = inquiry->options.period;
     EvidenceTable holes = {.key = "holes", .title = "Holes", .columns = strings_split(arena, "start,end,rows", ',')};
     int64_t count = 0;
+    const char *oldest = "";
     for (size_t first = 0, end = 0; first < taken->tallies.count; first = end, count++) {
         const Tally *tallies = taken->tallies.items;
         int64_t rows = 0;
@@ -79,16 +80,19 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
         LIST_PUSH(arena, &holes.cells, datum_text(instant_brief(arena, hole.start)));
         LIST_PUSH(arena, &holes.cells, datum_text(instant_brief(arena, hole.end)));
         LIST_PUSH(arena, &holes.cells, datum_integer(rows));
+        if (!count) {
+            oldest = arena_printf(arena, "from %s until %s", instant_brief(arena, hole.start),
+                                  instant_brief(arena, hole.end));
+        }
         if (count < COMMAND_LIMIT) {
             LIST_PUSH(arena, &finding->fix.commands, batch_backfill_command(arena, inquiry->options.model, hole));
         }
     }
     LIST_PUSH(arena, &finding->tables, holes);
     finding->side = SIDE_MICROBATCH;
-    finding->message =
-        arena_printf(arena, "Whole %ss are absent from microbatch: it lacks %s in %s, %sfrom %s until %s.",
-                     period_name(period), text_count(arena, finding->rows, "row"), text_count(arena, count, "hole"),
-                     count > 1 ? "the first " : "", holes.cells.items[0].text, holes.cells.items[1].text);
+    finding->message = arena_printf(arena, "Whole %ss are absent from microbatch: it lacks %s in %s, %s%s.",
+                                    period_name(period), text_count(arena, finding->rows, "row"),
+                                    text_count(arena, count, "hole"), count > 1 ? "the first " : "", oldest);
     finding->fix.text =
         arena_printf(arena,
                      "Microbatch counts back from the clock, so it never fills a hole that is older than "

@@ -42,10 +42,9 @@ static bool counts_fit(const void *evidence, const char *zone, const DayOffsets 
     return memcmp(counts->recut, counts->wanted, counts->days.count * sizeof(int64_t)) == 0;
 }
 
-static bool read_quarters(const Inquiry *inquiry, Side side, Counts *counts, Error *err)
+static bool read_quarters(const Inquiry *inquiry, Side side, int64_t first, Counts *counts, Error *err)
 {
     Arena scratch = {0};
-    int64_t first = counts->days.items[0];
     const char *query = arena_printf(&scratch,
                                      "select %s, count(*) from (select %s as bp_event %s) as bp_rows\n"
                                      "where bp_event >= %" PRId64 " and bp_event < %" PRId64 " group by 1",
@@ -78,7 +77,7 @@ static bool try_side(const Inquiry *inquiry, Side local, Claim *out, Error *err)
         const KnownDay *day = &inquiry->days.items[i];
         counts.wanted[day->number - first] = local == SIDE_LEGACY ? day->count->legacy : day->count->microbatch;
     }
-    if (!read_quarters(inquiry, universal, &counts, err)) {
+    if (!read_quarters(inquiry, universal, first, &counts, err)) {
         return false;
     }
     if (utc_fit_zones(arena, counts.days, counts_fit, &counts, &out->finding.facts)) {
