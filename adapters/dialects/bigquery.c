@@ -58,6 +58,7 @@ static const struct Spelling SPELLING = {
     .catalog.schemas = "select schema_name from $1.INFORMATION_SCHEMA.SCHEMATA",
     .catalog.tables = "select table_name from $3.INFORMATION_SCHEMA.TABLES",
     .catalog.create_schema = "create schema $1",
+    .catalog.temporary_schema = "_SESSION",
     .catalog.create_table = "create table $1 as $2",
 };
 

@@ -74,6 +74,7 @@ static const struct Spelling SPELLING = {
     .catalog.tables = "select table_name from information_schema.tables "
                       "where lower(table_catalog) = lower($2) and lower(table_schema) = lower($4)",
     .catalog.create_schema = "create schema $1",
+    .catalog.temporary_schema = "temp",
     .catalog.create_table = "create table $1 as $2",
 };
 

@@ -78,6 +78,7 @@ static const struct Spelling SPELLING = {
     .catalog.tables = "select relname from pg_class c join pg_namespace n on n.oid = c.relnamespace "
                       "where nspname = $4 and relkind in ('r', 'p', 'v', 'm', 'f', 'S')",
     .catalog.create_schema = "create schema $1",
+    .catalog.temporary_schema = "pg_temp",
     .catalog.create_table = "create unlogged table $1 as $2",
     .catalog.analyze = "analyze $1",
     .catalog.claim = "select case when pg_try_advisory_lock($1) then 1 else 0 end",

@@ -43,6 +43,7 @@ static const struct Spelling SPELLING = {
     .catalog.schemas = "select name from pragma_database_list",
     .catalog.schemas_holding = "select name from pragma_database_list",
     .catalog.tables = "select name from $3.sqlite_master where type in ('table', 'view')",
+    .catalog.temporary_schema = "temp",
     .catalog.create_table = "create table $1 as $2",
 };
 

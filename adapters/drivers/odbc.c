@@ -251,6 +251,10 @@ static bool run_odbc(Db *db, const char *text, Result *result, Error *err)
     SQLRETURN status = SQLExecDirect(statement, (SQLCHAR *)text, SQL_NTS);
     bool ok = status == SQL_NO_DATA || (SQL_SUCCEEDED(status) ? !result || read_result(db, statement, result, err)
                                                               : fail(SQL_HANDLE_STMT, statement, err));
+    if (!ok && (text_equal(err->sqlstate, "07002") || strstr(err->message, "IPD isn't set"))) {
+        error_hint(
+            err, "ODBC takes a ? in SQL for a parameter. Write that operator as a function, or connect without ODBC.");
+    }
     publish(odbc, SQL_NULL_HANDLE);
     SQLFreeHandle(SQL_HANDLE_STMT, statement);
     return ok;

@@ -156,6 +156,12 @@ bool scratch_execute(Scratch *scratch, Db *db, const char *statement, bool *skip
     return ok;
 }
 
+const char *scratch_drop_temporary(Sql sql, const char *object, NamePart name)
+{
+    Relation temporary = {.schema.text = sql.dialect->spelling->catalog.temporary_schema, .identifier = name};
+    return arena_printf(sql.arena, "drop %s %s", object, sql_relation(sql, &temporary));
+}
+
 bool scratch_analyze(Db *db, const Relation *table, Error *err)
 {
     Arena arena = {0};

@@ -248,6 +248,13 @@ Test(db, a_lost_connection_is_not_the_fault_of_the_statement)
     }
 }
 
+Test(db, a_question_mark_through_odbc_is_explained)
+{
+    Error err;
+    cr_assert_not(db_execute(test_engine(ENGINE_POSTGRES_ODBC), "select cast('{}' as jsonb) ? 'a'", &err));
+    expect_holds(err.hint, "takes a ?");
+}
+
 Test(db, statements_are_tagged)
 {
     for (int odbc = 0; odbc < 2; odbc++) {

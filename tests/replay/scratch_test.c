@@ -113,6 +113,18 @@ TestEachEngine(scratch, a_query_that_writes_is_refused)
     expect_text(test_ask(db, "select id from orders"), "1");
 }
 
+TestEachEngine(scratch, dropping_a_temporary_table_spares_the_real_one)
+{
+    Db *db = test_engine(engine);
+    Error err;
+    test_run(db, "create table orders as select 1 as a; create temp table orders as select 2 as a");
+    test_run(db, test_speaks(db, "postgres") ? "set search_path = public, pg_temp" : "");
+    const char *drop = scratch_drop_temporary(db_sql(db, test_arena()), "table", (NamePart){.text = "orders"});
+    assert_ok(db_execute(db, drop, &err));
+    cr_expect_not(db_execute(db, drop, &err));
+    expect_text(test_ask(db, "select a from orders"), "1");
+}
+
 TestEachEngine(scratch, a_rehearsal_creates_nothing)
 {
     Db *db = test_engine(engine);
