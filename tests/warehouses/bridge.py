@@ -1,6 +1,8 @@
-"""Serves an engine to odbc_bridge.c on a loopback port, and notes each statement that the engine refuses."""
+"""Serves an engine to odbc_bridge.c on a loopback port, and notes each statement that the engine refuses.
+With TRACE set, it prints each statement and its rows."""
 
 import json
+import os
 import re
 import socketserver
 import threading
@@ -31,6 +33,8 @@ class Connection(socketserver.StreamRequestHandler):
                 bridge.refused.append((statement, refusal))
                 self.send(state=refusal.state, message=str(refusal))
             else:
+                if os.environ.get("TRACE"):
+                    print(statement, "->", rows, flush=True)
                 self.send(columns=columns, rows=[[as_text(value) for value in row] for row in rows])
 
 

@@ -34,7 +34,9 @@ class Session:
         try:
             cursor = self.connection.cursor().execute(statement)
             self.last_columns = [(column.name, type_name(column)) for column in cursor.description]
-            return self.last_columns, cursor.fetchall()
+            # Its fetchall merges columns that have the same name.
+            values = [column.to_pylist() for column in cursor._arrow_table.columns]
+            return self.last_columns, list(zip(*values, strict=True))
         except Error as error:
             raise Refusal(error.msg, error.sqlstate or "42000") from error
         except Exception as error:  # some of DuckDB's and SQLGlot's come through as they are
