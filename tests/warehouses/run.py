@@ -96,7 +96,11 @@ class Suite:
     def report(self, *arguments, url=None):
         done = self.batchproof(*arguments, "--json", "-", url=url)
         models = json.loads(done.stdout)["models"] if done.stdout else []
-        return models[0] if models else {"verdict": "error", "error": f"status {done.returncode}: {done.stderr}", "findings": []}
+        return (
+            models[0]
+            if models
+            else {"verdict": "error", "error": f"status {done.returncode}: {done.stderr}", "findings": []}
+        )
 
     def write_project(self, pair):
         models = self.directory / "models"

@@ -1,9 +1,7 @@
 """bqemulator runs each statement, on DuckDB. That forgives much, so ZetaSQL first checks its names and types."""
 
 import asyncio
-import contextlib
 import datetime
-import io
 import re
 import threading
 
@@ -12,17 +10,13 @@ from bqemulator.config import PersistenceMode, Settings
 from bqemulator.server import EmulatorServer
 from bqemulator.storage.engine import DuckDBEngine
 from zetasql import types
-from zetasql.api import Analyzer, CatalogBuilder, FunctionBuilder, SignatureBuilder, TableBuilder
+from zetasql.api import Analyzer, CatalogBuilder, TableBuilder
 from zetasql.core.exceptions import ServerError
 
 from engines import Engine, Refusal, backslash_string
 
 SESSION_FACTS = "select @@project_id, @@dataset_id, @@time_zone"
 NAME = r"((?:`[^`]+`|\w+)(?:\.(?:`[^`]+`|\w+))*)"
-# This build of ZetaSQL has no collations.
-STRING = types.TypeKind.TYPE_STRING
-SIGNATURE = SignatureBuilder().add_argument(STRING).add_argument(STRING).set_return_type(STRING).build()
-COLLATE = FunctionBuilder("collate").add_signature(SIGNATURE).build()
 
 
 def path_of(name):
@@ -43,7 +37,7 @@ class Checker:
         for (dataset, _), table in self.tables.items():
             datasets.setdefault(dataset, types.SimpleCatalog(name=dataset)).table.append(table)
         functions = types.ZetaSQLBuiltinFunctionOptions(language_options=self.language)
-        root = CatalogBuilder("root").with_builtin_functions(functions).add_function(COLLATE).build()
+        root = CatalogBuilder("root").with_builtin_functions(functions).build()
         root.catalog = [*datasets.values(), types.SimpleCatalog(name=self.project, catalog=list(datasets.values()))]
         integer = types.Type(type_kind=types.TypeKind.TYPE_INT64)
         root.named_type = [types.SimpleCatalog.NamedType(name=name, type=integer) for name in ("integer", "bigint")]
@@ -53,6 +47,7 @@ class Checker:
         """The types of the columns of a query."""
         if "INFORMATION_SCHEMA" in statement:
             return None
+        statement = statement.replace("collate(", "concat(")  # which this build lacks; the types are the same
         options = types.AnalyzerOptions(language_options=self.language)
         try:
             resolved = Analyzer(options, self.catalog()).analyze_statement(statement)
@@ -110,8 +105,7 @@ class BigQuery(Engine):
         )
         self.loop = asyncio.new_event_loop()
         threading.Thread(target=self.loop.run_forever, daemon=True).start()
-        with contextlib.redirect_stdout(io.StringIO()):  # it logs before it has read its log level
-            self.server = EmulatorServer(settings)
+        self.server = EmulatorServer(settings)
         asyncio.run_coroutine_threadsafe(self.server.start(), self.loop).result()
         self.client = httpx.Client(base_url=self.server.rest_url, trust_env=False, timeout=300)
         self.checker = Checker(self.database)

@@ -25,6 +25,8 @@ def for_postgres(node):
         return node.this.transform(for_postgres)
     if isinstance(node, exp.Anonymous) and node.name.lower() == "collate":
         return node.expressions[0].transform(for_postgres)
+    if isinstance(node, exp.DateDiff | exp.TsOrDsDiff):  # it counts boundaries, where the translation rounds
+        node.set("this", exp.Anonymous(this="date_trunc", expressions=[exp.Literal.string(node.unit.name), node.this]))
     return node
 
 
