@@ -54,6 +54,13 @@ bool gate_read(Arena *arena, const Arguments *arguments, Gate *out, Error *err)
            (!out->baseline_path || read_baseline(arena, out->baseline_path, &out->baseline, err));
 }
 
+/* A cause that is accepted is accepted where the audit foresees it too. */
+static bool names_code(const char *pattern, const char *code)
+{
+    return fnmatch(pattern, code, 0) == 0 ||
+           (text_starts_with(code, "audit.") && text_equal(pattern, code + strlen("audit.")));
+}
+
 static void accept_codes(Arena *arena, const Gate *gate, ModelReport *model)
 {
     for (size_t i = 0; i < gate->accepted_codes.count; i++) {
@@ -61,7 +68,7 @@ static void accept_codes(Arena *arena, const Gate *gate, ModelReport *model)
         Strings others = {0};
         for (size_t j = 0; j < model->findings.count; j++) {
             Finding *finding = &model->findings.items[j];
-            if (fnmatch(code, finding->code, 0) == 0) {
+            if (names_code(code, finding->code)) {
                 finding->accepted = arena_printf(arena, "--accept %s", code);
             } else {
                 LIST_PUSH(arena, &others, finding->code);

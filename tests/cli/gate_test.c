@@ -52,6 +52,12 @@ Test(gate, accepts_only_the_codes_named)
     cr_expect_not(passes(differing(7, 3), NULL, NULL, NULL));
     cr_expect_not(passes(differing(7, 3), "lookback", NULL, NULL));
     cr_expect(passes(differing(7, 3), "Lookback, begin", NULL, NULL));
+
+    ModelReport foreseen = differing(7, 0);
+    add_finding(&foreseen, "audit.lookback", SEVERITY_ERROR, 0);
+    cr_expect_not(passes(foreseen, "audit.*", NULL, NULL));
+    foreseen.findings.items[1].accepted = NULL;
+    cr_expect(passes(foreseen, "lookback", NULL, NULL));
 }
 
 Test(gate, keeps_an_accepted_finding_and_says_why)

@@ -80,6 +80,10 @@ Test(profile, needs_its_credentials_only_to_connect)
     const Target *target = &load_project((ProjectOptions){0})->target;
     expect_text(target->dialect->name, "snowflake");
     expect_text(target->schema, "s");
+
+    write_output("profiles.yml", "type: postgres, password: orders");
+    cr_expect_null(json_object_get(load_project((ProjectOptions){0})->target.fields, "password"));
+    expect_text(secret_redact(test_arena(), "from orders"), "from orders");
 }
 
 /* These only spell the connection string; nothing is opened. */

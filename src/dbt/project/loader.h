@@ -105,7 +105,7 @@ void properties_add_test(Arena *arena, Node *node, const char *test, const json_
 
 /* ---- sources.c ---- */
 
-void loader_add_source(Loader *loader, const Package *package, PackageFile file, const Yaml *yaml, json_t *source);
+void loader_add_source(Loader *loader, const Package *package, PackageFile file, const Yaml *yaml, json_t *written);
 /* Once every properties file is read, as one source may override another. */
 void loader_finish_source(Loader *loader, Draft *draft);
 

@@ -192,13 +192,13 @@ static void name_relation(Loader *loader, Draft *draft)
 static size_t call_length(const char *open)
 {
     int depth = 0;
-    char quote = 0;
+    const char *quote = NULL;
     const char *at = open;
     do {
         if (quote) {
-            quote = *at == quote ? '\0' : quote;
+            quote = *at == *quote ? NULL : quote;
         } else if (*at == '"' || *at == '\'') {
-            quote = *at;
+            quote = at;
         } else {
             depth += (*at == '(') - (*at == ')');
         }

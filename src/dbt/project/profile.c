@@ -49,22 +49,31 @@ static bool is_secret(const char *field)
     return false;
 }
 
-/* Remembers the secrets of an output, at any depth, and returns a new copy without them. */
-static json_t *without_secrets(Arena *arena, json_t *fields)
+/* A new copy of an output without its secrets, at any depth. */
+static json_t *without_secrets(json_t *fields)
 {
     json_t *copy = json_object();
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (fields, key, value) {
-        json_t *inner = json_is_object(value) ? without_secrets(arena, value) : json_incref(value);
-        if (is_secret(key)) {
-            secret_remember(json_is_boolean(value) ? NULL : json_scalar(arena, value));
-        } else {
-            json_object_set(copy, key, inner);
+        if (!is_secret(key)) {
+            json_object_set_new(copy, key, json_is_object(value) ? without_secrets(value) : json_incref(value));
         }
-        json_decref(inner);
     }
     return copy;
+}
+
+/* Only for a connection: else they reach nothing, and a password such as "dbt" would be masked all over the output. */
+static void remember_secrets(Arena *arena, json_t *fields)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (fields, key, value) {
+        remember_secrets(arena, value);
+        if (is_secret(key) && !json_is_boolean(value)) {
+            secret_remember(json_scalar(arena, value));
+        }
+    }
 }
 
 typedef struct {
@@ -179,7 +188,7 @@ static void fill_target(Loader *loader, const json_t *output)
 static void fill_fields(Arena *arena, Target *target, const char *profile_name, json_t *output)
 {
     const char *dialect = target->dialect->name;
-    json_t *fields = json_adopt(arena, without_secrets(arena, output));
+    json_t *fields = json_adopt(arena, without_secrets(output));
     json_t *common = json_pack("{ss ss ss ss s:s? ss}", "name", target->name, "target_name", target->name,
                                "profile_name", profile_name ? profile_name : "default", "type", dialect, "database",
                                target->database, "schema", target->schema);
@@ -208,7 +217,11 @@ bool loader_read_target(Loader *loader, bool to_connect, Error *err)
     }
     fill_target(loader, output);
     fill_fields(loader->arena, target, profile.name, output);
-    if (to_connect && output && !connection_from_output(loader->arena, output, project->directory, &target->db, err)) {
+    if (!to_connect || !output) {
+        return true;
+    }
+    remember_secrets(loader->arena, output);
+    if (!connection_from_output(loader->arena, output, project->directory, &target->db, err)) {
         error_wrap(err, "target %s of profile %s", target->name, profile.name);
         return error_locate(err, profile.yaml.file, yaml_line(&profile.yaml, profile.entry));
     }
