@@ -39,6 +39,34 @@ void secret_remember_environment(void)
     secret_remember(getenv("PGPASSWORD"));
 }
 
+static void remember_span(const char *start, size_t length)
+{
+    Arena scratch = {0};
+    secret_remember(arena_strndup(&scratch, start, length));
+    arena_release(&scratch);
+}
+
+void secret_remember_in_url(const char *word)
+{
+    static const char *const KEYS[] = {"password=", "pwd=", "token="};
+    const char *authority = strstr(word, "://");
+    if (!authority && !strstr(word, "odbc:") && !strstr(word, "duckdb:")) {
+        return;
+    }
+    const char *colon = authority ? strchr(authority + 1, ':') : NULL;
+    const char *at = colon ? strrchr(colon, '@') : NULL;
+    if (at) {
+        remember_span(colon + 1, (size_t)(at - colon - 1));
+    }
+    for (size_t i = 0; i < COUNT_OF(KEYS); i++) {
+        for (const char *value = word; (value = strcasestr(value, KEYS[i]));) {
+            value += strlen(KEYS[i]);
+            bool braced = *value == '{';
+            remember_span(value + braced, strcspn(value + braced, braced ? "}" : authority ? "&;" : ";"));
+        }
+    }
+}
+
 const char *secret_redact(Arena *arena, const char *text)
 {
     pthread_mutex_lock(&lock);

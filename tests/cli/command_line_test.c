@@ -116,6 +116,21 @@ Test(command_line, help_and_version_need_nothing_else)
     }
 }
 
+Test(command_line, a_misplaced_url_keeps_its_password)
+{
+    static const char *const URLS[] = {
+        "postgresql://me:hunter@2@127.0.0.1:1/shop",
+        "postgresql:///shop?password=hunter2&port=1",
+        "odbc:DSN=shop;Pwd={a;hunter2};UID=me",
+        "duckdb:md:shop?motherduck_token=hunter2",
+    };
+    for (size_t i = 0; i < COUNT_OF(URLS); i++) {
+        const char *said = batchproof("compare", "a", "b", URLS[i]).err;
+        expect_holds(said, "shop");
+        expect_lacks(said, "hunter");
+    }
+}
+
 Test(command_line, a_missing_or_misspelt_command_exits_2)
 {
     Outcome bare = test_spawn((const char *const[]){test_binary(), NULL});

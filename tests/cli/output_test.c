@@ -104,6 +104,19 @@ Test(output, a_full_standard_output_is_an_error)
     expect_lacks(outcome.err, "Passed");
 }
 
+Test(output, a_signal_leaves_a_report_of_the_error)
+{
+    test_sqlite(
+        "create view endless as with recursive n(i) as (select 1 union all select i + 1 from n) select i from n");
+    /* The handlers are in place by the time that the database is open. */
+    Outcome outcome =
+        compare_in_shell("\"$@\" --where '(select count(*) from endless) > 0' --json r.json & "
+                         "until ls -l /proc/$!/fd | grep -q '[.]db$'; do kill -0 $! || exit; sleep 0.05; done; "
+                         "kill $!; wait $!");
+    cr_expect_eq(outcome.status, 143);
+    expect_text(status_in(test_read("r.json")), "error");
+}
+
 Test(output, annotations_appear_only_under_github_actions)
 {
     expect_lacks(compare("--exact").out, "::error");

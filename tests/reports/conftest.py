@@ -1,6 +1,7 @@
 """Real reports, written once by each command."""
 
 import os
+import shutil
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -56,6 +57,10 @@ def reports(tmp_path_factory):
     write("accepted", 0, "replay", "sales_legacy", "sales", "--accept", "lookback", *shop)
     write("replay", 1, "replay", "sales_legacy", "sales", "--keep", *shop)
     write("unchanged", 0, "check", "--state", "demo/shop", *shop)
+    shutil.copytree(folder / "demo/shop", folder / "before")
+    for model in ("sales", "visits"):
+        shutil.copy(folder / f"before/models/{model}_legacy.sql", folder / f"before/models/{model}.sql")
+    write("changed", 1, "check", "--state", "before", *shop)
     write("decade", 1, "compare", "old", "new", *tables)
     write("awkward", 1, "compare", "plain", quoted(AWKWARD), "--key", "id", "--where", "id > 0", *tables)
     write("volume", 1, "volume", "holed", "--at", "2025-01-01", "--from", "2024-11-01", "--by", "shop", *tables)
