@@ -36,6 +36,8 @@ const char *strategy_name(const Warehouse *warehouse, const ModelConfig *config)
 bool strategy_merges_by_key(const Warehouse *warehouse, const ModelConfig *config);
 /* Refuses, with the mend, a config that dbt would refuse on an incremental run. */
 MUST_CHECK bool strategy_check(const Warehouse *warehouse, const ModelConfig *config, Error *err);
+/* What dbt would do to this model's table and a replay does not, as phrases for a report's scope. */
+Strings strategy_gaps(Arena *arena, const Project *project, const Warehouse *warehouse, const ModelConfig *config);
 /* Creates the table from the query, or applies on_schema_change and the strategy. A materialization other than
  * incremental builds it anew. Fails where dbt would fail. An ERROR_SQL in the query has its position within it. */
 MUST_CHECK bool strategy_write(ModelTable *table, const ModelWrite *write, Error *err);

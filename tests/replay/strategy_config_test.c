@@ -110,6 +110,11 @@ Test(strategy_config, refusals_give_the_mend)
     expect_refusal("bigquery", "`partition_by`: `at`", "Write it as");
     expect_refusal("bigquery", "`partition_by`: {`field`: `at`, `copy_partitions`: true}", "Remove copy_partitions");
     expect_refusal("databricks", "`strategy`: `microbatch`, `file_format`: `parquet`", "'delta'");
+    expect_refusal("postgres", "`unique_key`: `id`, `predicates`: `id > 1`", "as a list");
+    expect_refusal("snowflake", "`strategy`: `microbatch`, `incremental_predicates`: `id > 1`", "as a list");
+    expect_refusal("duckdb", "`strategy`: `merge`, `merge_clauses`: {}, `merge_update_columns`: [`at`]", "Move the");
+    expect_refusal("duckdb", "`strategy`: `merge`, `merge_on_using_columns`: [`id`], `predicates`: `id > 1`",
+                   "unique_key");
     expect_refusal("databricks", "`strategy`: `delete+insert`", "Add unique_key");
 }
 
@@ -127,4 +132,28 @@ Test(strategy_config, tells_where_the_key_counts)
     cr_expect_not(merges_by_key("snowflake", "`strategy`: `merge`"));
     cr_expect_not(merges_by_key("postgres", "`strategy`: `append`, `unique_key`: `id`"));
     cr_expect_not(merges_by_key("postgres", "`materialized`: `table`, `unique_key`: `id`"));
+}
+
+static const char *gaps_of(const char *warehouse, const char *config)
+{
+    Error err;
+    const Project *project = NULL;
+    test_write("dbt_project.yml", "name: shop\n");
+    test_write("macros/own.sql", "{% macro default__get_merge_sql() %}{% endmacro %}"
+                                 "{% macro snowflake__get_incremental_append_sql(arguments) %}{% endmacro %}");
+    ProjectOptions options = {.directory = test_directory()};
+    assert_ok(project_load(test_arena(), &options, &project, &err));
+    ModelConfig read = test_model_config(config);
+    return strings_join(test_arena(), strategy_gaps(test_arena(), project, warehouse_find(warehouse), &read), "; ");
+}
+
+Test(strategy_config, tells_what_a_replay_leaves_out)
+{
+    expect_holds(gaps_of("snowflake", ""), "default__get_merge_sql");
+    expect_holds(gaps_of("postgres", "`strategy`: `microbatch`"), "default__get_merge_sql");
+    expect_holds(gaps_of("snowflake", "`strategy`: `append`"), "snowflake__get_incremental_append_sql");
+    expect_holds(gaps_of("postgres", "`contract`: {`enforced`: true}"), "contract");
+    expect_holds(gaps_of("postgres", "`indexes`: [{`columns`: [`id`, `at`], `unique`: true}]"), "index on id, at");
+    expect_text(gaps_of("snowflake", "`strategy`: `microbatch`, `contract`: {`enforced`: false}"), "");
+    expect_text(gaps_of("postgres", "`indexes`: [{`columns`: [`id`]}]"), "");
 }

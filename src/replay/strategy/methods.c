@@ -145,6 +145,36 @@ static bool check_databricks(const ModelConfig *config, const char *strategy, Er
     return true;
 }
 
+static bool check_duckdb_merge(const ModelConfig *config, Error *err)
+{
+    bool has_settings = config->merge_update_columns.count || config->merge_exclude_columns.count ||
+                        setting(config, "merge_update_condition") || setting(config, "merge_insert_condition") ||
+                        json_object_size(setting(config, "merge_update_set_expressions"));
+    if (setting(config, "merge_clauses") && has_settings) {
+        error_set(err, ERROR_INPUT, "dbt refuses merge_clauses together with another setting of what a merge writes");
+        return error_hint(err, "Move the columns, conditions and expressions into merge_clauses.");
+    }
+    if (json_array_size(setting(config, "merge_on_using_columns")) && config->predicates.count) {
+        error_set(err, ERROR_INPUT, "dbt's merge for DuckDB cannot have both merge_on_using_columns and predicates");
+        return error_hint(err, "Name the columns in unique_key instead.");
+    }
+    return true;
+}
+
+/* Most of dbt's macros loop over the predicates, and so over the letters of a string. */
+static bool check_predicates(const Method *method, const ModelConfig *config, Error *err)
+{
+    bool by_key = method->write == write_by_key || method->write == write_by_key_duckdb ||
+                  (method->write == write_merge && !text_equal(method->warehouse, "duckdb"));
+    bool by_window = config->microbatch && method->write != write_partitions && method->write != write_window_duckdb;
+    bool is_string = setting_text(config, "predicates") || setting_text(config, "incremental_predicates");
+    if (is_string && (by_window || (by_key && config->unique_key.count))) {
+        error_set(err, ERROR_INPUT, "dbt's %s fails where incremental_predicates is a string", method->strategy);
+        return error_hint(err, "Write it as a list: incremental_predicates=[\"...\"].");
+    }
+    return true;
+}
+
 bool strategy_check(const Warehouse *warehouse, const ModelConfig *config, Error *err)
 {
     if (!text_equal(config->materialized, "incremental")) {
@@ -159,7 +189,9 @@ bool strategy_check(const Warehouse *warehouse, const ModelConfig *config, Error
         error_set(err, ERROR_INPUT, "dbt refuses merge_update_columns together with merge_exclude_columns");
         return error_hint(err, "Keep one of the two.");
     }
-    return (!text_equal(strategy, "microbatch") || check_batch_key(warehouse, config, err)) &&
+    return check_predicates(method, config, err) &&
+           (!warehouse_is(warehouse, "duckdb") || method->write != write_merge || check_duckdb_merge(config, err)) &&
+           (!text_equal(strategy, "microbatch") || check_batch_key(warehouse, config, err)) &&
            (!warehouse_is(warehouse, "snowflake") || check_snowflake(config, strategy, err)) &&
            (!warehouse_is(warehouse, "bigquery") || partitions_check(config, strategy, err)) &&
            (!warehouse_is(warehouse, "databricks") || check_databricks(config, strategy, err));

@@ -1,0 +1,70 @@
+/* What dbt would do to a model's table, and a replay does not. */
+#include "dbt/context/registry.h"
+#include "replay/strategy/writer.h"
+
+/* The macros through which dbt reaches a strategy, besides the one that is named for it. */
+static const struct {
+    const char *strategy;
+    const char *macro;
+} MACROS[] = {
+    {"append", "get_insert_into_sql"},
+    {"delete+insert", "get_delete_insert_merge_sql"},
+    {"insert_overwrite", "get_insert_overwrite_merge_sql"},
+    {"merge", "get_merge_sql"},
+    {"merge", "get_merge_update_columns"},
+};
+
+static void add_override(Arena *arena, const Project *project, const Warehouse *warehouse, const char *macro,
+                         Strings *gaps)
+{
+    const char *const names[] = {macro, arena_printf(arena, "%s__%s", warehouse->name, macro),
+                                 arena_printf(arena, "default__%s", macro)};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (macros_find(project->macros, project->name, names[i])) {
+            strings_addf(arena, gaps, "the project's own macro %s was not run; rows were written as dbt's does it",
+                         names[i]);
+        }
+    }
+}
+
+static void add_overrides(Arena *arena, const Project *project, const Warehouse *warehouse, const ModelConfig *config,
+                          Strings *gaps)
+{
+    const char *strategy = strategy_name(warehouse, config);
+    const char *own = text_replace(arena, config->strategy ? config->strategy : "default", "+", "_");
+    add_override(arena, project, warehouse, arena_printf(arena, "get_incremental_%s_sql", own), gaps);
+    if (config->microbatch && warehouse->batch_write == BATCH_MERGES) {
+        strategy = "merge";
+    } else if (config->microbatch && warehouse->batch_write == BATCH_REPLACES_PARTITIONS) {
+        strategy = "insert_overwrite";
+    }
+    if (!text_equal(own, text_replace(arena, strategy, "+", "_"))) {
+        const char *macro = arena_printf(arena, "get_incremental_%s_sql", text_replace(arena, strategy, "+", "_"));
+        add_override(arena, project, warehouse, macro, gaps);
+    }
+    for (size_t i = 0; i < COUNT_OF(MACROS); i++) {
+        if (text_equal(MACROS[i].strategy, strategy)) {
+            add_override(arena, project, warehouse, MACROS[i].macro, gaps);
+        }
+    }
+}
+
+Strings strategy_gaps(Arena *arena, const Project *project, const Warehouse *warehouse, const ModelConfig *config)
+{
+    Strings gaps = {0};
+    if (text_equal(config->materialized, "incremental")) {
+        add_overrides(arena, project, warehouse, config, &gaps);
+    }
+    if (json_is_true(json_object_get(setting(config, "contract"), "enforced"))) {
+        strings_addf(arena, &gaps, "the contract was not enforced: columns have the query's types, and no constraints");
+    }
+    const json_t *indexes = warehouse_is(warehouse, "postgres") ? setting(config, "indexes") : NULL;
+    for (size_t i = 0; i < json_array_size(indexes); i++) {
+        const json_t *index = json_array_get(indexes, i);
+        if (json_is_true(json_object_get(index, "unique"))) {
+            strings_addf(arena, &gaps, "the unique index on %s was not built, so no duplicate failed a run",
+                         strings_join(arena, setting_list(arena, json_object_get(index, "columns")), ", "));
+        }
+    }
+    return gaps;
+}
