@@ -145,10 +145,11 @@ static bool compare_with_refresh(Outcome *outcome, Error *err)
         !count_strays(outcome, legacy_plan, &legacy, err)) {
         return false;
     }
-    outcome->stray = are_equal(legacy, &legacy_plan)         ? comparison
-                     : are_equal(comparison, &outcome->plan) ? legacy
-                                                             : NULL;
-    if (!outcome->stray && !count_strays(outcome, outcome->stray_plan, &outcome->stray, err)) {
+    if (are_equal(legacy, &legacy_plan)) {
+        outcome->stray = comparison;
+    } else if (are_equal(comparison, &outcome->plan)) {
+        outcome->stray = legacy;
+    } else if (!count_strays(outcome, outcome->stray_plan, &outcome->stray, err)) {
         return false;
     }
     comparison->has_full_refresh = true;

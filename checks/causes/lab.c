@@ -9,11 +9,21 @@ bool lab_check(Lab *lab, bool ok)
     return ok;
 }
 
-Rows lab_query(Lab *lab, const char *query)
+static Rows query_on(Lab *lab, Db *db, const char *query)
 {
     Rows rows = {0};
-    bool ok = !lab->failed && lab_check(lab, db_query_read_only(lab->replay->db, lab->arena, query, &rows, &lab->err));
+    bool ok = !lab->failed && lab_check(lab, db_query_read_only(db, lab->arena, query, &rows, &lab->err));
     return ok ? rows : (Rows){0};
+}
+
+Rows lab_query(Lab *lab, const char *query)
+{
+    return query_on(lab, lab->replay->db, query);
+}
+
+Rows lab_query_as(Lab *lab, const Version *version, const char *query)
+{
+    return query_on(lab, version->db, query);
 }
 
 int64_t lab_integer(Lab *lab, const char *query)

@@ -25,6 +25,8 @@ typedef struct {
 /* Notes the outcome of a call that was given &lab->err, and returns it. */
 bool lab_check(Lab *lab, bool ok);
 Rows lab_query(Lab *lab, const char *query);
+/* For a query that holds a model's SQL: on its connection, which has its settings. */
+Rows lab_query_as(Lab *lab, const Version *version, const char *query);
 int64_t lab_integer(Lab *lab, const char *query);
 Built lab_table(Lab *lab, const char *label, const char *query);
 void lab_drop(Lab *lab, const Built *table);

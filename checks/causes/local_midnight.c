@@ -48,7 +48,7 @@ static bool spills(Diagnosis *diagnosis, const Suspect *suspect, Instant boundar
     const char *query =
         lab_text(lab, "select 1 from %s as t where %s %s %lld limit 1", lab_model_query(lab, player, NULL),
                  ledger_event(&diagnosis->ledger, suspect->shape), after ? "<" : ">=", epoch_of(boundary));
-    return lab_query(lab, query).count > 0;
+    return lab_query_as(lab, suspect->variant.version, query).count > 0;
 }
 
 /* The first candidate, by cut, that is not too early; or with `too_late` the first that is too late. */

@@ -21,8 +21,9 @@ bool legacy_reach(Lab *lab, const char *event, int64_t *out)
         return replay->legacy.config.microbatch && replay->legacy.config.batch_size == replay->period;
     }
     const char *query = query_after_pause(lab, replay->runs.items[replay->runs.count - 2]);
-    Rows rows = lab_query(lab, lab_text(lab, "select min(%s) from %s as t where abs(%s) < %lld", event, query, event,
-                                        (long long)SQL_EPOCH_INFINITY));
+    Rows rows = lab_query_as(lab, &replay->legacy,
+                             lab_text(lab, "select min(%s) from %s as t where abs(%s) < %lld", event, query, event,
+                                      (long long)SQL_EPOCH_INFINITY));
     if (!rows.count || !rows_text(&rows, 0, 0)) {
         return false;
     }
@@ -39,8 +40,10 @@ static Instant pause_start(const Replay *replay, int64_t periods)
 
 static int64_t rows_since(Lab *lab, const char *from, const char *event, Instant since)
 {
-    return lab_integer(lab, lab_text(lab, "select count(*) from %s as t where %s > %lld and %s <= %lld", from, event,
-                                     epoch_of(since), event, epoch_of(replay_last_run(lab->replay))));
+    Rows rows = lab_query_as(lab, &lab->replay->legacy,
+                             lab_text(lab, "select count(*) from %s as t where %s > %lld and %s <= %lld", from, event,
+                                      epoch_of(since), event, epoch_of(replay_last_run(lab->replay))));
+    return rows.count ? rows_integer(&rows, 0, 0) : 0;
 }
 
 static bool survives(Lab *lab, const char *event, int64_t periods)
@@ -59,8 +62,9 @@ static int64_t longest_pause(Lab *lab, const char *event)
     Variant variant = variant_of(&lab->replay->legacy);
     for (; periods > 0; periods /= 2) {
         Instant since = pause_start(replay, periods);
-        if (lab_query(lab, lab_text(lab, "select 1 from %s as t limit 1",
-                                    lab_model_query(lab, lab_player(lab, &variant, since), NULL)))
+        if (lab_query_as(lab, &replay->legacy,
+                         lab_text(lab, "select 1 from %s as t limit 1",
+                                  lab_model_query(lab, lab_player(lab, &variant, since), NULL)))
                 .count) {
             return rows_since(lab, lab->tables->full_refresh.sql, event, since) ? periods : 0;
         }

@@ -132,10 +132,34 @@ static bool follow_input(Planning *planning, Input *input, bool timed_above, Cha
     return true;
 }
 
+/* A name without a schema could as well be a CTE or a column, so it is never redirected. Read whole at every run, such
+ * a driving table would hide every late row. */
+static bool refuse_bare_driver(const Planning *planning, const Node *node, const char *sql, Error *err)
+{
+    const Replay *replay = planning->replay;
+    Relations names = sql_driving_relations(replay->arena, &db_dialect(replay->db)->lexicon, sql);
+    for (size_t i = 0; i < names.count; i++) {
+        const Relation *name = &names.items[i];
+        Relation found = {0};
+        if (!name->schema.text && !driver_named(planning, name) &&
+            !db_find(replay->db, replay->arena, name, &found, err)) {
+            return false;
+        }
+        if (found.identifier.text) {
+            error_set(err, ERROR_INPUT, "%s reads the table %s by its bare name, so its past cannot be replayed",
+                      node->name, name->identifier.text);
+            error_locate(err, project_path(replay->arena, planning->version->project, node->path), 0);
+            return error_hint(err, "Read it with ref() or source(), or name it with its schema.");
+        }
+    }
+    return true;
+}
+
 static bool follow(Planning *planning, const Node *node, bool driving, bool timed_above, Chain *out, Error *err)
 {
     Rendered rendered;
-    if (!render_shape(planning, node, false, &rendered, err) || !add_named_tables(planning, rendered.sql, err)) {
+    if (!render_shape(planning, node, false, &rendered, err) || !add_named_tables(planning, rendered.sql, err) ||
+        (driving && !refuse_bare_driver(planning, node, rendered.sql, err))) {
         return false;
     }
     Inputs drivers = driving ? drivers_of(planning, node, rendered.sql) : (Inputs){0};

@@ -193,3 +193,13 @@ Test(causes, two_faults_of_one_model_raise_no_third)
         expect_lacks(causes, absent[i]);
     }
 }
+
+Test(causes, local_days_that_a_header_sets)
+{
+#define HEADER "{{ config(sql_header=\"set time zone 'Asia/Tokyo';\") }}"
+    Replayed replayed = migration_replay((Migration){.legacy = BY_DAY HEADER TOTALS("occurred_at"),
+                                                     .microbatch = KEYED_BY_DAY HEADER TOTALS("occurred_at")});
+    expect_holds(replayed_causes(replayed), "utc_boundary microbatch");
+    expect_lacks(replayed_causes(replayed), ",");
+    expect_holds(json_text_at(replayed_finding(replayed, "utc_boundary"), "evidence.zones"), "Asia/Tokyo");
+}

@@ -279,3 +279,61 @@ Test(replay, a_predicate_from_the_clock_follows_the_runs)
                                          SELECT_EVENTS SINCE_MAXIMUM(2)});
     expect_text(replayed_causes(replayed), "");
 }
+
+Test(replay, a_driving_table_that_cannot_be_cut_is_no_pass)
+{
+#define BARE "select id, occurred_at from copied join " USERS " using (user_id)"
+    Replayed replayed =
+        migration_replay((Migration){.change = ONE_LATE_ROW "create table public.copied as table raw.events",
+                                     .legacy = MERGE BARE,
+                                     .microbatch = KEYED BARE,
+                                     .users_config = "{loaded_at_field: _loaded_at}"});
+    cr_expect_eq(replayed.outcome.status, 2);
+    expect_holds(replayed.outcome.err, "copied by its bare name");
+}
+
+Test(replay, a_table_named_with_its_schema_is_cut_like_a_source)
+{
+#define NAMED "select id, occurred_at from raw.events\n"
+    Replayed replayed = migration_replay(
+        (Migration){.change = ONE_LATE_ROW, .legacy = MERGE NAMED SINCE_MAXIMUM(0), .microbatch = MERGE NAMED});
+    expect_text(replayed_causes(replayed), "lookback legacy 1");
+}
+
+Test(replay, a_snapshot_shows_each_row_as_current_until_it_was_replaced)
+{
+#define CURRENT                                                                                                     \
+    "select id, email, occurred_at from " EVENTS " join {{ ref('people') }} using (user_id) where dbt_valid_to is " \
+    "null"
+    test_write("snapshots/people.sql", "{% snapshot people %}{{ config(target_schema='raw', unique_key='user_id', "
+                                       "strategy='check', check_cols='all') }}"
+                                       "select * from " USERS "{% endsnapshot %}");
+    Replayed replayed = migration_replay((Migration){
+        .change = "create table raw.people as select * from (values (0, 'old', timestamp '2025-02-01', timestamp "
+                  "'2025-03-08 12:00'),"
+                  " (0, 'new', '2025-03-08 12:00', null)) as t (user_id, email, dbt_valid_from, dbt_valid_to)",
+        .legacy = MERGE CURRENT,
+        .microbatch = KEYED CURRENT,
+        .flags = "--keep"});
+    const char *query = arena_printf(test_arena(), "select email, count(*) from %s group by 1 order by 1",
+                                     json_text_at(replayed.model, "tables.microbatch"));
+    expect_text(test_select(replayed.url, query), "new|20\nold|28");
+    expect_text(replayed_causes(replayed), "stale_update microbatch 56!");
+}
+
+Test(replay, defer_reads_a_parent_from_where_the_state_has_it)
+{
+#define STAGED(config) "{{ config(materialized='table', event_time='occurred_at'" config ") }} select * from " EVENTS
+    test_write("models/staged.sql", STAGED(""));
+    Migration migration = {.change = "create table raw.built as select * from raw.events where id < 100",
+                           .legacy = MERGE "select id, occurred_at from {{ ref('staged') }}",
+                           .microbatch = KEYED "select id, occurred_at from {{ ref('staged') }}"};
+    expect_text(json_text_at(migration_replay(migration).model, "rows.legacy"), "144");
+    test_write("old/dbt_project.yml", test_read("dbt_project.yml"));
+    test_write("old/models/sources.yml", test_read("models/sources.yml"));
+    test_write("old/models/staged.sql", STAGED(", schema='raw', alias='built'"));
+    test_write("old/macros/names.sql",
+               "{% macro generate_schema_name(name, node) %}{{ name or target.schema }}{% endmacro %}");
+    migration.flags = "--state old --defer";
+    expect_text(json_text_at(migration_replay(migration).model, "rows.legacy"), "100");
+}
