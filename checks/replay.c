@@ -262,7 +262,9 @@ bool replay_check(Replay *replay, const ReplayCheck *check, ModelReport *model, 
     bool closed = scratch_close(replay->scratch, ok ? err : &cleanup);
     arena_release(&connections);
     if (!ok && !closed) {
-        LIST_PUSH(replay->arena, &model->notes, error_text(replay->arena, &cleanup));
+        /* What is left in the warehouse matters more than the usual next step. */
+        err->hint[0] = '\0';
+        error_hint(err, "Also: %s. %s", cleanup.message, cleanup.hint);
     }
     if (ok && check->dry_run) {
         model->verdict = VERDICT_PLANNED;

@@ -34,8 +34,9 @@ static void add_histogram(Diagnosis *diagnosis, Finding *finding, Lateness laten
 {
     Lab *lab = diagnosis->lab;
     const char *unit = period_name(lab->replay->period);
-    EvidenceTable *table = finding_table(diagnosis, finding, "lateness",
-                                         lab_text(lab, "How many %ss late the rows were", unit), "batches_late rows");
+    EvidenceTable *table =
+        finding_table(diagnosis, finding, "lateness", lab_text(lab, "How many %ss late the rows were", unit),
+                      lab_text(lab, "%ss_late rows", unit));
     table->chart = true;
     size_t next = 0;
     for (int64_t step = 0; next < lateness.count;
@@ -51,7 +52,11 @@ static void add_histogram(Diagnosis *diagnosis, Finding *finding, Lateness laten
     }
     int64_t reach = 0;
     if (legacy_reach(lab, ledger_event(&diagnosis->ledger, SIDE_LEGACY), &reach)) {
-        add_marker(lab, table, "legacy, in its last run", reach);
+        /* It has the rows that only microbatch lacks, so it reached them, perhaps by their load time. */
+        int64_t proven =
+            finding->side == SIDE_MICROBATCH && lateness.count ? lateness.items[lateness.count - 1].lookback : 0;
+        reach = reach > proven ? reach : proven;
+        add_marker(lab, table, "legacy", reach);
         finding_fact(diagnosis, finding, "legacy_reach", datum_integer(reach));
     }
 }

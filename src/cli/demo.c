@@ -80,6 +80,7 @@ static bool run(Invocation *invocation, Error *err)
             return false;
         }
     }
+    LIST_PUSH(arena, &invocation->report.notes, "Two of these three migrations are faulty on purpose.");
     output_summary(invocation);
     output_printf(invocation,
                   "\nTry a fix in %s/models, then:\n  batchproof replay sales_legacy sales --project-dir %s --db %s\n",

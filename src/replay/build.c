@@ -114,6 +114,9 @@ static bool materialize(Builder *builder, Player *player, bool first, bool last,
 static bool step(Builder *builder, Player player, bool first, bool last, Error *err)
 {
     Replay *replay = builder->replay;
+    if (replay->abandoned) {
+        return error_set(err, ERROR_CANCELLED, "the other version failed");
+    }
     Arena arena = {0};
     player.arena = &arena;
     player.replay = replay;
@@ -287,36 +290,40 @@ bool build_batch_by_batch(Replay *replay, const Variant *variant, Built *out, Er
 
 typedef struct {
     Replay *replay;
+    Version *version;
     ReplayTables *tables;
-    bool ok;
-    Error err;
-} LegacyJob;
+    Error *err; /* shared: the first failure fills it */
+} Job;
 
-static void *build_legacy(void *context)
+static void *build_version(void *context)
 {
-    LegacyJob *job = context;
-    Variant legacy = variant_of(&job->replay->legacy);
-    job->ok = build_replay(job->replay, &legacy, "legacy", NULL, &job->tables->legacy, &job->err) &&
-              build_full_refresh(job->replay, &legacy, &job->tables->full_refresh, &job->err);
+    const Job *job = context;
+    Replay *replay = job->replay;
+    Variant variant = variant_of(job->version);
+    Error err = {0};
+    bool ok = job->version == &replay->legacy
+                  ? build_replay(replay, &variant, "legacy", NULL, &job->tables->legacy, &err) &&
+                        build_full_refresh(replay, &variant, &job->tables->full_refresh, &err)
+                  : build_replay(replay, &variant, "microbatch", NULL, &job->tables->microbatch, &err);
+    if (!ok && !atomic_exchange(&replay->abandoned, true)) {
+        *job->err = err;
+    }
     return NULL;
 }
 
 bool build_tables(Replay *replay, ReplayTables *out, Error *err)
 {
-    LegacyJob job = {.replay = replay, .tables = out};
+    Job legacy = {replay, &replay->legacy, out, err};
+    Job microbatch = {replay, &replay->microbatch, out, err};
     pthread_t thread;
     bool parallel =
-        replay->legacy.db != replay->microbatch.db && pthread_create(&thread, NULL, build_legacy, &job) == 0;
+        replay->legacy.db != replay->microbatch.db && pthread_create(&thread, NULL, build_version, &legacy) == 0;
     if (!parallel) {
-        build_legacy(&job);
+        build_version(&legacy);
     }
-    Variant microbatch = variant_of(&replay->microbatch);
-    bool ok = (parallel || job.ok) && build_replay(replay, &microbatch, "microbatch", NULL, &out->microbatch, err);
+    build_version(&microbatch);
     if (parallel) {
         pthread_join(thread, NULL);
     }
-    if (!job.ok) {
-        *err = job.err;
-    }
-    return ok && job.ok;
+    return !replay->abandoned;
 }

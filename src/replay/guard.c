@@ -53,6 +53,13 @@ static bool writes_scratch_copy(const Player *player, Sql sql, const char *prepa
            text_equal(sql_relation(sql, &statements.items[0].target), player->this_sql);
 }
 
+/* After `use`, a temporary object stays in the old schema, and its bare name may find a user's table. */
+static bool leaves_temporaries_behind(const Player *player, Sql sql, const Statement *statement)
+{
+    Tokens tokens = sql_code_tokens(sql.arena, &sql.dialect->lexicon, statement->text);
+    return player->temporaries.count && token_is(token_at(tokens, 0), "use");
+}
+
 /* A write to the scratch can still reach further through a function, and is then undone. */
 static bool run_write(Player *player, const Statement *statement, const char *prepared, bool *skipped, Error *err)
 {
@@ -71,8 +78,8 @@ static bool create_temporary(Player *player, const Statement *statement, const c
     }
     if (!skipped && !known && (text_equal(statement->object, "table") || text_equal(statement->object, "view"))) {
         LIST_PUSH(player->arena, &player->temporaries, statement->target);
-        strings_addf(player->arena, &player->cleanups, "drop %s %s", statement->object,
-                     sql_relation(sql, &statement->target));
+        LIST_PUSH(player->arena, &player->cleanups,
+                  scratch_drop_temporary(sql, statement->object, statement->target.identifier));
     }
     return true;
 }
@@ -99,7 +106,8 @@ static bool run_statement(Player *player, Arena *arena, const Statement *stateme
         return db_query_read_only(db, arena, prepared, out, err) ||
                (text_equal(err->sqlstate, READ_ONLY_VIOLATION) && skip(player, statement));
     case STATEMENT_SETTING:
-        return db_execute(db, prepared, err);
+        return leaves_temporaries_behind(player, sql, statement) ? skip(player, statement)
+                                                                 : db_execute(db, prepared, err);
     case STATEMENT_TEMPORARY:
         return create_temporary(player, statement, prepared, is_temporary, err);
     case STATEMENT_DROP:

@@ -96,7 +96,8 @@ typedef struct {
     const char *unproven; /* why finding no difference would show nothing; or NULL */
     int64_t steps;        /* runs and batches, of both versions */
     atomic_int_fast64_t steps_done;
-    Scratch *scratch; /* the caller opens it */
+    atomic_bool abandoned; /* one version failed, so the other need not go on */
+    Scratch *scratch;      /* the caller opens it */
 } Replay;
 
 /* Fills the rest of a replay that has its first four fields, its scratch, each version's project and node, and perhaps

@@ -35,7 +35,7 @@ Test(causes, late_rows_get_the_smallest_lookback_that_mends_them)
     expect_text(json_text_at(finding, "evidence.lookbacks"), "[{\"lookback\":1,\"rows_lost\":3,\"batches_per_run\":2},{"
                                                              "\"lookback\":2,\"rows_lost\":1,\"batches_per_run\":3},"
                                                              "{\"lookback\":3,\"rows_lost\":0,\"batches_per_run\":4}]");
-    expect_text(json_text_at(finding, "evidence.lateness.2"), "{\"batches_late\":2,\"rows\":2}");
+    expect_text(json_text_at(finding, "evidence.lateness.2"), "{\"days_late\":2,\"rows\":2}");
     expect_text(json_text_at(finding, "evidence.sample_rows.0.id"), "60");
     expect_holds(json_text_at(replayed.model, "notes"), "updated in place");
 }

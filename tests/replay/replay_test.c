@@ -337,3 +337,15 @@ Test(replay, defer_reads_a_parent_from_where_the_state_has_it)
     migration.flags = "--state old --defer";
     expect_text(json_text_at(migration_replay(migration).model, "rows.legacy"), "100");
 }
+
+Test(replay, a_temporary_table_never_stands_for_a_real_one_of_its_name)
+{
+#define SHADOWING                                                                                               \
+    "pre_hook=['set search_path = public, pg_temp', 'create temp table orders as select 2 as a', 'delete from " \
+    "orders', 'drop table orders']"
+    Replayed replayed =
+        migration_replay((Migration){.change = "create table public.orders as select 1 as a",
+                                     .legacy = INCREMENTAL("unique_key='id', " SHADOWING) SELECT_EVENTS});
+    expect_text(test_select(replayed.url, "select a from public.orders"), "1");
+    expect_text(json_text_at(replayed.model, "verdict"), "identical");
+}
