@@ -245,7 +245,7 @@ static bool is_cut_by_batch(const Study *study, const FromItem *own)
     const Select *select = outline_select_at(outline, own->span.start);
     for (size_t at = own->span.end; select && study->config.microbatch && at < select->span.end; at++) {
         Span limit = {at + 1, outline_skip(outline, at + 1)};
-        if (token_is(token_at(outline->tokens, at), "<") && outline_opens_query(outline, limit.start) &&
+        if (token_in(token_at(outline->tokens, at), "< <=") && outline_opens_query(outline, limit.start) &&
             scope_find_own(&reading->scope, limit) == limit.end) {
             return true;
         }

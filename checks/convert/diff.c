@@ -16,7 +16,7 @@ typedef LIST(DiffLine) DiffLines;
 
 static Strings split_lines(Arena *arena, const char *text)
 {
-    Strings lines = {0};
+    Strings lines = {.items = ARENA_NEW(arena, const char *), .capacity = 1};
     while (text && *text) {
         size_t length = strcspn(text, "\n");
         length += text[length] == '\n';

@@ -79,6 +79,8 @@ static const Case CASES[] = {
      MICROBATCH("") OWN_JOIN "and t.at < '{{ model.batch.event_time_start }}'"},
     {"reads_this", "snowflake", MERGE("") FROM_EVENTS GUARDED("union all select id, at from {{ this }}"),
      MERGE("") FROM_EVENTS WATERMARK},
+    {"reads_this", "snowflake", MICROBATCH("") OWN_JOIN "and t.at <= (select max(at) from {{ this }})",
+     MICROBATCH("") OWN_JOIN "and t.at <= (select min(at) from" EVENTS ")"},
     {"hook_changes_rows", "postgres", MERGE(", post_hook='delete from {{ this }} where id < 0'") FROM_EVENTS,
      MERGE(", post_hook=['analyze {{ this }}', 'insert into logs.runs values (1)']") FROM_EVENTS},
     {"date_spine", "postgres", MICROBATCH(", unique_key='at'") SPINE("date '2020-01-01'"),
