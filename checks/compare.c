@@ -126,8 +126,9 @@ bool compare_tables_changed(Error *err)
                            "views and --where.");
 }
 
-/* The two passes must tell one story. */
-static bool add_up(Arena *arena, Survey *survey, DayDifferences differences, Comparison *out, Error *err)
+/* The two passes must tell one story: the rows that are not only on one side are as many on both. */
+static bool add_up(Arena *arena, const ComparePlan *plan, Survey *survey, DayDifferences differences, Comparison *out,
+                   Error *err)
 {
     for (size_t i = 0; i < differences.count; i++) {
         const DayDifference *found = &differences.items[i];
@@ -141,6 +142,10 @@ static bool add_up(Arena *arena, Survey *survey, DayDifferences differences, Com
     }
     for (size_t i = 0; i < survey->count; i++) {
         const DayCount *day = &survey->items[i].count;
+        if (day->legacy - day->only_in_legacy != day->microbatch - day->only_in_microbatch &&
+            compare_keeps_to_days(plan)) {
+            return compare_tables_changed(err);
+        }
         out->legacy_rows += day->legacy;
         out->microbatch_rows += day->microbatch;
         out->only_in_legacy += day->only_in_legacy;
@@ -171,7 +176,7 @@ static bool compare_rows(Arena *arena, Db *db, const ComparePlan *plan, bool in_
             return false;
         }
     }
-    return add_up(arena, &survey, differences, out, err);
+    return add_up(arena, plan, &survey, differences, out, err);
 }
 
 bool compare_totals(Arena *arena, Db *db, const ComparePlan *plan, CompareTotals *out, Error *err)

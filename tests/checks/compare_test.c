@@ -228,9 +228,10 @@ Test(compare, reads_one_snapshot_on_both_connections)
 
 Test(compare, refuses_tables_that_change_between_its_passes)
 {
-    const char *url = test_postgres("create table legacy as select date '2025-03-01' as t;"
-                                    "create view microbatch as select t from legacy, generate_series(1, 50) "
-                                    "where current_query() not like '%bp_difference%'");
+    const char *url =
+        test_postgres("create table legacy as select date '2025-03-01' as t;"
+                      "create view microbatch as select t + (current_query() not like '%bp_difference%')::int "
+                      "as t from legacy");
     Outcome outcome = batchproof("compare", "legacy", "microbatch", "--event-time", "t", "--db", url);
     cr_expect_eq(outcome.status, 2);
     expect_holds(outcome.err, "gave other rows when they were read again");

@@ -93,7 +93,8 @@ Test(volume_band, flags_under_one_percent_of_ordinary_days)
         for (uint64_t seed = 1; seed <= SEEDS; seed++) {
             count += flagged(draw(&SHAPES[i], seed), 0, LENGTH);
         }
-        cr_expect_lt(100 * count, SEEDS * (LENGTH - band_least_history(PERIOD_DAY)), "%s: %d", SHAPES[i].name, count);
+        cr_expect_lt(INT64_C(100) * count, SEEDS * (LENGTH - band_least_history(PERIOD_DAY)), "%s: %d", SHAPES[i].name,
+                     count);
     }
 }
 
