@@ -177,7 +177,7 @@ Test(check, replays_a_change_between_any_two_strategies)
     test_write("models/fct_events.sql", text_replace(test_arena(), LEGACY, "3 days", "1 hour"));
     test_write("models/fct_other.sql", text_replace(test_arena(), LEGACY, "'incremental'", "'table'"));
     commit_beside_base();
-    expect_outcome(check("--db", database, "--event-time", "at"), 1, "2|1|0");
+    expect_outcome(check("--db", database), 1, "2|1|0");
     expect_text(reported("models.0.verdict"), "different");
     expect_text(reported("models.1.verdict"), "identical");
 }
