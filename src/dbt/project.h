@@ -76,7 +76,7 @@ typedef struct {
     const char *profiles_directory;
     const char *profile;
     const char *target;
-    FileOverlays overlays;
+    FileOverlays overlays; /* not with a manifest */
     /* Further models by the path of their .sql file. With no dbt project around them, they are the whole project,
      * and each ref or source is a NODE_SOURCE named like its table. */
     Strings loose_files;

@@ -1,5 +1,4 @@
 #include "dbt/changes.h"
-#include "dbt/config.h"
 #include "tests/support/projects.h"
 
 TestSuite(manifest, .init = enter_test_directory);
@@ -40,16 +39,6 @@ Test(manifest, is_a_whole_project)
     expect_text(model->parents.items[0]->loaded_at_field, "_at");
     cr_assert_eq(model->unique_keys.count, 1);
     expect_text(model->unique_keys.items[0].items[0], "id");
-}
-
-Test(manifest, takes_an_overlays_config_in_place_of_the_old_codes)
-{
-    ProjectOptions options = {.manifest = write_manifest("v12", "v12")};
-    LIST_PUSH(test_arena(), &options.overlays, (FileOverlay){"models/fct.sql", "{{ config(event_time='at') }}"});
-    const Node *model = model_of(load_project(options), "fct");
-    expect_text(config_text(model, "event_time"), "at");
-    expect_text(config_text(model, "materialized"), "incremental");
-    cr_expect_null(config_text(model, "unique_key"));
 }
 
 Test(manifest, as_the_state_differs_only_where_the_project_does)

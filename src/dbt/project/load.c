@@ -179,9 +179,13 @@ static bool load(Arena *arena, const ProjectOptions *options, const Project *cur
         project->target = current->target;
         loader.lent_packages = current->packages_directory ? file_absolute(arena, current->packages_directory) : NULL;
     }
-    if ((!current && !loader_read_target(&loader, false, err)) || !loader_read_packages(&loader, err) ||
-        (manifest ? !loader_read_manifest(&loader, manifest, err) : !loose_only && !read_files(&loader, err)) ||
-        !loader_add_loose_files(&loader, err)) {
+    if ((!current && !loader_read_target(&loader, false, err)) || !loader_read_packages(&loader, err)) {
+        return false;
+    }
+    if (manifest) {
+        loader_read_manifest(&loader, manifest);
+    }
+    if ((!manifest && !loose_only && !read_files(&loader, err)) || !loader_add_loose_files(&loader, err)) {
         return false;
     }
     loader_register(&loader, 0);

@@ -117,8 +117,6 @@ NEVER_NULL Draft *loader_add_draft(Loader *loader, const Package *package, NodeK
 MUST_CHECK bool loader_add_file(Loader *loader, const Package *package, NodeKind kind, PackageFile file, Error *err);
 /* Gives the node its name, version and columns from `properties`, which may be NULL. */
 void loader_describe(Loader *loader, Draft *draft, const Properties *properties);
-/* Fills `parsed` with the config() calls and the references of the node's code. */
-void loader_run_code(Loader *loader, Draft *draft);
 /* Takes a model, seed or snapshot through its layers of config, and names its relation. */
 void loader_parse_node(Loader *loader, Draft *draft);
 /* Every layer, with the array `own` between the package's and the root project's; then what follows from the config. */
@@ -145,7 +143,7 @@ void loader_invent_inputs(Loader *loader);
 
 /* Sets the project's name, and the dialect for want of a connection and a profile. */
 MUST_CHECK bool loader_open_manifest(Loader *loader, const char *path, json_t **out, Error *err);
-MUST_CHECK bool loader_read_manifest(Loader *loader, const json_t *manifest, Error *err);
+void loader_read_manifest(Loader *loader, const json_t *manifest);
 
 /* ---- graph.c ---- */
 

@@ -174,55 +174,7 @@ static void read_edges(Loader *loader, const char *id, const json_t *entry, cons
     }
 }
 
-/* What the old code's config() set goes, and what the new code's sets comes. */
-static bool overlay_code(Loader *loader, Draft *draft, Error *err)
-{
-    Node *node = &draft->node;
-    loader_run_code(loader, draft);
-    for (size_t i = 0; i < json_array_size(draft->parsed.configs); i++) {
-        Strings keys = json_keys(loader->arena, json_array_get(draft->parsed.configs, i));
-        for (size_t j = 0; j < keys.count; j++) {
-            const char *key = keys.items[j];
-            if (text_ends_with(key, "hook")) {
-                json_object_del(node->config, text_replace(loader->arena, key, "_", "-"));
-            } else if (!text_equal(key, "meta")) {
-                json_object_del(node->config, key);
-            }
-        }
-    }
-    if (!loader_read_file(loader, node->path, &node->code, err)) {
-        return false;
-    }
-    node->parents.count = 0;
-    loader_run_code(loader, draft);
-    for (size_t i = 0; i < json_array_size(draft->parsed.configs); i++) {
-        layers_apply(node->config, json_array_get(draft->parsed.configs, i), loader->project->target.dialect);
-    }
-    return true;
-}
-
-static bool apply_overlays(Loader *loader, Error *err)
-{
-    FileOverlays overlays = loader->project->options.overlays;
-    for (size_t i = 0; i < overlays.count; i++) {
-        const char *path = overlays.items[i].path;
-        Draft *found = NULL;
-        for (size_t j = 0; j < loader->drafts.count; j++) {
-            Draft *draft = loader->drafts.items[j];
-            found = draft->node.kind == NODE_MODEL && text_equal(draft->node.path, path) ? draft : found;
-        }
-        if (!found) {
-            error_set(err, ERROR_INPUT, "a change to %s cannot be tried on a manifest", path);
-            return error_hint(err, "Leave out --manifest, so that the project's own files are read.");
-        }
-        if (!overlay_code(loader, found, err)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-bool loader_read_manifest(Loader *loader, const json_t *manifest, Error *err)
+void loader_read_manifest(Loader *loader, const json_t *manifest)
 {
     json_t *positions = json_adopt(loader->arena, json_object());
     const char *id = NULL;
@@ -240,5 +192,4 @@ bool loader_read_manifest(Loader *loader, const json_t *manifest, Error *err)
     json_object_foreach (json_object_get(manifest, "nodes"), id, entry) {
         read_edges(loader, id, entry, positions);
     }
-    return apply_overlays(loader, err);
 }

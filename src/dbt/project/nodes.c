@@ -220,12 +220,11 @@ static const char *python_calls(Arena *arena, const char *code)
     return text_string(&jinja);
 }
 
-void loader_run_code(Loader *loader, Draft *draft)
+static void run_code(Loader *loader, Draft *draft)
 {
     Node node = draft->node;
     Error err;
     node.code = node.python ? python_calls(loader->arena, node.code) : node.code;
-    draft->parsed = (Parsed){0};
     if (!parse_node(loader->arena, loader->macros, &node, &draft->parsed, &err) && !node.python) {
         draft_blame(draft, problem_keep(loader->arena, &err));
     }
@@ -245,7 +244,7 @@ void loader_parse_node(Loader *loader, Draft *draft)
     loader_configure(loader, draft, own);
     node->relation = loader_relation(loader, loader->quoting, target->database, target->schema, node->name);
     if (node->code) {
-        loader_run_code(loader, draft);
+        run_code(loader, draft);
     }
     if (json_array_size(draft->parsed.configs) > 0) {
         json_array_extend(own, draft->parsed.configs);
