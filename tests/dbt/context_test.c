@@ -200,8 +200,12 @@ Test(context, a_placeholder_may_name_an_input)
     expect_text(sql_of("{% if execute %}{{ ref(run_query('select name from t')[0][0]) }}{% endif %}"), "__query_1_1__");
 }
 
-Test(context, what_refuses_placeholders_is_tried_as_under_compile)
+Test(context, what_refuses_placeholders_gets_a_second_try)
 {
+    expect_text(sql_of("{% if execute %}{{ run_query('select 1')[0][0] == 'DATE' }}{% endif %}"), "False");
+    expect_text(sql_of("{% if execute and run_query('select 1')[0][0] not in ['DATE', 'INTEGER'] %}"
+                       "{{ exceptions.raise_compiler_error('unknown type') }}{% endif %}passed"),
+                "passed");
     expect_text(sql_of("{{ flags.WHICH }}"), "run");
     expect_text(sql_of("{% if execute and run_query('select 1')[0][0] != 1 and flags.WHICH == 'run' %}"
                        "{{ exceptions.raise_compiler_error('no columns') }}{% endif %}{{ flags.WHICH }}"),

@@ -137,6 +137,10 @@ static Value node_dict(const Scope *scope, const Node *node, bool keep_nones)
         dict_set(arena, dict, "access", dict_get(config, "access"));
         dict_set(arena, dict, "contract", dict_get(config, "contract"));
     }
+    static const char *const UNREAD[] = {"checksum", "created_at", "unrendered_config", "patch_path"};
+    for (size_t i = 0; i < COUNT_OF(UNREAD); i++) {
+        dict_set(arena, dict, UNREAD[i], value_unavailable(arena, arena_printf(arena, "a node's %s", UNREAD[i])));
+    }
     if (!keep_nones) {
         drop_nones(arena, &config);
         drop_nones(arena, &dict);

@@ -116,6 +116,15 @@ static bool order(Jinja *jinja, void *data, Value other, Value *out)
     return true;
 }
 
+static bool equal(Jinja *jinja, void *data, Value other, bool *out)
+{
+    const Placeholder *one = data;
+    const Placeholder *two = value_data(other, &PLACEHOLDER);
+    *out = two ? one->query == two->query && one->column == two->column && one->shift == two->shift
+               : scope_in(jinja)->second_try && other.kind == VALUE_STRING && other.length > 0;
+    return true;
+}
+
 static bool duration_of(Jinja *jinja, Value value, int64_t *out)
 {
     Value method;
@@ -164,6 +173,7 @@ static const ObjectType PLACEHOLDER = {.name = "placeholder for a query's result
                                        .call = same_call,
                                        .iterate = itself_once,
                                        .print = print,
+                                       .equal = equal,
                                        .order = order,
                                        .arithmetic = arithmetic,
                                        .format = format,

@@ -427,9 +427,23 @@ static bool class_attribute(Jinja *jinja, void *data, const char *name, Value *o
     return true;
 }
 
+static bool run_ephemeral_prefix(Jinja *jinja, const Call *call, Value *out)
+{
+    const char *name = NULL;
+    if (!value_text(jinja, call->args[0], &name)) {
+        return false;
+    }
+    *out = value_string(arena_printf(jinja_arena(jinja), EPHEMERAL_PREFIX "%s", name));
+    return true;
+}
+
 Value relation_class(Scope *scope)
 {
-    static const Native METHODS[] = {{"create", PARTS " type? **", run_create, 0}, {0}};
+    static const Native METHODS[] = {
+        {"create", PARTS " type? **", run_create, 0},
+        {"add_ephemeral_prefix", "name", run_ephemeral_prefix, 0},
+        {0},
+    };
     static const ObjectType TYPE = {.name = "api.Relation", .methods = METHODS, .attribute = class_attribute};
     return value_object(scope->arena, &TYPE, scope);
 }

@@ -18,7 +18,7 @@ typedef struct {
     Nodes finished; /* parents first */
     LIST(JinjaOutput) ctes;
     Text sql;
-    bool compiling;
+    bool second_try;
 } Assembly;
 
 static bool has_node(Nodes nodes, const Node *node)
@@ -39,7 +39,7 @@ static bool render_text(Assembly *assembly, const RenderRequest *request, const 
     scope->request = request;
     scope->rendered = assembly->out;
     scope->now = request->now;
-    scope->compiling = assembly->compiling;
+    scope->second_try = assembly->second_try;
     JinjaSource source = {.text = text, .file = project_path(arena, request->project, request->node->path)};
     const Template *template = NULL;
     return jinja_parse(arena, &source, &template, err) && jinja_render(scope_start(scope, err), template, out);
@@ -151,11 +151,11 @@ static void finish(Assembly *assembly, const Scope *scope, const JinjaOutput *ou
     }
 }
 
-static bool render_whole(Arena *arena, const RenderRequest *request, bool compiling, Rendered *out, Error *err)
+static bool render_whole(Arena *arena, const RenderRequest *request, bool second_try, Rendered *out, Error *err)
 {
     *out = (Rendered){.sql_header = config_text(request->node, "sql_header")};
     Assembly assembly = {
-        .arena = arena, .request = request, .out = out, .sql = {.arena = arena}, .compiling = compiling};
+        .arena = arena, .request = request, .out = out, .sql = {.arena = arena}, .second_try = second_try};
     Scope scope;
     JinjaOutput output;
     if (!render_code(&assembly, request, &scope, &output, err) || !render_ephemerals(&assembly, &scope, err)) {
@@ -165,8 +165,9 @@ static bool render_whole(Arena *arena, const RenderRequest *request, bool compil
     return true;
 }
 
-/* Macros such as dbt_utils.union_relations refuse to miss a column in a run and forgive it under `dbt compile`. So
- * what fails on placeholders gets a second try as that. */
+/* A template may check the database's answers, and refuse placeholders. It then gets a second try, in which one equals
+ * any text that it is compared with, and the command is `dbt compile`, under which dbt_utils forgives missing columns.
+ */
 bool render_model(Arena *arena, const RenderRequest *request, Rendered *out, Error *err)
 {
     Error first = {0};

@@ -165,14 +165,19 @@ static Value make_modules(Scope *scope)
 static Value make_flags(Scope *scope)
 {
     static const char *const OFF[] = {"STORE_FAILURES", "FAIL_FAST", "DEBUG", "QUIET", "EMPTY", "WARN_ERROR"};
+    static const char *const UNKNOWN[] = {"PROFILES_DIR", "TARGET_PATH", "LOG_PATH", "LOG_FORMAT",
+                                          "INDIRECT_SELECTION"};
     Arena *arena = scope->arena;
     Value flags = value_dict(arena);
-    dict_set(arena, flags, "WHICH", value_string(scope->compiling ? "compile" : "run"));
+    dict_set(arena, flags, "WHICH", value_string(scope->second_try ? "compile" : "run"));
     dict_set(arena, flags, "INVOCATION_COMMAND", value_string("dbt run"));
     dict_set(arena, flags, "FULL_REFRESH", value_bool(scope->request && scope->request->full_refresh));
     dict_set(arena, flags, "INTROSPECT", value_bool(true));
     for (size_t i = 0; i < COUNT_OF(OFF); i++) {
         dict_set(arena, flags, OFF[i], value_bool(false));
+    }
+    for (size_t i = 0; i < COUNT_OF(UNKNOWN); i++) {
+        dict_set(arena, flags, UNKNOWN[i], value_unavailable(arena, arena_printf(arena, "flags.%s", UNKNOWN[i])));
     }
     return flags;
 }

@@ -55,7 +55,7 @@ typedef struct {
     const RenderRequest *request; /* PHASE_RUN */
     Rendered *rendered;           /* takes the queries, also those of ephemeral parents */
     LIST(TrackedInput *) inputs;
-    bool compiling; /* flags.WHICH is `compile` */
+    bool second_try; /* on placeholders; see render_model */
 
     Value results; /* of statements, by name */
     Value vars;    /* lists and dicts already read, since a template may change them */

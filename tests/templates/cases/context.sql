@@ -70,3 +70,17 @@ select * from {{ source('raw', 'events') }} {{ since('happened_at') }}
 -- case: always_refreshed
 {{ config(materialized='incremental', full_refresh=true) }}
 select 1 as id -- {{ is_incremental() }} {{ should_full_refresh() }}
+-- case: relations_as_values
+{% set r = ref('orders') %}{% set seen = {r: 'first'} %}
+{{ seen[ref('orders')] }} {{ r in seen }} {{ r in [this] }} {{ r | lower }} {{ r | replace('"', '') }} {{ 'from ' ~ r }} {{ '%s|%s' % (r, this) }}
+{{ 'in {}'.format(r) }} {{ [r, this] | join(' + ') }} {{ r == r | string }} {{ 'yes' if r }} {{ r.get('absent', 'd') }} [{{ r.absent }}]
+{{ api.Relation.add_ephemeral_prefix('x') }} {{ ref('purchases').identifier }} {{ ref('purchases').schema }} {{ api.Relation.Table }}
+-- case: config_and_meta
+{{ config(meta={'tier': 1}, partition_by={'field': 'day', 'granularity': 'day'}, enabled=true, alias=none) }}
+{{ config.get('tier', 'not in config') }} {{ config.get('partition_by').field }} {{ config.get('alias', 'd') }} {{ config.get('enabled') }}
+{{ config.get('absent') }} {{ config.get('persist_docs') }} {{ config.get('full_refresh', 'd') }} {{ config.get('event_time', 'd') }}
+-- case: changed_var
+{% do var('growing').append('b') if 'b' not in var('growing') %}{{ var('growing') }}
+-- case: query_before_execute
+{% set result = run_query('select 1') %}{{ config(alias='parsed_' ~ (result is none) ~ (result is defined) ~ execute ~ config.get('x', 'd')) }}
+{{ this.identifier }}

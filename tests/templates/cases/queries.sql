@@ -48,3 +48,11 @@ where happened_at > '{{ run_query("select max(happened_at) from " ~ this).column
 {% endif %}
 -- case: spine
 {{ dbt.date_spine('day', "cast('2025-03-01' as date)", "cast('2025-03-08' as date)") }}
+-- case: result_edge_values
+{% if execute %}
+{% set result = run_query("select cast('2025-03-05 10:00:00+02' as timestamptz) as zoned, cast(9007199254740993 as bigint) as big,"
+    ~ " cast(1e20 as double precision) as wide, cast(-0.5 as numeric(5, 3)) as small, '' as empty, '007' as digits, 'null' as word") %}
+{{ result[0] | join('|') }} {{ result[0].zoned.isoformat() }} {{ result[0].digits is string }}
+{% endif %}
+-- case: result_with_one_name_twice
+{% if execute and target.type == 'postgres' %}{{ run_query('select max(id) as m, min(id) as m from raw.events').column_names }}{% endif %}
