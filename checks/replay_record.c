@@ -1,6 +1,7 @@
 #include "checks/replay_record.h"
 
 #include "replay/player.h"
+#include "replay/strategy.h"
 
 static const char *form_text(const Input *input)
 {
@@ -36,6 +37,30 @@ static void record_inputs(const Replay *replay, const Version *version, Strings 
         model_report_scope(
             arena, model, "assumed_on_time",
             "a driving input has neither a load time nor an event time, so its rows are taken to be always there");
+    }
+}
+
+static Finding *add_warning(const Replay *replay, const Version *version, const char *code, const char *subject,
+                            ModelReport *model)
+{
+    LIST_PUSH(replay->arena, &model->findings,
+              (Finding){.code = code,
+                        .subject = subject,
+                        .severity = SEVERITY_WARNING,
+                        .side = version == &replay->legacy ? SIDE_LEGACY : SIDE_MICROBATCH,
+                        .file = project_path(replay->arena, version->project, version->node->path)});
+    return &model->findings.items[model->findings.count - 1];
+}
+
+static void record_gaps(const Replay *replay, const Version *version, ModelReport *model)
+{
+    Strings gaps = strategy_gaps(replay->arena, version->project, replay->warehouse, &version->config);
+    for (size_t i = 0; i < gaps.count; i++) {
+        Finding *finding = add_warning(replay, version, "not_replayed", gaps.items[i], model);
+        finding->message = arena_printf(replay->arena, "dbt may do more to %s than the replay did: %s.",
+                                        version->node->name, gaps.items[i]);
+        finding->fix.text = "Build both versions with dbt as well, and use `batchproof compare` on the tables.";
+        model_report_scope(replay->arena, model, "not_replayed", "%s", gaps.items[i]);
     }
 }
 
@@ -81,6 +106,8 @@ bool replay_record_plan(const Replay *replay, ModelReport *model, Error *err)
     Strings listed = {0};
     record_inputs(replay, &replay->microbatch, &listed, model);
     record_inputs(replay, &replay->legacy, &listed, model);
+    record_gaps(replay, &replay->legacy, model);
+    record_gaps(replay, &replay->microbatch, model);
     if (replay->left_out.start < replay->left_out.end) {
         model_report_scope(arena, model, "history", "--history left out the driving rows before %s",
                            instant_brief(arena, replay->left_out.end));
@@ -97,29 +124,24 @@ bool replay_record_plan(const Replay *replay, ModelReport *model, Error *err)
     return true;
 }
 
-static void record_skipped(const Replay *replay, const Version *version, Side side, ModelReport *model)
+static void record_skipped(const Replay *replay, const Version *version, ModelReport *model)
 {
     Arena *arena = replay->arena;
     for (size_t i = 0; i < version->skipped_writes.count; i++) {
         const char *statement = arena_strdup(arena, version->skipped_writes.items[i]);
-        Finding finding = {.code = "skipped_write",
-                           .subject = statement,
-                           .severity = SEVERITY_WARNING,
-                           .side = side,
-                           .file = project_path(arena, version->project, version->node->path)};
-        finding.message =
+        Finding *finding = add_warning(replay, version, "skipped_write", statement, model);
+        finding->message =
             arena_printf(arena, "A statement of %s was not run, as it would write outside the scratch tables: %s",
                          version->node->name, statement);
-        finding.fix.text = "If it changes what the model reads or holds, the replay does not show that.";
-        LIST_PUSH(arena, &model->findings, finding);
+        finding->fix.text = "If it changes what the model reads or holds, the replay does not show that.";
         model_report_scope(arena, model, "skipped_write", "not run: %s", statement);
     }
 }
 
 void replay_record_skipped_writes(const Replay *replay, ModelReport *model)
 {
-    record_skipped(replay, &replay->legacy, SIDE_LEGACY, model);
-    record_skipped(replay, &replay->microbatch, SIDE_MICROBATCH, model);
+    record_skipped(replay, &replay->legacy, model);
+    record_skipped(replay, &replay->microbatch, model);
 }
 
 void replay_record_caveats(const Replay *replay, ModelReport *model)

@@ -1,56 +1,69 @@
 /* Columns such as now(), invocation_id and random(), which no two runs agree on. */
 #include "checks/causes/list.h"
 
-static Built refreshed_with(Lab *lab, int64_t clock_lead)
+static Built built_again(Lab *lab, Variant variant, int64_t clock_lead)
 {
-    Variant variant = variant_of(&lab->replay->legacy);
     Built built = {.sql = ""};
     variant.clock_lead = clock_lead;
     if (!lab->failed) {
-        lab_check(lab, build_full_refresh(lab->replay, &variant, &built, &lab->err));
+        lab_check(lab, build_unbatched(lab->replay, &variant, NULL, &built, &lab->err));
     }
     return built;
 }
 
-/* A second full refresh costs as much as the first, so it needs a sign: SQL that holds the clock, or a legacy table
- * that shares little with its own full refresh. */
-static bool may_have_any(Lab *lab, const Comparison *comparison)
+static bool reads_clock(Lab *lab, const Variant *variant)
 {
-    Variant now = variant_of(&lab->replay->legacy);
-    Variant later = now;
+    Variant later = *variant;
     later.clock_lead = DAY + SECOND;
-    if (comparison->legacy_stray.extra * 2 > comparison->legacy_rows || now.config.microbatch) {
-        return comparison->legacy_stray.extra > 0;
-    }
-    Player first = lab_player(lab, &now, replay_last_run(lab->replay));
-    Player second = lab_player(lab, &later, first.now);
+    Player first = lab_player(lab, variant, replay_last_run(lab->replay));
+    Window whole = variant->config.microbatch ? build_span(variant, first.now, true) : (Window){0};
+    first.batch = variant->config.microbatch ? &whole : NULL;
+    Player second = first;
+    second.variant = &later;
     second.invocation_id = "another";
     return !text_equal(lab_model_query(lab, first, NULL), lab_model_query(lab, second, NULL));
 }
 
-Strings volatile_columns_find(Lab *lab, const ComparePlan *plan, const Comparison *comparison)
+static int64_t count_rows(Lab *lab, Built table)
 {
-    Strings names = {0};
-    if (!may_have_any(lab, comparison)) {
-        return names;
-    }
+    return lab_integer(lab, lab_text(lab, "select count(*) from %s", table.sql));
+}
+
+static void add_volatile_of(Lab *lab, const ComparePlan *plan, const Variant *variant, Side shape, Strings *names)
+{
     /* A day shows current_date as well, unless the clock also chooses the rows. */
     const int64_t leads[] = {DAY + SECOND, SECOND};
+    Built first = lab_unbatched(lab, variant, NULL);
     Built again = {0};
     bool same_rows = false;
     for (size_t i = 0; !same_rows && i < COUNT_OF(leads); i++) {
-        again = refreshed_with(lab, leads[i]);
-        same_rows =
-            lab_integer(lab, lab_text(lab, "select count(*) from %s", again.sql)) == comparison->full_refresh_rows;
+        again = built_again(lab, *variant, leads[i]);
+        same_rows = count_rows(lab, again) == count_rows(lab, first);
     }
     for (size_t i = 0; same_rows && i < plan->shared.count; i++) {
         const SharedColumn *column = &plan->shared.items[i];
-        const char *value = compare_value(lab->sql, column, SIDE_LEGACY).sql;
+        const char *value = compare_value(lab->sql, column, shape).sql;
         const char *query = lab_text(lab, "select count(*) from (select %s from %s %s select %s from %s) as t", value,
-                                     again.sql, lab->sql.dialect->except, value, lab->tables->full_refresh.sql);
-        if (column->tolerance <= 0 && lab_integer(lab, query)) {
-            LIST_PUSH(lab->arena, &names, column->legacy.name);
+                                     again.sql, lab->sql.dialect->except, value, first.sql);
+        if (column->tolerance <= 0 && !strings_contain(*names, column->legacy.name) && lab_integer(lab, query)) {
+            LIST_PUSH(lab->arena, names, column->legacy.name);
         }
+    }
+}
+
+/* Another build costs as much as a full refresh, so it needs a sign: SQL that holds the clock, or a table that shares
+ * little with the full refresh. */
+Strings volatile_columns_find(Lab *lab, const ComparePlan *plan, const Comparison *comparison)
+{
+    Variant legacy = variant_of(&lab->replay->legacy);
+    Variant microbatch = variant_of(&lab->replay->microbatch);
+    Strings names = {0};
+    if (comparison->legacy_stray.extra * 2 > comparison->legacy_rows || reads_clock(lab, &legacy)) {
+        add_volatile_of(lab, plan, &legacy, SIDE_LEGACY, &names);
+    }
+    if (comparison->microbatch_stray.extra && !lab_same_query(lab) &&
+        (comparison->microbatch_stray.extra * 2 > comparison->microbatch_rows || reads_clock(lab, &microbatch))) {
+        add_volatile_of(lab, plan, &microbatch, SIDE_MICROBATCH, &names);
     }
     return lab->failed ? (Strings){0} : names;
 }
@@ -84,7 +97,7 @@ void cause_volatile(Diagnosis *diagnosis)
     if (finding) {
         finding->subject = "volatile";
         finding->side = SIDE_BOTH;
-        finding_because(diagnosis, finding, "%s takes new values on every run, whichever version builds it.",
+        finding_because(diagnosis, finding, "%s takes new values on every run.",
                         strings_join(lab->arena, columns, " and "));
         finding_fact(diagnosis, finding, "columns", datum_texts(columns));
         finding_fix(diagnosis, finding, "Compare without it: --ignore-column %s.",

@@ -203,3 +203,11 @@ Test(causes, local_days_that_a_header_sets)
     expect_lacks(replayed_causes(replayed), ",");
     expect_holds(json_text_at(replayed_finding(replayed, "utc_boundary"), "evidence.zones"), "Asia/Tokyo");
 }
+
+Test(causes, a_column_that_only_the_rewrite_makes_volatile)
+{
+    Replayed replayed =
+        migration_replay((Migration){.legacy = MERGE "select id, occurred_at, 0.5::float as luck from " EVENTS,
+                                     .microbatch = KEYED "select id, occurred_at, random() as luck from " EVENTS});
+    expect_text(replayed_causes(replayed), "~volatile_column both 0, logic both 288");
+}

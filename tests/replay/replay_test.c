@@ -349,3 +349,14 @@ Test(replay, a_temporary_table_never_stands_for_a_real_one_of_its_name)
     expect_text(test_select(replayed.url, "select a from public.orders"), "1");
     expect_text(json_text_at(replayed.model, "verdict"), "identical");
 }
+
+Test(replay, a_merge_macro_of_the_project_narrows_the_verdict)
+{
+    test_write(
+        "macros/merge.sql",
+        "{% macro get_merge_sql(target, source, unique_key, dest_columns, incremental_predicates) %}{% endmacro %}");
+    Replayed replayed = migration_replay((Migration){.flags = "--fail-on warning"});
+    cr_expect_eq(replayed.outcome.status, 1);
+    expect_holds(replayed_causes(replayed), "~not_replayed legacy 0");
+    expect_holds(json_text_at(replayed.model, "scope"), "get_merge_sql");
+}
