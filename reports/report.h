@@ -147,6 +147,7 @@ typedef struct {
     int64_t microbatch_rows;
     int64_t only_in_legacy;
     int64_t only_in_microbatch;
+    int64_t extra_copies; /* of those, further copies of a row that both have */
     LIST(DayCount) days;
     LIST(ColumnReport) columns;
     bool schemas_differ;
