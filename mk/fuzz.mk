@@ -29,7 +29,7 @@ $(FUZZ_TARGETS:%=$(FUZZ)/%):
 $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: $(FUZZ)/%
 	@mkdir -p $<-corpus
 	@$(FUZZ_SEEDS_$*) | split -l 1 -a 4 - $<-corpus/seed-
-	$< -max_total_time=$(FUZZ_SECONDS) -max_len=1024 -timeout=120 -rss_limit_mb=3000 -verbosity=0 -print_final_stats=1 \
+	$< -max_total_time=$(FUZZ_SECONDS) -max_len=1024 -timeout=60 -rss_limit_mb=3000 -verbosity=0 -print_final_stats=1 \
 		-artifact_prefix=$<- $<-corpus
 
 -include $(SOURCES:%.c=$(FUZZ)/%.d)

@@ -128,7 +128,7 @@ bool cursor_next(Jinja *jinja, Cursor *cursor, Value *out)
         return jinja_fits_list(jinja, cursor->index++) && jinja_descend(jinja) &&
                jinja_ascend(jinja, cursor->generator->step(jinja, cursor->generator->state, out));
     }
-    if (cursor->index < cursor->items->count) {
+    if (cursor->items && cursor->index < cursor->items->count) {
         *out = cursor->items->items[cursor->index++];
     }
     return jinja_spend(jinja, 1);

@@ -1,7 +1,11 @@
 /* Parses any bytes as a template and renders what parses. Every failure must say what and where. */
-#include "jinja/jinja.h"
+#include "jinja/runtime.h"
 
 #include <assert.h>
+
+enum {
+    STEPS_ALLOWED = 100000 /* an endless loop would otherwise cost seconds */
+};
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
@@ -31,10 +35,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     JinjaSource source = {
         .text = arena_strndup(&arena, (const char *)bytes, size), .file = "input", .block_tags = "docs"};
     JinjaHost host = {.global = find_global, .lenient = size % 2};
+    Jinja *jinja = jinja_start(&arena, &host, &err);
+    jinja->steps = JINJA_STEP_LIMIT - STEPS_ALLOWED;
     const Template *template;
     JinjaOutput output;
-    bool ok = jinja_parse(&arena, &source, &template, &err) &&
-              jinja_render(jinja_start(&arena, &host, &err), template, &output);
+    bool ok = jinja_parse(&arena, &source, &template, &err) && jinja_render(jinja, template, &output);
     assert(ok || (err.kind == ERROR_INPUT && err.message[0] && err.line > 0));
     arena_release(&arena);
     return 0;
