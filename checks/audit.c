@@ -93,8 +93,8 @@ static void record_measurements(Arena *arena, const Study *study, Facts *facts)
     }
     if (lateness->load_column) {
         facts_add(arena, facts, "load_time", keep_text(arena, lateness->load_column));
-        add_count(arena, facts, "hours_late_99_percent", lateness->delay_99 / HOUR);
-        add_count(arena, facts, "hours_late_at_most", lateness->delay_longest / HOUR);
+        add_count(arena, facts, "hours_late_99_percent", (lateness->delay_99 + HOUR - 1) / HOUR);
+        add_count(arena, facts, "hours_late_at_most", (lateness->delay_longest + HOUR - 1) / HOUR);
         add_count(arena, facts, "lookback_for_99_percent", lateness->lookback_99);
         add_count(arena, facts, "lookback_for_999_per_mille", lateness->lookback_999);
         add_count(arena, facts, "lookback_for_all", lateness->lookback_all);

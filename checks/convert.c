@@ -91,16 +91,16 @@ static bool check_findings(Rewrite *rewrite, Error *err)
 static bool check_proposal(const Study *study, Error *err)
 {
     const Proposal *proposal = &study->proposal;
-    const char *measure = study->request->db ? "" : "Give --db to measure it. Or: ";
+    const char *measure = study->request->db ? "" : "Give --db to measure it. ";
     if (!study->event_time || study->event_time_guessed) {
         error_set(err, ERROR_INPUT, "nothing says which column is its event time%s%s",
                   study->event_time ? "; a guess from the name is " : "", study->event_time ? study->event_time : "");
         return error_hint(err, "Name it with `convert --event-time COLUMN`, or as event_time in the model's config.");
     }
     if (proposal->begin == NO_INSTANT) {
-        error_set(err, ERROR_INPUT, "the day of its oldest row is not known. %s",
+        error_set(err, ERROR_INPUT, "the day of its oldest row is not known%s%s", study->notes.count ? ". " : "",
                   strings_join(study->arena, study->notes, " "));
-        return error_hint(err, "%sName it with `convert --begin DATE`, or as begin in the model's config.", measure);
+        return error_hint(err, "%s`convert --begin DATE`, or begin in the model's config, names it.", measure);
     }
     if (proposal->lookback_guessed) {
         error_set(err, ERROR_INPUT, "%s", proposal->lookback_reason);
@@ -110,8 +110,8 @@ static bool check_proposal(const Study *study, Error *err)
     if (study->request->warehouse->batch_needs_key && !proposal->key.count) {
         error_set(err, ERROR_INPUT, "microbatch on %s needs a unique key, and none is known",
                   study->request->warehouse->title);
-        return error_hint(err, "%sAdd a unique test on the columns that tell its rows apart.",
-                          study->request->db ? "" : "Give --db to find one in the data. Or: ");
+        return error_hint(err, "Add a unique test on the columns that tell its rows apart%s.",
+                          study->request->db ? "" : ", or give --db to find them");
     }
     return true;
 }

@@ -61,8 +61,8 @@ static bool find_arrivals(const Study *study, Arrivals *out, Error *err)
     return true;
 }
 
-/* Rows by how many hours or days, and by how many whole hours, they were late. The first day's loads are history that
- * was copied in, which says nothing of later ones. */
+/* Rows by the half days or half hours from the start of their own to their load, and by their delay in minutes. The
+ * first day's loads are history that was copied in, which says nothing of later ones. */
 static bool count_delays(const Study *study, const Arrivals *arrivals, Rows *out, Error *err)
 {
     Arena *arena = study->arena;
@@ -85,10 +85,12 @@ static bool count_delays(const Study *study, const Arrivals *arrivals, Rows *out
     const char *query = arena_printf(
         arena,
         "with seconds as (select %s as happened, %s as loaded from %s as times) "
-        "select %s - %s, %s, count(*) from seconds where happened is not null and abs(happened) < %lld and "
+        "select %s - 2 * %s, case when loaded - happened < 3600 then %s else 60 * %s end, count(*) from seconds where "
+        "happened is not null and abs(happened) < %lld and "
         "loaded < %lld and loaded >= (select min(loaded) + 86400 from seconds) group by 1, 2",
         sql_epoch(sql, "happened", columns.items[0].kind), sql_epoch(sql, "loaded", columns.items[1].kind), times,
-        sql_floor_divide(sql, "loaded", unit), sql_floor_divide(sql, "happened", unit),
+        sql_floor_divide(sql, "loaded", unit / 2), sql_floor_divide(sql, "happened", unit),
+        sql_floor_divide(sql, "(case when loaded < happened then 0 else loaded - happened + 59 end)", MINUTE / SECOND),
         sql_floor_divide(sql, "(loaded - happened + 3599)", HOUR / SECOND), (long long)SQL_EPOCH_INFINITY,
         (long long)SQL_EPOCH_INFINITY);
     return db_query_read_only(db, arena, query, out, err);
@@ -97,6 +99,7 @@ static bool count_delays(const Study *study, const Arrivals *arrivals, Rows *out
 typedef struct {
     int64_t value;
     int64_t rows;
+    int64_t early;
 } Bin;
 
 static int compare_bins(const void *a, const void *b)
@@ -139,26 +142,29 @@ bool measure_lateness(Study *study, Error *err)
     }
     Lateness *lateness = &study->measured.lateness;
     Bin *needs = ARENA_ARRAY(study->arena, Bin, delays.count);
-    Bin *hours = ARENA_ARRAY(study->arena, Bin, delays.count);
+    Bin *minutes = ARENA_ARRAY(study->arena, Bin, delays.count);
     for (size_t i = 0; i < delays.count; i++) {
         int64_t rows = rows_integer(&delays, i, 2);
-        needs[i] = (Bin){lookback_for(study->batch_size, rows_integer(&delays, i, 0)), rows};
-        hours[i] = (Bin){rows_integer(&delays, i, 1) > 0 ? rows_integer(&delays, i, 1) : 0, rows};
+        int64_t halves = rows_integer(&delays, i, 0);
+        needs[i] = (Bin){lookback_for(study->batch_size, floor_divide(halves, 2)), rows, 0};
+        needs[i].early = lookback_for(study->batch_size, floor_divide(halves - 1, 2)) < needs[i].value ? rows : 0;
+        minutes[i] = (Bin){rows_integer(&delays, i, 1), rows, 0};
         lateness->rows += rows;
     }
     qsort(needs, delays.count, sizeof(Bin), compare_bins);
-    qsort(hours, delays.count, sizeof(Bin), compare_bins);
+    qsort(minutes, delays.count, sizeof(Bin), compare_bins);
     lateness->load_column = arrivals.load_column;
     lateness->lookback_99 = covering(needs, delays.count, lateness->rows, 10);
     lateness->lookback_999 = covering(needs, delays.count, lateness->rows, 1);
     lateness->lookback_all = needs[delays.count - 1].value;
-    lateness->delay_99 = HOUR * covering(hours, delays.count, lateness->rows, 10);
-    lateness->delay_longest = HOUR * hours[delays.count - 1].value;
+    lateness->delay_99 = MINUTE * covering(minutes, delays.count, lateness->rows, 10);
+    lateness->delay_longest = MINUTE * minutes[delays.count - 1].value;
     for (size_t i = 0; i < delays.count; i++) {
         if (i == 0 || needs[i].value != needs[i - 1].value) {
             LIST_PUSH(study->arena, &lateness->needs, (LateRows){.lookback = needs[i].value});
         }
         lateness->needs.items[lateness->needs.count - 1].rows += needs[i].rows;
+        lateness->needs.items[lateness->needs.count - 1].early += needs[i].early;
     }
     return true;
 }

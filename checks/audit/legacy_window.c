@@ -136,7 +136,8 @@ static int64_t ceiling_divide(int64_t dividend, int64_t divisor)
     return -floor_divide(-dividend, divisor);
 }
 
-static int64_t lookback_covering(const Study *study, const Filter *filter, Period size)
+/* Adds what it allows for beyond the window to *margins. */
+static int64_t lookback_covering(const Study *study, const Filter *filter, Period size, Strings *margins)
 {
     static const int64_t LONGEST[] = {0, HOUR, DAY, 6 * DAY, 30 * DAY, 91 * DAY, 365 * DAY};
     const TimeSteps *steps = &filter->bound.steps;
@@ -149,6 +150,16 @@ static int64_t lookback_covering(const Study *study, const Filter *filter, Perio
                  (filter->bound.kind == BOUND_CLOCK && text_equal(study->request->warehouse->name, "snowflake"));
     bool straddles = grain > period_grain(size) || grain == GRAIN_WEEK;
     int64_t reach = staleness + (local ? DAY : 0) + (straddles ? LONGEST[grain] : 0) + subject.shift - steps->shift;
+    if (staleness) {
+        strings_addf(study->arena, margins, "%s for the age of max() under daily runs",
+                     duration_text(study->arena, staleness));
+    }
+    if (local) {
+        LIST_PUSH(study->arena, margins, "1 day for the time zone");
+    }
+    if (straddles) {
+        strings_addf(study->arena, margins, "the start of a %s", grain_name(grain));
+    }
     if (size <= PERIOD_DAY) {
         return ceiling_divide(reach - steps->months * 31 * DAY, size == PERIOD_HOUR ? HOUR : DAY);
     }
@@ -167,9 +178,18 @@ int64_t study_legacy_lookback(const Study *study, Period size)
         const Filter *filter = &filters.items[i];
         if (filter->lower && filter_window(filter) >= 0 && filter->guarded == study->filter->guarded &&
             filter_limits_runs(study, filter)) {
-            int64_t lookback = lookback_covering(study, filter, size);
+            int64_t lookback = lookback_covering(study, filter, size, &(Strings){0});
             widest = lookback > widest ? lookback : widest;
         }
     }
     return widest;
+}
+
+const char *study_explain_lookback(const Study *study)
+{
+    Strings margins = {0};
+    lookback_covering(study, study->filter, study->batch_size, &margins);
+    return arena_printf(study->arena, "it covers the old filter, %s, at any hour%s%s",
+                        filter_describe(study, study->filter), margins.count ? ", allowing " : "",
+                        strings_join(study->arena, margins, " and "));
 }

@@ -88,8 +88,7 @@ static void propose_lookback(Study *study)
         proposal->lookback_reason = "it is set in the config";
     } else if (legacy >= 0 && study->filter_role == ROLE_EVENT_TIME) {
         proposal->lookback = legacy;
-        proposal->lookback_reason = arena_printf(study->arena, "at no hour is it narrower than the old filter, %s",
-                                                 filter_describe(study, study->filter));
+        proposal->lookback_reason = study_explain_lookback(study);
     } else if (lateness->load_column) {
         proposal->lookback = lateness->lookback_all > legacy ? lateness->lookback_all : legacy;
         proposal->lookback_reason =

@@ -20,8 +20,11 @@ void rule_late_rows(Check *check)
     LIST_PUSH(check->arena, &table.columns, "rows");
     LIST_PUSH(check->arena, &table.markers, (ChartMarker){"lookback", (double)study->proposal.lookback});
     int64_t missed = 0;
+    int64_t borderline = 0;
     for (size_t i = 0; i < lateness->needs.count; i++) {
         missed += lateness->needs.items[i].lookback > study->proposal.lookback ? lateness->needs.items[i].rows : 0;
+        borderline +=
+            lateness->needs.items[i].lookback == study->proposal.lookback + 1 ? lateness->needs.items[i].early : 0;
         LIST_PUSH(check->arena, &table.cells, datum_integer(lateness->needs.items[i].lookback));
         LIST_PUSH(check->arena, &table.cells, datum_integer(lateness->needs.items[i].rows));
     }
@@ -32,13 +35,18 @@ void rule_late_rows(Check *check)
         check->arena, "A lookback of %lld covers 99%% of the rows, %lld covers 99.9%% and %lld all.",
         (long long)lateness->lookback_99, (long long)lateness->lookback_999, (long long)lateness->lookback_all);
     Finding *finding = check_flag(check, driver_place(check), NULL, fix,
-                                  "%s of %s arrived too late for a lookback of %lld, by %s. The latest took %s.",
+                                  "%s of %s arrived too late for a lookback of %lld%s, by %s. The latest took %s.",
                                   text_number(check->arena, missed), text_count(check->arena, lateness->rows, "row"),
-                                  (long long)study->proposal.lookback, lateness->load_column,
-                                  duration_text(check->arena, lateness->delay_longest));
+                                  (long long)study->proposal.lookback,
+                                  missed == borderline ? " if a run falls between a batch's end and their load" : "",
+                                  lateness->load_column, duration_text(check->arena, lateness->delay_longest));
     finding->rows = missed;
     LIST_PUSH(check->arena, &finding->tables, table);
-    facts_add(check->arena, &finding->fix.config, "lookback", datum_integer(lateness->lookback_all));
+    if (missed == borderline) {
+        finding->severity = SEVERITY_INFO;
+    } else {
+        facts_add(check->arena, &finding->fix.config, "lookback", datum_integer(lateness->lookback_all));
+    }
 }
 
 void rule_begin_too_late(Check *check)

@@ -24,7 +24,8 @@ typedef struct {
 
 typedef struct {
     int64_t lookback;
-    int64_t rows; /* that need just this one */
+    int64_t rows;  /* that need just this one */
+    int64_t early; /* of those, loaded so soon after a boundary that one less does at most times of a run */
 } LateRows;
 
 /* How many batches after their own rows became visible to a run. */
@@ -114,6 +115,9 @@ const char *filter_describe(const Study *study, const Filter *filter);
 int64_t filter_window(const Filter *filter);
 /* The least lookback that is at no hour narrower than the model's filters; -1 where that is not known. */
 int64_t study_legacy_lookback(const Study *study, Period size);
+
+/* How that comes about, for a model that has such a filter. */
+const char *study_explain_lookback(const Study *study);
 
 const Input *study_input(const Study *study, const FromItem *table);
 /* The first driving input, or NULL. */

@@ -159,6 +159,16 @@ Test(audit_rules, read_the_data)
     }
 }
 
+Test(audit_rules, do_not_warn_of_rows_that_load_minutes_after_midnight)
+{
+    const char *url = test_postgres(
+        arena_printf(test_arena(), "%s update raw.events set at = loaded_at - interval '5 minutes'", SOUND_ROWS));
+    AuditRequest request = audited_request(MICROBATCH(", unique_key='id'") FROM_EVENTS, "postgres", url);
+    ModelReport report = audited_report(&request);
+    cr_expect_eq(report.audit->verdict, VERDICT_READY);
+    expect_holds(audited_finding(&report, "late_rows")->message, "took 5 minutes");
+}
+
 Test(audit_rules, call_only_a_small_table_small)
 {
     AuditRequest request = audited_request(APPEND("") FROM_EVENTS, "redshift", test_postgres(SOUND_ROWS));
