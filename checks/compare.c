@@ -168,7 +168,8 @@ static bool compare_rows(Arena *arena, Db *db, const ComparePlan *plan, bool in_
     LIST_PUSH(arena, &out->sql,
               (ShownSql){"Each day's rows, as batchproof read them", compare_survey_query(sql, plan, SIDE_BOTH)});
     if (days.count) {
-        DifferenceRequest request = {.days = days.count < survey.count && compare_keeps_to_days(plan) ? &days : NULL};
+        DifferenceRequest request = {.days = days.count < survey.count && compare_keeps_to_days(plan) ? &days : NULL,
+                                     .copies = in_full};
         const char *difference = compare_rows_query(sql, plan, &request);
         LIST_PUSH(arena, &out->sql,
                   (ShownSql){"The rows that differ; bp_surplus is negative for microbatch's", difference});

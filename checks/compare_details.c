@@ -13,6 +13,7 @@ typedef enum {
     PART_LEGACY_SAMPLES,
     PART_MICROBATCH_SAMPLES,
     PART_DAYS,    /* day, only in legacy, only in microbatch */
+    PART_COPIES,  /* 0, further copies of a row that both have */
     PART_CHANGES, /* the rows in which each column changed */
 } Part;
 
@@ -57,19 +58,22 @@ static const char *samples_part(Sql sql, const ComparePlan *plan, Part part, con
     return text_string(&query);
 }
 
-static const char *days_part(Sql sql, size_t texts)
+static const char *no_texts(Arena *arena, size_t count)
 {
-    Text query = {.arena = sql.arena};
-    text_addf(&query,
-              "select %d, bp_day, sum(case when bp_surplus > 0 then bp_surplus else 0 end),\n"
-              "  sum(case when bp_surplus < 0 then -bp_surplus else 0 end)",
-              PART_DAYS);
-    for (size_t i = 0; i < texts; i++) {
-        text_add(&query, ", null");
+    Text text = {.arena = arena};
+    for (size_t i = 0; i < count; i++) {
+        text_add(&text, ", null");
     }
-    text_addf(&query, "\nfrom (select %s as bp_day, bp_surplus from bp_difference) as bp_dated group by bp_day",
-              sql_floor_divide(sql, "bp_event", DAY_SECONDS));
-    return text_string(&query);
+    return text_string(&text);
+}
+
+static const char *days_part(Sql sql, const char *texts)
+{
+    return arena_printf(sql.arena,
+                        "select %d, bp_day, sum(case when bp_surplus > 0 then bp_surplus else 0 end),\n"
+                        "  sum(case when bp_surplus < 0 then -bp_surplus else 0 end)%s\n"
+                        "from (select %s as bp_day, bp_surplus from bp_difference) as bp_dated group by bp_day",
+                        PART_DAYS, texts, sql_floor_divide(sql, "bp_event", DAY_SECONDS));
 }
 
 /* Whether a column differs from the next row's, beyond its tolerance. */
@@ -118,8 +122,13 @@ static const char *details_query(Sql sql, const ComparePlan *plan, const char *d
     if (keyed) {
         LIST_PUSH(arena, &parts, changes_part(sql, plan));
     }
-    const char *days = days_part(sql, parts.count ? plan->shared.count : 0);
-    LIST_PUSH(arena, &parts, days);
+    const char *texts = no_texts(arena, parts.count ? plan->shared.count : 0);
+    LIST_PUSH(arena, &parts, days_part(sql, texts));
+    if (in_full) {
+        strings_addf(arena, &parts,
+                     "select %d, 0, sum(abs(bp_surplus)), 0%s from bp_difference where bp_copies > abs(bp_surplus)",
+                     PART_COPIES, texts);
+    }
     return arena_printf(arena, "with bp_difference as (\n%s\n)%s\n%s\norder by 1, 2", difference,
                         keyed ? arena_printf(arena, ", bp_paired as (\n%s\n)", paired_rows(arena, plan, columns)) : "",
                         strings_join(arena, parts, "\nunion all\n"));
@@ -183,6 +192,8 @@ bool compare_details(Arena *arena, Db *db, const ComparePlan *plan, const char *
         if (part == PART_DAYS) {
             int64_t day = rows_text(&rows, row, 1) ? rows_integer(&rows, row, 1) : NULL_DAY;
             LIST_PUSH(arena, days, (DayDifference){day, rows_integer(&rows, row, 2), rows_integer(&rows, row, 3)});
+        } else if (part == PART_COPIES && comparison) {
+            comparison->extra_copies = rows_integer(&rows, row, 2);
         } else if (part == PART_CHANGES) {
             for (size_t i = 0; comparison && i < plan->shared.count; i++) {
                 comparison->columns.items[i].changed_rows = rows_integer(&rows, row, FIRST_TEXT + i);

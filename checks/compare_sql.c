@@ -178,13 +178,15 @@ const char *compare_survey_query(Sql sql, const ComparePlan *plan, Side side)
     bool hashed = false;
     const char *legacy = hashed_rows(sql, plan, SIDE_LEGACY, &hashed);
     const char *microbatch = hashed_rows(sql, plan, SIDE_MICROBATCH, &hashed);
+    const char *which = side == SIDE_BOTH ? "bp_side" : arena_printf(sql.arena, "%d", side_sign(side));
     return arena_printf(sql.arena,
-                        "select bp_side, %s as bp_date, %s as bp_epoch,\n"
+                        "select %s as bp_which, %s as bp_date, %s as bp_epoch,\n"
                         "  count(*) as bp_rows, sum(bp_unreadable) as bp_unreadable_rows, %s as bp_digest\n"
-                        "from (\n%s\n  union all\n%s\n) as bp_hashed%s\ngroup by bp_side, bp_day",
-                        sql_to_text(sql, "bp_day", &DATE), sql_epoch(sql, "bp_day", KIND_DATE),
+                        "from (\n%s\n  union all\n%s\n) as bp_hashed\n%s",
+                        which, sql_to_text(sql, "bp_day", &DATE), sql_epoch(sql, "bp_day", KIND_DATE),
                         hashed ? sql_to_text(sql, "sum(bp_hash)", &SUM) : "null", legacy, microbatch,
-                        side == SIDE_BOTH ? "" : arena_printf(sql.arena, " where bp_side = %d", side_sign(side)));
+                        side == SIDE_BOTH ? "group by bp_side, bp_day"
+                                          : arena_printf(sql.arena, "where bp_side = %s group by bp_day", which));
 }
 
 static const char *day_counts(Sql sql, const ComparePlan *plan, Side side)

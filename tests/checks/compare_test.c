@@ -203,7 +203,7 @@ Test(compare, shows_sql_that_runs_as_it_stands)
         cr_assert_eq(found->sql.count, 3);
         expect_text(test_select(test_engine_url(engine), found->sql.items[0].sql), "microbatch|2025-03-01|1");
         expect_holds(test_select(test_engine_url(engine), found->sql.items[1].sql), "-1|2025-03-01|");
-        expect_holds(test_select(test_engine_url(engine), found->sql.items[2].sql), "|a|1740823200|-1");
+        expect_holds(test_select(test_engine_url(engine), found->sql.items[2].sql), "|a|1740823200|-1|1");
     }
 }
 

@@ -10,7 +10,8 @@ static Instant first_batch(const Inquiry *inquiry)
 static bool claim(const Inquiry *inquiry, Claim *out, Error *err)
 {
     (void)err;
-    if (inquiry->held.count) {
+    bool has_odd_days = inquiry->days.count < inquiry->comparison->days.count;
+    if (inquiry->held.count && (has_odd_days || inquiry->days.items[0].number * DAY < first_batch(inquiry))) {
         out->condition = arena_printf(inquiry->arena, "bp_surplus > 0 and bp_updated = 0 and bp_event < %" PRId64,
                                       first_batch(inquiry) / SECOND);
         out->detail = sql_floor_divide(inquiry->sql, "bp_event", DAY_SECONDS);

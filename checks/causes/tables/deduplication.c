@@ -39,9 +39,10 @@ static const char *repeated_keys(const Inquiry *inquiry)
 static bool claim(const Inquiry *inquiry, Claim *out, Error *err)
 {
     (void)err;
-    out->condition = "bp_copies > abs(bp_surplus)";
+    const char *copied = "bp_copies > abs(bp_surplus)";
+    out->condition = inquiry->comparison->extra_copies ? copied : NULL;
     if (inquiry->plan->key.count) {
-        out->condition = arena_printf(inquiry->arena, "(%s or bp_in_legacy is not null)", out->condition);
+        out->condition = arena_printf(inquiry->arena, "(%s or bp_in_legacy is not null)", copied);
         out->join = repeated_keys(inquiry);
     }
     return true;

@@ -124,13 +124,8 @@ static bool sort_rows(const Inquiry *inquiry, const Claim *claims, Taken *taken,
     return (!left.legacy && !left.microbatch) || compare_tables_changed(err);
 }
 
-static bool take_rows(Inquiry *inquiry, Claim *claims, Taken *taken, Error *err)
+static bool make_claims(Inquiry *inquiry, Claim *claims, Error *err)
 {
-    const Comparison *comparison = inquiry->comparison;
-    if (inquiry->options.skip || (!comparison->only_in_legacy && !comparison->only_in_microbatch)) {
-        taken[LAST_CAUSE] = (Taken){.legacy = comparison->only_in_legacy, .microbatch = comparison->only_in_microbatch};
-        return TABLE_SCHEMA.claim(inquiry, &claims[0], err);
-    }
     if (!open_inquiry(inquiry, err)) {
         return false;
     }
@@ -139,7 +134,24 @@ static bool take_rows(Inquiry *inquiry, Claim *claims, Taken *taken, Error *err)
             return error_wrap(err, "looking for %s", CAUSES[i]->code);
         }
     }
-    return sort_rows(inquiry, claims, taken, err) || error_wrap(err, "looking for causes");
+    return true;
+}
+
+/* The rows are read again only if a cause may fit. */
+static bool take_rows(Inquiry *inquiry, Claim *claims, Taken *taken, Error *err)
+{
+    const Comparison *comparison = inquiry->comparison;
+    bool sought = !inquiry->options.skip && (comparison->only_in_legacy || comparison->only_in_microbatch);
+    if (!(sought ? make_claims(inquiry, claims, err) : TABLE_SCHEMA.claim(inquiry, &claims[0], err))) {
+        return false;
+    }
+    for (size_t i = 0; sought && i < LAST_CAUSE; i++) {
+        if (claims[i].condition) {
+            return sort_rows(inquiry, claims, taken, err) || error_wrap(err, "looking for causes");
+        }
+    }
+    taken[LAST_CAUSE] = (Taken){.legacy = comparison->only_in_legacy, .microbatch = comparison->only_in_microbatch};
+    return true;
 }
 
 bool tables_diagnose(Arena *arena, Db *db, const ComparePlan *plan, const TableDiagnosis *options, ModelReport *model,

@@ -68,7 +68,9 @@ static bool claim(const Inquiry *inquiry, Claim *out, Error *err)
     Tally beyond = rows_beyond(inquiry, horizon);
     const KnownDay *frozen = beyond.legacy ? last_before_freeze(inquiry, horizon) : NULL;
     Strings terms = {0};
-    if (!beyond.legacy || !beyond.microbatch) {
+    bool reached = beyond.legacy || beyond.microbatch ||
+                   (inquiry->days.count && (inquiry->days.items[inquiry->days.count - 1].number + 1) * DAY > horizon);
+    if (reached && (!beyond.legacy || !beyond.microbatch)) {
         strings_addf(arena, &terms, "bp_event >= %" PRId64, horizon / SECOND);
     }
     if (frozen) {
