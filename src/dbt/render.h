@@ -5,6 +5,7 @@
 
 #include "dbt/project.h"
 #include "dbt/warehouse.h"
+#include "jinja/jinja.h"
 
 /* What a template may ask of the world. */
 typedef struct {
@@ -40,13 +41,7 @@ typedef struct {
     int line;
 } InputUse;
 
-/* The SQL from `offset` up to the next origin was written here. */
-typedef struct {
-    size_t offset;
-    const char *file;
-    int line;      /* of the first byte */
-    bool verbatim; /* template text, whose lines count on; else the value of an expression */
-} SqlOrigin;
+typedef JinjaOrigin SqlOrigin;
 
 typedef struct {
     const char *sql; /* with ephemeral parents as CTEs */

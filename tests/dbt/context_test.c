@@ -175,7 +175,10 @@ Test(context, placeholders_stand_for_results)
 {
     static const char *const CASES[][2] = {
         {"r.columns[0].values()[0]", "__query_1_1__"},
-        {"r.rows[0]['NEWEST'].strftime('%Y')", "__query_1_2__"},
+        {"r.rows[0]['NEWEST'].strftime('%Y')[:4]", "__query_1_2__"},
+        {"r[0][0] | int", "__query_1_1__"},
+        {"modules.datetime.datetime.strptime(r[0][1] | string, '%Y') + modules.datetime.timedelta(hours=1)",
+         "__query_1_2_plus_3600s__"},
         {"r[0].unknown", "__query_1_0__"},
         {"(r[0][1] - modules.datetime.timedelta(days=1)).date()", "__query_1_2_minus_86400s__"},
         {"'a' + r[0][0] + 'b'", "a__query_1_1__b"},

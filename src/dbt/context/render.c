@@ -202,8 +202,7 @@ void rendered_origin(const Rendered *rendered, size_t offset, const char **file,
         SqlOrigin origin = rendered->origins.items[i];
         if (origin.offset <= offset || i == 0) {
             *file = origin.file;
-            *line =
-                line_at(rendered->sql, offset, (JinjaOrigin){origin.offset, origin.file, origin.line, origin.verbatim});
+            *line = line_at(rendered->sql, offset, origin);
             return;
         }
     }

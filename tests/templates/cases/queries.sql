@@ -55,4 +55,4 @@ where happened_at > '{{ run_query("select max(happened_at) from " ~ this).column
 {{ result[0] | join('|') }} {{ result[0].zoned.isoformat() }} {{ result[0].digits is string }}
 {% endif %}
 -- case: result_with_one_name_twice
-{% if execute and target.type == 'postgres' %}{{ run_query('select max(id) as m, min(id) as m from raw.events').column_names }}{% endif %}
+select {% if execute and target.type == 'postgres' %}{{ run_query('select max(id) as m, min(id) as m from raw.events').column_names }}{% endif %}
