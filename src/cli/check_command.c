@@ -80,7 +80,7 @@ static void consider(Check *check, const Node *model)
     LIST_PUSH(arena, &check->tasks, task);
 }
 
-/* A renamed model looks like one removed and one new, and nothing compares the two. */
+/* A model that is renamed with its table looks like one removed and one new, and nothing compares the two. */
 static void note_removed_models(Check *check)
 {
     Arena *arena = check->invocation->arena;
@@ -97,15 +97,16 @@ static void note_removed_models(Check *check)
     }
 }
 
-static void note_same_state(Check *check)
+static bool refuse_same_state(const Check *check, Error *err)
 {
     Arena *arena = check->invocation->arena;
     const Project *project = check->workspace.project;
     if (!project->options.manifest && !check->state->options.manifest &&
         text_equal(file_absolute(arena, check->state->directory), file_absolute(arena, project->directory))) {
-        LIST_PUSH(arena, &check->notes,
-                  "--state is the project itself, so nothing can differ. Give it the old version.");
+        error_set(err, ERROR_INPUT, "--state is the project itself, so nothing can differ");
+        return error_hint(err, "Give it the old version: `git worktree add ../base main`, then --state ../base.");
     }
+    return true;
 }
 
 static bool find_tasks(Check *check, Need database, Error *err)
@@ -117,12 +118,12 @@ static bool find_tasks(Check *check, Need database, Error *err)
     if (!workspace_open(check->invocation, &needs, &check->workspace, err) ||
         !project_load_state(arena, check->workspace.project, option_text(arguments, OPTION_STATE), &check->state,
                             err) ||
+        !refuse_same_state(check, err) ||
         !project_select(arena, check->workspace.project, arguments->values[OPTION_SELECT],
                         arguments->values[OPTION_EXCLUDE], &models, err)) {
         return false;
     }
     check->tasks.count = check->considered = check->notes.count = 0;
-    note_same_state(check);
     for (size_t i = 0; i < models.count; i++) {
         consider(check, models.items[i]);
     }
@@ -146,6 +147,24 @@ static bool borrow_event_time(Task *task, Error *err)
     return true;
 }
 
+/* The replay writes both versions alike, so its verdict says nothing of these changes. */
+static void flag_unreplayed_changes(const Check *check, Task *task)
+{
+    Arena *arena = &task->arena;
+    Strings changes = changes_to_writing(arena, check->state, task->before, check->workspace.project, task->after);
+    for (size_t i = 0; i < changes.count; i++) {
+        Finding finding = {.code = "not_replayed",
+                           .subject = changes.items[i],
+                           .severity = SEVERITY_ERROR,
+                           .side = SIDE_MICROBATCH,
+                           .file = task->report.file};
+        finding.message = arena_printf(arena, "A replay cannot show the effect of the change to %s.", changes.items[i]);
+        finding.fix.text = "Build both versions with dbt and use `batchproof compare` on the tables. Then let this "
+                           "through with --accept not_replayed.";
+        LIST_PUSH(arena, &task->report.findings, finding);
+    }
+}
+
 static bool check_model(const Check *check, Task *task, Db *db, Error *err)
 {
     const Workspace *workspace = &check->workspace;
@@ -155,16 +174,15 @@ static bool check_model(const Check *check, Task *task, Db *db, Error *err)
                           .warehouse = workspace->warehouse,
                           .db = db,
                           .now = check->invocation->report.started,
+                          .loaded_at = task->arguments.values[OPTION_LOADED_AT],
                           .previous_project = check->state,
                           .previous = task->before};
     if (audit_applies(task->after) && !audit_model(&task->arena, &audit, report, err)) {
         return false;
     }
-    if (report->audit && (!task->before || report->audit->verdict == VERDICT_NOT_CHECKED)) {
+    if (report->audit && !task->before) {
         report->verdict = report->audit->verdict;
-        if (!task->before) {
-            model_report_scope(&task->arena, report, "new_model", "new since --state, so audited and not replayed");
-        }
+        model_report_scope(&task->arena, report, "new_model", "new since --state, so audited and not replayed");
         return true;
     }
     if (report->audit && !borrow_event_time(task, err)) {
@@ -181,6 +199,7 @@ static bool check_model(const Check *check, Task *task, Db *db, Error *err)
                      .shares_flags = true,
                      .shows_progress = check->threads == 1};
     replay_job_run(&task->arena, &job, report);
+    flag_unreplayed_changes(check, task);
     return true;
 }
 

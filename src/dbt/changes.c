@@ -2,13 +2,27 @@
 
 #include "base/json.h"
 #include "dbt/config.h"
-#include "dbt/context/parse.h"
+#include "dbt/context/registry.h"
 #include "dbt/render.h"
+
+#include <string.h>
 
 typedef struct {
     const Project *project;
     const Node *node;
 } State;
+
+static const Node *builder_of(const Project *project, const Relation *table)
+{
+    for (size_t i = 0; i < project->nodes.count; i++) {
+        const Node *node = project->nodes.items[i];
+        if (node->enabled && node->kind == NODE_MODEL && node->relation.identifier.text && table->identifier.text &&
+            relation_matches(table, &node->relation)) {
+            return node;
+        }
+    }
+    return NULL;
+}
 
 const Node *changes_predecessor(const Project *state, const Node *model)
 {
@@ -18,23 +32,28 @@ const Node *changes_predecessor(const Project *state, const Node *model)
     }
     const Node *namesake = macros_resolve(state->macros, model->package, &(Reference){.name = model->name});
     bool fits = namesake && namesake->kind == NODE_MODEL && !(namesake->version && model->version);
-    return fits ? namesake : NULL;
+    return fits ? namesake : builder_of(state, &model->relation);
 }
 
 /* These say who may see a table, what it is called or how it is documented. Where a template reads one, the rendered
  * SQL shows the change. */
 static bool leaves_rows_alone(const char *key)
 {
-    static const char *const KEYS[] = {
-        "access",         "alias",  "contract", "database",  "docs",    "enabled", "grants", "group",
-        "persist_docs",   "labels", "meta",     "query_tag", "quoting", "schema",  "tags",   "on_configuration_change",
-        "static_analysis"};
+    static const char *const KEYS[] = {"access",         "alias",   "database",     "docs",   "enabled",
+                                       "grants",         "group",   "persist_docs", "labels", "meta",
+                                       "query_tag",      "quoting", "schema",       "tags",   "on_configuration_change",
+                                       "static_analysis"};
     for (size_t i = 0; i < COUNT_OF(KEYS); i++) {
         if (text_equal(key, KEYS[i])) {
             return true;
         }
     }
     return false;
+}
+
+static bool has_contract(const Node *node)
+{
+    return json_is_true(json_object_get(json_object_get(node->config, "contract"), "enforced"));
 }
 
 /* A manifest spells out defaults, times and hooks that the files leave short. dbt rounds `begin` down. */
@@ -45,6 +64,9 @@ static const char *setting_text(Arena *arena, const Node *node, const char *key)
     Error unreadable;
     if (text_equal(key, "pre-hook") || text_equal(key, "post-hook")) {
         return strings_join(arena, config_hooks(arena, node, key), "\n;\n");
+    }
+    if (text_equal(key, "contract")) {
+        return has_contract(node) ? "enforced" : "";
     }
     if (text_equal(key, "begin") && json_is_string(value) &&
         instant_read(json_string_value(value), &begin, &unreadable)) {
@@ -110,15 +132,19 @@ static void add_macros_missing_from(Arena *arena, MacroSources macros, MacroSour
     }
 }
 
-static Strings changed_macros(Arena *arena, State before, State after)
+static Strings differing_macros(Arena *arena, MacroSources old_macros, MacroSources new_macros)
 {
-    MacroSources old_macros = macros_used_by(arena, before.project->macros, before.node);
-    MacroSources new_macros = macros_used_by(arena, after.project->macros, after.node);
     Strings names = {0};
     add_macros_missing_from(arena, new_macros, old_macros, &names);
     add_macros_missing_from(arena, old_macros, new_macros, &names);
     strings_sort(names);
     return names;
+}
+
+static Strings changed_macros(Arena *arena, State before, State after)
+{
+    return differing_macros(arena, macros_used_by(arena, before.project->macros, before.node),
+                            macros_used_by(arena, after.project->macros, after.node));
 }
 
 /* dbt strips a file's text before it goes into the manifest. */
@@ -158,6 +184,9 @@ static void add_changed_inputs(Arena *arena, State before, State after, Strings 
             strings_addf(arena, changes, "new input %s", node_label(arena, parent));
         } else if (!text_equal(config_text(old, "event_time"), config_text(parent, "event_time"))) {
             strings_addf(arena, changes, "event_time of %s", node_label(arena, parent));
+        } else if (parent->kind == NODE_SOURCE &&
+                   !text_equal(old->relation.identifier.text, parent->relation.identifier.text)) {
+            strings_addf(arena, changes, "identifier of %s", node_label(arena, parent));
         }
     }
     Strings visited = {0};
@@ -203,6 +232,67 @@ static void add_list(Arena *arena, Strings *changes, const char *what, Strings n
     }
 }
 
+/* The project's own versions of the macros by which dbt writes an incremental model. Which of them a strategy reaches
+ * depends on the warehouse, so this errs towards too many. */
+static MacroSources writing_macros(Arena *arena, const Project *project, const Node *model)
+{
+    const char *strategy = config_text(model, "incremental_strategy");
+    Strings names = strings_split(arena,
+                                  "get_merge_sql get_merge_update_columns get_delete_insert_merge_sql "
+                                  "get_insert_into_sql get_insert_overwrite_merge_sql get_incremental_merge_sql "
+                                  "get_incremental_delete_insert_sql get_incremental_insert_overwrite_sql "
+                                  "get_incremental_append_sql",
+                                  ' ');
+    strings_addf(arena, &names, "get_incremental_%s_sql",
+                 text_replace(arena, strategy ? strategy : "default", "+", "_"));
+    MacroSources found = {0};
+    for (size_t i = 0; i < project->macros->all.count; i++) {
+        const MacroSource *macro = &project->macros->all.items[i]->source;
+        const char *prefix_end = strstr(macro->name, "__");
+        if (text_equal(macro->package, project->name) &&
+            strings_contain(names, prefix_end ? prefix_end + 2 : macro->name)) {
+            LIST_PUSH(arena, &found, macro);
+        }
+    }
+    return found;
+}
+
+/* Properties list their columns, and a manifest maps them by name. */
+static const char *declared_type(const Node *model, const char *name)
+{
+    const json_t *columns = json_object_get(model->properties, "columns");
+    const json_t *column = json_object_get(columns, name);
+    for (size_t i = 0; !column && i < json_array_size(columns); i++) {
+        const json_t *listed = json_array_get(columns, i);
+        column = text_equal(json_text(listed, "name"), name) ? listed : NULL;
+    }
+    return json_text(column, "data_type");
+}
+
+static Strings retyped_columns(Arena *arena, const Node *before, const Node *after)
+{
+    Strings names = {0};
+    for (size_t i = 0; has_contract(before) && has_contract(after) && i < after->columns.count; i++) {
+        const char *name = after->columns.items[i].name;
+        const char *old_type = declared_type(before, name);
+        const char *new_type = declared_type(after, name);
+        if (old_type && new_type && !text_equal_folded(old_type, new_type)) {
+            LIST_PUSH(arena, &names, name);
+        }
+    }
+    return names;
+}
+
+Strings changes_to_writing(Arena *arena, const Project *state, const Node *before, const Project *project,
+                           const Node *after)
+{
+    Strings changes = {0};
+    add_list(arena, &changes, "the project's own macro",
+             differing_macros(arena, writing_macros(arena, state, after), writing_macros(arena, project, after)));
+    add_list(arena, &changes, "the contract's type of", retyped_columns(arena, before, after));
+    return changes;
+}
+
 static Strings find_changes(Arena *arena, State before, State after)
 {
     Strings changes = {0};
@@ -217,6 +307,10 @@ static Strings find_changes(Arena *arena, State before, State after)
              changed_settings(arena, at_common_clock(arena, before), at_common_clock(arena, after)));
     add_list(arena, &changes, "macro", changed_macros(arena, before, after));
     add_changed_inputs(arena, before, after, &changes);
+    Strings writing = changes_to_writing(arena, before.project, before.node, after.project, after.node);
+    for (size_t i = 0; i < writing.count; i++) {
+        LIST_PUSH(arena, &changes, writing.items[i]);
+    }
     /* A manifest has no vars, and names its tables for another target, so its rendered SQL would show nothing. */
     bool comparable = !before.project->options.manifest && !after.project->options.manifest && !after.node->python;
     if (changes.count == 0 && comparable && !text_equal(all_sql(arena, before), all_sql(arena, after))) {

@@ -136,7 +136,9 @@ Test(check, needs_no_database_where_nothing_changed)
     expect_outcome(outcome, 0, "0|0|0");
     expect_holds(outcome.out, "No incremental model has changed");
     expect_outcome(check("--select", "fct_event"), 2, "1|0|1");
-    expect_holds(batchproof("check", "--state", ".").out, "--state is the project itself");
+    outcome = batchproof("check", "--state", ".");
+    cr_expect_eq(outcome.status, 2);
+    expect_holds(outcome.err, "--state is the project itself");
 }
 
 Test(check, goes_on_past_a_model_that_fails_on_any_number_of_threads)
@@ -170,6 +172,58 @@ Test(check, connects_by_the_profile_and_passes_over_what_it_cannot_replay)
     expect_text(reported("models.0.verdict"), "identical");
     expect_text(reported("models.1.verdict"), "not_checked");
     expect_holds(reported("notes.0"), "so not compared: fct_third");
+}
+
+Test(check, does_not_pass_a_changed_model_that_it_cannot_replay)
+{
+    migrate("fct_events", "lookback=4", "amount");
+    git("rm", "--quiet", "models/fct_third.sql");
+    test_write("models/fct_third.py", "def model(dbt, session):\n    dbt.config(materialized='incremental')\n");
+    commit_beside_base();
+    expect_outcome(check("--db", database), 2, "2|0|1");
+    expect_holds(reported("models.1.error"), "Python model");
+}
+
+Test(check, follows_a_renamed_model_that_keeps_its_table)
+{
+    git("rm", "--quiet", "models/fct_events.sql");
+    migrate("events_by_batch", "lookback=1, alias='fct_events'", "amount");
+    commit_beside_base();
+    expect_outcome(check("--db", database), 1, "1|1|0");
+    expect_text(reported("models.0.verdict"), "different");
+    expect_text(reported("notes.0"), "");
+}
+
+static void write_contract(const char *type)
+{
+    test_write("models/contract.yml",
+               arena_printf(test_arena(),
+                            "models: [{name: fct_events, config: {contract: {enforced: true}, on_schema_change: fail},"
+                            " columns: [{name: id, data_type: int}, {name: amount, data_type: '%s'},"
+                            " {name: at, data_type: timestamptz}]}]\n",
+                            type));
+}
+
+Test(check, fails_a_change_that_a_replay_cannot_show)
+{
+    write_contract("numeric(10,2)");
+    git("add", ".");
+    git("commit", "--quiet", "--message", "Add a contract");
+    write_contract("numeric(10,0)");
+    commit_beside_base();
+    Outcome outcome = check("--db", database);
+    expect_outcome(outcome, 1, "1|1|0");
+    expect_holds(outcome.out, "the change to the contract's type of amount");
+    expect_outcome(check("--db", database, "--accept", "not_replayed"), 0, "1|0|0");
+}
+
+Test(check, audits_by_the_load_column_that_it_is_given)
+{
+    test_write("models/sources.yml", "sources: [{name: raw, tables: [{name: events, config: {event_time: at}}]}]\n");
+    test_select(database, "alter table raw.events rename loaded_at to seen");
+    migrate("fct_unseen", "lookback=1", "amount");
+    commit_beside_base();
+    expect_holds(check("--db", database, "--loaded-at", "raw.events=seen").out, "audit.late_rows");
 }
 
 Test(check, replays_a_change_between_any_two_strategies)

@@ -52,8 +52,11 @@ Test(changes, are_those_that_can_change_rows)
     expect_text(changes_after("event_time: at", "event_time: loaded"), "event_time of raw.events");
     expect_text(changes_after("select 4", "select 9"), "ephemeral model cte");
     expect_text(changes_after("days: 3", "days: 9"), "its rendered SQL, by a var or a name");
-    expect_text(changes_after("name: events,", "name: events, identifier: other,"),
-                "its rendered SQL, by a var or a name");
+    expect_text(changes_after("name: events,", "name: events, identifier: other,"), "identifier of raw.events");
+    expect_text(changes_after("name: raw,", "name: raw, schema: other,"), "its rendered SQL, by a var or a name");
+    expect_text(changes_after("macro idle()", "macro postgres__get_merge_sql()"),
+                "the project's own macro postgres__get_merge_sql");
+    expect_text(changes_after("tags: a", "contract: {enforced: true}"), "config contract");
     expect_text(changes_after("name: events,", "name: gone,"), "it no longer parses");
 }
 
@@ -63,6 +66,8 @@ Test(changes, leave_out_all_else)
     expect_text(changes_after("description: old", "description: new"), "");
     expect_text(changes_after("tags: a", "tags: b, meta: {batchproof: {key: id}}"), "");
     expect_text(changes_after("%}2{%", "%}9{%"), "");
+    expect_text(changes_after("macro idle()", "macro get_incremental_other_sql()"), "");
+    expect_text(changes_after("tags: a", "contract: {enforced: false}"), "");
     expect_text(changes_after("unused: 1", "unused: 9"), "");
     expect_text(changes_after("select 3", "select 9"), "");
 }
