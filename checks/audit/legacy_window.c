@@ -157,6 +157,9 @@ static int64_t lookback_covering(const Study *study, const Filter *filter, Perio
     if (local) {
         LIST_PUSH(study->arena, margins, "1 day for the time zone");
     }
+    if (subject.shift > 0) {
+        strings_addf(study->arena, margins, "the %s added to its column", duration_text(study->arena, subject.shift));
+    }
     if (straddles) {
         strings_addf(study->arena, margins, "the start of a %s", grain_name(grain));
     }

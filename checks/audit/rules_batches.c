@@ -130,13 +130,18 @@ void rule_local_days(Check *check)
     const Study *study = check->study;
     for (size_t i = 0; i < study->event_traces.count; i++) {
         const Trace *trace = &study->event_traces.items[i];
-        if (trace->steps.zone && study_input(study, trace->table)) {
-            check_flag(check, study_place_of(study, trace->steps.zone), NULL,
+        const Input *input = trace->computed ? NULL : study_input(study, trace->table);
+        int64_t shift = trace->steps.shift;
+        if (input && input->driving && (trace->steps.zone || shift)) {
+            const char *zone = trace->steps.zone ? arena_printf(check->arena, "in %s", trace->steps.zone)
+                                                 : arena_printf(check->arena, "%s %s %s",
+                                                                duration_text(check->arena, shift > 0 ? shift : -shift),
+                                                                shift > 0 ? "after" : "before", trace->column);
+            check_flag(check, study_place_of(study, trace->steps.zone ? trace->steps.zone : trace->column), NULL,
                        "Give the input a column with the local time and make that its event_time; or keep the model "
                        "in UTC and convert downstream.",
-                       "%s is in %s, but dbt cuts %s at UTC boundaries. Each local %s is split between two batches.",
-                       study->event_time, trace->steps.zone, study_input(study, trace->table)->label,
-                       period_name(study->batch_size));
+                       "%s is %s, but dbt cuts %s at UTC boundaries. So the rows of one %s are not those of one batch.",
+                       study->event_time, zone, input->label, period_name(study->batch_size));
         }
     }
 }

@@ -73,6 +73,7 @@ static const Case CASES[] = {
     {"cross_batch", "snowflake", MERGE("") DAILY("date_trunc('week', at)"), MERGE("") DAILY("date_trunc('month', at)")},
     {"local_days", "postgres", MERGE("") DAILY("(at at time zone 'America/New_York')::date"),
      MERGE("") DAILY("(at at time zone 'UTC')::date")},
+    {"local_days", "postgres", MERGE("") DAILY("date(at + interval '330 minutes')"), MERGE("") DAILY("date(at)")},
     {"deduplication", "snowflake", MERGE("") FROM_EVENTS "qualify row_number() over (partition by id order by at) = 1",
      MERGE("") "select md5(user_id || at) as id, at from" EVENTS},
     {"reads_this", "snowflake", MICROBATCH("") OWN_JOIN,
