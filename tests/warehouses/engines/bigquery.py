@@ -60,7 +60,10 @@ class Checker:
             self.tables[path_of(created[1])] = table.build()
         elif dropped := re.match(rf"\s*drop table (?:if exists )?{NAME}", statement):
             self.tables.pop(path_of(dropped[1]), None)
-        return [output.column.type for output in getattr(resolved, "output_column_list", [])]
+        outputs = getattr(resolved, "output_column_list", [])
+        if len({output.name.lower() for output in outputs}) < len(outputs):
+            raise Refusal("Duplicate column names in the result are not supported")
+        return [output.column.type for output in outputs]
 
 
 def value_of(cell, field):
@@ -78,6 +81,19 @@ def type_name(kind):
     return {"DOUBLE": "FLOAT64"}.get(name, name)
 
 
+def mend_emulator():
+    """It would download an extension for geography, which no check needs, and merge nameless columns that look alike."""
+    fetch = DuckDBEngine.fetch_arrow
+
+    def fetch_apart(engine, *arguments, **keywords):
+        table = fetch(engine, *arguments, **keywords)
+        names = table.column_names
+        return table.rename_columns([f"f{i}_" if name in names[:i] else name for i, name in enumerate(names)])
+
+    DuckDBEngine.fetch_arrow = fetch_apart
+    DuckDBEngine._load_spatial = lambda engine: engine.connection.execute("set autoinstall_known_extensions = false")
+
+
 class BigQuery(Engine):
     dbms = "BigQuery"
     quote = "`"
@@ -89,10 +105,7 @@ class BigQuery(Engine):
     string = staticmethod(backslash_string)
 
     def __init__(self):
-        # No check needs geography, whose extension the emulator would download.
-        DuckDBEngine._load_spatial = lambda engine: engine.connection.execute(
-            "set autoinstall_known_extensions = false"
-        )
+        mend_emulator()
         settings = Settings(
             persistence_mode=PersistenceMode.EPHEMERAL,
             rest_host="127.0.0.1",
