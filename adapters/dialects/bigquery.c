@@ -37,7 +37,7 @@ static const struct Spelling SPELLING = {
 
     .value.to_integer = "cast($1 as int64)",
     .value.to_float = "cast($1 as float64)",
-    .value.floor_divide = "div($1 - mod(mod($1, $2) + $2, $2), $2)",
+    .value.floor_divide = "div(($1 - mod(mod($1, $2) + $2, $2)), $2)",
     .value.same = "(($1) is not distinct from ($2))",
     .value.text[KIND_TEXT] = "cast($1 as string)",
     .value.text[KIND_BINARY] = "to_hex($1)",
