@@ -10,6 +10,7 @@
 #include "cli/workspace.h"
 #include "dbt/changes.h"
 #include "dbt/config.h"
+#include "dbt/context/registry.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -109,6 +110,16 @@ static bool refuse_same_state(const Check *check, Error *err)
     return true;
 }
 
+static void note_unseen_vars(Check *check)
+{
+    const Project *project = check->workspace.project;
+    const Package *root = macros_package(project->macros, project->name);
+    if ((project->options.manifest || check->state->options.manifest) && root && json_object_size(root->vars) > 0) {
+        LIST_PUSH(check->invocation->arena, &check->notes,
+                  "A manifest holds no vars, so a changed var goes unseen. To check those too, compare two checkouts.");
+    }
+}
+
 static bool find_tasks(Check *check, Need database, Error *err)
 {
     Arena *arena = check->invocation->arena;
@@ -128,6 +139,7 @@ static bool find_tasks(Check *check, Need database, Error *err)
         consider(check, models.items[i]);
     }
     note_removed_models(check);
+    note_unseen_vars(check);
     return true;
 }
 

@@ -1,5 +1,7 @@
 #include "replay/inputs.h"
 
+#include "replay/parents.h"
+
 Input *inputs_by_node(const Version *version, const Node *node)
 {
     for (size_t i = 0; i < version->inputs.count; i++) {
@@ -100,20 +102,17 @@ static bool read_times(const Replay *replay, Input *input, const char *from, con
            (!removed || input_time_column(replay, input, from, removed, &input->removed, err));
 }
 
-/* The same node as the project being checked has it, so that both versions read the same table. */
-static const Node *current_node(const Replay *replay, const Node *node)
-{
-    const Node *current = node ? project_node(replay->microbatch.project, node->id) : NULL;
-    return current ? current : node;
-}
-
-/* Leaves input->table NULL where it was never built. */
+/* Both versions read the table that the current project names, but for a source that has been pointed at another while
+ * its old one still stands. Leaves input->table NULL where it was never built. */
 static bool locate(const Replay *replay, Input *input, Error *err)
 {
-    const Node *node = current_node(replay, input->node);
+    const Node *node = parent_current(replay, input->node);
     const Node *deferred = node && replay->options.deferred ? project_node(replay->options.deferred, node->id) : NULL;
     Relation found = {0};
-    if (!db_find(replay->db, replay->arena, node ? &node->relation : &input->named, &found, err) ||
+    Relation old;
+    if ((parent_was_elsewhere(replay, input->node, &old) && !db_find(replay->db, replay->arena, &old, &found, err)) ||
+        (!found.identifier.text &&
+         !db_find(replay->db, replay->arena, node ? &node->relation : &input->named, &found, err)) ||
         (!found.identifier.text && deferred && !db_find(replay->db, replay->arena, &deferred->relation, &found, err))) {
         return false;
     }
@@ -135,7 +134,7 @@ static void inherit_load_columns(const Replay *replay, const Node *node, Strings
         LIST_PUSH(replay->arena, visited, parent->id);
         Input ancestor = {.node = parent, .label = node_label(replay->arena, parent), .named = parent->relation};
         const char *column = chosen_column(replay, replay->options.loaded_at, &ancestor);
-        column = column ? column : current_node(replay, parent)->loaded_at_field;
+        column = column ? column : parent_current(replay, parent)->loaded_at_field;
         if (column || parent->kind == NODE_SNAPSHOT) {
             LIST_PUSH(replay->arena, columns, column ? column : snapshot_column(parent, "dbt_valid_from"));
         } else {
@@ -147,7 +146,7 @@ static void inherit_load_columns(const Replay *replay, const Node *node, Strings
 /* A built parent is read by its own load column. Without one it is rebuilt, unless nothing above it has a history. */
 static InputForm choose_form(const Replay *replay, const Input *input, const char **loaded)
 {
-    if (!input->table) {
+    if (!input->table || parent_has_changed(replay, input->node)) {
         return input->node->python ? INPUT_TABLE : INPUT_REBUILT;
     }
     Strings visited = {0};
@@ -175,6 +174,16 @@ static bool refuse_missing(const Replay *replay, const Input *input, Error *err)
                           : "Build it with dbt first, or read it from another environment with --state and --defer.");
 }
 
+/* The current project's, unless only the old one's is a column of the table that this version reads. */
+static const char *declared_load_time(const Replay *replay, const Input *input)
+{
+    const char *own = input->node->loaded_at_field;
+    const char *current = parent_current(replay, input->node)->loaded_at_field;
+    bool only_own = own && current && columns_find(input->columns, own) && !columns_find(input->columns, current);
+    Relation old;
+    return only_own && parent_was_elsewhere(replay, input->node, &old) ? own : current;
+}
+
 static bool add_parents(Replay *replay, Version *version, const Node *node, Error *err);
 
 static bool add_node(Replay *replay, Version *version, const Node *node, Error *err)
@@ -192,10 +201,10 @@ static bool add_node(Replay *replay, Version *version, const Node *node, Error *
         return add_parents(replay, version, node, err);
     }
     const char *loaded = chosen_column(replay, replay->options.loaded_at, input);
-    loaded = loaded ? loaded : current_node(replay, node)->loaded_at_field;
     if (!locate(replay, input, err)) {
         return false;
     }
+    loaded = loaded ? loaded : declared_load_time(replay, input);
     if (node->kind == NODE_MODEL && (input->form = choose_form(replay, input, &loaded)) == INPUT_REBUILT) {
         input->columns = (Columns){0};
         return add_parents(replay, version, node, err);
@@ -243,10 +252,28 @@ bool inputs_add_named(Replay *replay, Version *version, const Relation *name, In
     return read_times(replay, input, input->table, chosen_column(replay, replay->options.loaded_at, input), err);
 }
 
+/* A table that stamps its rows as it is built, as by now(), gives them all one time when it is rebuilt. That tells
+ * nothing of their arrival, which is left to the inputs above it. */
+static bool forget_build_stamp(const Replay *replay, Input *input, const char *query, Error *err)
+{
+    Rows rows;
+    if (!input->loaded.sql) {
+        return true;
+    }
+    const char *probe =
+        arena_printf(replay->arena, "select distinct %s from %s as t limit 2", input->loaded.sql, query);
+    if (!db_query_read_only(replay->db, replay->arena, probe, &rows, err)) {
+        return false;
+    }
+    input->loaded = rows.count == 1 ? (TimeColumn){0} : input->loaded;
+    return true;
+}
+
 bool inputs_time_rebuilt(const Replay *replay, Input *input, const char *query, Error *err)
 {
     return db_columns(replay->db, replay->arena, query, &input->columns, err) &&
-           read_times(replay, input, query, chosen_column(replay, replay->options.loaded_at, input), err);
+           read_times(replay, input, query, chosen_column(replay, replay->options.loaded_at, input), err) &&
+           forget_build_stamp(replay, input, query, err);
 }
 
 bool inputs_plan(Replay *replay, Version *version, Error *err)
