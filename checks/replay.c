@@ -4,6 +4,7 @@
 #include "checks/causes.h"
 #include "checks/replay_record.h"
 #include "replay/build.h"
+#include "replay/session.h"
 
 /* The three tables, and how they are compared. */
 typedef struct {
@@ -198,38 +199,36 @@ static bool build_and_compare(Outcome *outcome, Error *err)
     return keep_tables(outcome, err);
 }
 
-static const Input *assumed_input(const Version *version)
+/* A driving input without a load time, or NULL. */
+static const char *without_load_time(const Version *version)
 {
     for (size_t i = 0; i < version->inputs.count; i++) {
         if (version->inputs.items[i]->assumed_on_time) {
-            return version->inputs.items[i];
+            return version->inputs.items[i]->label;
         }
     }
-    return NULL;
+    return version->untimed_driver;
 }
 
 /* Finding no difference is a pass only where one could have shown. */
 static bool refuse_empty_proof(const Replay *replay, const ReplayCheck *check, const ModelReport *model, Error *err)
 {
-    const Input *assumed = assumed_input(&replay->microbatch);
-    assumed = assumed ? assumed : assumed_input(&replay->legacy);
+    const char *untimed = without_load_time(&replay->microbatch);
+    untimed = untimed ? untimed : without_load_time(&replay->legacy);
     if (!model->comparison->legacy_rows) {
         error_set(err, ERROR_INPUT, "both versions of %s came out empty, so nothing was compared", model->name);
         return error_hint(err, "Check the run times, the load columns and any --history.");
     }
-    if (!check->assume_on_time &&
-        (assumed || replay->legacy.has_untimed_driver || replay->microbatch.has_untimed_driver)) {
+    if (untimed && !check->assume_on_time) {
         error_set(err, ERROR_INPUT, "no row differs, but %s has no load time, so late rows could not have shown",
-                  assumed ? assumed->label : "a driving input");
+                  untimed);
         return error_hint(
             err, "Name its load column with --loaded-at %s=COLUMN, or pass --assume-on-time if no row is ever late.",
-            assumed ? assumed->label : "REL");
+            untimed);
     }
     if (replay->unproven) {
         error_set(err, ERROR_INPUT, "no row of %s differs, but %s", model->name, replay->unproven);
-        return error_hint(
-            err,
-            "Name a column that tells when each row first arrived with --loaded-at, or give the run times with --at.");
+        return error_hint(err, "%s", replay->unproven_hint);
     }
     return true;
 }
@@ -241,8 +240,8 @@ static bool plan_and_run(Outcome *outcome, Arena *connections, Error *err)
     if (!replay_plan(replay, err) || !replay_record_plan(replay, outcome->model, err)) {
         return false;
     }
-    return (outcome->check->dry_run || (replay_connect(connections, replay, err) &&
-                                        db_open_another(connections, replay->db, &outcome->second, err))) &&
+    return (outcome->check->dry_run ||
+            (session_connect(replay, err) && db_open_another(connections, replay->db, &outcome->second, err))) &&
            build_and_compare(outcome, err);
 }
 
@@ -259,6 +258,7 @@ bool replay_check(Replay *replay, const ReplayCheck *check, ModelReport *model, 
     Arena connections = {0};
     Error cleanup = {0};
     bool ok = plan_and_run(&outcome, &connections, err);
+    session_disconnect(replay);
     bool closed = scratch_close(replay->scratch, ok ? err : &cleanup);
     arena_release(&connections);
     if (!ok && !closed) {

@@ -19,6 +19,15 @@ static void record_inputs(const Replay *replay, const Version *version, Strings 
                                "%s has no load time, so its rows are taken to arrive at their event time",
                                input->label);
         }
+        if (!input->assumed_on_time && input->event.sql && text_equal(input->event.sql, input->loaded.sql)) {
+            model_report_scope(arena, model, "assumed_on_time",
+                               "the load time of %s is its event time, so none of its rows can be late", input->label);
+        }
+        if (!input->driving && input->form == INPUT_TABLE && !input->loaded.sql &&
+            !(input->node && input->node->kind == NODE_SEED)) {
+            model_report_scope(arena, model, "always_there",
+                               "the joined %s has no load time, so every run saw it as it is now", input->label);
+        }
         if (input->assumed_filtered) {
             model_report_scope(arena, model, "assumed_event_time",
                                "%s is taken to declare event_time: %s, so that dbt cuts it to each batch", input->label,
@@ -33,10 +42,13 @@ static void record_inputs(const Replay *replay, const Version *version, Strings 
             }
         }
     }
-    if (version->has_untimed_driver) {
-        model_report_scope(
-            arena, model, "assumed_on_time",
-            "a driving input has neither a load time nor an event time, so its rows are taken to be always there");
+    if (version->untimed_driver) {
+        model_report_scope(arena, model, "assumed_on_time",
+                           "%s has neither a load time nor an event time, so its rows are taken to be always there",
+                           version->untimed_driver);
+    }
+    if (version->project->has_start_hooks) {
+        model_report_scope(arena, model, "not_replayed", "the project's on-run-start hooks were not run");
     }
 }
 

@@ -324,7 +324,9 @@ const char *phrase_runs(Arena *arena, const ReplayRecord *replay)
         text_addf(&text, " from %s to %s UTC", minute_of(arena, runs.items[0]),
                   minute_of(arena, runs.items[runs.count - 1]));
     }
-    text_addf(&text, ", %s", text_count(arena, replay->batches, "batch"));
+    if (replay->batches) {
+        text_addf(&text, ", %s", text_count(arena, replay->batches, "batch"));
+    }
     if (replay->cutover != NO_INSTANT) {
         text_addf(&text, ", cutover at %s", minute_of(arena, replay->cutover));
     }

@@ -84,13 +84,23 @@ void cause_cross_batch(Diagnosis *diagnosis, Suspect *suspect)
         return;
     }
     Strings columns = changed_columns(diagnosis);
+    finding_fact(diagnosis, finding, "changed_columns", datum_texts(columns));
+    Rendered rendered = suspect_rendered(diagnosis, suspect, &suspect->variant);
+    const char *expression = spanning_expression(lab, &rendered, columns);
+    if (suspect->variant.version->hook_sets_session && !expression) {
+        finding_because(diagnosis, finding,
+                        "a pre-hook of %s changes a session setting, and dbt runs it for the first batch alone.",
+                        suspect->name);
+        finding_at_word(finding, suspect, "hook");
+        finding_fix(
+            diagnosis, finding,
+            "Move the setting to sql_header, which every batch runs, or write the query so that it needs none.");
+        return;
+    }
     finding_because(diagnosis, finding,
                     "a window function, group or join in %s spans batches, and each batch sees only its own %s%s%s.",
                     suspect->name, period_name(suspect->variant.config.batch_size),
                     columns.count ? "; that changes " : "", strings_join(lab->arena, columns, ", "));
-    finding_fact(diagnosis, finding, "changed_columns", datum_texts(columns));
-    Rendered rendered = suspect_rendered(diagnosis, suspect, &suspect->variant);
-    const char *expression = spanning_expression(lab, &rendered, columns);
     if (expression) {
         finding_at_sql(diagnosis, finding, &rendered, expression);
     }

@@ -1,6 +1,7 @@
 #include "checks/causes/lab.h"
 
 #include "replay/guard.h"
+#include "replay/session.h"
 #include "sql/redirect.h"
 
 bool lab_check(Lab *lab, bool ok)
@@ -146,7 +147,11 @@ Player lab_player(Lab *lab, const Variant *variant, Instant now)
 static bool model_query(Lab *lab, Player *player, Rendered *rendered, const char **out, Error *err)
 {
     Error later;
-    bool ok = player_query(player, out, rendered, err);
+    Rendered own;
+    Rows ignored;
+    rendered = rendered ? rendered : &own;
+    bool ok = session_renew(lab->replay, player->variant->version, err) && player_query(player, out, rendered, err) &&
+              (!rendered->sql_header || guard_run(player, lab->arena, rendered->sql_header, &ignored, err));
     if (!guard_finish(player, ok ? err : &later) || !ok) {
         return false;
     }

@@ -97,7 +97,7 @@ void cause_volatile(Diagnosis *diagnosis)
     if (finding) {
         finding->subject = "volatile";
         finding->side = SIDE_BOTH;
-        finding_because(diagnosis, finding, "%s takes new values on every run.",
+        finding_because(diagnosis, finding, "every run gives new values to %s.",
                         strings_join(lab->arena, columns, " and "));
         finding_fact(diagnosis, finding, "columns", datum_texts(columns));
         finding_fix(diagnosis, finding, "Compare without it: --ignore-column %s.",

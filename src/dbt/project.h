@@ -91,8 +91,9 @@ typedef struct Project {
     const char *name;
     const char *directory;
     Target target;
-    Nodes nodes;   /* with packages and disabled ones */
-    json_t *flags; /* from dbt_project.yml */
+    Nodes nodes;          /* with packages and disabled ones */
+    json_t *flags;        /* from dbt_project.yml */
+    bool has_start_hooks; /* on-run-start */
     const struct Macros *macros;
     const char *packages_directory; /* as it opens from the working directory; or NULL */
 } Project;

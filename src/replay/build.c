@@ -4,6 +4,7 @@
 #include "base/zone.h"
 #include "dbt/batch.h"
 #include "replay/guard.h"
+#include "replay/session.h"
 #include "replay/strategy.h"
 
 #include <pthread.h>
@@ -11,6 +12,7 @@
 
 typedef struct {
     Replay *replay;
+    Version *owner; /* of the table and the connection */
     ModelTable table;
     const char *name; /* the table's, as SQL */
     bool full_refresh;
@@ -24,6 +26,7 @@ static Builder builder_for(Replay *replay, Version *version, const char *label, 
     Relation relation = scratch_name(replay->scratch, label);
     *out = (Built){.relation = relation, .sql = sql_relation(db_sql(version->db, &version->arena), &relation)};
     return (Builder){.replay = replay,
+                     .owner = version,
                      .table = {.arena = &version->arena,
                                .db = version->db,
                                .scratch = replay->scratch,
@@ -49,6 +52,8 @@ static bool run_hooks(Builder *builder, Player *player, Strings hooks, const cha
             return error_wrap(err, "in its %s", kind);
         }
     }
+    Version *version = player->variant->version;
+    version->hook_sets_session |= hooks.count && text_equal(kind, "pre-hook") && version->session_changed;
     /* A hook may have altered the table. */
     ModelTable *table = &builder->table;
     return !hooks.count || !table->exists || db_columns(table->db, table->arena, builder->name, &table->columns, err);
@@ -117,12 +122,19 @@ static bool step(Builder *builder, Player player, bool first, bool last, Error *
     if (replay->abandoned) {
         return error_set(err, ERROR_CANCELLED, "the other version failed");
     }
+    Version *version = player.variant->version;
+    if (!session_renew(replay, builder->owner, err)) {
+        return false;
+    }
+    version->db = builder->table.db = builder->owner->db;
+    version->session_changed = false;
     Arena arena = {0};
     player.arena = &arena;
     player.replay = replay;
     player.this_sql = builder->name;
     player.full_refresh = builder->full_refresh;
     bool ok = materialize(builder, &player, first, last, err);
+    builder->owner->session_changed = version->session_changed;
     if (!ok && err->kind == ERROR_SQL) {
         const char *batch =
             player.filter ? arena_printf(&arena, ", batch %s", instant_brief(&arena, player.filter->start)) : "";
@@ -181,7 +193,7 @@ static bool run_model(Builder *builder, const Variant *planned, Instant now, Err
         return false;
     }
     if (table->exists && json_is_true(json_object_get(variant->config.all, "full_refresh"))) {
-        if (!scratch_drop(table->scratch, table->db, &table->relation, err)) {
+        if (!scratch_drop(table->scratch, builder->owner->db, &table->relation, err)) {
             return false;
         }
         table->exists = false;
@@ -221,7 +233,7 @@ bool build_replay(Replay *replay, const Variant *variant, const char *label, con
     for (size_t i = takes_over || builds_on_itself(variant) ? 0 : runs.count - 1; ok && i < runs.count; i++) {
         Instant now = runs.items[i];
         if (watcher && builder.table.exists) {
-            ok = watcher->before_run(watcher->context, builder.table.db, builder.name, i, err);
+            ok = watcher->before_run(watcher->context, builder.owner->db, builder.name, i, err);
         }
         ok = ok &&
              run_model(&builder, takes_over && now < replay->options.cutover ? &before_cutover : variant, now, err);

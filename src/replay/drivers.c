@@ -229,6 +229,14 @@ bool drivers_plan(Replay *replay, Version *version, Error *err)
                   version->node->name);
         return error_hint(err, "Give that input an event_time, or leave --history out.");
     }
-    version->has_untimed_driver = !chain.timed;
+    for (size_t i = 0; !chain.timed && i < version->inputs.count; i++) {
+        const Input *input = version->inputs.items[i];
+        if (input->driving && input->form == INPUT_TABLE && !input->loaded.sql) {
+            version->untimed_driver = input->label;
+        }
+    }
+    if (!chain.timed && !version->untimed_driver) {
+        version->untimed_driver = version->node->name; /* it makes up its own rows */
+    }
     return true;
 }

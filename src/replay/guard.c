@@ -1,5 +1,6 @@
 #include "replay/guard.h"
 
+#include "replay/session.h"
 #include "sql/redirect.h"
 #include "sql/statement.h"
 
@@ -103,11 +104,12 @@ static bool run_statement(Player *player, Arena *arena, const Statement *stateme
     bool skipped = false;
     switch (statement->kind) {
     case STATEMENT_READ:
+        session_watch(player, prepared);
         return db_query_read_only(db, arena, prepared, out, err) ||
                (text_equal(err->sqlstate, READ_ONLY_VIOLATION) && skip(player, statement));
     case STATEMENT_SETTING:
         return leaves_temporaries_behind(player, sql, statement) ? skip(player, statement)
-                                                                 : db_execute(db, prepared, err);
+                                                                 : session_set(player, prepared, err);
     case STATEMENT_TEMPORARY:
         return create_temporary(player, statement, prepared, is_temporary, err);
     case STATEMENT_DROP:
@@ -149,5 +151,5 @@ bool guard_finish(Player *player, Error *err)
             return false;
         }
     }
-    return true;
+    return session_restore(player, err);
 }

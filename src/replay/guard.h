@@ -7,7 +7,7 @@
 
 /* `script` has real names. *out is the last statement's result, in `arena`. */
 MUST_CHECK bool guard_run(Player *player, Arena *arena, const char *script, Rows *out, Error *err);
-/* Drops the temporary objects, as the end of dbt's connection would. */
+/* Drops the temporary objects and ends the settings, as the end of dbt's connection would. */
 MUST_CHECK bool guard_finish(Player *player, Error *err);
 
 #endif

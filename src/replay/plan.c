@@ -138,17 +138,3 @@ bool replay_plan(Replay *replay, Error *err)
     }
     return ok && count_steps(replay, err);
 }
-
-bool replay_connect(Arena *arena, Replay *replay, Error *err)
-{
-    Db *legacy = NULL;
-    Db *microbatch = NULL;
-    if (!db_open_another(arena, replay->db, &legacy, err) || !db_open_another(arena, replay->db, &microbatch, err)) {
-        return false;
-    }
-    if (legacy && microbatch) {
-        replay->legacy.db = legacy;
-        replay->microbatch.db = microbatch;
-    }
-    return true;
-}

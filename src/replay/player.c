@@ -316,18 +316,31 @@ bool player_fragment(Player *player, const char *jinja, const char **out, Error 
     return true;
 }
 
-static bool refuse_semicolon(const Player *player, const Rendered *rendered, Error *err)
+static bool refuse_at(const Rendered *rendered, Token token, const char *cause, const char *mend, Error *err)
+{
+    const char *file = NULL;
+    int line = 0;
+    rendered_origin(rendered, (size_t)(token.start - rendered->sql), &file, &line);
+    error_set(err, ERROR_INPUT, "%s", cause);
+    error_locate(err, file, line);
+    return error_hint(err, "%s", mend);
+}
+
+static bool refuse_broken_sql(const Player *player, const Rendered *rendered, Error *err)
 {
     Tokens tokens = sql_code_tokens(player->arena, &player_sql(player).dialect->lexicon, rendered->sql);
     for (size_t i = 0; i < tokens.count; i++) {
-        if (token_is(tokens.items[i], ";")) {
-            const char *file = NULL;
-            int line = 0;
-            rendered_origin(rendered, (size_t)(tokens.items[i].start - rendered->sql), &file, &line);
-            error_set(err, ERROR_INPUT,
-                      "a model is one query, which dbt puts in parentheses, so it can hold no semicolon");
-            error_locate(err, file, line);
-            return error_hint(err, "Remove the semicolon.");
+        Token token = tokens.items[i];
+        if (token_is(token, ";")) {
+            return refuse_at(rendered, token,
+                             "a model is one query, which dbt puts in parentheses, so it can hold no semicolon",
+                             "Remove the semicolon.", err);
+        }
+        if (token.kind == TOKEN_STRING && strstr(token_text(player->arena, token), FILTERED_SCHEMA ".")) {
+            return refuse_at(rendered, token,
+                             "in a batch, dbt turns this ref into a subquery with quotes in it, which would end the "
+                             "string around it",
+                             "Use .render() or .identifier for the name alone.", err);
         }
     }
     return true;
@@ -338,7 +351,7 @@ bool player_query(Player *player, const char **out, Rendered *rendered, Error *e
     Rendered own;
     rendered = rendered ? rendered : &own;
     if (!player_render(player, player->variant->version->node, rendered, err) ||
-        !refuse_semicolon(player, rendered, err) || !prepare(player, rendered, rendered->sql, out, err)) {
+        !refuse_broken_sql(player, rendered, err) || !prepare(player, rendered, rendered->sql, out, err)) {
         return false;
     }
     *out = arena_printf(player->arena, "%s\n", *out); /* it may end in a comment */

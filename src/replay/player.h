@@ -41,6 +41,7 @@ typedef struct {
     const Window *filter;  /* what dbt cuts the inputs to; or NULL */
     Relations temporaries; /* that hooks and run_query made */
     Strings cleanups;      /* the statements that drop those */
+    Strings restores;      /* the statements that undo its settings */
     LIST(Substitute *) substitutes;
 } Player;
 

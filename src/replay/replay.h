@@ -78,8 +78,11 @@ typedef struct {
     Inputs inputs;
     Arena arena;
     Db *db; /* its own where the engine allows, so that its hooks' settings reach nothing else */
+    Arena connection;
+    bool session_changed;
+    bool hook_sets_session; /* in a pre-hook, which dbt runs before the first batch alone */
     Strings skipped_writes;
-    bool has_untimed_driver; /* with neither a load time nor an event time, so always there */
+    const char *untimed_driver; /* one with neither a load time nor an event time, so always there; or NULL */
 } Version;
 
 typedef struct {
@@ -94,7 +97,8 @@ typedef struct {
     Instants runs;
     Window left_out;      /* --history: event times that the driving inputs lack */
     const char *unproven; /* why finding no difference would show nothing; or NULL */
-    int64_t steps;        /* runs and batches, of both versions */
+    const char *unproven_hint;
+    int64_t steps; /* runs and batches, of both versions */
     atomic_int_fast64_t steps_done;
     atomic_bool abandoned; /* one version failed, so the other need not go on */
     Scratch *scratch;      /* the caller opens it */
@@ -103,8 +107,6 @@ typedef struct {
 /* Fills the rest of a replay that has its first four fields, its scratch, each version's project and node, and perhaps
  * event_time. Builds nothing. Refuses what dbt would refuse, and a plan past the limits. */
 MUST_CHECK bool replay_plan(Replay *replay, Error *err);
-/* Gives each version a connection of its own, where the engine allows. They close with the arena. */
-MUST_CHECK bool replay_connect(Arena *arena, Replay *replay, Error *err);
 Instant replay_last_run(const Replay *replay);
 /* The batches of the microbatch version, over all runs. */
 int64_t replay_batches(const Replay *replay, const ModelConfig *config, Instant cutover);

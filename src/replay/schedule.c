@@ -8,46 +8,97 @@ enum {
     DEFAULT_RUNS = 14
 };
 
-static int by_time(const void *a, const void *b)
+static int by_value(const void *a, const void *b)
 {
     Instant first = *(const Instant *)a;
     Instant second = *(const Instant *)b;
     return (first > second) - (first < second);
 }
 
-/* From just after the first load to just after the newest, up to now. Empty where nothing was loaded. */
-static bool measure_loads(Replay *replay, Window *loads, Error *err)
+/* The rows that one input got in an hour or a day. */
+typedef struct {
+    Window times; /* from just after the first to just after the last */
+    int64_t rows;
+} Load;
+typedef LIST(Load) Loads;
+
+static bool add_loads(Player *player, const Input *input, Loads *loads, Error *err)
+{
+    const Replay *replay = player->replay;
+    Sql sql = db_sql(replay->db, replay->arena);
+    const char *from = NULL;
+    Rows rows;
+    if (!player_input(player, input, &from, err)) {
+        return false;
+    }
+    const char *query =
+        arena_printf(sql.arena,
+                     "select min(bp_time), max(bp_time), count(*) from (select %s as bp_time from %s as t) as t where "
+                     "bp_time > %lld group by %s",
+                     sql_epoch(sql, input->loaded.sql, input->loaded.kind), from, (long long)-SQL_EPOCH_INFINITY,
+                     sql_floor_divide(sql, "bp_time", (replay->period == PERIOD_HOUR ? HOUR : DAY) / SECOND));
+    if (!db_query_read_only(replay->db, sql.arena, query, &rows, err)) {
+        return false;
+    }
+    for (size_t i = 0; i < rows.count; i++) {
+        Window times = {(rows_integer(&rows, i, 0) + 1) * SECOND, (rows_integer(&rows, i, 1) + 1) * SECOND};
+        LIST_PUSH(sql.arena, loads, (Load){times, rows_integer(&rows, i, 2)});
+    }
+    return true;
+}
+
+/* Of the driving inputs, or for want of those the joined ones, up to now. *span ends at NO_INSTANT where there is none.
+ */
+static bool measure_loads(Replay *replay, Loads *loads, Window *span, Error *err)
 {
     Variant variant = variant_of(&replay->microbatch);
     Player player = {.arena = replay->arena, .replay = replay, .variant = &variant, .now = instant_now()};
-    Sql sql = db_sql(replay->db, replay->arena);
-    Window found[2] = {{INT64_MAX, NO_INSTANT}, {INT64_MAX, NO_INSTANT}}; /* of joined inputs, and of driving ones */
-    for (size_t i = 0; i < variant.version->inputs.count; i++) {
-        const Input *input = variant.version->inputs.items[i];
-        const char *from = NULL;
-        Rows rows;
-        if (!input->loaded.sql) {
-            continue;
-        }
-        const char *epoch = sql_epoch(sql, input->loaded.sql, input->loaded.kind);
-        if (!player_input(&player, input, &from, err) ||
-            !db_query_read_only(replay->db, sql.arena,
-                                arena_printf(sql.arena, "select min(%s), max(%s) from %s as t where %s > %lld", epoch,
-                                             epoch, from, epoch, (long long)-SQL_EPOCH_INFINITY),
-                                &rows, err)) {
-            return false;
-        }
-        Window *window = &found[input->driving];
-        if (rows_text(&rows, 0, 0)) {
-            Instant first = (rows_integer(&rows, 0, 0) + 1) * SECOND;
-            Instant newest = (rows_integer(&rows, 0, 1) + 1) * SECOND;
-            *window =
-                (Window){first < window->start ? first : window->start, newest > window->end ? newest : window->end};
+    for (int driving = 1; driving >= 0 && !loads->count; driving--) {
+        for (size_t i = 0; i < variant.version->inputs.count; i++) {
+            const Input *input = variant.version->inputs.items[i];
+            if (input->loaded.sql && input->driving == driving && !add_loads(&player, input, loads, err)) {
+                return false;
+            }
         }
     }
-    *loads = found[found[1].end != NO_INSTANT];
-    loads->end = loads->end < player.now ? loads->end : player.now;
+    *span = (Window){INT64_MAX, NO_INSTANT};
+    for (size_t i = 0; i < loads->count; i++) {
+        Window times = loads->items[i].times;
+        span->start = times.start < span->start ? times.start : span->start;
+        span->end = times.end > span->end ? times.end : span->end;
+    }
+    span->end = span->end < player.now ? span->end : player.now;
     return true;
+}
+
+/* One straggler after a quiet spell draws the default runs away from all the other rows. */
+static void doubt_quiet_runs(Replay *replay, Loads loads)
+{
+    enum {
+        FEWEST_TO_JUDGE = 3
+    };
+    Instants earlier = {0}; /* their sizes */
+    Instant last_earlier = NO_INSTANT;
+    int64_t during = 0;
+    for (size_t i = 0; i < loads.count; i++) {
+        Load load = loads.items[i];
+        if (load.times.end <= replay->runs.items[0]) {
+            LIST_PUSH(replay->arena, &earlier, load.rows);
+            last_earlier = load.times.end > last_earlier ? load.times.end : last_earlier;
+        } else if (load.times.start <= replay_last_run(replay)) {
+            during += load.rows;
+        }
+    }
+    if (earlier.count < FEWEST_TO_JUDGE) {
+        return;
+    }
+    qsort(earlier.items, earlier.count, sizeof(int64_t), by_value);
+    if (during < earlier.items[earlier.count / 2]) {
+        replay->unproven = arena_printf(replay->arena, "only %s arrived during the runs, which follow a quiet spell",
+                                        text_count(replay->arena, during, "row"));
+        replay->unproven_hint = arena_printf(replay->arena, "Replay a busy stretch, as with --to %s.",
+                                             instant_iso(replay->arena, last_earlier));
+    }
 }
 
 /* `steps` runs after `anchor`: --every apart, or at the same place in each batch. */
@@ -73,6 +124,8 @@ static void count_back(Replay *replay, Window span)
     if (replay->runs.count == 1) {
         replay->unproven =
             "its inputs were loaded all at once, or before `begin`, so there are no days of arrivals to replay";
+        replay->unproven_hint =
+            "Name a column that tells when each row first arrived with --loaded-at, or give the run times with --at.";
     }
 }
 
@@ -80,8 +133,9 @@ static bool derive_runs(Replay *replay, Error *err)
 {
     const ReplayOptions *options = &replay->options;
     Window span = {options->from, options->to};
+    Loads loads = {0};
     if (options->from == NO_INSTANT || options->to == NO_INSTANT) {
-        if (!measure_loads(replay, &span, err)) {
+        if (!measure_loads(replay, &loads, &span, err)) {
             return false;
         }
         if (span.end == NO_INSTANT) {
@@ -95,6 +149,10 @@ static bool derive_runs(Replay *replay, Error *err)
     }
     if (options->from == NO_INSTANT) {
         count_back(replay, span);
+        qsort(replay->runs.items, replay->runs.count, sizeof(Instant), by_value);
+        if (options->to == NO_INSTANT && !replay->unproven) {
+            doubt_quiet_runs(replay, loads);
+        }
         return true;
     }
     for (int64_t i = 0; i <= REPLAY_RUN_LIMIT && stepped(replay, options->from, i) <= span.end; i++) {
@@ -128,7 +186,7 @@ bool schedule_plan(Replay *replay, Error *err)
         error_set(err, ERROR_INPUT, "the schedule has more than the limit of %d runs", REPLAY_RUN_LIMIT);
         return error_hint(err, "Give a later --from or a longer --every.");
     }
-    qsort(replay->runs.items, replay->runs.count, sizeof(Instant), by_time);
+    qsort(replay->runs.items, replay->runs.count, sizeof(Instant), by_value);
     Instant first = replay->runs.items[0];
     if (options->cutover != NO_INSTANT && (options->cutover <= first || options->cutover > replay_last_run(replay))) {
         error_set(err, ERROR_INPUT,

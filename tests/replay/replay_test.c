@@ -360,3 +360,49 @@ Test(replay, a_merge_macro_of_the_project_narrows_the_verdict)
     expect_holds(replayed_causes(replayed), "~not_replayed legacy 0");
     expect_holds(json_text_at(replayed.model, "scope"), "get_merge_sql");
 }
+
+Test(replay, a_setting_lasts_for_one_batch)
+{
+#define LOCAL_DATES "select id, occurred_at, cast(occurred_at as date) as day from " EVENTS
+#define NEW_YORK(key, verb) "{{ config(" key "=\"" verb " timezone = 'America/New_York';\") }}"
+    Migration migration = {.legacy = MERGE NEW_YORK("pre_hook", "set local") LOCAL_DATES,
+                           .microbatch = KEYED NEW_YORK("sql_header", "set") LOCAL_DATES};
+    expect_text(replayed_causes(migration_replay(migration)), "");
+    migration.microbatch = KEYED NEW_YORK("pre_hook", "set") LOCAL_DATES;
+    Replayed hooked = migration_replay(migration);
+    cr_expect_eq(hooked.outcome.status, 1);
+    expect_holds(hooked.outcome.out, "for the first batch alone");
+    migration.microbatch = KEYED LOCAL_DATES;
+    migration.flags = "--cutover 2025-03-08";
+    expect_holds(replayed_causes(migration_replay(migration)), "logic microbatch");
+}
+
+Test(replay, default_runs_in_a_quiet_spell_are_no_pass)
+{
+    const char *url = migration_prepare((Migration){
+        .change = ONE_LATE_ROW "insert into raw.events values (999, 0, 1, '2025-05-01Z', '2025-05-01 00:05Z', null)"});
+    Outcome quiet = batchproof("replay", "legacy", "microbatch", "--db", url);
+    cr_expect_eq(quiet.status, 2);
+    expect_holds(quiet.err, "only 1 row arrived");
+    expect_holds(quiet.err, "--to 2025-03-12T22:35:01Z");
+    cr_expect_eq(batchproof("replay", "legacy", "microbatch", "--db", url, "--to", "2025-03-12T22:35:01Z").status, 1);
+}
+
+Test(replay, what_hides_a_change_is_in_the_scope)
+{
+#define WITH_USERS "select id, occurred_at from " EVENTS " join " USERS " using (user_id)"
+    Replayed replayed = migration_replay((Migration){
+        .legacy = MERGE WITH_USERS, .microbatch = KEYED WITH_USERS, .flags = "--loaded-at raw.events=occurred_at"});
+    expect_holds(json_text_at(replayed.model, "scope"), "none of its rows can be late");
+    expect_holds(json_text_at(replayed.model, "scope"), "the joined raw.users has no load time");
+    test_write("dbt_project.yml", "name: shop\non-run-start: ['select 1']\n");
+    expect_holds(batchproof("replay", "legacy", "microbatch", "--db", replayed.url).out,
+                 "on-run-start hooks were not run");
+}
+
+Test(replay, a_filtered_ref_in_a_string_is_refused)
+{
+    expect_refusal(migration_replay(
+                       (Migration){.microbatch = KEYED "select id, occurred_at, '" EVENTS "' as origin from " EVENTS}),
+                   "models/microbatch.sql:2", ".render()");
+}

@@ -191,6 +191,8 @@ bool loader_read_packages(Loader *loader, Error *err)
     Package *root = loader->packages.items[0];
     json_t *dispatch = NULL;
     root->name = project->name;
+    const json_t *start_hooks = json_object_get(root->settings.root, "on-run-start");
+    project->has_start_hooks = json_array_size(start_hooks) || json_string_length(start_hooks);
     if (!package_setting(loader, root, "flags", &project->flags, err) ||
         !package_setting(loader, root, "quoting", &loader->quoting, err) ||
         !package_setting(loader, root, "dispatch", &dispatch, err) ||
