@@ -87,7 +87,7 @@ static void expect_zone(const char *offset, const char *zone)
 {
     cr_assert_geq(first()->facts.count, 2);
     expect_text(first()->facts.items[0].value.text, offset);
-    cr_expect(strings_contain(first()->facts.items[1].value.texts, zone), "%s", first()->message);
+    expect_text(first()->facts.items[1].value.texts.items[0], zone);
 }
 
 TestEachEngine(table_causes, are_silent_on_equal_tables)

@@ -9,6 +9,11 @@ enum {
     NAMED_ZONES = 3
 };
 
+/* Named before the others that fit as well, since a reader will know them. */
+#define FAMILIAR_ZONES                                                                                     \
+    "America/New_York,America/Chicago,America/Denver,America/Los_Angeles,America/Sao_Paulo,Europe/London," \
+    "Europe/Berlin,Europe/Athens,Europe/Moscow,Asia/Dubai,Asia/Kolkata,Asia/Shanghai,Asia/Tokyo,Australia/Sydney"
+
 static bool is_event_time(const ComparePlan *plan, size_t index)
 {
     return text_equal(plan->shared.items[index].legacy.name, plan->legacy_time.name);
@@ -102,11 +107,16 @@ static void add_facts(Arena *arena, Strings zones, Strings offsets, Facts *facts
         best = alike > most ? i : best;
         most = alike > most ? alike : most;
     }
+    Strings familiar = strings_split(arena, FAMILIAR_ZONES, ',');
     Strings likely = {0};
     Strings others = {0};
     for (size_t i = 0; i < zones.count; i++) {
         if (text_equal(offsets.items[i], offsets.items[best])) {
             LIST_PUSH(arena, &likely, zones.items[i]);
+            if (strings_contain(familiar, zones.items[i])) {
+                memmove(likely.items + 1, likely.items, (likely.count - 1) * sizeof(*likely.items));
+                likely.items[0] = zones.items[i];
+            }
         } else if (!strings_contain(others, offsets.items[i])) {
             LIST_PUSH(arena, &others, offsets.items[i]);
         }
