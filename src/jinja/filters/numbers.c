@@ -161,10 +161,10 @@ static bool file_size(Jinja *jinja, const Call *call, Value *out)
     while (power < 8 && size >= pow(base, power + 1)) {
         power++;
     }
-    char prefix = (binary ? "KMGTPEZY" : "kMGTPEZY")[power - 1];
+    const char *prefixes = binary ? " KMGTPEZY" : " kMGTPEZY";
     *out = value_string(size < base ? arena_printf(jinja->arena, "%.0f Byte%s", trunc(size), size == 1 ? "" : "s")
                                     : arena_printf(jinja->arena, "%.1f %c%sB", base * size / pow(base, power + 1),
-                                                   prefix, binary ? "i" : ""));
+                                                   prefixes[power], binary ? "i" : ""));
     return true;
 }
 
