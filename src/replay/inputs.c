@@ -123,39 +123,52 @@ static bool locate(const Replay *replay, Input *input, Error *err)
     return true;
 }
 
-/* The load columns of the sources and snapshots that a model descends from. */
-static void inherit_load_columns(const Replay *replay, const Node *node, Strings *visited, Strings *columns)
+/* What a model has from the sources and snapshots that it descends from. */
+typedef struct {
+    const Project *project;
+    Strings visited;
+    Strings columns; /* their load columns */
+    bool mixed;      /* a model on the way from one groups or ranks its rows */
+} Heritage;
+
+static void inherit_load_columns(const Replay *replay, const Node *node, Heritage *heritage)
 {
+    size_t known = heritage->columns.count;
     for (size_t i = 0; i < node->parents.count; i++) {
         const Node *parent = node->parents.items[i];
-        if (strings_contain(*visited, parent->id)) {
+        if (strings_contain(heritage->visited, parent->id)) {
             continue;
         }
-        LIST_PUSH(replay->arena, visited, parent->id);
+        LIST_PUSH(replay->arena, &heritage->visited, parent->id);
         Input ancestor = {.node = parent, .label = node_label(replay->arena, parent), .named = parent->relation};
         const char *column = chosen_column(replay, replay->options.loaded_at, &ancestor);
         column = column ? column : parent_current(replay, parent)->loaded_at_field;
         if (column || parent->kind == NODE_SNAPSHOT) {
-            LIST_PUSH(replay->arena, columns, column ? column : snapshot_column(parent, "dbt_valid_from"));
+            LIST_PUSH(replay->arena, &heritage->columns, column ? column : snapshot_column(parent, "dbt_valid_from"));
         } else {
-            inherit_load_columns(replay, parent, visited, columns);
+            inherit_load_columns(replay, parent, heritage);
         }
     }
+    heritage->mixed =
+        heritage->mixed || (heritage->columns.count > known && parent_mixes_rows(replay, heritage->project, node));
 }
 
 /* A built parent is read by its own load column. Without one it is rebuilt, unless nothing above it has a history. */
-static InputForm choose_form(const Replay *replay, const Input *input, const char **loaded)
+static InputForm choose_form(const Replay *replay, const Project *project, const Input *input, const char **loaded)
 {
     if (!input->table || parent_has_changed(replay, input->node)) {
         return input->node->python ? INPUT_TABLE : INPUT_REBUILT;
     }
-    Strings visited = {0};
-    Strings inherited = {0};
+    Heritage heritage = {.project = project};
     if (!*loaded) {
-        inherit_load_columns(replay, input->node, &visited, &inherited);
+        inherit_load_columns(replay, input->node, &heritage);
     }
-    /* With several timed ancestors, no one column tells when a row took its present form. */
-    if (inherited.count == 1 && columns_find(input->columns, inherited.items[0])) {
+    /* With several timed ancestors, or a table whose later rows change its earlier ones, no one column tells when a row
+     * took its present form. */
+    Strings inherited = heritage.columns;
+    bool rewritten =
+        heritage.mixed && text_equal(config_text(input->node, "materialized"), "table") && !input->node->python;
+    if (inherited.count == 1 && !rewritten && columns_find(input->columns, inherited.items[0])) {
         *loaded = inherited.items[0];
     }
     return *loaded || !inherited.count || input->node->python ? INPUT_TABLE : INPUT_REBUILT;
@@ -205,7 +218,8 @@ static bool add_node(Replay *replay, Version *version, const Node *node, Error *
         return false;
     }
     loaded = loaded ? loaded : declared_load_time(replay, input);
-    if (node->kind == NODE_MODEL && (input->form = choose_form(replay, input, &loaded)) == INPUT_REBUILT) {
+    if (node->kind == NODE_MODEL &&
+        (input->form = choose_form(replay, version->project, input, &loaded)) == INPUT_REBUILT) {
         input->columns = (Columns){0};
         return add_parents(replay, version, node, err);
     }

@@ -68,6 +68,22 @@ static bool query_has_changed(const Replay *replay, const Node *old, const Node 
     return !same;
 }
 
+bool parent_mixes_rows(const Replay *replay, const Project *project, const Node *model)
+{
+    Arena arena = {0};
+    Tokens tokens =
+        sql_code_tokens(&arena, &db_dialect(replay->db)->lexicon, query_words(&arena, replay, project, model));
+    bool mixes = false;
+    for (size_t i = 0; !mixes && i < tokens.count; i++) {
+        Token token = tokens.items[i];
+        Token next = token_at(tokens, i + 1);
+        mixes = token_is(token, "over") || (token_is(token, "group") && token_is(next, "by")) ||
+                (token_is(token, "distinct") && token_is(next, "on"));
+    }
+    arena_release(&arena);
+    return mixes;
+}
+
 /* `seen` is by position in the current project, and keeps a diamond from being walked once for each way through it. */
 static bool lineage_has_changed(const Replay *replay, const Node *current, bool *seen)
 {

@@ -91,3 +91,12 @@ Test(parents, that_stamp_their_rows_when_rebuilt_hide_no_late_row)
     test_write("models/parent.sql", TABLE "select *, now() as built_at, 1 as added from {{ ref('staged') }}");
     expect_rows(replay_fct("--loaded-at", "parent=built_at"), "40", "39");
 }
+
+Test(parents, are_rebuilt_where_later_rows_change_earlier_ones)
+{
+    const char *ranked = "select *, lead(id) over (order by id) as next_id from (" ALL_EVENTS ") as events";
+    test_write("base/models/staged.sql", ranked);
+    test_write("models/staged.sql", ranked);
+    expect_rows(replay_fct("--no-diagnose"), "40", "40");
+    expect_rows(replay_fct("--loaded-at", "parent=_loaded_at"), "39", "39");
+}
