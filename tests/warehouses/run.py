@@ -17,6 +17,7 @@ import warnings
 from pathlib import Path
 
 import shop
+import table_causes
 import tables
 from bridge import Bridge
 from engines import Engine, Refusal
@@ -165,6 +166,7 @@ class Suite:
             yield f"replay: {name}", self.check_replay(pair)
         yield "replay: dry run", self.check_dry_run()
         yield from tables.checks(self)
+        yield from table_causes.checks(self)
         yield "clean", self.check_clean()
 
     def unexpected_refusals(self):

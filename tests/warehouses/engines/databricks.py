@@ -1,6 +1,7 @@
 """Apache Spark with Delta Lake, in local mode."""
 
 import os
+import re
 import tempfile
 from pathlib import Path
 
@@ -20,7 +21,6 @@ SETTINGS = {
     "spark.jars.ivySettings": str(Path(__file__).with_name("ivysettings.xml").resolve()),
     "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
-    "spark.sql.sources.default": "delta",
     "spark.sql.sources.partitionOverwriteMode": "dynamic",
     "spark.sql.session.timeZone": "UTC",
     # The tables are tiny, so all the time goes into planning and compiling.
@@ -34,6 +34,12 @@ SETTINGS = {
     "spark.driver.memory": "2g",
     "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
 }
+# A Delta table costs several times as much to create and read, so a table is Parquet until its rows are changed.
+CHANGE = re.compile(
+    r"\s*(?:delete from|update|merge(?:\s+with schema evolution)?\s+into|insert overwrite table"
+    r"|insert into(?=.*replace where))\s+(\S+)",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 class Databricks(Engine):
@@ -56,8 +62,14 @@ class Databricks(Engine):
     def connect(self):
         return self
 
+    def is_delta(self, table):
+        return ["Provider", "delta", ""] in map(list, self.spark.sql(f"describe extended {table}").collect())
+
     def run(self, statement):
         try:
+            change = CHANGE.match(statement)
+            if change and not self.is_delta(change[1]):
+                self.spark.sql(f"convert to delta {change[1].split('.', change[1].count('.') - 1)[-1]} no statistics")
             frame = self.spark.sql(statement)
             return [(field.name, field.dataType.simpleString()) for field in frame.schema], frame.collect()
         except (PySparkException, Py4JJavaError) as error:
