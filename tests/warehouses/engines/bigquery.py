@@ -31,6 +31,7 @@ class Checker:
         self.language = types.LanguageOptions.maximum_features()
         self.language.product_mode = types.ProductMode.PRODUCT_EXTERNAL
         self.tables = {}
+        self.outputs = {}  # by the shape of a statement
 
     def catalog(self):
         datasets = {}
@@ -43,27 +44,43 @@ class Checker:
         root.named_type = [types.SimpleCatalog.NamedType(name=name, type=integer) for name in ("integer", "bigint")]
         return root
 
-    def check(self, statement):
-        """The types of the columns of a query."""
-        if "INFORMATION_SCHEMA" in statement:
-            return None
+    def shape(self, statement):
+        """What decides whether it is valid: its text, with each table's columns for its name, and any date alike."""
+
+        def columns(found):
+            table = self.tables.get(path_of(found[0]))
+            return repr([(column.name, column.type.type_kind) for column in table.column]) if table else found[0]
+
+        statement = re.sub(rf"^create table {NAME}", "create table", statement)
+        return re.sub(r"'2025-03-0\d ", "'", re.sub(NAME, columns, statement))
+
+    def analyze(self, statement):
         statement = statement.replace("collate(", "concat(")  # which this build lacks; the types are the same
         options = types.AnalyzerOptions(language_options=self.language)
         try:
             resolved = Analyzer(options, self.catalog()).analyze_statement(statement)
         except ServerError as error:
             raise Refusal(str(error).replace("Table not found:", "Not found: Table")) from error
+        outputs = [(output.name, output.column.type) for output in getattr(resolved, "output_column_list", [])]
+        if len({name.lower() for name, _ in outputs}) < len(outputs):
+            raise Refusal("Duplicate column names in the result are not supported")
+        return outputs
+
+    def check(self, statement):
+        """The types of the columns of a query. The analyzer is slow, so it sees each shape of statement once."""
+        if "INFORMATION_SCHEMA" in statement:
+            return None
+        shape = self.shape(statement)
+        if shape not in self.outputs:
+            self.outputs[shape] = self.analyze(statement)
         if created := re.match(rf"\s*create (?:or replace )?table {NAME}", statement):
             table = TableBuilder(path_of(created[1])[1])
-            for column in resolved.column_definition_list:
-                table.add_column(column.name, column.type)
+            for name, kind in self.outputs[shape]:
+                table.add_column(name, kind)
             self.tables[path_of(created[1])] = table.build()
         elif dropped := re.match(rf"\s*drop table (?:if exists )?{NAME}", statement):
             self.tables.pop(path_of(dropped[1]), None)
-        outputs = getattr(resolved, "output_column_list", [])
-        if len({output.name.lower() for output in outputs}) < len(outputs):
-            raise Refusal("Duplicate column names in the result are not supported")
-        return [output.column.type for output in outputs]
+        return [kind for _, kind in self.outputs[shape]]
 
 
 def value_of(cell, field):
@@ -115,6 +132,7 @@ class BigQuery(Engine):
             log_level="error",
             enable_format_extensions=False,
             query_cache_ttl_seconds=0,
+            time_travel_retention_days=0,
         )
         self.loop = asyncio.new_event_loop()
         threading.Thread(target=self.loop.run_forever, daemon=True).start()
