@@ -59,6 +59,6 @@ bool argument_unreadable_times(Arena *arena, int64_t count, const char *column, 
 {
     error_set(err, ERROR_INPUT, "%s has %s whose %s cannot be read as a time", table, text_count(arena, count, "row"),
               column);
-    return error_hint(err, "Times must start with the year, as in 2025-03-01 06:00:00, or be epoch numbers: 03/01/2025 "
+    return error_hint(err, "Times must start with the year, as in 2025-03-01 06:00:00, or be epoch seconds: 03/01/2025 "
                            "could be January or March. Convert them, or leave them out with --where.");
 }

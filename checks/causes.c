@@ -27,6 +27,7 @@ static const struct {
     {"future_event_time", FILTERED_MODEL, cause_frozen_watermark},
     {"moved_event_time", ANY_MODEL, cause_moved_event_time},
     {"deduplication", ANY_MODEL, cause_deduplication},
+    {"stale_update", ANY_MODEL, cause_aged_out},
     {"stale_update", ANY_MODEL, cause_stale_update},
     {"deleted_upstream", ANY_MODEL, cause_deleted_upstream},
     {"missed_runs", BATCHED_MODEL, cause_skipped_batches},

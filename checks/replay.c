@@ -210,6 +210,16 @@ static const char *without_load_time(const Version *version)
     return version->untimed_driver;
 }
 
+static bool skips_more_than(const Version *version, const Version *other)
+{
+    for (size_t i = 0; i < version->skipped_on_this.count; i++) {
+        if (!strings_contain(other->skipped_on_this, version->skipped_on_this.items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Finding no difference is a pass only where one could have shown. */
 static bool refuse_empty_proof(const Replay *replay, const ReplayCheck *check, const ModelReport *model, Error *err)
 {
@@ -225,6 +235,14 @@ static bool refuse_empty_proof(const Replay *replay, const ReplayCheck *check, c
         return error_hint(
             err, "Name its load column with --loaded-at %s=COLUMN, or pass --assume-on-time if no row is ever late.",
             untimed);
+    }
+    if (skips_more_than(&replay->legacy, &replay->microbatch) ||
+        skips_more_than(&replay->microbatch, &replay->legacy)) {
+        error_set(err, ERROR_INPUT,
+                  "no row differs, but one version of %s has a hook that may change its table and could not be run",
+                  model->name);
+        return error_hint(err, "Write it as a plain insert, update, delete or merge on {{ this }}, or build both "
+                               "versions with dbt and use `batchproof compare`.");
     }
     if (replay->unproven) {
         error_set(err, ERROR_INPUT, "no row of %s differs, but %s", model->name, replay->unproven);

@@ -1,5 +1,6 @@
 #include "checks/replay_record.h"
 
+#include "replay/parents.h"
 #include "replay/player.h"
 #include "replay/strategy.h"
 
@@ -35,6 +36,10 @@ static void record_inputs(const Replay *replay, const Version *version, Strings 
         }
         if (!strings_contain(*listed, input->label)) {
             LIST_PUSH(arena, listed, input->label);
+            if (input->node && input->node->kind == NODE_MODEL && parent_has_changed(replay, input->node)) {
+                strings_addf(arena, &model->notes, "%s differs from --state too, so each version built its own.",
+                             input->label);
+            }
             const char *cells[] = {input->label, input->driving ? "driving" : "joined", form_text(input),
                                    input->loaded.sql, input->removed.sql};
             for (size_t j = 0; j < COUNT_OF(cells); j++) {

@@ -79,6 +79,10 @@ void cause_cross_batch(Diagnosis *diagnosis, Suspect *suspect)
         amount = lab_text(lab, "(case when %s and %s = 0 then %s else %s end)", left_over,
                           timing_history(diagnosis, suspect).count, suspect_blame(diagnosis, suspect), amount);
     }
+    /* A row that its own batch gets right may be overwritten by what another selects under its key. */
+    const char *rivals = ledger_partners(&diagnosis->ledger, lab_text(lab, "%s > 0 and %s > 0", suspect->sign, amount));
+    amount = lab_text(lab, "(case when %s < 0 and %s > 0 and not %s then %s else %s end)", suspect->sign, rivals,
+                      out_of_reach, suspect_blame(diagnosis, suspect), amount);
     Finding *finding = finding_claim(diagnosis, suspect, "cross_batch", amount);
     if (!finding) {
         return;

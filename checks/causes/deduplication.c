@@ -103,9 +103,10 @@ static void absorbed_copies(Diagnosis *diagnosis, const Suspect *suspect)
     const char *absorbed =
         lab_text(lab, "%s < 0 and bp_null_key = 0 and %s > 0 and %s > 1", suspect->sign, held, given);
     bool between_versions = diagnosis->severity == SEVERITY_ERROR;
-    Finding *finding = claim(diagnosis, between_versions ? other : suspect, "resent_row",
-                             suspect_blame_where(diagnosis, suspect, absorbed));
+    Finding *finding = claim(diagnosis, suspect, "resent_row", suspect_blame_where(diagnosis, suspect, absorbed));
     if (finding) {
+        finding_blame(diagnosis, finding, between_versions ? other : suspect);
+        finding_at_word(finding, between_versions ? other : suspect, "config");
         finding_because(
             diagnosis, finding,
             "the source has the same %s more than once: the unique_key of %s absorbs the repeats, and %s keeps them.",

@@ -43,10 +43,12 @@ const char *suspect_reference_table(Diagnosis *diagnosis, const Suspect *suspect
 const char *suspect_reference(Diagnosis *diagnosis, const Suspect *suspect);
 /* How far the count `from` lies beyond the count `to`, in the direction in which the suspect is wrong. */
 const char *suspect_excess(Diagnosis *diagnosis, const Suspect *suspect, const char *from, const char *to);
+/* As far as no cause has taken it yet. */
 const char *suspect_blame(Diagnosis *diagnosis, const Suspect *suspect);
 /* The blame where `condition` holds. */
 const char *suspect_blame_where(Diagnosis *diagnosis, const Suspect *suspect, const char *condition);
-/* The blame that a replay of `variant` does away with. */
+/* How far a replay of `variant` moves the count the right way, and the blame that this does away with. */
+const char *suspect_moved_by(Diagnosis *diagnosis, const Suspect *suspect, const Variant *variant);
 const char *suspect_mended_by(Diagnosis *diagnosis, const Suspect *suspect, const Variant *variant);
 /* What a microbatch suspect's batches select from the final inputs, and the blame that this alone shows. */
 Measure suspect_batches(Diagnosis *diagnosis, const Suspect *suspect);

@@ -49,19 +49,26 @@ static void add_samples(Diagnosis *diagnosis, Finding *finding)
     }
 }
 
+void finding_blame(Diagnosis *diagnosis, Finding *finding, const Suspect *suspect)
+{
+    const Version *version = suspect->variant.version;
+    finding->side = suspect->side;
+    finding->file = project_path(diagnosis->lab->arena, version->project, version->node->path);
+}
+
 Finding *finding_claim(Diagnosis *diagnosis, const Suspect *suspect, const char *code, const char *amount)
 {
     Arena *arena = diagnosis->lab->arena;
-    Finding finding = {
-        .code = code, .severity = diagnosis->severity, .message = "", .rows = ledger_claim(&diagnosis->ledger, amount)};
+    Finding finding = {.code = code,
+                       .severity = diagnosis->severity,
+                       .message = "",
+                       .rows = ledger_claim(&diagnosis->ledger, amount, suspect ? suspect->shape : SIDE_UNKNOWN)};
     if (!finding.rows) {
         return NULL;
     }
     finding.side = diagnosis->severity == SEVERITY_WARNING ? SIDE_BOTH : SIDE_UNKNOWN;
     if (suspect) {
-        const Version *version = suspect->variant.version;
-        finding.side = suspect->side;
-        finding.file = project_path(arena, version->project, version->node->path);
+        finding_blame(diagnosis, &finding, suspect);
     }
     add_samples(diagnosis, &finding);
     Findings *findings = &diagnosis->model->findings;
@@ -114,7 +121,7 @@ void finding_verify(Diagnosis *diagnosis, Finding *finding, const Suspect *suspe
                                      text_number(lab->arena, more));
         return;
     }
-    const char *mended = suspect_mended_by(diagnosis, suspect, variant);
+    const char *mended = suspect_moved_by(diagnosis, suspect, variant);
     const char *left = amount_where(lab, lab_text(lab, "%s < bp_claim", mended), "bp_claim");
     Rows rows = ledger_claimed(&diagnosis->ledger, lab_text(lab, "sum(%s)", left), "");
     if (!rows.count) {

@@ -5,8 +5,10 @@
 #include "checks/causes/diagnosis.h"
 
 /* Claims `amount`, and adds a finding with sample rows, good until the next one; or gives NULL where that took no row.
- * `suspect` may be NULL. */
+ * The amount comes off the blame of `suspect`, which may be NULL. */
 Finding *finding_claim(Diagnosis *diagnosis, const Suspect *suspect, const char *code, const char *amount);
+/* Gives it the suspect's side and file. */
+void finding_blame(Diagnosis *diagnosis, Finding *finding, const Suspect *suspect);
 /* Its message, from a clause that follows "because". */
 PRINTF_LIKE(3, 4) void finding_because(Diagnosis *diagnosis, Finding *finding, const char *format, ...);
 /* Its fix. Where the legacy model alone is at fault, the text opens by saying that the rewrite corrects it. */

@@ -186,3 +186,16 @@ bool lab_same_query(Lab *lab)
     }
     return text_equal(queries[0], queries[1]);
 }
+
+bool lab_reads_clock(Lab *lab, const Variant *variant)
+{
+    Variant later = *variant;
+    later.clock_lead = DAY + SECOND;
+    Player first = lab_player(lab, variant, replay_last_run(lab->replay));
+    Window whole = variant->config.microbatch ? build_span(variant, first.now, true) : (Window){0};
+    first.batch = variant->config.microbatch ? &whole : NULL;
+    Player second = first;
+    second.variant = &later;
+    second.invocation_id = "another";
+    return !text_equal(lab_model_query(lab, first, NULL), lab_model_query(lab, second, NULL));
+}

@@ -40,6 +40,8 @@ Built lab_batch_by_batch(Lab *lab, const Variant *variant);
 Player lab_player(Lab *lab, const Variant *variant, Instant now);
 /* The model's query on one line, in parentheses. `rendered` may be NULL. */
 const char *lab_model_query(Lab *lab, Player player, Rendered *rendered);
+/* Whether its SQL changes with the time or the invocation. */
+bool lab_reads_clock(Lab *lab, const Variant *variant);
 /* Whether both versions are one query when neither is incremental nor batched. */
 bool lab_same_query(Lab *lab);
 

@@ -72,13 +72,14 @@ void ledger_open(Ledger *ledger, const Comparison *known)
                                              "(select q.*, %s as bp_row from (%s) as q) as d",
                                              row_id(ledger, ledger->identity, SIDE_BOTH),
                                              compare_difference_query(lab->sql, ledger->plan, known)));
-    replace_table(ledger, lab_text(lab,
-                                   "select bp_id, bp_row, %s as bp_key, bp_event, %s as bp_null_key, "
-                                   "case when bp_surplus > 0 then 1 else -1 end as bp_sign, "
-                                   "abs(bp_surplus) as bp_open, 0 as bp_claim from %s",
-                                   key_id(ledger, SIDE_BOTH),
-                                   amount_where(lab, lab_text(lab, "1 = 0%s", text_string(&null_key)), "1"),
-                                   ledger->differences.sql));
+    replace_table(ledger,
+                  lab_text(lab,
+                           "select bp_id, bp_row, %s as bp_key, bp_event, %s as bp_null_key, "
+                           "case when bp_surplus > 0 then 1 else -1 end as bp_sign, "
+                           "abs(bp_surplus) as bp_open, 0 as bp_claim, 0 as bp_legacy, 0 as bp_microbatch from %s",
+                           key_id(ledger, SIDE_BOTH),
+                           amount_where(lab, lab_text(lab, "1 = 0%s", text_string(&null_key)), "1"),
+                           ledger->differences.sql));
     ledger->open = known->only_in_legacy + known->only_in_microbatch;
 }
 
@@ -89,15 +90,16 @@ static const char *bounded(Lab *lab, const char *amount)
                     amount);
 }
 
-static void rewrite(Ledger *ledger, const char *open, const char *amount, const char *keep)
+static void rewrite(Ledger *ledger, const char *open, const char *amount, Side charged, const char *keep)
 {
     Lab *lab = ledger->lab;
-    replace_table(ledger,
-                  lab_text(lab,
-                           "select bp_id, bp_row, bp_key, bp_event, bp_null_key, bp_sign, %s as bp_open, "
-                           "bp_taken as bp_claim%s from (select l.*, %s as bp_taken from %s as l) as t where %s",
-                           open, strings_join(lab->arena, ledger->measured, ""), bounded(lab, amount),
-                           ledger->table.sql, keep));
+    const char *columns = lab_text(
+        lab,
+        "bp_id, bp_row, bp_key, bp_event, bp_null_key, bp_sign, %s as bp_open, bp_taken as bp_claim, "
+        "bp_legacy + %d * bp_taken as bp_legacy, bp_microbatch + %d * bp_taken as bp_microbatch%s",
+        open, charged == SIDE_LEGACY, charged == SIDE_MICROBATCH, strings_join(lab->arena, ledger->measured, ""));
+    replace_table(ledger, lab_text(lab, "select %s from (select l.*, %s as bp_taken from %s as l) as t where %s",
+                                   columns, bounded(lab, amount), ledger->table.sql, keep));
 }
 
 int64_t ledger_count(Ledger *ledger, const char *amount)
@@ -108,15 +110,15 @@ int64_t ledger_count(Ledger *ledger, const char *amount)
 
 void ledger_narrow(Ledger *ledger, const char *amount)
 {
-    rewrite(ledger, "bp_taken", amount, "bp_taken > 0");
+    rewrite(ledger, "bp_taken", amount, SIDE_UNKNOWN, "bp_taken > 0");
     ledger->open = ledger_count(ledger, "bp_open");
 }
 
-int64_t ledger_claim(Ledger *ledger, const char *amount)
+int64_t ledger_claim(Ledger *ledger, const char *amount, Side charged)
 {
     int64_t rows = ledger_count(ledger, amount);
     if (rows) {
-        rewrite(ledger, "bp_open - bp_taken", amount, "1 = 1");
+        rewrite(ledger, "bp_open - bp_taken", amount, charged, "1 = 1");
     }
     rows = ledger->lab->failed ? 0 : rows;
     ledger->open -= rows;
@@ -192,7 +194,7 @@ const char *ledger_partners(Ledger *ledger, const char *condition)
 
 const char *ledger_filter(Ledger *ledger, Side shape)
 {
-    return has_listed_time(ledger, shape, "bp_open > 0");
+    return has_listed_time(ledger, shape, "bp_open > 0 or bp_claim > 0");
 }
 
 Rows ledger_claimed(Ledger *ledger, const char *columns, const char *rest)

@@ -5,7 +5,8 @@
  *   bp_event     the epoch of its event time
  *   bp_null_key  1 where a part of its key is NULL
  *   bp_open      copies without a cause
- *   bp_claim     copies that the last claim took */
+ *   bp_claim     copies that the last claim took
+ *   bp_legacy    copies that claims have charged to that side; likewise bp_microbatch */
 #ifndef CHECKS_CAUSES_LEDGER_H
 #define CHECKS_CAUSES_LEDGER_H
 
@@ -56,7 +57,7 @@ void ledger_narrow(Ledger *ledger, const char *amount);
 Measure ledger_measure(Ledger *ledger, const char *table, Side shape, Match match, bool has_steps);
 /* How many rows of the ledger with the same key meet `condition`. */
 const char *ledger_partners(Ledger *ledger, const char *condition);
-/* A condition that leaves of a table of that shape the rows that are still open. */
+/* A condition that leaves of a table of that shape the rows that are open or were just claimed. */
 const char *ledger_filter(Ledger *ledger, Side shape);
 /* The epoch of the event time in a table of that shape. */
 const char *ledger_event(const Ledger *ledger, Side shape);
@@ -64,7 +65,7 @@ const char *ledger_event(const Ledger *ledger, Side shape);
 /* How many rows ledger_claim would take. */
 int64_t ledger_count(Ledger *ledger, const char *amount);
 /* Takes `amount` copies of each row, as far as they are open, and returns their number. NULL counts as 0. */
-int64_t ledger_claim(Ledger *ledger, const char *amount);
+int64_t ledger_claim(Ledger *ledger, const char *amount, Side charged);
 /* Selects from the rows of the last claim. `rest` may group and order. */
 Rows ledger_claimed(Ledger *ledger, const char *columns, const char *rest);
 /* The first of them: bp_sign, then each shared column. */

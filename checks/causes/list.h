@@ -23,6 +23,7 @@ void cause_beyond_last_batch(Diagnosis *diagnosis, Suspect *suspect);
 void cause_frozen_watermark(Diagnosis *diagnosis, Suspect *suspect);
 void cause_moved_event_time(Diagnosis *diagnosis, Suspect *suspect);
 void cause_deduplication(Diagnosis *diagnosis, Suspect *suspect);
+void cause_aged_out(Diagnosis *diagnosis, Suspect *suspect);
 void cause_stale_update(Diagnosis *diagnosis, Suspect *suspect);
 void cause_deleted_upstream(Diagnosis *diagnosis, Suspect *suspect);
 void cause_skipped_batches(Diagnosis *diagnosis, Suspect *suspect);

@@ -25,10 +25,11 @@ void cause_logic(Diagnosis *diagnosis)
     }
     const char *first = suspect_reference(diagnosis, legacy);
     const char *amount = suspect_excess(diagnosis, legacy, first, suspect_reference(diagnosis, microbatch));
-    Finding *finding = finding_claim(diagnosis, microbatch, "logic", amount);
+    Finding *finding = finding_claim(diagnosis, NULL, "logic", amount);
     if (!finding) {
         return;
     }
+    finding_blame(diagnosis, finding, microbatch);
     Strings columns = changed_columns(diagnosis);
     finding_because(diagnosis, finding, "the two queries disagree even without batches, on the same input%s%s.",
                     columns.count ? ", in " : "", strings_join(lab->arena, columns, ", "));

@@ -69,3 +69,36 @@ void cause_stale_update(Diagnosis *diagnosis, Suspect *suspect)
                     "merge_exclude_columns and incremental_predicates.");
     }
 }
+
+void cause_aged_out(Diagnosis *diagnosis, Suspect *suspect)
+{
+    Lab *lab = diagnosis->lab;
+    Ledger *ledger = &diagnosis->ledger;
+    const char *keeps = lab_text(lab, "%s > 0", suspect->sign);
+    Variant clock_alone = variant_of(suspect->variant.version);
+    clock_alone.final_inputs = true;
+    Built history;
+    if (!ledger_count(ledger, suspect_blame_where(diagnosis, suspect, keeps)) || !lab_reads_clock(lab, &clock_alone) ||
+        lab->failed ||
+        !lab_check(lab, build_history(lab->replay, &clock_alone, ledger_filter(ledger, suspect->shape), &history,
+                                      &lab->err))) {
+        return;
+    }
+    const char *once_given =
+        lab_text(lab, "%s and %s > 0 and %s = 0", keeps, suspect_count(diagnosis, suspect, history.sql),
+                 suspect_reference(diagnosis, suspect));
+    const char *replaced = ledger->key.count ? ledger_partners(ledger, once_given) : "0";
+    Finding *finding = finding_claim(
+        diagnosis, suspect, "stale_update",
+        suspect_blame_where(diagnosis, suspect,
+                            lab_text(lab, "%s or %s < 0 and %s > 0", once_given, suspect->sign, replaced)));
+    if (finding) {
+        finding->subject = "clock";
+        finding_because(diagnosis, finding,
+                        "the query reads the clock, which has moved on since %s wrote them: with the same input it "
+                        "would no longer give them.",
+                        suspect->name);
+        finding_fix(diagnosis, finding,
+                    "Move what depends on today's date to a view downstream, or delete such rows in a post-hook.");
+    }
+}

@@ -54,7 +54,8 @@ const char *suspect_excess(Diagnosis *diagnosis, const Suspect *suspect, const c
 const char *suspect_blame(Diagnosis *diagnosis, const Suspect *suspect)
 {
     const char *held = suspect_count(diagnosis, suspect, suspect->table);
-    return suspect_excess(diagnosis, suspect, held, suspect_reference(diagnosis, suspect));
+    const char *excess = suspect_excess(diagnosis, suspect, held, suspect_reference(diagnosis, suspect));
+    return lab_text(diagnosis->lab, "(%s - %s)", excess, suspect->shape == SIDE_LEGACY ? "bp_legacy" : "bp_microbatch");
 }
 
 const char *suspect_blame_where(Diagnosis *diagnosis, const Suspect *suspect, const char *condition)
@@ -62,17 +63,17 @@ const char *suspect_blame_where(Diagnosis *diagnosis, const Suspect *suspect, co
     return amount_where(diagnosis->lab, condition, suspect_blame(diagnosis, suspect));
 }
 
-static const char *blame_beyond(Diagnosis *diagnosis, const Suspect *suspect, const char *from, const char *to)
+const char *suspect_moved_by(Diagnosis *diagnosis, const Suspect *suspect, const Variant *variant)
 {
-    return amount_least(diagnosis->lab, suspect_blame(diagnosis, suspect),
-                        suspect_excess(diagnosis, suspect, from, to));
+    const char *before = suspect_count(diagnosis, suspect, suspect->mended);
+    const char *after = suspect_count(diagnosis, suspect, lab_replay(diagnosis->lab, variant).sql);
+    return suspect_excess(diagnosis, suspect, before, after);
 }
 
 const char *suspect_mended_by(Diagnosis *diagnosis, const Suspect *suspect, const Variant *variant)
 {
-    const char *before = suspect_count(diagnosis, suspect, suspect->mended);
-    const char *after = suspect_count(diagnosis, suspect, lab_replay(diagnosis->lab, variant).sql);
-    return blame_beyond(diagnosis, suspect, before, after);
+    const char *moved = suspect_moved_by(diagnosis, suspect, variant);
+    return amount_least(diagnosis->lab, suspect_blame(diagnosis, suspect), moved);
 }
 
 Measure suspect_batches(Diagnosis *diagnosis, const Suspect *suspect)
@@ -84,7 +85,8 @@ Measure suspect_batches(Diagnosis *diagnosis, const Suspect *suspect)
 const char *suspect_batching_blame(Diagnosis *diagnosis, const Suspect *suspect)
 {
     const char *batched = suspect_batches(diagnosis, suspect).count;
-    return blame_beyond(diagnosis, suspect, batched, suspect_reference(diagnosis, suspect));
+    const char *excess = suspect_excess(diagnosis, suspect, batched, suspect_reference(diagnosis, suspect));
+    return amount_least(diagnosis->lab, suspect_blame(diagnosis, suspect), excess);
 }
 
 const char *suspect_cut_off_by(Diagnosis *diagnosis, const Suspect *suspect, Window cut)

@@ -11,19 +11,6 @@ static Built built_again(Lab *lab, Variant variant, int64_t clock_lead)
     return built;
 }
 
-static bool reads_clock(Lab *lab, const Variant *variant)
-{
-    Variant later = *variant;
-    later.clock_lead = DAY + SECOND;
-    Player first = lab_player(lab, variant, replay_last_run(lab->replay));
-    Window whole = variant->config.microbatch ? build_span(variant, first.now, true) : (Window){0};
-    first.batch = variant->config.microbatch ? &whole : NULL;
-    Player second = first;
-    second.variant = &later;
-    second.invocation_id = "another";
-    return !text_equal(lab_model_query(lab, first, NULL), lab_model_query(lab, second, NULL));
-}
-
 static int64_t count_rows(Lab *lab, Built table)
 {
     return lab_integer(lab, lab_text(lab, "select count(*) from %s", table.sql));
@@ -58,11 +45,11 @@ Strings volatile_columns_find(Lab *lab, const ComparePlan *plan, const Compariso
     Variant legacy = variant_of(&lab->replay->legacy);
     Variant microbatch = variant_of(&lab->replay->microbatch);
     Strings names = {0};
-    if (comparison->legacy_stray.extra * 2 > comparison->legacy_rows || reads_clock(lab, &legacy)) {
+    if (comparison->legacy_stray.extra * 2 > comparison->legacy_rows || lab_reads_clock(lab, &legacy)) {
         add_volatile_of(lab, plan, &legacy, SIDE_LEGACY, &names);
     }
     if (comparison->microbatch_stray.extra && !lab_same_query(lab) &&
-        (comparison->microbatch_stray.extra * 2 > comparison->microbatch_rows || reads_clock(lab, &microbatch))) {
+        (comparison->microbatch_stray.extra * 2 > comparison->microbatch_rows || lab_reads_clock(lab, &microbatch))) {
         add_volatile_of(lab, plan, &microbatch, SIDE_MICROBATCH, &names);
     }
     return lab->failed ? (Strings){0} : names;
@@ -87,7 +74,7 @@ void cause_volatile(Diagnosis *diagnosis)
         return;
     }
     if (diagnosis->severity == SEVERITY_WARNING) { /* the warning on the column says it all */
-        ledger_claim(&diagnosis->ledger, amount_alike(diagnosis));
+        ledger_claim(&diagnosis->ledger, amount_alike(diagnosis), SIDE_UNKNOWN);
         return;
     }
     for (size_t i = 0; i < columns.count; i++) {

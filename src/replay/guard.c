@@ -4,6 +4,8 @@
 #include "sql/redirect.h"
 #include "sql/statement.h"
 
+#include <string.h>
+
 #define READ_ONLY_VIOLATION "25006"
 
 /* Its opening words: enough to know it by, and without the literals that change from run to run. */
@@ -24,12 +26,33 @@ static const char *summary(Sql sql, const char *statement)
                         count < tokens.count ? " ..." : "");
 }
 
+/* Whether a statement that is not run may be meant to change the model's own rows, as in a DO block. */
+static bool may_change_this(Sql sql, const Statement *statement, const char *folded_text, const char *folded_name)
+{
+    Tokens tokens = sql_code_tokens(sql.arena, &sql.dialect->lexicon, statement->text);
+    const Relation *target = &statement->target;
+    if (target->identifier.text) {
+        return statement->kind == STATEMENT_CHANGE && text_equal_folded(target->identifier.text, folded_name);
+    }
+    return !token_in(token_at(tokens, 0), "grant revoke comment create alter drop") && strstr(folded_text, folded_name);
+}
+
+static void note_once(Version *version, Strings *list, const char *text)
+{
+    if (!strings_contain(*list, text)) {
+        LIST_PUSH(&version->arena, list, arena_strdup(&version->arena, text));
+    }
+}
+
 static bool skip(Player *player, const Statement *statement)
 {
     Version *version = player->variant->version;
-    const char *text = summary(db_sql(version->db, player->arena), statement->text);
-    if (!strings_contain(version->skipped_writes, text)) {
-        LIST_PUSH(&version->arena, &version->skipped_writes, arena_strdup(&version->arena, text));
+    Sql sql = db_sql(version->db, player->arena);
+    const char *name = text_lower(sql.arena, version->node->relation.identifier.text);
+    const char *text = text_lower(sql.arena, sql_one_line(sql.arena, &sql.dialect->lexicon, statement->text));
+    note_once(version, &version->skipped_writes, summary(sql, statement->text));
+    if (may_change_this(sql, statement, text, name)) {
+        note_once(version, &version->skipped_on_this, text_replace(sql.arena, text, name, "this"));
     }
     return true;
 }

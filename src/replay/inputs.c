@@ -36,7 +36,7 @@ static bool refuse_unreadable(const Replay *replay, const char *from, TimeColumn
     }
     if (rows.count) {
         error_set(err, ERROR_INPUT, "it holds '%s', which is not a time", rows_text(&rows, 0, 0));
-        return error_hint(err, "Times must be ISO text with the year first, or epoch numbers.");
+        return error_hint(err, "Times must be ISO text with the year first, or epoch seconds.");
     }
     return true;
 }

@@ -87,10 +87,11 @@ static const char *as_it_stood(const Player *player, const Input *input, const c
 {
     Sql sql = player_sql(player);
     Window left_out = player->replay->left_out;
-    Instant changes = player->variant->arrivals_only ? replay_last_run(player->replay) : player->now;
+    Instant arrivals = player->variant->final_inputs ? replay_last_run(player->replay) : player->now;
+    Instant changes = player->variant->arrivals_only ? replay_last_run(player->replay) : arrivals;
     Strings conditions = {0};
     if (input->loaded.sql) {
-        LIST_PUSH(sql.arena, &conditions, null_or(sql, input->loaded, "<=", input->driving ? player->now : changes));
+        LIST_PUSH(sql.arena, &conditions, null_or(sql, input->loaded, "<=", input->driving ? arrivals : changes));
     }
     if (input->removed.sql && !input->keeps_removed) {
         LIST_PUSH(sql.arena, &conditions, null_or(sql, input->removed, ">", changes));

@@ -17,6 +17,7 @@ typedef struct {
     const char *hidden_in_this; /* an sql_epoch: `this` hides the rows that lie in the future by it */
     int64_t hidden_beyond;      /* how far ahead of the clock the future starts */
     bool without_predicates;    /* config.predicates is empty, and stays so */
+    bool final_inputs;          /* every run sees them as the last does */
     bool arrivals_only;         /* of all changes to the inputs, only the driving rows' arrival is still to come */
     int64_t clock_lead;         /* the clock runs this far ahead, while the inputs stay as they are */
     Instants runs;              /* in place of the replay's; or empty */

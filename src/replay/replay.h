@@ -82,6 +82,7 @@ typedef struct {
     bool session_changed;
     bool hook_sets_session; /* in a pre-hook, which dbt runs before the first batch alone */
     Strings skipped_writes;
+    Strings skipped_on_this;    /* those that may change its own rows, whole and without its name */
     const char *untimed_driver; /* one with neither a load time nor an event time, so always there; or NULL */
 } Version;
 

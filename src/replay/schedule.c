@@ -47,27 +47,43 @@ static bool add_loads(Player *player, const Input *input, Loads *loads, Error *e
     return true;
 }
 
-/* Of the driving inputs, or for want of those the joined ones, up to now. *span ends at NO_INSTANT where there is none.
- */
-static bool measure_loads(Replay *replay, Loads *loads, Window *span, Error *err)
+static bool add_version_loads(Replay *replay, Version *version, bool driving, Strings *measured, Loads *loads,
+                              Error *err)
 {
-    Variant variant = variant_of(&replay->microbatch);
+    Variant variant = variant_of(version);
     Player player = {.arena = replay->arena, .replay = replay, .variant = &variant, .now = instant_now()};
-    for (int driving = 1; driving >= 0 && !loads->count; driving--) {
-        for (size_t i = 0; i < variant.version->inputs.count; i++) {
-            const Input *input = variant.version->inputs.items[i];
-            if (input->loaded.sql && input->driving == driving && !add_loads(&player, input, loads, err)) {
+    for (size_t i = 0; i < version->inputs.count; i++) {
+        const Input *input = version->inputs.items[i];
+        const char *name = input->table ? input->table : input->label;
+        if (input->loaded.sql && input->driving == driving && !strings_contain(*measured, name)) {
+            LIST_PUSH(replay->arena, measured, name);
+            if (!add_loads(&player, input, loads, err)) {
                 return false;
             }
         }
     }
+    return true;
+}
+
+/* Of the driving inputs, or for want of those the joined ones, up to now. *span ends at NO_INSTANT where there is none.
+ */
+static bool measure_loads(Replay *replay, Loads *loads, Window *span, Error *err)
+{
+    for (int driving = 1; driving >= 0 && !loads->count; driving--) {
+        Strings measured = {0};
+        if (!add_version_loads(replay, &replay->microbatch, driving, &measured, loads, err) ||
+            !add_version_loads(replay, &replay->legacy, driving, &measured, loads, err)) {
+            return false;
+        }
+    }
+    Instant now = instant_now();
     *span = (Window){INT64_MAX, NO_INSTANT};
     for (size_t i = 0; i < loads->count; i++) {
         Window times = loads->items[i].times;
         span->start = times.start < span->start ? times.start : span->start;
         span->end = times.end > span->end ? times.end : span->end;
     }
-    span->end = span->end < player.now ? span->end : player.now;
+    span->end = span->end < now ? span->end : now;
     return true;
 }
 

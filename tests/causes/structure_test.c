@@ -1,7 +1,6 @@
 /* Causes that lie in the models. Each test first replays a sound rewrite of the same legacy model. */
 #include "tests/support/migration.h"
 
-#define KEYED MICROBATCH(DAILY ", unique_key='id'")
 #define TOTALS(day) "select cast(" day " as date) as day, sum(amount) as revenue from " EVENTS " group by 1"
 #define BY_DAY INCREMENTAL("unique_key='day'")
 #define BATCHED_BY_DAY(config) MICROBATCH("event_time='day', begin='2025-02-01', " config)
@@ -210,4 +209,14 @@ Test(causes, a_column_that_only_the_rewrite_makes_volatile)
         migration_replay((Migration){.legacy = MERGE "select id, occurred_at, 0.5::float as luck from " EVENTS,
                                      .microbatch = KEYED "select id, occurred_at, random() as luck from " EVENTS});
     expect_text(replayed_causes(replayed), "~volatile_column both 0, logic both 288");
+}
+
+Test(causes, a_spine_of_dates_lets_each_batch_overwrite_the_others)
+{
+#define SPINE                                                                                                       \
+    "select cast(d as date) as day, count(id) as events from generate_series(timestamptz '2025-03-01Z', now(), '1 " \
+    "day') as d left join " EVENTS " on cast(occurred_at as date) = d group by 1"
+    expect_text(
+        replayed_causes(migration_replay((Migration){.legacy = BY_DAY SPINE, .microbatch = KEYED_BY_DAY SPINE})),
+        "cross_batch microbatch 24");
 }

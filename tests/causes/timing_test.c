@@ -261,3 +261,25 @@ Test(causes, a_second_copy_has_an_arrival_of_its_own)
                         .flags = "--warehouse snowflake"},
             "lookback microbatch 1!");
 }
+
+Test(causes, each_side_answers_for_its_own_copies_of_one_row)
+{
+    planted((Migration){.change = LATE(3, "60") "update raw.events set id = null where id = 60;"},
+            "deduplication legacy 1, lookback microbatch 1!");
+}
+
+Test(causes, rows_that_aged_out_are_not_late)
+{
+#define ROLLING SELECT_EVENTS "where occurred_at > current_date - 5"
+    expect_text(replayed_causes(migration_replay((Migration){.legacy = MERGE ROLLING, .microbatch = KEYED ROLLING})),
+                "~stale_update both 84");
+}
+
+Test(causes, a_joined_row_that_comes_late_gets_a_lookback)
+{
+    planted((Migration){.change = "update raw.users set _loaded_at = '2025-03-06 01:00Z' where user_id = 0;",
+                        .legacy = MERGE JOINED,
+                        .microbatch = KEYED JOINED,
+                        .users_config = "{loaded_at_field: _loaded_at}"},
+            "stale_update microbatch 16!");
+}

@@ -90,3 +90,12 @@ const char *replayed_causes(Replayed replayed)
     }
     return strings_join(test_arena(), causes, ", ");
 }
+
+void expect_refusal(Replayed replayed, const char *cause, const char *next_step)
+{
+    cr_expect_eq(replayed.outcome.status, 2);
+    expect_text(json_text_at(replayed.model, "verdict"), "error");
+    expect_holds(replayed.outcome.err, cause);
+    expect_holds(replayed.outcome.err, next_step);
+    expect_text(test_select(replayed.url, SCRATCH_TABLES), "0");
+}

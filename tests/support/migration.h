@@ -18,6 +18,10 @@
     WHEN_INCREMENTAL("where occurred_at >= (select max(occurred_at) from {{ this }}) - interval '" #days " days'")
 #define MICROBATCH(config) INCREMENTAL("incremental_strategy='microbatch', " config)
 #define DAILY "event_time='occurred_at', batch_size='day', begin='2025-03-01'"
+#define KEYED MICROBATCH(DAILY ", unique_key='id'")
+#define ONE_LATE_ROW "update raw.events set _loaded_at = '2025-03-09 01:00Z' where id = 60;"
+#define SCRATCH_TABLES \
+    "select count(*) from pg_tables where schemaname not in ('raw', 'pg_catalog', 'information_schema')"
 
 /* A field that is NULL takes the sound shop's. */
 typedef struct {
@@ -43,6 +47,8 @@ Replayed migration_replay(Migration migration);
 json_t *replayed_finding(Replayed replayed, const char *code);
 /* Each error and warning as "code side rows", with a ! where its fix is verified and a ~ before a warning. */
 const char *replayed_causes(Replayed replayed);
+/* Exit status 2 with both texts, and no scratch left. */
+void expect_refusal(Replayed replayed, const char *cause, const char *next_step);
 /* A string, or any other value as compact JSON. */
 const char *json_text_at(const json_t *root, const char *path);
 
