@@ -34,7 +34,7 @@ static const struct Spelling SPELLING = {
         "case when $1 !~ '" STARTS_AS_DATE "' then null "
         "when $1 ~ '" ENDS_IN_OFFSET "' then " IN_UTC("cast($1 as timestamptz)") " else cast($1 as timestamp) end",
     /* Its extract(epoch) is a 32-bit integer. */
-    .time.epoch = "datediff(second, timestamp '1970-01-01', $1)",
+    .time.epoch = "datediff(second, timestamp '1970-01-01', date_trunc('second', $1))",
     .time.day = "cast($1 as date)",
     .time.wall_literal = "timestamp '$1'",
     .time.zoned_literal = "timestamptz '$1+00'",

@@ -16,6 +16,7 @@ import time
 import warnings
 from pathlib import Path
 
+import kinds
 import shop
 import table_causes
 import tables
@@ -167,6 +168,7 @@ class Suite:
         yield "replay: dry run", self.check_dry_run()
         yield from tables.checks(self)
         yield from table_causes.checks(self)
+        yield from kinds.checks(self)
         yield "clean", self.check_clean()
 
     def unexpected_refusals(self):
