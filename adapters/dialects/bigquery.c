@@ -29,7 +29,7 @@ static const struct Spelling SPELLING = {
     .time.wall[KIND_INTEGER] = "case when " IN_CALENDAR " then timestamp_micros(cast(($1) * 1000000 as int64)) end",
     .time.wall[KIND_TEXT] = "case when regexp_contains($1, '" ENDS_IN_OFFSET "') then safe_cast($1 as timestamp) "
                             "else timestamp(safe_cast($1 as datetime), 'UTC') end",
-    .time.epoch = "unix_seconds($1)",
+    .time.epoch = "unix_seconds(timestamp_trunc($1, second))",
     .time.day = "date($1, 'UTC')",
     .time.wall_literal = "datetime '$1'",
     .time.zoned_literal = "timestamp '$1+00'",
