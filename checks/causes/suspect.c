@@ -110,7 +110,10 @@ const char *suspect_cut_off_by(Diagnosis *diagnosis, const Suspect *suspect, Win
         }
     }
     const char *whole = suspect_count(diagnosis, suspect, lab_unbatched(lab, &drivers_cut, &cut).sql);
-    return amount_where(lab, lab_text(lab, "%s = %s", whole, suspect_batches(diagnosis, suspect).count), blame);
+    const char *batched = suspect_batches(diagnosis, suspect).count;
+    /* Both may lack a row and yet give different ones in its place. */
+    const char *rivals = ledger_partners(&diagnosis->ledger, lab_text(lab, "%s > %s", batched, whole));
+    return amount_where(lab, lab_text(lab, "%s = %s and %s = 0", whole, batched, rivals), blame);
 }
 
 void suspect_adopt(Diagnosis *diagnosis, Suspect *suspect, const Variant *variant)

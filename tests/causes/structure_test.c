@@ -220,3 +220,12 @@ Test(causes, a_spine_of_dates_lets_each_batch_overwrite_the_others)
         replayed_causes(migration_replay((Migration){.legacy = BY_DAY SPINE, .microbatch = KEYED_BY_DAY SPINE})),
         "cross_batch microbatch 24");
 }
+
+Test(causes, begin_does_not_answer_for_a_window)
+{
+    Replayed replayed =
+        migration_replay((Migration){.change = "update raw.events set occurred_at = '2025-02-20Z' where id = 0;",
+                                     .legacy = MERGE NUMBERED("user_id"),
+                                     .microbatch = KEYED NUMBERED("user_id")});
+    expect_text(replayed_causes(replayed), "cross_batch microbatch 270, begin microbatch 1!");
+}
