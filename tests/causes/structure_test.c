@@ -227,5 +227,6 @@ Test(causes, begin_does_not_answer_for_a_window)
         migration_replay((Migration){.change = "update raw.events set occurred_at = '2025-02-20Z' where id = 0;",
                                      .legacy = MERGE NUMBERED("user_id"),
                                      .microbatch = KEYED NUMBERED("user_id")});
-    expect_text(replayed_causes(replayed), "cross_batch microbatch 270, begin microbatch 1!");
+    /* The old row, and the three of its user on the first day, which one long batch would number alike. */
+    expect_text(replayed_causes(replayed), "cross_batch microbatch 264, begin microbatch 7");
 }
