@@ -104,8 +104,8 @@ static bool check_proposal(const Study *study, Error *err)
     }
     if (proposal->lookback_guessed) {
         error_set(err, ERROR_INPUT, "%s", proposal->lookback_reason);
-        return error_hint(
-            err, "Give the source a loaded_at_field and convert with --db, or set lookback in the model's config.");
+        return error_hint(err, "Convert with --db and a load time, by --loaded-at or the source's loaded_at_field, or "
+                               "set lookback in the model's config.");
     }
     if (study->request->warehouse->batch_needs_key && !proposal->key.count) {
         error_set(err, ERROR_INPUT, "microbatch on %s needs a unique key, and none is known",
@@ -396,10 +396,10 @@ static bool check_model(const Project *project, const Node *model, Error *err)
     return true;
 }
 
-bool convert_model(Arena *arena, const Project *project, const Node *model, const Warehouse *warehouse, Db *db,
-                   Conversion *out, Error *err)
+bool convert_model(Arena *arena, AuditRequest request, Conversion *out, Error *err)
 {
-    AuditRequest request = {.project = project, .model = model, .warehouse = warehouse, .db = db, .now = instant_now()};
+    const Project *project = request.project;
+    const Node *model = request.model;
     Study study;
     Rewrite rewrite = {.arena = arena, .project = project, .study = &study};
     /* The file as it is saved: dbt trims a model's code. */

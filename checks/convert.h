@@ -2,17 +2,15 @@
 #ifndef CHECKS_CONVERT_H
 #define CHECKS_CONVERT_H
 
-#include "dbt/project.h"
-#include "dbt/warehouse.h"
+#include "checks/audit.h"
 
 typedef struct {
     FileOverlays files; /* each changed or new file, whole */
     Strings notes;      /* what was chosen or guessed, and which other models it touches */
 } Conversion;
 
-/* `db` may be NULL. Where it cannot be sure it fails, and the error says what a person must do. */
-MUST_CHECK bool convert_model(Arena *arena, const Project *project, const Node *model, const Warehouse *warehouse,
-                              Db *db, Conversion *out, Error *err);
+/* Where it cannot be sure it fails, and the error says what a person must do. */
+MUST_CHECK bool convert_model(Arena *arena, AuditRequest request, Conversion *out, Error *err);
 
 /* The model with what a person chose for it: `event_time` may be NULL, and `begin` NO_INSTANT. */
 const Node *convert_choose(Arena *arena, const Node *model, const char *event_time, Instant begin);

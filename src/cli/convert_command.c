@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "checks/convert.h"
 #include "checks/convert/diff.h"
+#include "cli/conversion_request.h"
 #include "cli/model_settings.h"
 #include "cli/output.h"
 #include "cli/workspace.h"
@@ -50,9 +51,7 @@ static bool run_convert(Invocation *invocation, Error *err)
         !model_settings_apply(arena, workspace.project, model, &invocation->arguments, &settings, err)) {
         return false;
     }
-    model = convert_choose(arena, model, option_text(&settings, OPTION_EVENT_TIME),
-                           option_time(&settings, OPTION_BEGIN, 0));
-    if (!convert_model(arena, workspace.project, model, workspace.warehouse, workspace.db, &conversion, err)) {
+    if (!convert_model(arena, conversion_request(invocation, &workspace, model, &settings), &conversion, err)) {
         return false;
     }
     FileChange *changes = ARENA_ARRAY(arena, FileChange, conversion.files.count);
@@ -88,6 +87,7 @@ static const CommandOption CONVERT_OPTIONS[] = {
     {OPTION_WRITE, "Apply the rewrite to the project's files.", NULL},
     {OPTION_EVENT_TIME, "The model's event time, where nothing in the project says which column that is.", NULL},
     {OPTION_BEGIN, "Where its history starts. Default: the oldest row, which takes a database.", NULL},
+    {OPTION_LOADED_AT, "An input's load time, to measure lateness by. Default: the source's loaded_at_field.", NULL},
     {OPTION_WAREHOUSE, "The warehouse to write the config for. Default: the connection's or the profile's.", NULL},
     {0},
 };

@@ -1,4 +1,5 @@
 #include "checks/convert.h"
+#include "cli/conversion_request.h"
 #include "cli/gate.h"
 #include "cli/model_settings.h"
 #include "cli/replay_job.h"
@@ -6,10 +7,14 @@
 #include "dbt/changes.h"
 
 /* The rewrite that `convert` would write, in a copy of the project. */
-static bool use_conversion(Arena *arena, const Workspace *workspace, ReplayJob *job, ModelReport *model, Error *err)
+static bool use_conversion(Invocation *invocation, const Workspace *workspace, ReplayJob *job, ModelReport *model,
+                           Error *err)
 {
+    Arena *arena = invocation->arena;
+    Arguments settings;
     Conversion conversion;
-    if (!convert_model(arena, workspace->project, job->legacy, workspace->warehouse, workspace->db, &conversion, err)) {
+    if (!model_settings_apply(arena, workspace->project, job->legacy, &invocation->arguments, &settings, err) ||
+        !convert_model(arena, conversion_request(invocation, workspace, job->legacy, &settings), &conversion, err)) {
         return false;
     }
     ProjectOptions options = workspace->project->options;
@@ -55,7 +60,7 @@ static bool choose_versions(Invocation *invocation, const Workspace *workspace, 
         error_set(err, ERROR_INPUT, "both operands name %s", job->legacy->name);
         return error_hint(err, "Give the old model and its rewrite, or one model and --state with the old checkout.");
     }
-    return job->legacy != job->microbatch || use_conversion(invocation->arena, workspace, job, model, err);
+    return job->legacy != job->microbatch || use_conversion(invocation, workspace, job, model, err);
 }
 
 static bool run(Invocation *invocation, Error *err)

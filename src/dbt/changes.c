@@ -185,7 +185,7 @@ static void add_changed_inputs(Arena *arena, State before, State after, Strings 
         } else if (!text_equal(config_text(old, "event_time"), config_text(parent, "event_time"))) {
             strings_addf(arena, changes, "event_time of %s", node_label(arena, parent));
         } else if (parent->kind == NODE_SOURCE &&
-                   !text_equal(old->relation.identifier.text, parent->relation.identifier.text)) {
+                   !relation_matches(&(Relation){.identifier = old->relation.identifier}, &parent->relation)) {
             strings_addf(arena, changes, "identifier of %s", node_label(arena, parent));
         }
     }
@@ -241,7 +241,7 @@ static MacroSources writing_macros(Arena *arena, const Project *project, const N
                                   "get_merge_sql get_merge_update_columns get_delete_insert_merge_sql "
                                   "get_insert_into_sql get_insert_overwrite_merge_sql get_incremental_merge_sql "
                                   "get_incremental_delete_insert_sql get_incremental_insert_overwrite_sql "
-                                  "get_incremental_append_sql",
+                                  "get_incremental_append_sql materialization_incremental",
                                   ' ');
     strings_addf(arena, &names, "get_incremental_%s_sql",
                  text_replace(arena, strategy ? strategy : "default", "+", "_"));

@@ -22,8 +22,7 @@ static Conversion converted(const char *model, const char *warehouse, const char
     Error err;
     Conversion conversion;
     AuditRequest request = audited_request(model, warehouse, url);
-    assert_ok(
-        convert_model(test_arena(), request.project, request.model, request.warehouse, request.db, &conversion, &err));
+    assert_ok(convert_model(test_arena(), request, &conversion, &err));
     return conversion;
 }
 
@@ -39,9 +38,7 @@ static const char *refusal(const char *model, const char *warehouse)
     Error err;
     Conversion conversion;
     AuditRequest request = audited_request(model, warehouse, NULL);
-    cr_assert_not(
-        convert_model(test_arena(), request.project, request.model, request.warehouse, NULL, &conversion, &err), "%s",
-        model);
+    cr_assert_not(convert_model(test_arena(), request, &conversion, &err), "%s", model);
     return arena_printf(test_arena(), "%s %s", err.message, err.hint);
 }
 
@@ -257,4 +254,29 @@ Test(convert_command, prints_a_diff_that_applies_to_what_write_gives)
     expect_text(test_read("models/fct.sql"), patched);
     expect_holds(test_read("models/stg.yml"), "event_time: at");
     cr_expect_eq(batchproof("audit", "--fail-on", "warning").status, 0);
+}
+
+/* A file is replaced through a draft with a longer name, for which this one leaves no room. That stops root too. */
+Test(convert_command, puts_every_file_back_when_a_write_fails)
+{
+    const char *name = arena_printf(test_arena(), "m%0245d", 0);
+    const char *path = arena_printf(test_arena(), "models/%s.sql", name);
+    const char *model = MERGE(", alias='m'") "select id, at from (select id, at from {{ ref('stg') }} union all "
+                                             "select id, at from {{ ref('listed') }}) as both_inputs\n" WATERMARK;
+    const char *properties = "models:\r\n  - name: listed # kept\r\n";
+    audited_write(model);
+    cr_assert_eq(rename(file_join(test_arena(), test_directory(), "models/fct.sql"),
+                        file_join(test_arena(), test_directory(), path)),
+                 0);
+    test_write("models/stg.sql", "select * from" CLICKS);
+    test_write("models/listed.sql", "select * from" CLICKS);
+    test_write("models/listed.yml", properties);
+    Outcome outcome = batchproof("convert", name, "--begin", "2025-03-01", "--write");
+    cr_expect_eq(outcome.status, 2);
+    expect_holds(outcome.out, "models/stg.yml");
+    expect_holds(outcome.out, "models/listed.yml");
+    expect_holds(outcome.err, "No file has been changed.");
+    expect_text(test_read(path), model);
+    expect_text(test_read("models/listed.yml"), properties);
+    cr_expect_not(file_exists(file_join(test_arena(), test_directory(), "models/stg.yml")));
 }

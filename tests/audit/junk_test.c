@@ -35,7 +35,7 @@ Test(audit_junk, ends_in_a_verdict_or_an_error)
         if (round % 10 >= 8) {
             Conversion conversion;
             test_write("models/fct.sql", arena_printf(&arena, "%s%s", MERGE(""), model.code));
-            bool converted = convert_model(&arena, request.project, &model, request.warehouse, NULL, &conversion, &err);
+            bool converted = convert_model(&arena, request, &conversion, &err);
             cr_assert(converted ? conversion.files.count > 0 : err.kind == ERROR_INPUT, "%s", model.code);
         }
         arena_release(&arena);

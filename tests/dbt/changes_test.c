@@ -56,6 +56,9 @@ Test(changes, are_those_that_can_change_rows)
     expect_text(changes_after("name: raw,", "name: raw, schema: other,"), "its rendered SQL, by a var or a name");
     expect_text(changes_after("macro idle()", "macro postgres__get_merge_sql()"),
                 "the project's own macro postgres__get_merge_sql");
+    expect_text(changes_after("{% macro idle() %}2{% endmacro %}",
+                              "{% materialization incremental, adapter='postgres' %}{% endmaterialization %}"),
+                "the project's own macro materialization_incremental");
     expect_text(changes_after("tags: a", "contract: {enforced: true}"), "config contract");
     expect_text(changes_after("name: events,", "name: gone,"), "it no longer parses");
 }

@@ -48,8 +48,10 @@ Test(manifest, as_the_state_differs_only_where_the_project_does)
     test_write("models/s.yml", "sources: [{name: raw, tables: [{name: events}]}]\n");
     test_write("models/fct.sql", "{{ config(unique_key='id') }}\n{{ one() }} {{ source('raw', 'events') }}\n");
     const Project *project = load_project((ProjectOptions){0});
-    const char *cases[][3] = {
-        {"v12", "v12", ""}, {"%}1{%", "%}2{%", "macro one"}, {"03-01T", "03-02T", "config begin"}};
+    const char *cases[][3] = {{"v12", "v12", ""},
+                              {"%}1{%", "%}2{%", "macro one"},
+                              {"03-01T", "03-02T", "config begin"},
+                              {"Events", "clicks", "identifier of raw.events"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const Project *state = NULL;
         Error err;

@@ -156,4 +156,6 @@ Test(strategy_config, tells_what_a_replay_leaves_out)
     expect_holds(gaps_of("postgres", "`indexes`: [{`columns`: [`id`, `at`], `unique`: true}]"), "index on id, at");
     expect_text(gaps_of("snowflake", "`strategy`: `microbatch`, `contract`: {`enforced`: false}"), "");
     expect_text(gaps_of("postgres", "`indexes`: [{`columns`: [`id`]}]"), "");
+    test_write("macros/incremental.sql", "{% materialization incremental, default %}{% endmaterialization %}");
+    expect_holds(gaps_of("postgres", ""), "materialization_incremental");
 }

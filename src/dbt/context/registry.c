@@ -35,6 +35,15 @@ static void add_macro(Macros *macros, const char *package, const char *path, Def
     LIST_PUSH(macros->arena, &macros->all, macro);
 }
 
+/* It is never run, and is kept so that one which replaces dbt's own can be noticed. */
+static void add_materialization(Macros *macros, const char *package, const char *path, Definition definition)
+{
+    Error *problem = ARENA_NEW(macros->arena, Error);
+    error_set(problem, ERROR_INPUT, "the materialization %s cannot be called", definition.name);
+    definition.name = arena_printf(macros->arena, "materialization_%s", definition.name);
+    add_macro(macros, package, path, definition, problem);
+}
+
 static bool add_template(Macros *macros, const char *package, const char *path, JinjaSource source, Error *err)
 {
     const Template *template = NULL;
@@ -46,6 +55,8 @@ static bool add_template(Macros *macros, const char *package, const char *path, 
     for (size_t i = 0; i < definitions.count; i++) {
         if (text_equal(definitions.items[i].tag, "macro")) {
             add_macro(macros, package, path, definitions.items[i], NULL);
+        } else if (text_equal(definitions.items[i].tag, "materialization")) {
+            add_materialization(macros, package, path, definitions.items[i]);
         }
     }
     return true;

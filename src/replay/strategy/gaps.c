@@ -32,6 +32,7 @@ static void add_overrides(Arena *arena, const Project *project, const Warehouse 
 {
     const char *strategy = strategy_name(warehouse, config);
     const char *own = text_replace(arena, config->strategy ? config->strategy : "default", "+", "_");
+    add_override(arena, project, warehouse, "materialization_incremental", gaps);
     add_override(arena, project, warehouse, arena_printf(arena, "get_incremental_%s_sql", own), gaps);
     if (config->microbatch && warehouse->batch_write == BATCH_MERGES) {
         strategy = "merge";
