@@ -32,7 +32,7 @@ static bool write_changes(const FileChange *changes, size_t count, Error *err)
             while (++i < count) {
                 undo(&changes[i]);
             }
-            return error_hint(err, "No file has been changed.");
+            return error_wrap(err, "no file has been changed");
         }
     }
     return true;

@@ -275,7 +275,7 @@ Test(convert_command, puts_every_file_back_when_a_write_fails)
     cr_expect_eq(outcome.status, 2);
     expect_holds(outcome.out, "models/stg.yml");
     expect_holds(outcome.out, "models/listed.yml");
-    expect_holds(outcome.err, "No file has been changed.");
+    expect_holds(outcome.err, "no file has been changed: cannot write");
     expect_text(test_read(path), model);
     expect_text(test_read("models/listed.yml"), properties);
     cr_expect_not(file_exists(file_join(test_arena(), test_directory(), "models/stg.yml")));

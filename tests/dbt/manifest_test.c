@@ -45,7 +45,7 @@ Test(manifest, as_the_state_differs_only_where_the_project_does)
 {
     write_project("models: {+materialized: incremental, +begin: 2025-03-01, +post_hook: analyze}\n");
     test_write("macros/m.sql", "\n{% macro one() %}1{% endmacro %}\n");
-    test_write("models/s.yml", "sources: [{name: raw, tables: [{name: events}]}]\n");
+    test_write("models/s.yml", "sources: [{name: raw, tables: [{name: events, identifier: Events}]}]\n");
     test_write("models/fct.sql", "{{ config(unique_key='id') }}\n{{ one() }} {{ source('raw', 'events') }}\n");
     const Project *project = load_project((ProjectOptions){0});
     const char *cases[][3] = {{"v12", "v12", ""},
