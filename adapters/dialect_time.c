@@ -22,7 +22,16 @@ static const char *wall_time(Sql sql, const char *value, ColumnKind kind)
     if (kind == KIND_TEXT || !patterns[kind]) {
         return spell(sql.arena, patterns[KIND_TEXT], sql_to_text(sql, value, &(Column){.kind = kind}));
     }
-    return spell(sql.arena, patterns[kind], value);
+    const char *wall = spell(sql.arena, patterns[kind], value);
+    if (kind != KIND_INTEGER) {
+        return wall;
+    }
+    /* 20250301 is a date, as marts often keep them, and not a second of August 1970. */
+    const char *digits = sql_to_text(sql, sql_to_integer(sql, value), &(Column){.kind = KIND_INTEGER});
+    const char *date =
+        spell(sql.arena, "(substring($1, 1, 4) || '-' || substring($1, 5, 2) || '-' || substring($1, 7, 2))", digits);
+    return spell(sql.arena, "case when ($1) between 19000101 and 21991231 then $2 else $3 end", value,
+                 spell(sql.arena, patterns[KIND_TEXT], date), wall);
 }
 
 const char *sql_epoch(Sql sql, const char *value, ColumnKind kind)
