@@ -99,7 +99,10 @@ SQLRETURN SQLGetInfo(SQLHDBC connection, SQLUSMALLINT question, SQLPOINTER buffe
     if (question == SQL_DRIVER_ODBC_VER) {
         return give_text("03.52", buffer, size, length);
     }
-    return question == SQL_DBMS_NAME ? give_text(answered(connection, "dbms"), buffer, size, length) : SQL_ERROR;
+    if (question == SQL_DBMS_NAME) {
+        return give_text(answered(connection, "dbms"), buffer, size, length);
+    }
+    return SQL_ERROR;
 }
 
 SQLRETURN SQLExecDirect(SQLHSTMT handle, SQLCHAR *text, SQLINTEGER length)
