@@ -293,6 +293,31 @@ Strings changes_to_writing(Arena *arena, const Project *state, const Node *befor
     return changes;
 }
 
+static void add_changed_vars(Arena *arena, State before, State after, const char *jinja, Strings *names)
+{
+    for (const char *at = strstr(jinja, "var("); at; at = strstr(at + 1, "var(")) {
+        const char *start = at + strlen("var(") + strspn(at + strlen("var("), " \t\n'\"");
+        const char *name = arena_strndup(arena, start, strcspn(start, "'\",)"));
+        const json_t *old = macros_var(before.project->macros, before.node->package, name);
+        const json_t *current = macros_var(after.project->macros, after.node->package, name);
+        if ((old || current) && !json_equal(old, current) && !strings_contain(*names, name)) {
+            LIST_PUSH(arena, names, name);
+        }
+    }
+}
+
+/* By the names that its text mentions: a branch that turns on a query's result is not rendered without a database. */
+static Strings changed_vars(Arena *arena, State before, State after)
+{
+    Strings names = {0};
+    MacroSources macros = macros_used_by(arena, after.project->macros, after.node);
+    add_changed_vars(arena, before, after, after.node->code, &names);
+    for (size_t i = 0; i < macros.count; i++) {
+        add_changed_vars(arena, before, after, macros.items[i]->source, &names);
+    }
+    return names;
+}
+
 static Strings find_changes(Arena *arena, State before, State after)
 {
     Strings changes = {0};
@@ -313,6 +338,9 @@ static Strings find_changes(Arena *arena, State before, State after)
     }
     /* A manifest has no vars, and names its tables for another target, so its rendered SQL would show nothing. */
     bool comparable = !before.project->options.manifest && !after.project->options.manifest && !after.node->python;
+    if (comparable) {
+        add_list(arena, &changes, "var", changed_vars(arena, before, after));
+    }
     if (changes.count == 0 && comparable && !text_equal(all_sql(arena, before), all_sql(arena, after))) {
         LIST_PUSH(arena, &changes, "its rendered SQL, by a var or a name");
     }

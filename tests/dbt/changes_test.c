@@ -6,7 +6,7 @@
 
 static const char *const FILES[][2] = {
     {"dbt_project.yml",
-     "name: shop\nvars: {days: 3, unused: 1}\nmodels: {shop: {fct: {+materialized: incremental}}}\n"},
+     "name: shop\nvars: {days: 3, hidden: 1, unused: 1}\nmodels: {shop: {fct: {+materialized: incremental}}}\n"},
     {"macros/m.sql", "{% macro outer() %}{{ inner() }}{% endmacro %}\n{% macro inner() %}1{% endmacro %}\n"
                      "{% macro idle() %}2{% endmacro %}\n"},
     {"models/s.yml", "sources: [{name: raw, tables: [{name: events, config: {event_time: at}}]}]\n"
@@ -16,7 +16,8 @@ static const char *const FILES[][2] = {
     {"models/fct.sql",
      "{{ config(begin=modules.datetime.datetime.now(), incremental_predicates=[run_started_at ~ '']) }}"
      "select {{ outer() }} from {{ source('raw', 'events') }}, {{ ref('view') }}, {{ ref('cte') }}\n"
-     "{% if is_incremental() %} where {{ var('days') }} {% endif %}"},
+     "{% if is_incremental() %} where {{ var('days') }} {% endif %}"
+     "{% if execute and run_query('select 7')[0][0] == 7 %} {{ var('hidden') }} {% endif %}"},
 };
 
 TestSuite(changes, .init = enter_test_directory);
@@ -51,7 +52,8 @@ Test(changes, are_those_that_can_change_rows)
     expect_text(changes_after("%}1{%", "%}9{%"), "macro inner");
     expect_text(changes_after("event_time: at", "event_time: loaded"), "event_time of raw.events");
     expect_text(changes_after("select 4", "select 9"), "ephemeral model cte");
-    expect_text(changes_after("days: 3", "days: 9"), "its rendered SQL, by a var or a name");
+    expect_text(changes_after("days: 3", "days: 9"), "var days");
+    expect_text(changes_after("hidden: 1", "hidden: 9"), "var hidden");
     expect_text(changes_after("name: events,", "name: events, identifier: other,"), "identifier of raw.events");
     expect_text(changes_after("name: raw,", "name: raw, schema: other,"), "its rendered SQL, by a var or a name");
     expect_text(changes_after("macro idle()", "macro postgres__get_merge_sql()"),
