@@ -8,6 +8,7 @@ import argparse
 import importlib
 import json
 import os
+import re
 import sqlite3
 import subprocess
 import sys
@@ -183,7 +184,7 @@ def main():
     parser.add_argument("--batchproof", type=Path, required=True)
     parser.add_argument("--driver", type=Path, required=True, help="odbc_bridge.c, built")
     parser.add_argument("--adapters", type=Path, required=True, help="an environment that holds dbt's adapters")
-    parser.add_argument("--only", default="", help="run the checks whose name holds this")
+    parser.add_argument("--only", default="", help="run the checks whose name matches this regular expression")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     os.environ["TZ"] = "UTC"
@@ -192,7 +193,7 @@ def main():
     with tempfile.TemporaryDirectory() as directory:
         suite = Suite(options, Path(directory))
         for name, check in suite.checks():
-            if options.only in name:
+            if re.search(options.only, name):
                 faults = list(check) + suite.unexpected_refusals()
                 outcomes.append(not faults)
                 print(f"{'FAIL' if faults else 'ok  '} {options.warehouse} {name}", *faults, sep="\n    ", flush=True)
