@@ -1,5 +1,7 @@
 #include "checks/causes/finding.h"
 
+#include "dbt/batch.h"
+
 #include <string.h>
 
 enum {
@@ -116,6 +118,9 @@ void finding_verify(Diagnosis *diagnosis, Finding *finding, const Suspect *suspe
     Lab *lab = diagnosis->lab;
     int64_t more = replay_batches(lab->replay, &variant->config, NO_INSTANT) -
                    replay_batches(lab->replay, &suspect->variant.config, NO_INSTANT);
+    for (size_t i = 0; i < variant->backfills.count; i++) {
+        more += batch_count(variant->config.batch_size, variant->backfills.items[i]);
+    }
     if (more > MOST_BATCHES_TO_VERIFY) {
         finding->fix.text = lab_text(lab, "%s This was not tried, as it takes %s more batches.", finding->fix.text,
                                      text_number(lab->arena, more));

@@ -44,7 +44,8 @@ void cause_schema(Diagnosis *diagnosis)
         strings_addf(lab->arena, &differences, "%s is %s in legacy and %s in microbatch", column->name,
                      type_or_absent(column->legacy_type), type_or_absent(column->microbatch_type));
     }
-    finding->message = lab_text(lab, "The columns differ: %s.", strings_join(lab->arena, differences, "; "));
+    finding->subject = strings_join(lab->arena, differences, "; "); /* so that a baseline covers no further one */
+    finding->message = lab_text(lab, "The columns differ: %s.", finding->subject);
     finding->fix.text = "Select the same columns, with the same types, in both versions. If the change is meant, "
                         "leave the column out of the comparison with --ignore-column.";
 }

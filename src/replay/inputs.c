@@ -41,6 +41,28 @@ static bool refuse_unreadable(const Replay *replay, const char *from, TimeColumn
     return true;
 }
 
+/* Any number reads as epoch seconds, and an id taken for a load time would put every row in 1970. */
+static bool refuse_small_numbers(const Replay *replay, const char *from, TimeColumn time, Error *err)
+{
+    enum {
+        LEAST_LIKELY_EPOCH = 315532800
+    }; /* 1980 */
+    Sql sql = db_sql(replay->db, replay->arena);
+    Rows rows = {0};
+    if (time.kind != KIND_DATE && time.kind != KIND_TIMESTAMP && time.kind != KIND_TIMESTAMP_ZONED &&
+        !db_query_read_only(
+            replay->db, sql.arena,
+            arena_printf(sql.arena, "select max(%s) from %s as t", sql_epoch(sql, time.sql, time.kind), from), &rows,
+            err)) {
+        return false;
+    }
+    if (rows.count && rows_text(&rows, 0, 0) && rows_integer(&rows, 0, 0) < LEAST_LIKELY_EPOCH) {
+        error_set(err, ERROR_INPUT, "read as times, all of its values are before 1980");
+        return error_hint(err, "Name a column of dates, timestamps or epoch seconds.");
+    }
+    return true;
+}
+
 bool input_time_column(const Replay *replay, const Input *input, const char *from, const char *written, TimeColumn *out,
                        Error *err)
 {
@@ -58,7 +80,7 @@ bool input_time_column(const Replay *replay, const Input *input, const char *fro
         ok = db_columns(replay->db, sql.arena, query, &computed, err);
         *out = (TimeColumn){arena_printf(sql.arena, "(%s)", written), ok ? computed.items[0].kind : KIND_OTHER};
     }
-    return (ok && refuse_unreadable(replay, from, *out, err)) ||
+    return (ok && refuse_unreadable(replay, from, *out, err) && refuse_small_numbers(replay, from, *out, err)) ||
            error_wrap(err, "cannot read times from %s of %s", written, input->label);
 }
 

@@ -283,3 +283,10 @@ Test(causes, a_joined_row_that_comes_late_gets_a_lookback)
                         .users_config = "{loaded_at_field: _loaded_at}"},
             "stale_update microbatch 16!");
 }
+
+Test(causes, a_backfill_of_centuries_is_proposed_and_not_tried)
+{
+    Replayed replayed =
+        migration_replay((Migration){.legacy = MERGE SELECT_EVENTS, .flags = "--at 1025-03-01 --at 2025-03-12"});
+    expect_holds(json_text_at(replayed_finding(replayed, "missed_runs"), "fix.text"), "was not tried");
+}

@@ -126,6 +126,7 @@ Test(replay, bad_input_names_the_cause_and_the_next_step)
                    "raw.events is not in the database", "--target");
     expect_refusal(migration_replay((Migration){.flags = "--loaded-at raw.events=nope"}), "no such column",
                    "_loaded_at");
+    expect_refusal(migration_replay((Migration){.flags = "--loaded-at raw.events=id"}), "before 1980", "timestamps");
     expect_refusal(migration_replay((Migration){.flags = "--loaded-at raw.evnts=_loaded_at"}), "does not read",
                    "raw.events");
     expect_refusal(migration_replay((Migration){.flags = "--loaded-at _loaded_at"}), "REL=COLUMN", "Name the input");
