@@ -104,7 +104,8 @@ Test(connect, a_missing_duckdb_library_is_explained)
     Error err;
     DuckLibrary library;
     if (!duck_library_load(&library, &err)) {
-        cr_log_warn("Skipped every test on DuckDB, for want of its library. `make duckdb` installs it and runs them.");
+        fputs("Skipped every test on DuckDB, for want of its library. `make duckdb` installs it and runs them.\n",
+              stderr);
     }
     setenv("BATCHPROOF_LIBDUCKDB", file_join(test_arena(), test_directory(), "libduckdb.so"), 1);
     expect_holds(refusal("duckdb::memory:"), "BATCHPROOF_LIBDUCKDB");

@@ -139,5 +139,4 @@ Test(scenarios, build_what_dbt_built_on_duckdb)
         }
     }
     cr_expect_gt(count, 0);
-    cr_log_info("%zu scenarios", count);
 }
