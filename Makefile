@@ -2,7 +2,7 @@
 VERSION := 0.1.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
-LIBRARIES := libpq sqlite3 odbc jansson yaml-0.1 libpcre2-8
+LIBRARIES := libpq sqlite3 odbc jansson yaml-0.1 libpcre2-8 libcrypto
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 
 # Expanded late: pkg-config and the libraries may be installed only by the first recipe.

@@ -1,6 +1,4 @@
 # Our own templates, rendered by batchproof and by `dbt compile`.
-# local_md5() calls libcrypto, which libpq brings along.
-LIBRARIES += libcrypto
 
 .PHONY: conformance conformance-templates
 
