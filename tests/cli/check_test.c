@@ -113,6 +113,17 @@ Test(check, fails_an_unsound_migration_unless_it_is_let_through)
     expect_outcome(check("--db", database, "--baseline", "known.json"), 1, "1|1|0");
 }
 
+Test(check, lets_no_further_column_through_on_a_baseline)
+{
+    migrate("fct_events", "lookback=4", "amount, 1 as added");
+    commit_beside_base();
+    expect_outcome(check("--db", database), 1, "1|1|0");
+    test_write("known.json", test_read("report.json"));
+    expect_outcome(check("--db", database, "--baseline", "known.json"), 0, "1|0|0");
+    migrate("fct_events", "lookback=4", "1 as added");
+    expect_outcome(check("--db", database, "--baseline", "known.json"), 1, "1|1|0");
+}
+
 Test(check, cannot_check_with_the_database_down)
 {
     migrate("fct_events", "lookback=4", "amount");
