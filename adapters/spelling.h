@@ -90,7 +90,6 @@ typedef struct {
     const char *return_to_schema; /* where creating one makes it the current one; or NULL */
     const char *create_table;     /* $1 from the query $2 */
     const char *temporary_schema; /* needed where a real table could be found before a temporary one; or NULL */
-    const char *analyze;          /* NULL where there is no need */
     const char *claim;            /* takes the lock $1 for the session, and tells whether it could; or NULL */
     const char *release;
 } CatalogSpelling;

@@ -156,7 +156,7 @@ static bool add_up(Arena *arena, const ComparePlan *plan, Survey *survey, DayDif
            compare_tables_changed(err);
 }
 
-static bool compare_rows(Arena *arena, Db *db, const ComparePlan *plan, bool in_full, Comparison *out, Error *err)
+static bool compare_rows(Arena *arena, Db *db, const ComparePlan *plan, Comparison *out, Error *err)
 {
     Sql sql = db_sql(db, arena);
     Survey survey = {0};
@@ -169,23 +169,15 @@ static bool compare_rows(Arena *arena, Db *db, const ComparePlan *plan, bool in_
               (ShownSql){"Each day's rows, as batchproof read them", compare_survey_query(sql, plan, SIDE_BOTH)});
     if (days.count) {
         DifferenceRequest request = {.days = days.count < survey.count && compare_keeps_to_days(plan) ? &days : NULL,
-                                     .copies = in_full};
+                                     .copies = true};
         const char *difference = compare_rows_query(sql, plan, &request);
         LIST_PUSH(arena, &out->sql,
                   (ShownSql){"The rows that differ; bp_surplus is negative for microbatch's", difference});
-        if (!compare_details(arena, db, plan, difference, &differences, in_full ? out : NULL, err)) {
+        if (!compare_details(arena, db, plan, difference, &differences, out, err)) {
             return false;
         }
     }
     return add_up(arena, plan, &survey, differences, out, err);
-}
-
-bool compare_totals(Arena *arena, Db *db, const ComparePlan *plan, CompareTotals *out, Error *err)
-{
-    Comparison all = {0};
-    bool ok = compare_rows(arena, db, plan, false, &all, err);
-    *out = (CompareTotals){all.legacy_rows, all.microbatch_rows, all.only_in_legacy, all.only_in_microbatch};
-    return ok;
 }
 
 static void add_lone_columns(Arena *arena, const ComparePlan *plan, Side side, Comparison *out)
@@ -251,7 +243,7 @@ bool compare_run(Arena *arena, Db *db, const ComparePlan *plan, ModelReport *mod
             arena, &out->sql,
             (ShownSql){"Days whose counts differ, to check by hand", compare_counts_query(db_sql(db, arena), plan)});
     }
-    if (!compare_rows(arena, db, plan, true, out, err)) {
+    if (!compare_rows(arena, db, plan, out, err)) {
         return error_wrap(err, "comparing the tables");
     }
     if (!out->days.count && plan->options.where) {

@@ -51,16 +51,6 @@ MUST_CHECK bool compare_plan(Arena *arena, Db *db, const char *legacy, const cha
  * can change, call it inside a snapshot. */
 MUST_CHECK bool compare_run(Arena *arena, Db *db, const ComparePlan *plan, ModelReport *model, Error *err);
 
-typedef struct {
-    int64_t legacy_rows;
-    int64_t microbatch_rows;
-    int64_t only_in_legacy;
-    int64_t only_in_microbatch;
-} CompareTotals;
-
-/* The counts alone, as against the full refresh. */
-MUST_CHECK bool compare_totals(Arena *arena, Db *db, const ComparePlan *plan, CompareTotals *out, Error *err);
-
 /* The comparable value of a shared column in its common type, as read from a table shaped like `side`'s. */
 Expression compare_value(Sql sql, const SharedColumn *column, Side side);
 

@@ -109,14 +109,14 @@ static const char *changes_part(Sql sql, const ComparePlan *plan)
         PART_CHANGES, text_string(&sums), compare_key_list(arena, plan), text_string(&flags));
 }
 
-static const char *details_query(Sql sql, const ComparePlan *plan, const char *difference, bool in_full)
+static const char *details_query(Sql sql, const ComparePlan *plan, const char *difference)
 {
     Arena *arena = sql.arena;
     const char *columns = compare_column_list(arena, plan);
-    bool keyed = in_full && plan->key.count;
+    bool keyed = plan->key.count > 0;
     Strings parts = {0};
     for (Part part = keyed ? PART_CHANGED_SAMPLES : PART_LEGACY_SAMPLES;
-         in_full && plan->options.samples && part <= PART_MICROBATCH_SAMPLES; part++) {
+         plan->options.samples && part <= PART_MICROBATCH_SAMPLES; part++) {
         LIST_PUSH(arena, &parts, samples_part(sql, plan, part, columns));
     }
     if (keyed) {
@@ -124,11 +124,9 @@ static const char *details_query(Sql sql, const ComparePlan *plan, const char *d
     }
     const char *texts = no_texts(arena, parts.count ? plan->shared.count : 0);
     LIST_PUSH(arena, &parts, days_part(sql, texts));
-    if (in_full) {
-        strings_addf(arena, &parts,
-                     "select %d, 0, sum(abs(bp_surplus)), 0%s from bp_difference where bp_copies > abs(bp_surplus)",
-                     PART_COPIES, texts);
-    }
+    strings_addf(arena, &parts,
+                 "select %d, 0, sum(abs(bp_surplus)), 0%s from bp_difference where bp_copies > abs(bp_surplus)",
+                 PART_COPIES, texts);
     return arena_printf(arena, "with bp_difference as (\n%s\n)%s\n%s\norder by 1, 2", difference,
                         keyed ? arena_printf(arena, ", bp_paired as (\n%s\n)", paired_rows(arena, plan, columns)) : "",
                         strings_join(arena, parts, "\nunion all\n"));
@@ -183,7 +181,7 @@ bool compare_details(Arena *arena, Db *db, const ComparePlan *plan, const char *
                      Comparison *comparison, Error *err)
 {
     Rows rows;
-    if (!db_query_read_only(db, arena, details_query(db_sql(db, arena), plan, difference, comparison), &rows, err)) {
+    if (!db_query_read_only(db, arena, details_query(db_sql(db, arena), plan, difference), &rows, err)) {
         return false;
     }
     SampleRows found[SAMPLE_PARTS] = {0};
@@ -192,18 +190,16 @@ bool compare_details(Arena *arena, Db *db, const ComparePlan *plan, const char *
         if (part == PART_DAYS) {
             int64_t day = rows_text(&rows, row, 1) ? rows_integer(&rows, row, 1) : NULL_DAY;
             LIST_PUSH(arena, days, (DayDifference){day, rows_integer(&rows, row, 2), rows_integer(&rows, row, 3)});
-        } else if (part == PART_COPIES && comparison) {
+        } else if (part == PART_COPIES) {
             comparison->extra_copies = rows_integer(&rows, row, 2);
         } else if (part == PART_CHANGES) {
-            for (size_t i = 0; comparison && i < plan->shared.count; i++) {
+            for (size_t i = 0; i < plan->shared.count; i++) {
                 comparison->columns.items[i].changed_rows = rows_integer(&rows, row, FIRST_TEXT + i);
             }
         } else {
             read_sample(arena, &rows, row, part, &found[part]);
         }
     }
-    if (comparison) {
-        choose_samples(arena, found, (size_t)plan->options.samples, comparison);
-    }
+    choose_samples(arena, found, (size_t)plan->options.samples, comparison);
     return true;
 }

@@ -11,9 +11,8 @@ typedef struct {
 } DayDifference;
 typedef LIST(DayDifference) DayDifferences;
 
-/* `difference` is a compare_rows_query. Unless `comparison` is NULL, it must have copies, and this also fills
- * the samples, extra_copies, and the changed_rows of
- * its columns, which start with the shared ones. */
+/* `difference` is a compare_rows_query. It must have copies. Also fills the comparison's samples, extra_copies, and
+ * the changed_rows of its columns, which start with the shared ones. */
 MUST_CHECK bool compare_details(Arena *arena, Db *db, const ComparePlan *plan, const char *difference,
                                 DayDifferences *days, Comparison *comparison, Error *err);
 

@@ -80,8 +80,6 @@ static json_t *datum(Arena *arena, Datum value)
         return json_integer(value.integer);
     case DATUM_REAL:
         return number(value.real);
-    case DATUM_BOOLEAN:
-        return json_boolean(value.integer);
     case DATUM_TEXTS:
         return texts(arena, value.texts);
     case DATUM_NULL:

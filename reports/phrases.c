@@ -74,8 +74,6 @@ const char *phrase_datum(Arena *arena, Datum datum)
         return text_number(arena, datum.integer);
     case DATUM_REAL:
         return phrase_real(arena, datum.real);
-    case DATUM_BOOLEAN:
-        return datum.integer ? "yes" : "no";
     case DATUM_TEXTS:
         return datum.texts.count ? strings_join(arena, datum.texts, ", ") : "none";
     case DATUM_NULL:
@@ -100,8 +98,6 @@ static const char *jinja_literal(Arena *arena, Datum datum)
         return arena_printf(arena, "%" PRId64, datum.integer);
     case DATUM_REAL:
         return arena_printf(arena, "%.15g", datum.real);
-    case DATUM_BOOLEAN:
-        return datum.integer ? "true" : "false";
     case DATUM_TEXTS:
         for (size_t i = 0; i < datum.texts.count; i++) {
             LIST_PUSH(arena, &items, jinja_string(arena, datum.texts.items[i]));

@@ -17,11 +17,6 @@ Datum datum_real(double real)
     return (Datum){.kind = DATUM_REAL, .real = real};
 }
 
-Datum datum_boolean(bool boolean)
-{
-    return (Datum){.kind = DATUM_BOOLEAN, .integer = boolean};
-}
-
 Datum datum_texts(Strings texts)
 {
     return (Datum){.kind = DATUM_TEXTS, .texts = texts};

@@ -16,7 +16,6 @@ typedef enum {
     DATUM_TEXT,
     DATUM_INTEGER,
     DATUM_REAL,
-    DATUM_BOOLEAN,
     DATUM_TEXTS
 } DatumKind;
 
@@ -24,7 +23,7 @@ typedef enum {
 typedef struct {
     DatumKind kind;
     const char *text;
-    int64_t integer; /* also a boolean */
+    int64_t integer;
     double real;
     Strings texts;
 } Datum;
@@ -34,7 +33,6 @@ typedef LIST(Datum) Data;
 Datum datum_text(const char *text);
 Datum datum_integer(int64_t integer);
 Datum datum_real(double real);
-Datum datum_boolean(bool boolean);
 Datum datum_texts(Strings texts);
 
 /* Keys are snake_case, and shown with spaces to people. */

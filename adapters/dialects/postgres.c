@@ -80,7 +80,6 @@ static const struct Spelling SPELLING = {
     .catalog.create_schema = "create schema $1",
     .catalog.temporary_schema = "pg_temp",
     .catalog.create_table = "create unlogged table $1 as $2",
-    .catalog.analyze = "analyze $1",
     .catalog.claim = "select case when pg_try_advisory_lock($1) then 1 else 0 end",
     .catalog.release = "select pg_advisory_unlock($1)",
 };

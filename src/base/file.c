@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fts.h>
-#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -116,17 +115,6 @@ bool file_make_directory(const char *path, Error *err)
     }
     arena_release(&scratch);
     return ok;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *position)
-{
-    (void)status, (void)type, (void)position;
-    return remove(path);
-}
-
-void file_remove_tree(const char *path)
-{
-    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
 bool file_exists(const char *path)

@@ -19,8 +19,6 @@ MUST_CHECK bool file_read(Arena *arena, const char *path, const char **out, Erro
 MUST_CHECK bool file_replace(const char *path, const char *text, Error *err);
 /* Creates the directory and its parents. */
 MUST_CHECK bool file_make_directory(const char *path, Error *err);
-/* Removes a directory that this process made, with all in it. */
-void file_remove_tree(const char *path);
 /* Without links, dots or doubled slashes; NULL where there is no such file. */
 const char *file_absolute(Arena *arena, const char *path);
 bool file_exists(const char *path);

@@ -83,12 +83,11 @@ Value value_set(Arena *arena);
 Value value_strings(Arena *arena, Strings strings);
 /* An iterator, as from Python's zip: it is always true, has no length, and gives its items once. */
 Value value_iterator(Arena *arena, Values items);
-/* A datetime.datetime, in pytz.UTC or naive; a datetime.date; a datetime.time; a datetime.timedelta. */
+/* A datetime.datetime, in pytz.UTC or naive; a datetime.date; a datetime.timedelta. */
 Value value_datetime(Arena *arena, Instant instant, bool in_utc);
 /* An aware datetime at a fixed offset, in microseconds east of UTC. */
 Value value_datetime_at_offset(Arena *arena, Instant wall, int64_t offset);
 Value value_date(Arena *arena, Instant instant);
-Value value_time(Arena *arena, int64_t since_midnight);
 Value value_timedelta(Arena *arena, int64_t duration);
 /* A deep copy that borrows the strings. NULL gives None. */
 Value value_from_json(Arena *arena, const json_t *json);
@@ -109,8 +108,6 @@ bool value_is_given(Value value);
 bool value_truth(Value value);
 /* "str", "int", "NoneType", ... */
 NEVER_NULL const char *value_type_name(Value value);
-/* Whether it is a date or a datetime, and which. */
-bool value_as_time(Value value, WrittenTime *out);
 /* str() and repr(). Undefined prints as nothing. */
 MUST_CHECK bool value_text(Jinja *jinja, Value value, const char **out);
 MUST_CHECK bool value_repr(Jinja *jinja, Value value, const char **out);

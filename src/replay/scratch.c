@@ -162,15 +162,6 @@ const char *scratch_drop_temporary(Sql sql, const char *object, NamePart name)
     return arena_printf(sql.arena, "drop %s %s", object, sql_relation(sql, &temporary));
 }
 
-bool scratch_analyze(Db *db, const Relation *table, Error *err)
-{
-    Arena arena = {0};
-    const char *analyze = db_dialect(db)->spelling->catalog.analyze;
-    bool ok = !analyze || db_execute(db, spell(&arena, analyze, sql_relation(db_sql(db, &arena), table)), err);
-    arena_release(&arena);
-    return ok;
-}
-
 bool scratch_drop(Scratch *scratch, Db *db, const Relation *table, Error *err)
 {
     return note(scratch, table, NOW_PRESENT, err) && mark_drop_table(db, table, err) &&

@@ -24,8 +24,6 @@ MUST_CHECK bool scratch_create(Scratch *scratch, Db *db, const Relation *table, 
 MUST_CHECK bool scratch_execute(Scratch *scratch, Db *db, const char *statement, bool *skipped, Error *err);
 /* The statement that drops a hook's temporary table or view, and never a real one of the same name. */
 const char *scratch_drop_temporary(Sql sql, const char *object, NamePart name);
-/* Gives the planner statistics on a table, where the engine needs to be asked. */
-MUST_CHECK bool scratch_analyze(Db *db, const Relation *table, Error *err);
 MUST_CHECK bool scratch_drop(Scratch *scratch, Db *db, const Relation *table, Error *err);
 /* Spares a table from scratch_close, and from `clean` unless that is asked for kept tables. */
 MUST_CHECK bool scratch_keep(Scratch *scratch, const Relation *table, Error *err);

@@ -31,7 +31,7 @@ static const char *create(Scratch *scratch, Db *db, const char *label, Relation 
 {
     Error err;
     *table = scratch_name(scratch, label);
-    assert_ok(scratch_create(scratch, db, table, "select 1 as a -- the end", &err) && scratch_analyze(db, table, &err));
+    assert_ok(scratch_create(scratch, db, table, "select 1 as a -- the end", &err));
     return sql_relation(db_sql(db, test_arena()), table);
 }
 

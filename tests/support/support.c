@@ -3,6 +3,7 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <ftw.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -30,9 +31,15 @@ void test_expect_holds(const char *text, const char *part, bool wanted, const ch
               wanted ? "" : "no ", part, text ? text : "(null)");
 }
 
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *position)
+{
+    (void)status, (void)type, (void)position;
+    return remove(path);
+}
+
 static void remove_directory(void *path)
 {
-    file_remove_tree(path);
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
 const char *test_directory(void)

@@ -61,11 +61,6 @@ Value value_date(Arena *arena, Instant instant)
     return moment_value(arena, (Moment){MOMENT_DATE, instant, NULL});
 }
 
-Value value_time(Arena *arena, int64_t since_midnight)
-{
-    return moment_value(arena, (Moment){MOMENT_TIME, since_midnight, NULL});
-}
-
 const Moment *moment_of(Value value)
 {
     const Moment *moment = NULL;
@@ -73,19 +68,6 @@ const Moment *moment_of(Value value)
         moment = value_data(value, &moment_types[i]);
     }
     return moment;
-}
-
-bool value_as_time(Value value, WrittenTime *out)
-{
-    const Moment *moment = moment_of(value);
-    if (!moment || moment->kind == MOMENT_TIME) {
-        return false;
-    }
-    *out = (WrittenTime){.wall = moment->wall,
-                         .offset = moment->wall - moment_instant(moment),
-                         .has_time = moment->kind == MOMENT_DATETIME,
-                         .has_offset = moment->zone != NULL};
-    return true;
 }
 
 Instant moment_instant(const Moment *moment)
