@@ -81,8 +81,7 @@ class Oracle:
                     continue
                 partition_by = model.config.get("partition_by") if self.warehouse == "databricks" else None
                 self.run(f"drop table if exists {table}")
-                self.run(
-                    f"create table {table} {f'partitioned by ({partition_by})' if partition_by else ''} as {query}"
-                )
+                layout = f"using delta partitioned by ({partition_by})" if partition_by else ""
+                self.run(f"create table {table} {layout} as {query}")
                 exists = True
         return shop.rows_of(self.run, table)
