@@ -92,8 +92,8 @@ static void cut_history(Replay *replay)
     replay->left_out = (Window){NO_INSTANT, cut};
     for (size_t i = 0; i < COUNT_OF(versions); i++) {
         ModelConfig *config = &versions[i]->config;
-        Instant begin = period_shift(config->batch_size, config->begin, 0);
         if (config->microbatch) {
+            Instant begin = period_shift(config->batch_size, config->begin, 0);
             replay->left_out.start = begin > replay->left_out.start ? begin : replay->left_out.start;
             config->begin = cut > begin ? cut : begin;
         }
