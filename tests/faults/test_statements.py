@@ -45,7 +45,7 @@ class EveryStatement(ShopTest):
                 if left:
                     self.assertIn("batchproof clean", done.stderr)
                 if done.returncode == 2:
-                    # The fault that replaces a commit leaves its transaction open, and the next statement tells of that.
+                    # A fault in place of a commit leaves its transaction open, which the next statement meets.
                     cause = "transaction is aborted" if statement in ("commit", "rollback") else "injected fault"
                     self.assertRegex(done.stderr, "connection" if fault == CUT else cause)
                     self.assertEqual(report["status"], "error")

@@ -99,7 +99,7 @@ def type_name(kind):
 
 
 def mend_emulator():
-    """It would download an extension for geography, which no check needs, and merge nameless columns that look alike."""
+    """It would download an extension for geography, which no check needs, and merge look-alike nameless columns."""
     fetch = DuckDBEngine.fetch_arrow
 
     def fetch_apart(engine, *arguments, **keywords):
