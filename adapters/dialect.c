@@ -225,6 +225,12 @@ Column sql_comparable_column(Sql sql, const Column *column)
     return (Column){.name = column->name, .type = "text", .kind = KIND_TEXT};
 }
 
+const char *sql_partition_term(Sql sql, const char *value, const Column *column)
+{
+    bool refused = sql.dialect == &BIGQUERY_DIALECT && column->kind == KIND_FLOAT; /* though GROUP BY takes it */
+    return refused ? spell(sql.arena, sql.dialect->spelling->value.canonical[KIND_FLOAT], value) : value;
+}
+
 const char *sql_same(Sql sql, const char *a, const char *b)
 {
     return spell(sql.arena, sql.dialect->spelling->value.same, a, b);

@@ -71,6 +71,8 @@ const char *sql_to_text(Sql sql, const char *value, const Column *column);
 const char *sql_comparable(Sql sql, const char *value, const Column *column);
 /* The column that sql_comparable's result belongs to, for passing that on to the functions here. */
 Column sql_comparable_column(Sql sql, const Column *column);
+/* A comparable value in a form that PARTITION BY accepts too. */
+const char *sql_partition_term(Sql sql, const char *value, const Column *column);
 /* a = b, with NULL equal to NULL. */
 const char *sql_same(Sql sql, const char *a, const char *b);
 

@@ -23,9 +23,10 @@ enum {
 };
 
 /* The n-th legacy row of a key meets its n-th microbatch row. */
-static const char *paired_rows(Arena *arena, const ComparePlan *plan, const char *columns)
+static const char *paired_rows(Sql sql, const ComparePlan *plan, const char *columns)
 {
-    const char *key = compare_key_list(arena, plan);
+    Arena *arena = sql.arena;
+    const char *key = compare_key_partition(sql, plan);
     return arena_printf(arena,
                         "select bp_ranked.*, count(*) over (partition by %s, bp_rank) as bp_pair,\n"
                         "  min(bp_event) over (partition by %s, bp_rank) as bp_first\n"
@@ -94,7 +95,7 @@ static const char *changes_part(Sql sql, const ComparePlan *plan)
     static const Column COUNT = {.name = "count", .type = "bigint", .kind = KIND_INTEGER};
     Arena *arena = sql.arena;
     const char *window =
-        arena_printf(arena, "partition by %s, bp_rank order by bp_surplus desc", compare_key_list(arena, plan));
+        arena_printf(arena, "partition by %s, bp_rank order by bp_surplus desc", compare_key_partition(sql, plan));
     Text sums = {.arena = arena};
     Text flags = {.arena = arena};
     for (size_t i = 0; i < plan->shared.count; i++) {
@@ -106,7 +107,7 @@ static const char *changes_part(Sql sql, const ComparePlan *plan)
         arena,
         "select %d, 0, 0, 0%s\nfrom (\n  select bp_surplus, min(abs(bp_surplus)) over (partition by %s, "
         "bp_rank) as bp_pairs%s\n  from bp_paired where bp_pair = 2\n) as bp_flags where bp_surplus > 0",
-        PART_CHANGES, text_string(&sums), compare_key_list(arena, plan), text_string(&flags));
+        PART_CHANGES, text_string(&sums), compare_key_partition(sql, plan), text_string(&flags));
 }
 
 static const char *details_query(Sql sql, const ComparePlan *plan, const char *difference)
@@ -128,7 +129,7 @@ static const char *details_query(Sql sql, const ComparePlan *plan, const char *d
                  "select %d, 0, sum(abs(bp_surplus)), 0%s from bp_difference where bp_copies > abs(bp_surplus)",
                  PART_COPIES, texts);
     return arena_printf(arena, "with bp_difference as (\n%s\n)%s\n%s\norder by 1, 2", difference,
-                        keyed ? arena_printf(arena, ", bp_paired as (\n%s\n)", paired_rows(arena, plan, columns)) : "",
+                        keyed ? arena_printf(arena, ", bp_paired as (\n%s\n)", paired_rows(sql, plan, columns)) : "",
                         strings_join(arena, parts, "\nunion all\n"));
 }
 

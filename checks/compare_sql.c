@@ -43,6 +43,20 @@ const char *compare_key_list(Arena *arena, const ComparePlan *plan)
     return strings_join(arena, names, ", ");
 }
 
+const char *compare_partition_term(Sql sql, const ComparePlan *plan, size_t index)
+{
+    return sql_partition_term(sql, arena_printf(sql.arena, "c%zu", index), &plan->shared.items[index].common);
+}
+
+const char *compare_key_partition(Sql sql, const ComparePlan *plan)
+{
+    Strings terms = {0};
+    for (size_t i = 0; i < plan->key.count; i++) {
+        LIST_PUSH(sql.arena, &terms, compare_partition_term(sql, plan, plan->key.items[i]));
+    }
+    return strings_join(sql.arena, terms, ", ");
+}
+
 const char *compare_key_absent(Arena *arena, const ComparePlan *plan)
 {
     Strings absent = {0};
@@ -253,7 +267,7 @@ static const char *without_tolerated(Sql sql, const ComparePlan *plan, const cha
         if (plan->shared.items[i].tolerance > 0) {
             strings_addf(arena, &loose, "c%zu", i);
         } else {
-            text_addf(&exact, "c%zu, ", i);
+            text_addf(&exact, "%s, ", compare_partition_term(sql, plan, i));
         }
     }
     if (!loose.count) {

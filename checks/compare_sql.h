@@ -21,6 +21,9 @@ size_t compare_shared_index(const ComparePlan *plan, const char *name);
 /* The difference's columns, and those of its key, as "c0, c3". */
 const char *compare_column_list(Arena *arena, const ComparePlan *plan);
 const char *compare_key_list(Arena *arena, const ComparePlan *plan);
+/* One of those columns, and those of the key, for PARTITION BY. */
+const char *compare_partition_term(Sql sql, const ComparePlan *plan, size_t index);
+const char *compare_key_partition(Sql sql, const ComparePlan *plan);
 /* The condition that every column of the key is NULL. Such a row is paired with none. */
 const char *compare_key_absent(Arena *arena, const ComparePlan *plan);
 /* Sets the error for two readings of the tables that disagree. */

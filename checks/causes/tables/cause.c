@@ -35,7 +35,8 @@ const char *inquiry_partition(const Inquiry *inquiry, const bool *left_out)
     Text text = {.arena = inquiry->arena};
     for (size_t i = 0; i < inquiry->plan->shared.count; i++) {
         if (!left_out[i]) {
-            text_addf(&text, "%s c%zu", text.length ? "," : "partition by", i);
+            text_addf(&text, "%s %s", text.length ? "," : "partition by",
+                      compare_partition_term(inquiry->sql, inquiry->plan, i));
         }
     }
     return text_string(&text);

@@ -18,7 +18,7 @@ static const char *difference_query(const Inquiry *inquiry)
     const ComparePlan *plan = inquiry->plan;
     const char *updated = "0";
     if (plan->key.count) {
-        const char *key = compare_key_list(arena, plan);
+        const char *key = compare_key_partition(inquiry->sql, plan);
         updated = arena_printf(arena,
                                "case when not (%s) and min(bp_surplus) over (partition by %s) < 0\n"
                                "  and max(bp_surplus) over (partition by %s) > 0 then 1 else 0 end",
