@@ -56,8 +56,8 @@ def reports(tmp_path_factory):
     write("planned", 0, "replay", "sales_legacy", "sales", "--dry-run", *shop)
     write("accepted", 0, "replay", "sales_legacy", "sales", "--accept", "lookback", *shop)
     write("replay", 1, "replay", "sales_legacy", "sales", "--keep", *shop)
-    write("unchanged", 0, "check", "--state", "demo/shop", *shop)
     shutil.copytree(folder / "demo/shop", folder / "before")
+    write("unchanged", 0, "check", "--state", "before", *shop)
     for model in ("sales", "visits"):
         shutil.copy(folder / f"before/models/{model}_legacy.sql", folder / f"before/models/{model}.sql")
     write("changed", 1, "check", "--state", "before", *shop)
