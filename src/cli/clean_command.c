@@ -80,7 +80,7 @@ static const CommandOption CLEAN_OPTIONS[] = {
 const Command CLEAN_COMMAND = {
     .name = "clean",
     .operands = "",
-    .summary = "Remove the scratch tables of replays that were killed.",
+    .summary = "Remove the scratch tables of replays that were killed",
     .description = "A replay drops its scratch tables when it ends, also after an error or Ctrl-C. This finds those of "
                    "replays that were killed or lost their connection, lists them and drops them. It leaves running "
                    "replays alone, and touches no table that batchproof did not create.",
