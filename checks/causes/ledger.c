@@ -192,6 +192,18 @@ const char *ledger_partners(Ledger *ledger, const char *condition)
     return add_measure(ledger, matches, "bp_match", "m.bp_match = l.bp_key").count;
 }
 
+const char *ledger_partners_missing(Ledger *ledger, const char *table, const char *other, Side shape)
+{
+    const char *row = row_id(ledger, ledger->identity, shape);
+    const char *listed = has_listed_time(ledger, shape, "1 = 1");
+    const char *matches = lab_text(ledger->lab,
+                                   "select t.bp_match, 0 as bp_step from (select %s as bp_match, %s as bp_row from %s "
+                                   "where %s) as t left join (select %s as bp_row from %s where %s) as o "
+                                   "on o.bp_row = t.bp_row where o.bp_row is null",
+                                   key_id(ledger, shape), row, table, listed, row, other, listed);
+    return add_measure(ledger, matches, "bp_match", "m.bp_match = l.bp_key").count;
+}
+
 const char *ledger_filter(Ledger *ledger, Side shape)
 {
     return has_listed_time(ledger, shape, "bp_open > 0 or bp_claim > 0");

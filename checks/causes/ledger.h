@@ -57,6 +57,8 @@ void ledger_narrow(Ledger *ledger, const char *amount);
 Measure ledger_measure(Ledger *ledger, const char *table, Side shape, Match match, bool has_steps);
 /* How many rows of the ledger with the same key meet `condition`. */
 const char *ledger_partners(Ledger *ledger, const char *condition);
+/* How many rows of `table` with the same key are not in `other`. Both have the columns of `shape`'s table. */
+const char *ledger_partners_missing(Ledger *ledger, const char *table, const char *other, Side shape);
 /* A condition that leaves of a table of that shape the rows that are open or were just claimed. */
 const char *ledger_filter(Ledger *ledger, Side shape);
 /* The epoch of the event time in a table of that shape. */

@@ -35,6 +35,21 @@ static const char *outdated(Diagnosis *diagnosis, Suspect *suspect, const char *
     return amount_where(lab, lab_text(lab, "%s and bp_null_key = 0 and %s > 0", keeps, successors), changed);
 }
 
+/* With another fault undone, the suspect holds old versions that the ledger does not list. */
+static const char *unlisted_old_versions(Diagnosis *diagnosis, const Suspect *suspect)
+{
+    Lab *lab = diagnosis->lab;
+    if (diagnosis->ledger.key.count && !has_groups(diagnosis, suspect)) {
+        return lab_text(lab, "%s - %s", suspect_matches(diagnosis, suspect, suspect->mended, MATCH_KEY),
+                        suspect_count(diagnosis, suspect, suspect->mended));
+    }
+    Variant settled;
+    if (!timing_settled(suspect, &settled)) {
+        return "0";
+    }
+    return ledger_partners_missing(&diagnosis->ledger, suspect->mended, lab_replay(lab, &settled).sql, suspect->shape);
+}
+
 void cause_stale_update(Diagnosis *diagnosis, Suspect *suspect)
 {
     Lab *lab = diagnosis->lab;
@@ -42,11 +57,8 @@ void cause_stale_update(Diagnosis *diagnosis, Suspect *suspect)
     const char *changed = timing_changed(diagnosis, suspect);
     const char *old = outdated(diagnosis, suspect, changed);
     const char *has_old = ledger_count(ledger, old) ? ledger_partners(ledger, lab_text(lab, "%s > 0", old)) : "0";
-    if (ledger->key.count && !text_equal(suspect->mended, suspect->table) && !has_groups(diagnosis, suspect)) {
-        /* With another fault undone it holds old versions that the ledger does not list. */
-        has_old =
-            lab_text(lab, "%s + %s - %s", has_old, suspect_matches(diagnosis, suspect, suspect->mended, MATCH_KEY),
-                     suspect_count(diagnosis, suspect, suspect->mended));
+    if (!text_equal(suspect->mended, suspect->table)) {
+        has_old = lab_text(lab, "%s + %s", has_old, unlisted_old_versions(diagnosis, suspect));
     }
     const char *amount = lab_text(lab, "(case when %s > 0 then %s when %s > 0 then %s else %s end)", suspect->sign, old,
                                   has_old, suspect_blame(diagnosis, suspect), changed);

@@ -78,17 +78,23 @@ const int64_t *timing_watermarks(Diagnosis *diagnosis, Suspect *suspect)
     return watch.watermarks;
 }
 
-const char *timing_changed(Diagnosis *diagnosis, const Suspect *suspect)
+bool timing_settled(const Suspect *suspect, Variant *settled)
 {
-    Inputs inputs = suspect->variant.version->inputs;
+    *settled = suspect->variant;
+    settled->arrivals_only = true;
+    Inputs inputs = settled->version->inputs;
     for (size_t i = 0; i < inputs.count; i++) {
         if (inputs.items[i]->removed.sql || (inputs.items[i]->loaded.sql && !inputs.items[i]->driving)) {
-            Variant settled = suspect->variant;
-            settled.arrivals_only = true;
-            return suspect_mended_by(diagnosis, suspect, &settled);
+            return true;
         }
     }
-    return "0";
+    return false;
+}
+
+const char *timing_changed(Diagnosis *diagnosis, const Suspect *suspect)
+{
+    Variant settled;
+    return timing_settled(suspect, &settled) ? suspect_mended_by(diagnosis, suspect, &settled) : "0";
 }
 
 static void add_late_rows(Arena *arena, Lateness *lateness, LateRows late)

@@ -13,6 +13,8 @@ const char *timing_at_change(Diagnosis *diagnosis, Suspect *suspect, const int64
 const char *timing_read_time(Diagnosis *diagnosis, const Suspect *suspect);
 /* The epoch of the newest event time in the suspect's table before each run; -SQL_EPOCH_INFINITY where it had none. */
 const int64_t *timing_watermarks(Diagnosis *diagnosis, Suspect *suspect);
+/* The suspect with its updates and deletes known from the start. False where its inputs can show none. */
+bool timing_settled(const Suspect *suspect, Variant *settled);
 /* The blame for rows that changed or went at the source, as against rows that only arrived late. */
 const char *timing_changed(Diagnosis *diagnosis, const Suspect *suspect);
 

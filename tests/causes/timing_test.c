@@ -246,6 +246,20 @@ Test(causes, several_stand_at_once_and_share_out_the_rows)
     expect_text(json_text_at(replayed.model, "only_in_microbatch"), "1");
 }
 
+Test(causes, totals_by_local_day_tell_an_update_from_a_late_row)
+{
+#define LOCAL_TOTALS                                                                                             \
+    "select cast(occurred_at at time zone 'Asia/Kathmandu' as date) as day, sum(amount) as revenue from " EVENTS \
+    " group by 1"
+    Migration migration = {.legacy = INCREMENTAL("unique_key='day'") LOCAL_TOTALS,
+                           .microbatch = DAILY_TOTALS LOCAL_TOTALS,
+                           .flags = REMOVALS};
+    migration.change = REPLACED("2025-03-10 01:00Z", "99, '2025-03-06 00:30Z'");
+    expect_text(replayed_causes(migration_replay(migration)), "utc_boundary microbatch 21, stale_update microbatch 1!");
+    migration.change = LATE(4, "60");
+    expect_text(replayed_causes(migration_replay(migration)), "utc_boundary microbatch 21, lookback microbatch 1!");
+}
+
 Test(causes, no_diagnose_counts_the_rows_and_names_nothing)
 {
     planted((Migration){.change = LATE(3, "60"), .flags = "--no-diagnose"}, "unexplained unknown 1");
