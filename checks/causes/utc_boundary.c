@@ -131,7 +131,12 @@ void cause_local_days(Diagnosis *diagnosis, Suspect *suspect)
                 "column its event_time, so that input and result are cut alike. A replay with batches cut in %s mended "
                 "these rows.",
                 local.zone);
-    add_hours(diagnosis, finding, suspect, zone_offset(local.zone, days.end));
+    int64_t offset = zone_offset(local.zone, days.end);
+    if (offset < 0) {
+        finding->fix.text = lab_text(lab, "%s dbt's clock stays in UTC, so let lookback cover a further %s.",
+                                     finding->fix.text, duration_text(lab->arena, -offset));
+    }
+    add_hours(diagnosis, finding, suspect, offset);
 }
 
 void cause_wall_clock(Diagnosis *diagnosis, Suspect *suspect)

@@ -207,7 +207,17 @@ static bool run_model(Builder *builder, const Variant *planned, Instant now, Err
 
 Window build_span(const Variant *variant, Instant now, bool first_build)
 {
-    return batch_span(&variant->config, now + (variant->zone ? zone_offset(variant->zone, now) : 0), first_build);
+    if (!variant->zone) {
+        return batch_span(&variant->config, now, first_build);
+    }
+    int64_t offset = zone_offset(variant->zone, now);
+    Window span = batch_span(&variant->config, now + offset, first_build);
+    /* When clocks go forward, two runs that are a batch apart in UTC can leave out a local one. */
+    int64_t earlier_offset = zone_offset(variant->zone, period_shift(variant->config.batch_size, now, -1));
+    if (earlier_offset < offset) {
+        span.start = batch_span(&variant->config, now + earlier_offset, first_build).start;
+    }
+    return span;
 }
 
 /* Else it is a table or a view, of which only the last run leaves a trace. */

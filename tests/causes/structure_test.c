@@ -126,6 +126,15 @@ Test(causes, local_days_through_a_change_of_clocks)
     expect_text(json_text_at(finding, "evidence.zones.0"), "America/New_York");
     expect_text(json_text_at(finding, "evidence.offsets.1"), "{\"from\":\"2025-03-09\",\"offset\":\"-04:00\"}");
     expect_lacks(json_text_at(finding, "evidence.zones"), "Europe");
+    expect_holds(json_text_at(finding, "fix.text"), "let lookback cover a further 4 hours");
+}
+
+/* The runs at 06:00 UTC fall at 23:00 on 8 March in Denver, and next at midnight on the 10th. */
+Test(causes, a_change_of_clocks_between_two_runs_makes_no_row_late)
+{
+#define DENVER TOTALS("occurred_at at time zone 'America/Denver'")
+    Migration migration = {.legacy = BY_DAY DENVER, .microbatch = KEYED_BY_DAY DENVER};
+    expect_text(replayed_causes(migration_replay(migration)), "utc_boundary microbatch 22");
 }
 
 Test(causes, a_half_hour_zone_that_the_sql_does_not_name)
