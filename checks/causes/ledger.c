@@ -155,7 +155,7 @@ static const char *has_listed_time(Ledger *ledger, Side shape, const char *condi
 Measure ledger_measure(Ledger *ledger, const char *table, Side shape, Match match, bool has_steps)
 {
     Lab *lab = ledger->lab;
-    const char *description = lab_text(lab, "%d %s", (int)match, table);
+    const char *description = lab_text(lab, "%d %d %s", (int)match, (int)has_steps, table);
     for (size_t i = 0; i < ledger->known.count; i++) {
         if (text_equal(ledger->known.items[i].description, description)) {
             return ledger->known.items[i].measure;

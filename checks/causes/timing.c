@@ -36,14 +36,27 @@ const char *timing_at_change(Diagnosis *diagnosis, Suspect *suspect, const int64
     return text_string(&text);
 }
 
+static const char *only_batch(Lab *lab, Measure batches, const char *otherwise)
+{
+    return lab_text(lab, "(case when %s = %s then %s else %s end)", batches.first, batches.last, batches.first,
+                    otherwise);
+}
+
 const char *timing_read_time(Diagnosis *diagnosis, const Suspect *suspect)
 {
     if (!suspect->variant.config.microbatch) {
         return "bp_event";
     }
-    Measure batches = suspect_batches(diagnosis, suspect);
-    return lab_text(diagnosis->lab, "(case when %s = %s then %s else bp_event end)", batches.first, batches.last,
-                    batches.first);
+    Lab *lab = diagnosis->lab;
+    Ledger *ledger = &diagnosis->ledger;
+    const char *time = "bp_event";
+    /* No batch gives an outdated row. A merge replaces it in the batch that gives its key. */
+    if (lab->replay->warehouse->batch_write == BATCH_MERGES && ledger->key.count &&
+        lab_integer(lab, lab_text(lab, "select count(*) from %s where %s > 0", ledger->table.sql, suspect->sign))) {
+        const char *batches = lab_batch_by_batch(lab, &suspect->variant).sql;
+        time = only_batch(lab, ledger_measure(ledger, batches, suspect->shape, MATCH_KEY, true), time);
+    }
+    return only_batch(lab, suspect_batches(diagnosis, suspect), time);
 }
 
 typedef struct {

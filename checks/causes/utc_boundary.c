@@ -95,6 +95,20 @@ static const char *harmed_by_batching(Diagnosis *diagnosis, const Suspect *suspe
     return lab_text(lab, "%s > 0 or %s = 0 or %s", suspect->sign, batches.count, displaced);
 }
 
+/* A merge puts each row in its place whichever batch gave it, so there a local day harms only what it changes. */
+static bool is_harmless(Diagnosis *diagnosis, const Suspect *suspect, const Variant *local)
+{
+    Lab *lab = diagnosis->lab;
+    if (lab->replay->warehouse->batch_write != BATCH_MERGES) {
+        return false;
+    }
+    Suspect trial = *suspect;
+    trial.variant = *local;
+    const char *in_utc = suspect_batches(diagnosis, suspect).count;
+    const char *changes = lab_text(lab, "%s <> %s", in_utc, suspect_batches(diagnosis, &trial).count);
+    return !ledger_count(&diagnosis->ledger, amount_where(lab, changes, "1"));
+}
+
 void cause_local_days(Diagnosis *diagnosis, Suspect *suspect)
 {
     Lab *lab = diagnosis->lab;
@@ -104,6 +118,9 @@ void cause_local_days(Diagnosis *diagnosis, Suspect *suspect)
     }
     Variant local = suspect->variant;
     local.zone = zones.items[0];
+    if (is_harmless(diagnosis, suspect, &local)) {
+        return;
+    }
     const char *amount =
         amount_where(lab, harmed_by_batching(diagnosis, suspect), suspect_mended_by(diagnosis, suspect, &local));
     Finding *finding = finding_claim(diagnosis, suspect, "utc_boundary", amount);

@@ -214,6 +214,24 @@ Test(causes, a_pause_in_runs_leaves_a_hole_that_the_backfill_fills)
     expect_holds(command, "2025-03-11");
 }
 
+Test(causes, a_local_day_that_a_merge_takes_no_harm_from_changes_no_fix)
+{
+#define LOCAL_DAYS "select id, amount, cast(occurred_at at time zone 'America/Denver' as date) as day from " EVENTS
+    Migration migration = {.legacy = MERGE LOCAL_DAYS,
+                           .microbatch = MICROBATCH("event_time='day', batch_size='day', begin='2025-03-01', "
+                                                    "unique_key='id'") LOCAL_DAYS,
+                           .flags = PAUSED};
+    Replayed paused = migration_replay(migration);
+    expect_text(replayed_causes(paused), "missed_runs microbatch 45!");
+    expect_text(json_text_at(replayed_finding(paused, "missed_runs"), "evidence.holes.0.start"),
+                "2025-03-07T00:00:00Z");
+
+    migration.flags = REMOVALS;
+    migration.change = REPLACED("2025-03-08 01:00Z", "99, '2025-03-06 00:30Z'");
+    Replayed updated = planted(migration, "stale_update microbatch 2!");
+    expect_text(json_text_at(replayed_finding(updated, "stale_update"), "fix.config"), "{\"lookback\":2}");
+}
+
 Test(causes, a_pause_outruns_a_legacy_window_on_the_clock)
 {
     Migration migration = {.legacy = MERGE SELECT_EVENTS WHEN_INCREMENTAL("where occurred_at >= current_date - 2"),
