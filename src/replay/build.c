@@ -238,6 +238,8 @@ bool build_replay(Replay *replay, const Variant *variant, const char *label, con
                            .inputs = replay->legacy.inputs,
                            .db = variant->version->db};
     Variant before_cutover = variant_of(&predecessor);
+    before_cutover.final_inputs = variant->final_inputs;
+    before_cutover.arrivals_only = variant->arrivals_only;
     Instants runs = variant->runs.count ? variant->runs : replay->runs;
     bool ok = true;
     for (size_t i = takes_over || builds_on_itself(variant) ? 0 : runs.count - 1; ok && i < runs.count; i++) {

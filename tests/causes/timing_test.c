@@ -232,6 +232,13 @@ Test(causes, a_local_day_that_a_merge_takes_no_harm_from_changes_no_fix)
     expect_text(json_text_at(replayed_finding(updated, "stale_update"), "fix.config"), "{\"lookback\":2}");
 }
 
+Test(causes, a_deleted_row_that_came_with_the_cutover_is_not_late)
+{
+    planted((Migration){.change = "update raw.events set _removed_at = '2025-03-09 01:00Z' where id = 63;",
+                        .flags = REMOVALS " --cutover 2025-03-08"},
+            "~deleted_upstream both 1");
+}
+
 Test(causes, a_pause_outruns_a_legacy_window_on_the_clock)
 {
     Migration migration = {.legacy = MERGE SELECT_EVENTS WHEN_INCREMENTAL("where occurred_at >= current_date - 2"),
