@@ -40,26 +40,34 @@ static bool read_time(sqlite3_value *value, Instant *out)
                     (text_to_real(text, &seconds) && seconds >= 1e8 && read_epoch(seconds, out)));
 }
 
-static bool is_normal(sqlite3_value *value)
+static bool field_within(const char *digits, int least, int most)
 {
-    static const char HIGHEST[] = "9999-19-39 29:59:59";
-    bool fits = sqlite3_value_type(value) == SQLITE_TEXT && sqlite3_value_bytes(value) == sizeof(HIGHEST) - 1;
+    int number = (digits[0] - '0') * 10 + digits[1] - '0';
+    return number >= least && number <= most;
+}
+
+/* Whether it is spelled as normal_time would, and is a time in any month and year. */
+static bool is_plainly_normal(sqlite3_value *value)
+{
+    static const char SHAPE[] = "9999-19-29 29:59:59";
+    bool fits = sqlite3_value_type(value) == SQLITE_TEXT && sqlite3_value_bytes(value) == sizeof(SHAPE) - 1;
     const char *text = fits ? (const char *)sqlite3_value_text(value) : "";
-    for (size_t i = 0; fits && HIGHEST[i]; i++) {
-        fits = HIGHEST[i] > '0' && HIGHEST[i] <= '9' ? text[i] >= '0' && text[i] <= HIGHEST[i] : text[i] == HIGHEST[i];
+    for (size_t i = 0; fits && SHAPE[i]; i++) {
+        fits = SHAPE[i] > '0' && SHAPE[i] <= '9' ? text[i] >= '0' && text[i] <= SHAPE[i] : text[i] == SHAPE[i];
     }
-    return fits;
+    return fits && memcmp(text, "0001", 4) >= 0 && field_within(text + 5, 1, 12) && field_within(text + 8, 1, 28) &&
+           field_within(text + 11, 0, 23);
 }
 
 static void normal_time(sqlite3_context *context, int count, sqlite3_value **values)
 {
     (void)count;
-    Instant instant = 0;
-    if (!read_time(values[0], &instant)) {
+    if (is_plainly_normal(values[0])) { /* Reading and formatting it would be most of a replay's time. */
+        sqlite3_result_value(context, values[0]);
         return;
     }
-    if (is_normal(values[0])) { /* Formatting it again would be most of a replay's time. */
-        sqlite3_result_value(context, values[0]);
+    Instant instant = 0;
+    if (!read_time(values[0], &instant)) {
         return;
     }
     Arena arena = {0};

@@ -73,6 +73,17 @@ TestEachEngine(dialect, times_are_read_in_utc_whatever_the_session)
                 "NULL|NULL");
 }
 
+Test(dialect, sqlite_reads_no_time_from_its_shape_alone)
+{
+    Db *db = test_engine(ENGINE_SQLITE);
+    test_run(db, "create table t (a text); insert into t values ('0000-01-01 00:00:00'), ('2025-00-01 00:00:00'), "
+                 "('2025-13-01 00:00:00'), ('2025-01-00 00:00:00'), ('2025-02-29 00:00:00'), ('2025-01-01 24:00:00'), "
+                 "('2024-02-29 00:00:00'), ('2025-01-31 00:00:00'), ('2025-12-28 23:59:59')");
+    const char *unreadable = sql_time_unreadable(db_sql(db, test_arena()), "a", KIND_TEXT);
+    expect_text(test_ask(db, "select a from t where not (%s) order by a", unreadable),
+                "2024-02-29 00:00:00\n2025-01-31 00:00:00\n2025-12-28 23:59:59");
+}
+
 TestEachEngine(dialect, what_is_no_time_is_told)
 {
     Db *db = test_engine(engine);
