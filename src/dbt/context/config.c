@@ -9,18 +9,55 @@ enum {
 };
 
 /* What dbt's config holds before anything is set, so that config.get() passes its own default over for these. */
-static const char DEFAULTS[] =
-    "{'enabled': True, 'alias': None, 'schema': None, 'database': None, 'tags': [], 'meta': {}, 'group': None, "
-    "'materialized': 'view', 'incremental_strategy': None, 'batch_size': None, 'lookback': 1, 'begin': None, "
-    "'persist_docs': {}, 'post-hook': [], 'pre-hook': [], 'quoting': {}, 'column_types': {}, 'full_refresh': None, "
-    "'unique_key': None, 'on_schema_change': 'ignore', 'on_configuration_change': 'apply', 'grants': {}, "
-    "'packages': [], 'contract': {'enforced': False, 'alias_types': True}, 'event_time': None, "
-    "'concurrent_batches': None, 'access': 'protected'}";
+static Value default_config(Arena *arena)
+{
+    Value none = value_none();
+    Value contract = value_dict(arena);
+    dict_set(arena, contract, "enforced", value_bool(false));
+    dict_set(arena, contract, "alias_types", value_bool(true));
+    const struct {
+        const char *name;
+        Value value;
+    } defaults[] = {
+        {"enabled", value_bool(true)},
+        {"alias", none},
+        {"schema", none},
+        {"database", none},
+        {"tags", value_list(arena)},
+        {"meta", value_dict(arena)},
+        {"group", none},
+        {"materialized", value_string("view")},
+        {"incremental_strategy", none},
+        {"batch_size", none},
+        {"lookback", value_int(1)},
+        {"begin", none},
+        {"persist_docs", value_dict(arena)},
+        {"post-hook", value_list(arena)},
+        {"pre-hook", value_list(arena)},
+        {"quoting", value_dict(arena)},
+        {"column_types", value_dict(arena)},
+        {"full_refresh", none},
+        {"unique_key", none},
+        {"on_schema_change", value_string("ignore")},
+        {"on_configuration_change", value_string("apply")},
+        {"grants", value_dict(arena)},
+        {"packages", value_list(arena)},
+        {"contract", contract},
+        {"event_time", none},
+        {"concurrent_batches", none},
+        {"access", value_string("protected")},
+    };
+    Value config = value_dict(arena);
+    for (size_t i = 0; i < COUNT_OF(defaults); i++) {
+        dict_set(arena, config, defaults[i].name, defaults[i].value);
+    }
+    return config;
+}
 
 Value config_dict(const Scope *scope, const Node *node)
 {
     Arena *arena = scope->arena;
-    Value config = node->kind == NODE_SOURCE ? value_dict(arena) : value_read_literal(scope->jinja, DEFAULTS);
+    Value config = node->kind == NODE_SOURCE ? value_dict(arena) : default_config(arena);
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (node->config, key, value) {
