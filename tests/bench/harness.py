@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-REPEATS = 3
+REPEATS = 5
 
 
 def run(command, statuses=(0,), **options):

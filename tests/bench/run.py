@@ -169,9 +169,9 @@ def audit(bench):
         require(len(models) == count, f"audit judged {len(models)} models")
         return seconds
 
-    (own_seconds,) = medians(own)
+    own_seconds, dbt_seconds = medians(own, lambda: bench.dbt("parse", "--no-partial-parse"))
     show("batchproof audit", f"{own_seconds:.2f} s")
-    show_faster("dbt parse, cold", bench.dbt("parse"), own_seconds, 20)
+    show_faster("dbt parse, cold", dbt_seconds, own_seconds, 20)
 
 
 def peak_megabytes(bench, flags):
