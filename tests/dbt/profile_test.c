@@ -95,7 +95,8 @@ Test(profile, spells_each_cloud_adapter_for_odbc)
         {"type: snowflake, account: xy1, private_key_path: /k.p8",
          "PRIV_KEY_FILE=/k.p8;Server=xy1.snowflakecomputing.com;Authenticator=SNOWFLAKE_JWT;"},
         {"type: bigquery, method: service-account, project: p, dataset: d, keyfile: /k.json",
-         ";Catalog=p;DefaultDataset=d;KeyFilePath=/k.json;OAuthMechanism=0;"},
+         "odbc:Driver={Simba Google BigQuery ODBC Connector 64-bit};"
+         "Catalog=p;DefaultDataset=d;KeyFilePath=/k.json;OAuthMechanism=0;"},
         {"type: databricks, host: h, http_path: /sql/1, token: dapi1",
          "UseNativeQuery=1;AuthMech=3;UID=token;PWD=dapi1;"},
         {"type: redshift, host: h, port: 5439, dbname: d, method: iam, cluster_id: c, user: u",

@@ -218,7 +218,7 @@ static bool connect_bigquery(Connection *connection, Error *err)
     if (!mechanism) {
         return refuse_method(method, err);
     }
-    start_odbc(connection, "Simba Google BigQuery ODBC Connector", ATTRIBUTES);
+    start_odbc(connection, "Simba Google BigQuery ODBC Connector 64-bit", ATTRIBUTES);
     add_attribute(connection, "OAuthMechanism", mechanism);
     return true;
 }
