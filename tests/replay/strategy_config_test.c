@@ -116,6 +116,7 @@ Test(strategy_config, refusals_give_the_mend)
     expect_refusal("duckdb", "`strategy`: `merge`, `merge_on_using_columns`: [`id`], `predicates`: `id > 1`",
                    "unique_key");
     expect_refusal("databricks", "`strategy`: `delete+insert`", "Add unique_key");
+    expect_refusal("redshift", "`strategy`: `merge`", "use the append strategy");
 }
 
 static bool merges_by_key(const char *warehouse, const char *config)

@@ -17,7 +17,8 @@ Test(strategy_merge, updates_matches_and_inserts_the_rest)
 
 Test(strategy_merge, appends_without_a_key)
 {
-    expect_write((WriteCase){EVERY_WAREHOUSE, "`strategy`: `merge`", STORED, "(2, D2, 'x')", .rows = "1a 2b 2x 3c"});
+    expect_write((WriteCase){"postgres snowflake bigquery databricks duckdb", "`strategy`: `merge`", STORED,
+                             "(2, D2, 'x')", .rows = "1a 2b 2x 3c"});
 }
 
 Test(strategy_merge, matches_on_every_column_of_the_key)

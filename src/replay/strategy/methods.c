@@ -129,6 +129,16 @@ static bool check_snowflake(const ModelConfig *config, const char *strategy, Err
     return true;
 }
 
+/* Without a key dbt leaves out WHEN MATCHED, which the grammar of Redshift's MERGE requires. */
+static bool check_redshift_merge(const ModelConfig *config, Error *err)
+{
+    if (!config->unique_key.count) {
+        error_set(err, ERROR_INPUT, "Redshift refuses the MERGE that dbt writes for a model with no unique_key");
+        return error_hint(err, "Add unique_key to the model's config, or use the append strategy.");
+    }
+    return true;
+}
+
 static bool check_databricks(const ModelConfig *config, const char *strategy, Error *err)
 {
     const char *format = setting_text(config, "file_format");
@@ -191,6 +201,8 @@ bool strategy_check(const Warehouse *warehouse, const ModelConfig *config, Error
     }
     return check_predicates(method, config, err) &&
            (!warehouse_is(warehouse, "duckdb") || method->write != write_merge || check_duckdb_merge(config, err)) &&
+           (!warehouse_is(warehouse, "redshift") || method->write != write_merge ||
+            check_redshift_merge(config, err)) &&
            (!text_equal(strategy, "microbatch") || check_batch_key(warehouse, config, err)) &&
            (!warehouse_is(warehouse, "snowflake") || check_snowflake(config, strategy, err)) &&
            (!warehouse_is(warehouse, "bigquery") || partitions_check(config, strategy, err)) &&
