@@ -62,10 +62,10 @@ static const char *describe(Lab *lab, const char *build, const Variant *variant,
     const ModelConfig *config = &variant->config;
     const char *texts[] = {variant->driver_column, variant->zone, variant->hidden_in_this};
     Text text = {.arena = lab->arena};
-    text_addf(&text, "%s %p %d %lld %lld %zu %d %d %d %zu %zu", build, (void *)variant->version,
+    text_addf(&text, "%s %p %d %lld %lld %zu %d %d %d %d %zu %zu", build, (void *)variant->version,
               (int)config->batch_size, (long long)config->begin, (long long)config->lookback, config->predicates.count,
-              variant->never_incremental, variant->trimmed, variant->arrivals_only, variant->runs.count,
-              variant->backfills.count);
+              variant->never_incremental, variant->trimmed, variant->final_inputs, variant->arrivals_only,
+              variant->runs.count, variant->backfills.count);
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         text_addf(&text, " [%s]", texts[i] ? texts[i] : "");
     }
