@@ -2,6 +2,16 @@
 
 #include <string.h>
 
+bool kind_is_number(ColumnKind kind)
+{
+    return kind == KIND_INTEGER || kind == KIND_DECIMAL || kind == KIND_FLOAT;
+}
+
+bool kind_is_time(ColumnKind kind)
+{
+    return kind == KIND_DATE || kind == KIND_TIMESTAMP || kind == KIND_TIMESTAMP_ZONED;
+}
+
 static const Column *find_by(Columns columns, const char *name, bool (*equal)(const char *, const char *))
 {
     for (size_t i = 0; i < columns.count; i++) {

@@ -19,6 +19,9 @@ typedef enum {
     KIND_OTHER,
 } ColumnKind;
 
+bool kind_is_number(ColumnKind kind);
+bool kind_is_time(ColumnKind kind);
+
 typedef struct {
     const char *name; /* as the database spells it */
     const char *type; /* likewise, fit for DDL: "numeric(10,2)" */

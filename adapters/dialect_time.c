@@ -1,11 +1,6 @@
 /* Times in any dialect. */
 #include "adapters/spelling.h"
 
-static bool is_time(ColumnKind kind)
-{
-    return kind == KIND_DATE || kind == KIND_TIMESTAMP || kind == KIND_TIMESTAMP_ZONED;
-}
-
 static ColumnKind kind_in(Sql sql, ColumnKind kind)
 {
     if (sql.dialect == &SQLITE_DIALECT) {
@@ -63,14 +58,14 @@ const char *sql_time_compare(Sql sql, const char *value, ColumnKind kind, const 
     if (kind == KIND_DATE && (text_equal(comparison, "<") || text_equal(comparison, ">="))) {
         instant += DAY - 1; /* A date is before 06:00 on a day just when it is before the next day. */
     }
-    const char *operand = is_time(kind) ? arena_printf(sql.arena, "(%s)", value) : wall_time(sql, value, kind);
-    kind = !is_time(kind) && sql.dialect->spelling->time.walls_are_zoned ? KIND_TIMESTAMP_ZONED : kind;
+    const char *operand = kind_is_time(kind) ? arena_printf(sql.arena, "(%s)", value) : wall_time(sql, value, kind);
+    kind = !kind_is_time(kind) && sql.dialect->spelling->time.walls_are_zoned ? KIND_TIMESTAMP_ZONED : kind;
     return arena_printf(sql.arena, "%s %s %s", operand, comparison, sql_time_literal(sql, kind, instant));
 }
 
 const char *sql_time_unreadable(Sql sql, const char *value, ColumnKind kind)
 {
-    if (is_time(kind_in(sql, kind))) {
+    if (kind_is_time(kind_in(sql, kind))) {
         return NULL;
     }
     return arena_printf(sql.arena, "((%s) is not null and %s is null)", value, wall_time(sql, value, kind));

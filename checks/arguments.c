@@ -1,15 +1,5 @@
 #include "checks/arguments.h"
 
-bool kind_is_number(ColumnKind kind)
-{
-    return kind == KIND_INTEGER || kind == KIND_DECIMAL || kind == KIND_FLOAT;
-}
-
-bool kind_is_time(ColumnKind kind)
-{
-    return kind == KIND_DATE || kind == KIND_TIMESTAMP || kind == KIND_TIMESTAMP_ZONED;
-}
-
 bool argument_column(Arena *arena, Columns columns, const char *flag, const char *name, const char *table, Column *out,
                      Error *err)
 {

@@ -4,9 +4,6 @@
 
 #include "adapters/dialect.h"
 
-bool kind_is_number(ColumnKind kind);
-bool kind_is_time(ColumnKind kind);
-
 MUST_CHECK bool argument_column(Arena *arena, Columns columns, const char *flag, const char *name, const char *table,
                                 Column *out, Error *err);
 /* The same for a column that must hold times. */

@@ -49,11 +49,10 @@ static bool refuse_small_numbers(const Replay *replay, const char *from, TimeCol
     }; /* 1980 */
     Sql sql = db_sql(replay->db, replay->arena);
     Rows rows = {0};
-    if (time.kind != KIND_DATE && time.kind != KIND_TIMESTAMP && time.kind != KIND_TIMESTAMP_ZONED &&
-        !db_query_read_only(
-            replay->db, sql.arena,
-            arena_printf(sql.arena, "select max(%s) from %s as t", sql_epoch(sql, time.sql, time.kind), from), &rows,
-            err)) {
+    if (!kind_is_time(time.kind) && !db_query_read_only(replay->db, sql.arena,
+                                                        arena_printf(sql.arena, "select max(%s) from %s as t",
+                                                                     sql_epoch(sql, time.sql, time.kind), from),
+                                                        &rows, err)) {
         return false;
     }
     if (rows.count && rows_text(&rows, 0, 0) && rows_integer(&rows, 0, 0) < LEAST_LIKELY_EPOCH) {
