@@ -257,26 +257,14 @@ static MacroSources writing_macros(Arena *arena, const Project *project, const N
     return found;
 }
 
-/* Properties list their columns, and a manifest maps them by name. */
-static const char *declared_type(const Node *model, const char *name)
-{
-    const json_t *columns = json_object_get(model->properties, "columns");
-    const json_t *column = json_object_get(columns, name);
-    for (size_t i = 0; !column && i < json_array_size(columns); i++) {
-        const json_t *listed = json_array_get(columns, i);
-        column = text_equal(json_text(listed, "name"), name) ? listed : NULL;
-    }
-    return json_text(column, "data_type");
-}
-
 static Strings retyped_columns(Arena *arena, const Node *before, const Node *after)
 {
     Strings names = {0};
     for (size_t i = 0; has_contract(before) && has_contract(after) && i < after->columns.count; i++) {
         const char *name = after->columns.items[i].name;
-        const char *old_type = declared_type(before, name);
-        const char *new_type = declared_type(after, name);
-        if (old_type && new_type && !text_equal_folded(old_type, new_type)) {
+        const char *old_type = node_column_type(before, name);
+        const char *new_type = node_column_type(after, name);
+        if (old_type && new_type && !text_equal_folded(old_type, new_type) && !strings_contain(names, name)) {
             LIST_PUSH(arena, &names, name);
         }
     }

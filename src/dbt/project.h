@@ -17,6 +17,7 @@ typedef enum {
 /* A column that the YAML properties describe. */
 typedef struct {
     const char *name;
+    const char *type; /* its data_type, or NULL */
     bool quote;
 } DeclaredColumn;
 
@@ -119,6 +120,8 @@ MUST_CHECK bool project_select(Arena *arena, const Project *project, Strings sel
 
 /* "raw.events" for a source, else the name. */
 const char *node_label(Arena *arena, const Node *node);
+/* The data_type that its properties give a column, or NULL. */
+const char *node_column_type(const Node *node, const char *column);
 /* The path of one of the project's files, as it opens from the working directory. */
 const char *project_path(Arena *arena, const Project *project, const char *path);
 

@@ -228,6 +228,28 @@ Test(check, fails_a_change_that_a_replay_cannot_show)
     expect_outcome(check("--db", database, "--accept", "not_replayed"), 0, "1|0|0");
 }
 
+static void write_versioned_contract(const char *type)
+{
+    test_write("models/contract.yml",
+               arena_printf(test_arena(),
+                            "models: [{name: fct_events, config: {contract: {enforced: true}, on_schema_change: fail},"
+                            " columns: [{name: amount, data_type: numeric}], versions: [{v: 1, defined_in: fct_events,"
+                            " columns: [{include: all}, {name: amount, data_type: '%s'}]}]}]\n",
+                            type));
+}
+
+Test(check, sees_a_type_that_a_version_overrides)
+{
+    write_versioned_contract("numeric(10,2)");
+    git("add", ".");
+    git("commit", "--quiet", "--message", "Add a contract");
+    write_versioned_contract("numeric(10,0)");
+    commit_beside_base();
+    Outcome outcome = check("--db", database);
+    expect_outcome(outcome, 1, "1|1|0");
+    expect_holds(outcome.out, "the change to the contract's type of amount");
+}
+
 Test(check, audits_by_the_load_column_that_it_is_given)
 {
     test_write("models/sources.yml", "sources: [{name: raw, tables: [{name: events, config: {event_time: at}}]}]\n");

@@ -14,6 +14,17 @@ const char *node_label(Arena *arena, const Node *node)
     return node->source_name ? arena_printf(arena, "%s.%s", node->source_name, node->name) : node->name;
 }
 
+const char *node_column_type(const Node *node, const char *column)
+{
+    /* A version's columns follow the model's, and override them. */
+    for (size_t i = node->columns.count; i-- > 0;) {
+        if (text_equal_folded(node->columns.items[i].name, column)) {
+            return node->columns.items[i].type;
+        }
+    }
+    return NULL;
+}
+
 const Node *project_node(const Project *project, const char *id)
 {
     const Node *disabled = NULL;

@@ -97,7 +97,9 @@ static void read_description(Loader *loader, Draft *draft, const json_t *entry)
     const char *name = NULL;
     json_t *column = NULL;
     json_object_foreach (json_object_get(entry, "columns"), name, column) {
-        LIST_PUSH(arena, &node->columns, (DeclaredColumn){name, json_is_true(json_object_get(column, "quote"))});
+        LIST_PUSH(
+            arena, &node->columns,
+            (DeclaredColumn){name, json_text(column, "data_type"), json_is_true(json_object_get(column, "quote"))});
     }
     const char *patch = json_text(entry, "patch_path");
     const char *separator = patch ? strstr(patch, "://") : NULL;

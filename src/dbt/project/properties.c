@@ -60,7 +60,9 @@ void properties_describe(Arena *arena, Node *node, const json_t *entry)
         const json_t *column = json_array_get(columns, i);
         const char *name = json_scalar(arena, json_object_get(column, "name"));
         if (name) {
-            LIST_PUSH(arena, &node->columns, (DeclaredColumn){name, json_is_true(json_object_get(column, "quote"))});
+            LIST_PUSH(
+                arena, &node->columns,
+                (DeclaredColumn){name, json_text(column, "data_type"), json_is_true(json_object_get(column, "quote"))});
             read_tests(arena, node, column, name);
         }
     }
