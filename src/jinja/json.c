@@ -35,6 +35,9 @@ static bool key_text(Jinja *jinja, Value key, const char **out)
         *out = key.string;
         return true;
     }
+    if (value_is_unknown(key)) {
+        return value_text(jinja, key, out);
+    }
     if (key.kind != VALUE_NONE && !value_is_number(key)) {
         return jinja_fail(jinja, "a '%s' cannot be a key in JSON", value_type_name(key));
     }
@@ -202,6 +205,12 @@ static bool dump(Dumper *dumper, Value value, int level)
         text_add(&dumper->text, isnan(value.real) ? "NaN" : value.real < 0 ? "-Infinity" : "Infinity");
     } else if (value.kind == VALUE_INT || value.kind == VALUE_FLOAT) {
         return text_add_repr(jinja, &dumper->text, value);
+    } else if (value_is_unknown(value)) {
+        const char *text = NULL;
+        if (!value_text(jinja, value, &text)) {
+            return false;
+        }
+        dump_string(&dumper->text, text);
     } else {
         return jinja_fail(jinja, "Object of type %s is not JSON serializable", value_type_name(value));
     }

@@ -184,6 +184,7 @@ Test(context, placeholders_stand_for_results)
         {"'a' + r[0][0] + 'b'", "a__query_1_1__b"},
         {"r.columns['id'] | join(',')", "__query_1_1__"},
         {"r[0][0] > 0", "True"},
+        {"tojson({r[0][0]: r[0][1]})", "{\"__query_1_1__\": \"__query_1_2__\"}"},
         {"adapter.get_columns_in_relation(source('raw', 'events'))[0].name", "__columns_of_events__"},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
