@@ -17,6 +17,8 @@ typedef struct Dialect {
 /* NULL where there is none of that name. */
 const Dialect *dialect_find(const char *name);
 Strings dialect_names(Arena *arena);
+/* Of a type as the dialect writes it, such as "timestamp(3) with time zone". */
+ColumnKind dialect_kind(const Dialect *dialect, const char *type);
 
 /* What it takes to write SQL. Every string below lives in the arena. */
 typedef struct {

@@ -134,7 +134,6 @@ extern const Dialect REDSHIFT_DIALECT;
 const char *spell_with(Arena *arena, const char *pattern, const char *const operands[SPELL_OPERANDS]);
 #define spell(arena, pattern, ...) spell_with(arena, pattern, (const char *const[SPELL_OPERANDS]){__VA_ARGS__})
 
-ColumnKind dialect_kind(const Dialect *dialect, const char *type);
 /* The name as the catalog holds it. */
 const char *dialect_fold(Sql sql, NamePart part);
 

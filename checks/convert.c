@@ -94,7 +94,7 @@ static bool check_proposal(const Study *study, Error *err)
     const char *measure = study->request->db ? "" : "Give --db to measure it. ";
     if (!study->event_time || study->event_time_guessed) {
         error_set(err, ERROR_INPUT, "nothing says which column is its event time%s%s",
-                  study->event_time ? "; a guess from the name is " : "", study->event_time ? study->event_time : "");
+                  study->event_time ? "; a guess is " : "", study->event_time ? study->event_time : "");
         return error_hint(err, "Name it with `convert --event-time COLUMN`, or as event_time in the model's config.");
     }
     if (proposal->begin == NO_INSTANT) {

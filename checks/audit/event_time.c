@@ -2,62 +2,9 @@
 #include "checks/audit/study.h"
 
 enum {
-    STAR_DEPTH_LIMIT = 4, /* parents rendered to see behind `select *` */
     SCORE_CANDIDATE = 10,
     SCORE_CERTAIN = 100,
 };
-
-static void add_name(Arena *arena, Strings *names, const char *name)
-{
-    if (name && !strings_contain_folded(*names, name)) {
-        LIST_PUSH(arena, names, name);
-    }
-}
-
-static bool add_result_columns(const Study *study, const Reading *reading, size_t depth, Strings *names);
-
-/* These two return whether that was all of them. */
-static bool add_node_columns(const Study *study, const Node *node, size_t depth, Strings *names)
-{
-    Arena *arena = study->arena;
-    Error ignored;
-    add_name(arena, names, config_text(node, "event_time"));
-    for (size_t i = 0; i < node->columns.count; i++) {
-        add_name(arena, names, node->columns.items[i].name);
-    }
-    Db *db = study->request->db;
-    Relation found = {0};
-    Columns columns;
-    if (db && db_find(db, arena, &node->relation, &found, &ignored) && found.identifier.text &&
-        db_columns(db, arena, sql_relation(db_sql(db, arena), &found), &columns, &ignored)) {
-        for (size_t i = 0; i < columns.count; i++) {
-            add_name(arena, names, columns.items[i].name);
-        }
-        return true;
-    }
-    AuditRequest request = *study->request;
-    request.model = node;
-    Reading *parent = NULL;
-    return node->code && !node->python && !node->problem && depth < STAR_DEPTH_LIMIT &&
-           reading_outline(arena, &request, false, &parent, &ignored) &&
-           add_result_columns(study, parent, depth + 1, names);
-}
-
-static bool add_result_columns(const Study *study, const Reading *reading, size_t depth, Strings *names)
-{
-    FromItems hidden = {0};
-    Strings shown = lineage_output_names(&reading->lineage, reading->outline->root, &hidden);
-    bool complete = shown.count + hidden.count > 0;
-    for (size_t i = 0; i < shown.count; i++) {
-        add_name(study->arena, names, shown.items[i]);
-    }
-    for (size_t i = 0; i < hidden.count; i++) {
-        const Node *node = reading_node(reading, hidden.items[i]);
-        /* One is enough to find a time in, and wide unions would render a whole project. */
-        complete &= node && i < 2 && add_node_columns(study, node, depth, names);
-    }
-    return complete;
-}
 
 static bool same_column(const Study *study, const Trace *full, const Trace *incremental)
 {
@@ -69,6 +16,7 @@ typedef struct {
     FromItems driving;
     bool generates;  /* a series of dates */
     Traces filtered; /* the filter's column, unless that is a load time, an update time or an id */
+    Strings typed;   /* columns of a date or timestamp type */
 } Clues;
 
 static int score_trace(const Study *study, const Clues *clues, const Trace *trace)
@@ -113,8 +61,28 @@ static int score_column(const Study *study, const Clues *clues, const char *name
                                                 "closed first last latest next previous until");
         score += is_attribute ? 12 : 30 + 3 * name_has_word(name, "event occurred happened timestamp");
     }
+    Role origin = traces.count ? name_role(traces.items[0].column) : ROLE_UNKNOWN;
+    if (role == ROLE_UNKNOWN && origin != ROLE_UPDATE_TIME && strings_contain_folded(clues->typed, name)) {
+        score += 20 + 10 * text_equal_folded(study->filter_column, name);
+    }
     bool is_filtered_load = role == ROLE_LOAD_TIME && study->filter_role == ROLE_LOAD_TIME;
     return score + (is_filtered_load ? 18 : 0) + 2 * strings_contain_folded(study->config.unique_key, name);
+}
+
+static void choose_best(Study *study, const Clues *clues, Strings candidates)
+{
+    const Reading *full = study->full;
+    int best = SCORE_CANDIDATE;
+    for (size_t i = 0; i < candidates.count; i++) {
+        Traces traces = lineage_of_output(&full->lineage, full->outline->root, candidates.items[i]);
+        int score = score_column(study, clues, candidates.items[i], traces);
+        if (score > best) {
+            best = score;
+            study->event_time = candidates.items[i];
+            study->event_traces = traces;
+        }
+    }
+    study->event_time_guessed = best < SCORE_CERTAIN - SCORE_CANDIDATE;
 }
 
 static void choose_among_columns(Study *study)
@@ -127,22 +95,21 @@ static void choose_among_columns(Study *study)
             lineage_of_expression(&study->incremental->lineage, study->filter->select, study->filter->subject);
     }
     Strings candidates = {0};
-    add_name(study->arena, &candidates, study_partition(study, "field"));
-    add_name(study->arena, &candidates, study->columns_known ? NULL : study->filter_column);
+    if (study_partition(study, "field")) {
+        LIST_PUSH(study->arena, &candidates, study_partition(study, "field"));
+    }
+    if (study->filter_column && !study->columns_known) {
+        LIST_PUSH(study->arena, &candidates, study->filter_column);
+    }
     for (size_t i = 0; i < study->columns.count; i++) {
         LIST_PUSH(study->arena, &candidates, study->columns.items[i]);
     }
-    int best = SCORE_CANDIDATE;
-    for (size_t i = 0; i < candidates.count; i++) {
-        Traces traces = lineage_of_output(&full->lineage, full->outline->root, candidates.items[i]);
-        int score = score_column(study, &clues, candidates.items[i], traces);
-        if (score > best) {
-            best = score;
-            study->event_time = candidates.items[i];
-            study->event_traces = traces;
-        }
+    choose_best(study, &clues, candidates);
+    /* Names are read in English only. A type says less of a column's meaning, and costs more to find. */
+    if (!study->event_time) {
+        clues.typed = study_typed_times(study, candidates);
+        choose_best(study, &clues, clues.typed);
     }
-    study->event_time_guessed = best < SCORE_CERTAIN - SCORE_CANDIDATE;
 }
 
 /* `current_date > max(day)` adds a copy of the whole input each day, whatever times its rows have. */
@@ -157,7 +124,6 @@ static bool takes_snapshots(const Study *study)
 
 void study_choose_event_time(Study *study)
 {
-    study->columns_known = add_result_columns(study, study->full, 0, &study->columns);
     study->event_time = study->config.event_time;
     if (study->event_time) {
         const char *bare = text_replace(study->arena, text_replace(study->arena, study->event_time, "\"", ""), "`", "");

@@ -88,6 +88,7 @@ static void read_predicate(Reader *reader, Span span)
         at = outline_skip(outline, at);
     }
     Token word = at < span.end ? peek(reader, at) : (Token){0};
+    reader->base.single = token_is(word, "=");
     Span left = {span.start, at - (at > span.start && token_is(peek(reader, at - 1), "not"))};
     Span right = {at + 1, span.end};
     Spans ends = token_is(word, "between") ? split(reader, right, "and") : (Spans){0};

@@ -31,6 +31,7 @@ typedef struct {
     Bound bound;
     bool lower;   /* it cuts old rows off */
     bool strict;  /* by > */
+    bool single;  /* by =, so that it cuts newer rows off too */
     bool guarded; /* a full refresh lacks it */
 } Filter;
 typedef LIST(Filter) Filters;

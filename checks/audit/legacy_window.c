@@ -56,6 +56,21 @@ static bool has_passed_end(const Study *study, const Filter *start)
     return false;
 }
 
+/* One passed day of a joined input picks a version of it, and belongs to the model's logic. */
+static bool picks_driving_rows(const Study *study, const Filter *filter)
+{
+    FromItems driving = outline_driving(study->arena, study->incremental->outline);
+    Traces traces = subject_traces(study, filter);
+    for (size_t i = 0; i < traces.count; i++) {
+        for (size_t k = 0; k < driving.count; k++) {
+            if (driving.items[k] == traces.items[i].table) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 bool filter_limits_runs(const Study *study, const Filter *filter)
 {
     const Select *select = filter->select;
@@ -70,7 +85,8 @@ bool filter_limits_runs(const Study *study, const Filter *filter)
         return true;
     }
     if (filter->bound.kind == BOUND_PASSED) {
-        return filter->lower && !study->incremental->knows_batch && has_passed_end(study, filter);
+        return filter->lower && !study->incremental->knows_batch &&
+               (filter->single ? picks_driving_rows(study, filter) : has_passed_end(study, filter));
     }
     /* `expires_at > current_date` is logic, and `at > current_date - 3` a window. */
     return filter->bound.kind == BOUND_CLOCK && filter->lower && filter_window(filter) > 0 &&

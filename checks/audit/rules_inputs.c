@@ -38,6 +38,35 @@ static bool any_filter_on_event_time(const Study *study)
     return text_equal_folded(study->filter_column, study->event_time);
 }
 
+/* The first token of a later run's SQL that a full refresh does not have there; past the end where they agree. */
+static size_t first_change(const Study *study)
+{
+    Tokens full = study->full->outline->tokens;
+    Tokens later = study->incremental->outline->tokens;
+    size_t at = 0;
+    while (at < later.count && at < full.count &&
+           text_equal(token_text(study->arena, full.items[at]), token_text(study->arena, later.items[at]))) {
+        at++;
+    }
+    return at;
+}
+
+static void flag_missing_filter(Check *check, const char *fix)
+{
+    const Reading *later = check->study->incremental;
+    Span change = {first_change(check->study), later->outline->tokens.count};
+    if (span_is_empty(change)) {
+        check_flag(check, check_filter_place(check), NULL, fix,
+                   "It has no incremental filter, so each run reads all its input. Batches see late or changed rows "
+                   "only within the lookback.");
+    } else {
+        check_flag(check, reading_place(later, change.start), NULL, fix,
+                   "A later run differs from a full refresh at `%s`, but no filter could be read there. Batches see "
+                   "late or changed rows only within the lookback.",
+                   reading_quote(later, change));
+    }
+}
+
 void rule_unknown_window(Check *check)
 {
     const Study *study = check->study;
@@ -54,9 +83,7 @@ void rule_unknown_window(Check *check)
                 ->severity = SEVERITY_INFO;
         }
     } else if (!filter) {
-        check_flag(check, check_filter_place(check), NULL, measure,
-                   "It has no incremental filter, so each run reads all its input. Batches see late or changed rows "
-                   "only within the lookback.");
+        flag_missing_filter(check, measure);
     } else if (filter->bound.kind == BOUND_PASSED) {
         check_flag(check, check_filter_place(check), NULL,
                    "Have the scheduler pass --event-time-start and --event-time-end in place of the vars.",

@@ -183,7 +183,7 @@ void rule_id_or_status_filter(Check *check)
         (study->filter_column || study->filter->bound.kind != BOUND_WATERMARK)) {
         check_flag(check, check_filter_place(check), NULL,
                    "Keep its present strategy. If an input has a time for each row, select it and set event_time.",
-                   "It finds new rows by `%s`, and no column is named like an event time by which to cut batches.",
+                   "It finds new rows by `%s`, and no column is seen to be an event time by which to cut batches.",
                    check_filter_quote(check));
     }
 }

@@ -138,6 +138,7 @@ bool study_model(Arena *arena, const AuditRequest *request, Study *out, Error *e
     }
     filters_mark_guarded(arena, out->incremental->filters, out->full->filters);
     study_choose_filter(out);
+    study_list_columns(out);
     study_choose_event_time(out);
     out->batch_size = choose_batch_size(out);
     study_list_inputs(out);

@@ -101,6 +101,7 @@ MUST_CHECK bool study_model(Arena *arena, const AuditRequest *request, Study *ou
 
 /* Its steps, in order. */
 void study_choose_filter(Study *study);
+void study_list_columns(Study *study);
 void study_choose_event_time(Study *study);
 void study_list_inputs(Study *study);
 MUST_CHECK bool study_measure(Study *study, Error *err);
@@ -118,6 +119,9 @@ int64_t study_legacy_lookback(const Study *study, Period size);
 
 /* How that comes about, for a model that has such a filter. */
 const char *study_explain_lookback(const Study *study);
+
+/* Those of the result's columns that a cast, a data_type or the database shows to be dates or timestamps. */
+Strings study_typed_times(const Study *study, Strings names);
 
 const Input *study_input(const Study *study, const FromItem *table);
 /* The first driving input, or NULL. */

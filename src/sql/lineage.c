@@ -186,6 +186,7 @@ static void trace_parts(Walk *walk, const Select *select, Span span, Trace trace
     const Outline *outline = walk->lineage->outline;
     trace.encoded = (trace.encoded || !trace.computed) && only_encodes(outline, span);
     trace.computed = true;
+    time_steps_note_result(&trace.steps, RESULT_OTHER);
     for (size_t at = span.start; at < span.end;) {
         Token token = token_at(outline->tokens, at);
         size_t end = outline_opens_query(outline, at) ? outline_skip(outline, at) : at + 1;

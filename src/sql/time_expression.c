@@ -54,6 +54,18 @@ static void coarsen(TimeSteps *steps, Grain grain)
     steps->grain = grain > steps->grain ? grain : steps->grain;
 }
 
+void time_steps_note_result(TimeSteps *steps, ResultType result)
+{
+    steps->result = steps->result == RESULT_UNCHANGED ? result : steps->result;
+}
+
+static void note_cast(const Peeler *peeler, Token type)
+{
+    bool is_time = token_in(type, "date datetime timestamp timestamptz timestamp_ntz timestamp_ltz timestamp_tz");
+    time_steps_note_result(peeler->steps, is_time ? RESULT_TIME : RESULT_OTHER);
+    coarsen(peeler->steps, token_is(type, "date") ? GRAIN_DAY : GRAIN_EXACT);
+}
+
 typedef struct {
     double factor;
     double length; /* of the parts that name their unit, as in '1 day 6 hours' */
@@ -154,13 +166,15 @@ static Span peel_cast(const Peeler *peeler, Token name, Spans arguments)
     if (parts.count != 2) {
         return (Span){0};
     }
-    coarsen(peeler->steps, token_is(peek(peeler, parts.items[1].start), "date") ? GRAIN_DAY : GRAIN_EXACT);
+    note_cast(peeler, peek(peeler, parts.items[1].start));
     return parts.items[0];
 }
 
 static Span peel_conversion(const Peeler *peeler, Token name, Spans arguments)
 {
-    if (arguments.count > 2 && peek(peeler, arguments.items[1].start).kind == TOKEN_NUMBER) {
+    time_steps_note_result(peeler->steps, RESULT_TIME);
+    /* date(year, month, day) makes a time of parts; SQLite's modifiers are strings. */
+    if (arguments.count > 2 && peek(peeler, arguments.items[1].start).kind != TOKEN_STRING) {
         return (Span){0};
     }
     coarsen(peeler->steps, token_in(name, "date to_date try_to_date") ? GRAIN_DAY : GRAIN_EXACT);
@@ -177,7 +191,7 @@ static Span peel_extract(const Peeler *peeler, Token name, Spans arguments)
     if (!token_is(peek(peeler, span.start), "date")) {
         return (Span){0};
     }
-    coarsen(peeler->steps, GRAIN_DAY);
+    note_cast(peeler, peek(peeler, span.start));
     return (Span){span.start + 2, span.end};
 }
 
@@ -198,6 +212,7 @@ static Span peel_truncation(const Peeler *peeler, Token name, Spans arguments)
     if (!unit) {
         return (Span){0};
     }
+    time_steps_note_result(peeler->steps, RESULT_TIME);
     coarsen(peeler->steps, unit->grain);
     note_modifiers(peeler, arguments, 2);
     return arguments.items[unit_first];
@@ -307,7 +322,7 @@ static Span peel_once(const Peeler *peeler, Span span)
         return (Span){span.start, zone};
     }
     if (cast) {
-        coarsen(peeler->steps, token_is(peek(peeler, cast + 1), "date") ? GRAIN_DAY : GRAIN_EXACT);
+        note_cast(peeler, peek(peeler, cast + 1));
         return (Span){span.start, cast};
     }
     if (token_is(peek(peeler, span.start), "(") && outline_skip(peeler->outline, span.start) == span.end) {

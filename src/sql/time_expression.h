@@ -21,18 +21,27 @@ typedef enum {
     EXTREME_MAX
 } Extreme;
 
+typedef enum {
+    RESULT_UNCHANGED, /* of the type that it had */
+    RESULT_TIME,      /* a date or a timestamp */
+    RESULT_OTHER      /* of another type, or one that is not known */
+} ResultType;
+
 typedef struct {
-    Grain grain;      /* the coarsest that it is cut to */
-    int64_t shift;    /* the duration added; a bare number counts as days */
-    int64_t months;   /* added as well */
-    const char *zone; /* other than UTC, that it is converted to; or NULL */
-    bool has_default; /* a constant stands in for NULL */
+    ResultType result; /* by the last step that sets a type */
+    Grain grain;       /* the coarsest that it is cut to */
+    int64_t shift;     /* the duration added; a bare number counts as days */
+    int64_t months;    /* added as well */
+    const char *zone;  /* other than UTC, that it is converted to; or NULL */
+    bool has_default;  /* a constant stands in for NULL */
     Extreme extreme;
 } TimeSteps;
 
 /* Takes such steps off an expression, adds them to *steps, and returns what they were applied to.
  * `cast(max(t.at) as date) - 3` gives `t.at`, with a grain of a day, a shift of -3 days and EXTREME_MAX. */
 Span time_expression_peel(Arena *arena, const Outline *outline, Span span, TimeSteps *steps);
+/* Steps are met from the outside in, so only the first call counts. */
+void time_steps_note_result(TimeSteps *steps, ResultType result);
 /* Whether it is a literal such as '2025-03-01' or `date '2025-03-01'`. */
 bool time_expression_literal(Arena *arena, const Outline *outline, Span span, Instant *out);
 /* Whether it is current_date, now() or one of their kin. */

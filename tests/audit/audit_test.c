@@ -47,6 +47,9 @@ Test(audit, reads_every_shape_of_filter)
         {"postgres", GUARDED("where at between '{{ var('start') }}' and '{{ var('end') }}'"),
          "a window passed in as vars", "1"},
         {"postgres", "where at >= '{{ var('start') }}' and at < '{{ var('end') }}'", "a window passed in as vars", "1"},
+        {"postgres", "where at::date = '{{ var('start') }}'", "a window passed in as vars", "1"},
+        {"bigquery", "where date(at) = date_sub(date('{{ var('end') }}'), interval 1 day)",
+         "a window passed in as vars", "1"},
         {"postgres", GUARDED("where loaded_at > (select max(loaded_at) from {{ this }})"), "max(), on loaded_at", "3"},
         {"postgres", GUARDED("where id > (select max(id) from {{ this }}) - 100"), "max(), on id", "3"},
         {"postgres", GUARDED("where id not in (select id from {{ this }})"), "an anti-join", "3"},
@@ -99,6 +102,71 @@ Test(audit, follows_the_event_time_through_ctes_and_marks_guesses)
     ModelReport guess = audited(MERGE("") "select id, updated_at, birth_date, clicked_at from" CLICKS, "postgres");
     expect_text(proposed(&guess, "event_time"), "clicked_at");
     cr_expect(strings_contain(guess.audit->guessed, "event_time"));
+}
+
+#define BY_DATUM GUARDED("where datum > (select max(datum) from {{ this }})")
+
+Test(audit, finds_a_time_by_its_type_where_no_name_tells)
+{
+    test_write("models/cast.sql", "select id, datum::timestamp as datum from" CLICKS);
+    test_write("models/passed_on.sql", "select * from {{ ref('cast') }}");
+    test_write("models/typed.yml", "sources: [{name: laden, tables: [{name: kauf, columns: "
+                                   "[{name: datum, data_type: TIMESTAMP(3)}, {name: menge, data_type: int}]}]}]\n");
+    const char *cases[][2] = {
+        {"select id, cast(datum as date) as datum from" CLICKS BY_DATUM, "datum"},
+        {"select id, ende::date as ende, date(datum) as datum from" CLICKS BY_DATUM, "datum"},
+        {"select id, date_trunc('day', datum) as tag from" CLICKS, "tag"},
+        {"select id, datum from {{ ref('passed_on') }}" BY_DATUM, "datum"},
+        {"select menge, datum from {{ source('laden', 'kauf') }}", "datum"},
+        {"select id, datum from" CLICKS BY_DATUM, ""},
+        {"select id, datum::text as datum from {{ ref('passed_on') }}" BY_DATUM, ""},
+        {"select id, extract(year from datum) as jahr from {{ ref('passed_on') }}", ""},
+        {"select id, current_date::date as stand, updated_at::date as updated_at, updated_at::date as tag from" CLICKS,
+         ""},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        ModelReport report = audited(arena_printf(test_arena(), "%s%s", APPEND(""), cases[i][0]), "postgres");
+        cr_expect_str_eq(proposed(&report, "event_time"), cases[i][1], "%s", cases[i][0]);
+        cr_expect_eq(strings_contain(report.audit->guessed, "event_time"), *cases[i][1] != 0, "%s", cases[i][0]);
+    }
+}
+
+Test(audit, takes_a_type_from_the_database)
+{
+    const char *url = test_postgres("create schema raw; create table raw.clicks (id int, datum timestamptz);"
+                                    "insert into raw.clicks values (1, '2025-03-02 10:00Z')");
+    AuditRequest request = audited_request(APPEND("") "select * from" CLICKS BY_DATUM, "snowflake", url);
+    ModelReport report = audited_report(&request);
+    expect_text(proposed(&report, "event_time"), "datum");
+    expect_text(proposed(&report, "begin"), "2025-03-02");
+    expect_text(proposed(&report, "lookback"), "2");
+}
+
+Test(audit, does_not_take_a_part_of_a_date_for_a_time)
+{
+    ModelReport report = audited(APPEND("") "select jahr, monat, menge from" CLICKS GUARDED(
+                                     "where date(jahr, monat, 1) > (select max(date(jahr, monat, 1)) from {{ this }})"),
+                                 "bigquery");
+    expect_text(proposed(&report, "event_time"), "");
+}
+
+Test(audit, keeps_a_passed_day_of_a_joined_input_as_logic)
+{
+    ModelReport report = audited(MERGE("") "select e.id, e.at from" EVENTS "e join" PLANS
+                                           "p on p.id = e.plan_id where p.snapshot_date = '{{ var('start') }}'",
+                                 "snowflake");
+    expect_holds(audited_finding(&report, "unknown_window")->message, "It has no incremental filter");
+}
+
+Test(audit, points_at_a_change_in_which_it_reads_no_filter)
+{
+    ModelReport report =
+        audited(APPEND("") "select id, at from" EVENTS "join\n"
+                           "recent_days({% if is_incremental() %}3{% else %}9000{% endif %}) using (day)",
+                "snowflake");
+    const Finding *finding = audited_finding(&report, "unknown_window");
+    expect_holds(finding->message, "differs from a full refresh at `3) using (day)`");
+    cr_expect_eq(finding->line, 3);
 }
 
 Test(audit, sizes_batches_and_keys_by_the_groups)

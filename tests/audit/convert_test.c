@@ -217,7 +217,7 @@ Test(convert, refuses_where_it_cannot_be_sure)
 {
     const char *cases[][2] = {
         {MERGE("") FROM_EVENTS WATERMARK, "--begin"},
-        {LEGACY "select id, clicked_at from" CLICKS, "a guess from the name is clicked_at"},
+        {LEGACY "select id, clicked_at from" CLICKS, "a guess is clicked_at"},
         {LEGACY FROM_EVENTS GUARDED("where id > (select max(id) from {{ this }})"), "how late rows arrive"},
         {LEGACY "select id, at, lag(id) over (order by at) as previous from" EVENTS WATERMARK, "several batches"},
         {LEGACY "select id from" PLANS, "No column"},
