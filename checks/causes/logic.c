@@ -14,6 +14,15 @@ static Rendered unbatched_sql(Lab *lab, const Suspect *suspect)
     return rendered;
 }
 
+/* Then the full refresh holds one window only, and says little of what the legacy model's runs build. */
+static bool window_cuts_full_refresh(Diagnosis *diagnosis)
+{
+    Variant legacy = variant_of(&diagnosis->lab->replay->legacy);
+    Variant microbatch = variant_of(&diagnosis->lab->replay->microbatch);
+    return diagnosis->model->comparison->legacy_stray.extra && !diagnosis->volatile_columns.count &&
+           lab_reads_clock(diagnosis->lab, &legacy) && !lab_reads_clock(diagnosis->lab, &microbatch);
+}
+
 void cause_logic(Diagnosis *diagnosis)
 {
     Lab *lab = diagnosis->lab;
@@ -33,9 +42,12 @@ void cause_logic(Diagnosis *diagnosis)
     Strings columns = changed_columns(diagnosis);
     finding_because(diagnosis, finding, "the two queries disagree even without batches, on the same input%s%s.",
                     columns.count ? ", in " : "", strings_join(lab->arena, columns, ", "));
-    finding_fix(diagnosis, finding,
-                "No config mends this: make the two queries agree, or accept the change if it is "
-                "meant. `batchproof render` shows each one's SQL.");
+    finding_fix(
+        diagnosis, finding, "%s `batchproof render` shows each one's SQL.",
+        window_cuts_full_refresh(diagnosis)
+            ? "The legacy query follows the clock even on a full refresh, which lacks rows that its runs wrote. "
+              "If its window stands outside is_incremental(), put it inside and replay again."
+            : "No config mends this: make the two queries agree, or accept the change if it is meant.");
     finding_fact(diagnosis, finding, "changed_columns", datum_texts(columns));
     Rendered old = unbatched_sql(lab, legacy);
     Rendered new = unbatched_sql(lab, microbatch);

@@ -38,19 +38,41 @@ static Instant pause_start(const Replay *replay, int64_t periods)
     return period_shift(replay->period, last, -periods) + (last - period_shift(replay->period, last, 0));
 }
 
+/* Only as far as the legacy model got without a pause: one that loads whole days has not yet begun the last. */
 static int64_t rows_since(Lab *lab, const char *from, const char *event, Instant since)
 {
-    Rows rows = lab_query_as(lab, &lab->replay->legacy,
-                             lab_text(lab, "select count(*) from %s as t where %s > %lld and %s <= %lld", from, event,
-                                      epoch_of(since), event, epoch_of(replay_last_run(lab->replay))));
+    const char *query = lab_text(lab,
+                                 "select count(*) from %s as t where %s > %lld and %s <= %lld and %s <= (select "
+                                 "max(%s) from %s as l)",
+                                 from, event, epoch_of(since), event, epoch_of(replay_last_run(lab->replay)), event,
+                                 event, lab->tables->legacy.sql);
+    Rows rows = lab_query_as(lab, &lab->replay->legacy, query);
     return rows.count ? rows_integer(&rows, 0, 0) : 0;
+}
+
+/* A window outside is_incremental() cuts full refreshes too, which leaves a gap between the one at `since` and the
+ * last. */
+static bool has_rows_in_gap(Lab *lab, const char *from, const char *event, Instant since)
+{
+    Variant variant = variant_of(&lab->replay->legacy);
+    const char *earlier = lab_model_query(lab, lab_player(lab, &variant, since), NULL);
+    const char *query = lab_text(lab,
+                                 "select 1 from %s as t where %s < (select min(%s) from %s as f) and %s > (select "
+                                 "max(%s) from %s as e) limit 1",
+                                 from, event, event, lab->tables->full_refresh.sql, event, event, earlier);
+    return lab_query_as(lab, &lab->replay->legacy, query).count > 0;
 }
 
 static bool survives(Lab *lab, const char *event, int64_t periods)
 {
     Instant since = pause_start(lab->replay, periods);
-    return rows_since(lab, query_after_pause(lab, since), event, since) >=
-           rows_since(lab, lab->tables->full_refresh.sql, event, since);
+    const char *selected = query_after_pause(lab, since);
+    if (rows_since(lab, selected, event, since) < rows_since(lab, lab->tables->full_refresh.sql, event, since)) {
+        return false;
+    }
+    Variant variant = variant_of(&lab->replay->legacy);
+    return !lab_reads_clock(lab, &variant) || !has_rows_in_gap(lab, lab->tables->legacy.sql, event, since) ||
+           has_rows_in_gap(lab, selected, event, since);
 }
 
 /* The longest pause that the replay has rows to try, in periods: one that starts after the oldest of them was there. */

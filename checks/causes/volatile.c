@@ -1,5 +1,6 @@
 /* Columns such as now(), invocation_id and random(), which no two runs agree on. */
 #include "checks/causes/list.h"
+#include "checks/compare_sql.h"
 
 static Built built_again(Lab *lab, Variant variant, int64_t clock_lead)
 {
@@ -16,23 +17,30 @@ static int64_t count_rows(Lab *lab, Built table)
     return lab_integer(lab, lab_text(lab, "select count(*) from %s", table.sql));
 }
 
+static bool has_new_values(Lab *lab, const char *value, Built again, Built first)
+{
+    return lab_integer(lab, lab_text(lab, "select count(*) from (select %s from %s %s select %s from %s) as t", value,
+                                     again.sql, lab->sql.dialect->except, value, first.sql)) > 0;
+}
+
 static void add_volatile_of(Lab *lab, const ComparePlan *plan, const Variant *variant, Side shape, Strings *names)
 {
-    /* A day shows current_date as well, unless the clock also chooses the rows. */
-    const int64_t leads[] = {DAY + SECOND, SECOND};
+    /* A day shows current_date as well, unless the clock also chooses the rows. A window that has moved on may hold as
+     * many as before, but of other times. */
     Built first = lab_unbatched(lab, variant, NULL);
-    Built again = {0};
-    bool same_rows = false;
-    for (size_t i = 0; !same_rows && i < COUNT_OF(leads); i++) {
-        again = built_again(lab, *variant, leads[i]);
-        same_rows = count_rows(lab, again) == count_rows(lab, first);
+    int64_t rows = count_rows(lab, first);
+    Built again = built_again(lab, *variant, DAY + SECOND);
+    bool same_rows =
+        count_rows(lab, again) == rows &&
+        (plan->options.timeless || !has_new_values(lab, compare_event(lab->sql, plan, shape), again, first));
+    if (!same_rows) {
+        again = built_again(lab, *variant, SECOND);
+        same_rows = count_rows(lab, again) == rows;
     }
     for (size_t i = 0; same_rows && i < plan->shared.count; i++) {
         const SharedColumn *column = &plan->shared.items[i];
-        const char *value = compare_value(lab->sql, column, shape).sql;
-        const char *query = lab_text(lab, "select count(*) from (select %s from %s %s select %s from %s) as t", value,
-                                     again.sql, lab->sql.dialect->except, value, first.sql);
-        if (column->tolerance <= 0 && !strings_contain(*names, column->legacy.name) && lab_integer(lab, query)) {
+        if (column->tolerance <= 0 && !strings_contain(*names, column->legacy.name) &&
+            has_new_values(lab, compare_value(lab->sql, column, shape).sql, again, first)) {
             LIST_PUSH(lab->arena, names, column->legacy.name);
         }
     }

@@ -39,6 +39,7 @@ Test(causes, different_logic_is_found_at_its_line)
     Replayed replayed =
         contrast((Migration){0}, (Migration){.microbatch = KEYED SELECT_EVENTS "where id <> 7"}, "logic microbatch 1");
     expect_text(json_text_at(replayed_finding(replayed, "logic"), "line"), "3");
+    expect_holds(json_text_at(replayed_finding(replayed, "logic"), "fix.text"), "make the two queries agree");
 }
 
 Test(causes, columns_that_differ_on_every_run_are_named)
