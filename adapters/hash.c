@@ -1,5 +1,7 @@
 #include "adapters/hash.h"
 
+#include "adapters/spelling.h"
+
 #include <inttypes.h>
 
 /* Unrelated positive constants, by the SplitMix64 finalizer. */
@@ -83,4 +85,22 @@ const char *sql_row_hash(Sql sql, Expressions values)
         }
     }
     return NULL;
+}
+
+const char *sql_row_checksum(Sql sql, Expressions values)
+{
+    const char *hash = sql_row_hash(sql, values);
+    return hash ? hash : arena_printf(sql.arena, SQLITE_CHECKSUM_FUNCTION "(%s)", sql_row_id(sql, values));
+}
+
+Expressions sql_column_values(Sql sql, Columns columns)
+{
+    Expressions values = {0};
+    for (size_t i = 0; i < columns.count; i++) {
+        const Column *column = &columns.items[i];
+        LIST_PUSH(
+            sql.arena, &values,
+            (Expression){sql_comparable(sql, sql_name(sql, column->name), column), sql_comparable_column(sql, column)});
+    }
+    return values;
 }

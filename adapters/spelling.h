@@ -155,6 +155,7 @@ extern const Dialect REDSHIFT_DIALECT;
 
 /* The SQLite driver's own: a time in UTC, in the one spelling that sorts, or NULL for what is no time. */
 #define SQLITE_TIME_FUNCTION "batchproof_time"
+#define SQLITE_CHECKSUM_FUNCTION "batchproof_checksum"
 
 /* Patterns that several dialects share. */
 #define STARTS_AS_DATE "^ *[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}"

@@ -115,6 +115,7 @@ static void put_finding(Arena *arena, json_t *object, const ModelReport *model, 
     put(object, "severity", word(severity_name(finding->severity)));
     put(object, "side", word(side_name(finding->side)));
     put_count(object, "rows", finding->rows);
+    put_count(object, "lost_rows", finding->lost_rows);
     put(object, "message", text(arena, finding->message));
     put_if_any(arena, object, "file", finding->file);
     if (finding->file && finding->line > 0) {

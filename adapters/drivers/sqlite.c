@@ -2,6 +2,7 @@
 #include "base/file.h"
 
 #include <math.h>
+#include <openssl/sha.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -75,12 +76,26 @@ static void normal_time(sqlite3_context *context, int count, sqlite3_value **val
     arena_release(&arena);
 }
 
+/* 32 bits, since SQLite fails a sum that overflows. */
+static void checksum(sqlite3_context *context, int count, sqlite3_value **values)
+{
+    (void)count;
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    const void *bytes = sqlite3_value_blob(values[0]);
+    SHA256(bytes, (size_t)sqlite3_value_bytes(values[0]), digest);
+    int32_t bits = 0;
+    memcpy(&bits, digest, sizeof(bits));
+    sqlite3_result_int(context, bits);
+}
+
 static int add_functions(sqlite3 *connection, char **message, const void *routines)
 {
     (void)message;
     (void)routines;
-    return sqlite3_create_function(connection, SQLITE_TIME_FUNCTION, 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL,
-                                   normal_time, NULL, NULL);
+    int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
+    int status = sqlite3_create_function(connection, SQLITE_TIME_FUNCTION, 1, flags, NULL, normal_time, NULL, NULL);
+    return status ? status
+                  : sqlite3_create_function(connection, SQLITE_CHECKSUM_FUNCTION, 1, flags, NULL, checksum, NULL, NULL);
 }
 
 void sqlite_add_functions(void)

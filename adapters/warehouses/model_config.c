@@ -50,14 +50,15 @@ bool partitioning_read(Arena *arena, const ModelConfig *config, Partitioning *ou
     const json_t *partition_by = model_setting(config, "partition_by");
     const char *data_type = partitioning_text(config, "data_type");
     const char *granularity = partitioning_text(config, "granularity");
-    *out = (Partitioning){.field = partitioning_text(config, "field"),
-                          .data_type = text_lower(arena, data_type ? data_type : "date"),
-                          .granularity = PERIOD_DAY,
-                          .start = range_number(partition_by, "start"),
-                          .end = range_number(partition_by, "end"),
-                          .interval = range_number(partition_by, "interval"),
-                          .copies = json_is_true(json_object_get(partition_by, "copy_partitions")),
-                          .listed = setting_list(arena, model_setting(config, "partitions"))};
+    *out = (Partitioning){
+        .field = partitioning_text(config, "field"),
+        .data_type = text_lower(arena, data_type ? data_type : "date"),
+        .granularity = PERIOD_DAY,
+        .start = range_number(partition_by, "start"),
+        .end = range_number(partition_by, "end"),
+        .interval = range_number(partition_by, "interval"),
+        .copies = json_is_true(json_object_get(partition_by, "copy_partitions")),
+        .listed = setting_list(arena, config->ignores_partition_list ? NULL : model_setting(config, "partitions"))};
     out->is_integer = text_equal(out->data_type, "int64");
     bool is_time = text_equal(out->data_type, "date") || text_equal(out->data_type, "datetime") ||
                    text_equal(out->data_type, "timestamp");

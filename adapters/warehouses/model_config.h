@@ -14,6 +14,7 @@ typedef struct {
     Strings predicates;
     Strings merge_update_columns;
     Strings merge_exclude_columns;
+    bool ignores_partition_list; /* in an experiment */
     const char *on_schema_change;
     const char *event_time; /* or NULL */
     Period batch_size;      /* these three are set for microbatch alone */

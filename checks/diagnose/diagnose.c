@@ -1,7 +1,6 @@
 #include "checks/diagnose/diagnose.h"
 
 #include "checks/diagnose/causes/list.h"
-#include "checks/diagnose/outage.h"
 
 typedef enum {
     ANY_MODEL,
@@ -242,7 +241,7 @@ static void count_the_rest(Diagnosis *diagnosis, Search search)
 }
 
 /* The step that was cut short got empty answers, so all that it has said is taken back. */
-static void stop_at_budget(Diagnosis *diagnosis, bool had_every_cause)
+static void stop_at_budget(Diagnosis *diagnosis)
 {
     Lab *lab = diagnosis->lab;
     ModelReport *model = diagnosis->model;
@@ -250,7 +249,7 @@ static void stop_at_budget(Diagnosis *diagnosis, bool had_every_cause)
     model->notes.count = diagnosis->settled->notes;
     diagnosis->mends->count = diagnosis->settled->mends;
     count_the_rest(diagnosis, SEARCH_STOPPED);
-    if (!had_every_cause && both_stray(model->comparison)) {
+    if (both_stray(model->comparison)) {
         LIST_PUSH(lab->arena, &model->findings,
                   (Finding){.code = "unexplained",
                             .subject = "stopped",
@@ -260,7 +259,6 @@ static void stop_at_budget(Diagnosis *diagnosis, bool had_every_cause)
     }
     strings_addf(lab->arena, &model->notes, "The search for causes stopped early, since %s. The verdict stands.",
                  lab->err.message);
-    outage_tolerance(lab, NULL, false, model);
 }
 
 bool causes_find(Lab *lab, const CauseSearch *search, ModelReport *model, Mends *mends, Error *err)
@@ -279,15 +277,11 @@ bool causes_find(Lab *lab, const CauseSearch *search, ModelReport *model, Mends 
     if (!search->experiment) {
         count_the_rest(&diagnosis, SEARCH_SKIPPED);
     }
-    bool has_every_cause = !search->experiment || run_experiments(&diagnosis, search);
-    if (has_every_cause) {
-        outage_tolerance(lab, ledger_event(&diagnosis.ledger, SIDE_LEGACY), search->experiment, model);
-    }
-    if (recover(&diagnosis, "outage_tolerance")) {
+    if (!search->experiment || run_experiments(&diagnosis, search)) {
         return true;
     }
     if (lab->err.kind == ERROR_BUDGET) {
-        stop_at_budget(&diagnosis, has_every_cause);
+        stop_at_budget(&diagnosis);
     }
     *err = lab->err;
     return false;

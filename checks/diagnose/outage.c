@@ -13,24 +13,6 @@ static const char *query_after_pause(Lab *lab, Instant since)
     return lab_model_query(lab, moment, NULL);
 }
 
-bool legacy_reach(Lab *lab, const char *event, int64_t *out)
-{
-    if (lab->legacy.config.microbatch || lab->runs.count < 2) {
-        *out = lab->legacy.config.lookback;
-        return lab->legacy.config.microbatch && lab->legacy.config.batch_size == lab->tested->period;
-    }
-    const char *query = query_after_pause(lab, lab->runs.items[lab->runs.count - 2]);
-    Rows rows = lab_query_as(lab, lab->legacy.version,
-                             lab_text(lab, "select min(%s) from %s as t where abs(%s) < %lld", event, query, event,
-                                      (long long)SQL_EPOCH_INFINITY));
-    if (!rows.count || !rows_text(&rows, 0, 0)) {
-        return false;
-    }
-    *out = period_number(lab->tested->period, lab->last_run) -
-           period_number(lab->tested->period, rows_integer(&rows, 0, 0) * SECOND);
-    return *out >= 0;
-}
-
 static Instant pause_start(const Lab *lab, int64_t periods)
 {
     Instant last = lab->last_run;

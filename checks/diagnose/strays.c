@@ -1,5 +1,7 @@
 #include "checks/diagnose/strays.h"
 
+#include "adapters/hash.h"
+
 typedef struct {
     Lab *lab;
     Goals watched; /* of the new side */
@@ -32,14 +34,7 @@ static bool tables_differ(Lab *lab, const ModelTable *old, const ModelTable *new
     if (!old->exists || !new->exists || !same_columns(old->columns, new->columns)) {
         return old->exists || new->exists;
     }
-    Expressions values = {0};
-    for (size_t i = 0; i < old->columns.count; i++) {
-        const Column *column = &old->columns.items[i];
-        LIST_PUSH(lab->arena, &values,
-                  (Expression){sql_comparable(lab->sql, sql_name(lab->sql, column->name), column),
-                               sql_comparable_column(lab->sql, column)});
-    }
-    const char *row = sql_row_id(lab->sql, values);
+    const char *row = sql_row_id(lab->sql, sql_column_values(lab->sql, old->columns));
     const char *query =
         lab_text(lab,
                  "select 1 from (select %s as bp_row, 1 as bp_n from %s union all select %s, -1 from %s) as t "

@@ -5,6 +5,7 @@
 
 #include "checks/diagnose/chain.h"
 #include "checks/replay/doubts.h"
+#include "checks/replay/fingerprints.h"
 #include "checks/replay/migration_cost.h"
 #include "checks/replay/record.h"
 #include "verdict/doubts.h"
@@ -29,6 +30,7 @@ typedef struct {
     Budget *budget;
     Schedules *schedules;
     LIST(Standing) standings;
+    Fingerprints fingerprints;
 } Proceedings;
 
 /* A difference that has been found stands, whatever goes wrong later. */
@@ -109,7 +111,26 @@ static void weigh(Standing *standing, const Trial *trial)
     }
 }
 
-static bool judge_round(Proceedings *proceedings, Round *round, Error *err)
+static bool has_found_any(const Trial *trial)
+{
+    const Comparison *comparison = trial ? trial->report.comparison : NULL;
+    return comparison && (comparison->only_in_legacy || comparison->only_in_microbatch ||
+                          comparison->microbatch_stray.missing || comparison->microbatch_stray.extra);
+}
+
+/* The budget may have gone on the search for causes. What was found then stands. */
+static bool check_sources(Proceedings *proceedings, Trial *const *trials, bool *changed, Error *err)
+{
+    bool found = false;
+    for (size_t i = 0; i < proceedings->standings.count; i++) {
+        found = found || has_found_any(trials[i]);
+    }
+    return !found || fingerprints_check(proceedings->replay, &proceedings->fingerprints, changed, err) ||
+           (err->kind == ERROR_BUDGET && !*changed);
+}
+
+/* Where a source has changed meanwhile, *again is set and nothing of the round counts. */
+static bool judge_round(Proceedings *proceedings, Round *round, bool *again, Error *err)
 {
     Replay *replay = proceedings->replay;
     Chain chain = {0};
@@ -134,11 +155,11 @@ static bool judge_round(Proceedings *proceedings, Round *round, Error *err)
     budget_begin_diagnosis(round->budget, round->outlook);
     bool proven = chain_prove(replay, round->played, chain, err);
     budget_end_diagnosis(round->budget);
-    if (!proven) {
+    if (!proven || !check_sources(proceedings, trials, again, err)) {
         return false;
     }
     bool shown = false;
-    for (size_t i = 0; i < proceedings->standings.count; i++) {
+    for (size_t i = 0; !*again && i < proceedings->standings.count; i++) {
         if (trials[i]) {
             weigh(&proceedings->standings.items[i], trials[i]);
             shown = shown || proceedings->standings.items[i].shown == trials[i];
@@ -177,6 +198,19 @@ static int64_t statements_listed(const Proceedings *proceedings)
                    : 0;
 }
 
+static bool try_round(Proceedings *proceedings, Round *round, Error *err)
+{
+    const Round unplayed = *round;
+    for (bool again = true; again;) {
+        again = false;
+        *round = unplayed;
+        if (!play_round(proceedings, round, err) || !judge_round(proceedings, round, &again, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool try_schedules(Proceedings *proceedings, Error *err)
 {
     Replay *replay = proceedings->replay;
@@ -187,7 +221,9 @@ static bool try_schedules(Proceedings *proceedings, Error *err)
         int64_t listed = statements_listed(proceedings);
         int64_t models = open_round(proceedings, round->schedule);
         replay->quote.read = NO_SIZE;
-        if (models && (!play_round(proceedings, round, err) || !judge_round(proceedings, round, err))) {
+        if ((i == 0 && proceedings->check->diagnose &&
+             !fingerprints_take(replay, proceedings->schedules, &proceedings->fingerprints, err)) ||
+            (models && !try_round(proceedings, round, err))) {
             return false;
         }
         if (proceedings->check->scratch.listing) {
@@ -279,6 +315,12 @@ static bool conclude(Proceedings *proceedings, const Standing *standing, Error *
 {
     Replay *replay = proceedings->replay;
     ModelReport *report = standing->check->report;
+    Strings changed = proceedings->fingerprints.changed;
+    if (changed.count) {
+        strings_addf(replay->arena, &report->notes,
+                     "%s changed during the replay, so the runs were played again from a copy.",
+                     strings_join(replay->arena, changed, " and "));
+    }
     if (standing->problem && report->unchanged && !standing->broken) {
         doubts_leave_unchecked(replay->arena, report, error_text(replay->arena, standing->problem),
                                standing->problem->hint[0] ? standing->problem->hint : NULL);

@@ -89,6 +89,15 @@ static bool contain(Strings list, const char *wanted, bool (*equal)(const char *
     return false;
 }
 
+bool strings_equal(Strings a, Strings b)
+{
+    bool equal = a.count == b.count;
+    for (size_t i = 0; equal && i < a.count; i++) {
+        equal = text_equal(a.items[i], b.items[i]);
+    }
+    return equal;
+}
+
 bool strings_contain(Strings list, const char *wanted)
 {
     return contain(list, wanted, text_equal);

@@ -26,6 +26,7 @@ PRINTF_LIKE(3, 4) void strings_addf(Arena *arena, Strings *list, const char *for
 NEVER_NULL const char *strings_join(Arena *arena, Strings list, const char *separator);
 /* Trims each piece and drops the empty ones. */
 Strings strings_split(Arena *arena, const char *text, char separator);
+bool strings_equal(Strings a, Strings b);
 bool strings_contain(Strings list, const char *wanted);
 bool strings_contain_folded(Strings list, const char *wanted);
 void strings_sort(Strings list);

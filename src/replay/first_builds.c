@@ -25,6 +25,10 @@ static bool bears_on_first_build(const Edit *edit, const Vertex *vertex)
     case EDIT_LEAVE_OUT:
         return false;
     case EDIT_NO_PREDICATES:
+    case EDIT_KEY:
+    case EDIT_APPEND:
+    case EDIT_ALL_COLUMNS:
+    case EDIT_NO_PARTITION_LIST:
     case EDIT_NEVER_INCREMENTAL:
     case EDIT_HIDE_FUTURE: /* the second batch of a first build finds a table, and so does a post-hook */
         return (!edit->model || edit->model == vertex) &&

@@ -1,5 +1,6 @@
 #include "replay/moment.h"
 
+#include "adapters/hash.h"
 #include "base/zone.h"
 #include "dbt/context/registry.h"
 #include "dbt/reach.h"
@@ -368,6 +369,38 @@ static bool paste_query(Moment *moment, const Vertex *vertex, const char **out, 
     return true;
 }
 
+/* Without a limit, some engines drop the order of a subquery. Each odd number reverses the order before it. */
+static const char *reordered(Moment *moment, const char *from, Columns columns)
+{
+    static const Column SEED = {.name = "seed", .type = "bigint", .kind = KIND_INTEGER};
+    const Edit *order = plan_edit(moment->plan, EDIT_REORDERED, NULL);
+    if (!order || !columns.count) {
+        return from;
+    }
+    Sql sql = moment_sql(moment);
+    Expressions values = sql_column_values(sql, columns);
+    const char *seed = sql_to_integer(sql, arena_printf(sql.arena, "%lld", (long long)order->number / 2));
+    LIST_PUSH(sql.arena, &values, (Expression){seed, SEED});
+    return arena_printf(sql.arena, "(select * from %s as bp_unordered order by %s%s limit %d)", from,
+                        sql_row_checksum(sql, values), order->number % 2 ? " desc" : "", INT32_MAX);
+}
+
+static const char *as_seen(Moment *moment, const Vertex *vertex, const char *from)
+{
+    Sql sql = moment_sql(moment);
+    Source source = vertex->source;
+    Sight sight = plan_sight(moment->plan, vertex, moment->now);
+    const Edit *on_time = plan_edit(moment->plan, EDIT_ON_TIME, vertex);
+    if (on_time && source.loaded.sql && source.event.sql) {
+        source.loaded = source.event;
+        sight = (Sight){.loaded_by = sight.loaded_by + on_time->number,
+                        .loaded_after = sight.loaded_after,
+                        .changed_by = sight.changed_by,
+                        .left_out = sight.left_out};
+    }
+    return source_as_seen(sql, &source, from, alias_of(sql, &vertex->named), sight);
+}
+
 bool moment_input(Moment *moment, const Vertex *vertex, const char **out, Error *err)
 {
     vertex = plan_stand_in(moment->plan, vertex, moment->now);
@@ -377,15 +410,16 @@ bool moment_input(Moment *moment, const Vertex *vertex, const char **out, Error 
         return *out || error_set(err, ERROR_INPUT, "%s reads itself, so it cannot be rebuilt", vertex->label);
     }
     substitute = add_substitute(moment, (Substitute){.vertex = vertex});
-    const char *from = vertex->source.table;
+    const Edit *other = plan_edit(moment->plan, EDIT_READ_AS, vertex);
+    const char *from = other ? other->text : vertex->source.table;
+    Columns columns = vertex->form == FORM_IN_PLACE ? vertex->source.columns : (Columns){0};
     if (vertex_has_table(vertex) && moment->tables) {
         from = scratch_table(moment, vertex);
+        columns = moment->tables[vertex->index].columns;
     } else if (vertex->form != FORM_IN_PLACE && !paste_query(moment, vertex, &from, err)) {
         return false;
     }
-    Sql sql = moment_sql(moment);
-    *out = substitute->sql = source_as_seen(sql, &vertex->source, from, alias_of(sql, &vertex->named),
-                                            plan_sight(moment->plan, vertex, moment->now));
+    *out = substitute->sql = reordered(moment, as_seen(moment, vertex, from), columns);
     return true;
 }
 

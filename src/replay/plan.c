@@ -57,7 +57,7 @@ bool plan_has_edit(const Plan *plan, const Edit *edit)
 {
     const Edit *own = plan_input_edit(plan, edit->kind, edit->model, edit->input);
     return own && same_subject(edit, own) && text_equal(edit->text, own->text) && edit->number == own->number &&
-           window_equal(edit->window, own->window);
+           window_equal(edit->window, own->window) && strings_equal(edit->columns, own->columns);
 }
 
 bool plan_equal(const Plan *a, const Plan *b)
@@ -139,6 +139,18 @@ ModelConfig plan_config(const Plan *plan, const Vertex *model, ModelConfig confi
     config.begin = edited_number(plan, EDIT_BEGIN, model, config.begin);
     config.batch_size = (Period)edited_number(plan, EDIT_BATCH_SIZE, model, config.batch_size);
     config.predicates = plan_edit(plan, EDIT_NO_PREDICATES, model) ? (Strings){0} : config.predicates;
+    const Edit *key = plan_edit(plan, EDIT_KEY, model);
+    if (key) {
+        config.unique_key = key->columns;
+        config.key_is_list = true;
+    }
+    if (plan_edit(plan, EDIT_APPEND, model)) {
+        config.strategy = "append";
+    }
+    if (plan_edit(plan, EDIT_ALL_COLUMNS, model)) {
+        config.merge_update_columns = config.merge_exclude_columns = (Strings){0};
+    }
+    config.ignores_partition_list = plan_edit(plan, EDIT_NO_PARTITION_LIST, model) != NULL;
     return config;
 }
 

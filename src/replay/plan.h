@@ -31,6 +31,10 @@ typedef enum {
     EDIT_BEGIN,      /* number */
     EDIT_BATCH_SIZE, /* number, a Period */
     EDIT_NO_PREDICATES,
+    EDIT_KEY,               /* its unique_key is columns */
+    EDIT_APPEND,            /* its strategy deletes and updates nothing */
+    EDIT_ALL_COLUMNS,       /* its merge updates every column */
+    EDIT_NO_PARTITION_LIST, /* it overwrites the partitions that it has rows for */
 
     /* Its SQL. */
     EDIT_NEVER_INCREMENTAL, /* is_incremental() is false */
@@ -53,6 +57,9 @@ typedef enum {
     EDIT_NEW_ROWS_ONLY, /* a run sees only what arrived since the run before it */
     EDIT_SOURCES_UNTIL, /* nothing arrives or goes after number */
     EDIT_LEAVE_OUT,     /* --history: driving rows with an event time in window are not there */
+    EDIT_ON_TIME,       /* each row arrives at its event time, less number; its load column stays as it is */
+    EDIT_READ_AS,       /* the query text stands for its table */
+    EDIT_REORDERED,     /* every table gives its rows in the order of this number */
 
     EDIT_CLOCK_LEAD, /* the clock runs number ahead, while the sources stay as they are */
 } EditKind;
@@ -64,6 +71,7 @@ typedef struct {
     const char *text;
     int64_t number;
     Window window;
+    Strings columns;
 } Edit;
 
 typedef struct {

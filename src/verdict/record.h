@@ -81,7 +81,7 @@ typedef struct {
     const char *text; /* NULL where there is no fix */
     Facts config;
     Strings commands;
-    bool verified; /* a replay with it no longer has these rows */
+    bool verified; /* a replay with it mends these rows, and breaks no others */
 } Fix;
 
 typedef struct {
@@ -92,6 +92,7 @@ typedef struct {
     Severity severity;
     Side side;
     int64_t rows;
+    int64_t lost_rows; /* of those, the legacy model's that the rewrite lacks altogether, and should have */
     const char *message;
     const char *file; /* as it opens from the working directory; or NULL */
     int line;

@@ -1,6 +1,6 @@
 #include "checks/diagnose/arrival_gap.h"
 #include "checks/diagnose/causes/list.h"
-#include "checks/diagnose/outage.h"
+#include "checks/diagnose/legacy_reach.h"
 #include "checks/diagnose/timing.h"
 
 /* Beyond this, a bar or row for each step would drown the few that hold rows. */
