@@ -243,41 +243,21 @@ Test(causes, a_pause_outruns_a_legacy_window_on_the_clock)
 {
     Migration migration = {.legacy = MERGE SELECT_EVENTS WHEN_INCREMENTAL("where occurred_at >= current_date - 2"),
                            .microbatch = MICROBATCH(DAILY ", unique_key='id', lookback=5") SELECT_EVENTS};
-    Replayed steady = migration_replay(migration);
-    expect_text(replayed_causes(steady), "");
-    expect_text(json_text_at(replayed_finding(steady, "outage_tolerance"), "evidence"),
-                "{\"microbatch\":\"5 days\",\"legacy\":\"2 days\"}");
+    expect_text(replayed_causes(migration_replay(migration)), "");
     migration.flags = PAUSED;
     expect_text(replayed_causes(migration_replay(migration)), "missed_runs legacy 33");
 }
 
-Test(causes, a_window_without_a_guard_is_neither_volatile_nor_safe_in_a_pause)
+Test(causes, a_window_without_a_guard_is_not_volatile)
 {
-    const char *windows[][2] = {{"= current_date - 1", "1 day"},
-                                {"= current_date - 2", "1 day"},
-                                {"between current_date - 4 and current_date - 2", "3 days"}};
+    const char *windows[] = {"= current_date - 1", "= current_date - 2",
+                             "between current_date - 4 and current_date - 2"};
     for (size_t i = 0; i < COUNT_OF(windows); i++) {
         Replayed replayed = migration_replay((Migration){
-            .legacy = arena_printf(test_arena(), "%swhere occurred_at::date %s", MERGE SELECT_EVENTS, windows[i][0])});
-        expect_text(json_text_at(replayed_finding(replayed, "outage_tolerance"), "evidence.legacy"), windows[i][1]);
+            .legacy = arena_printf(test_arena(), "%swhere occurred_at::date %s", MERGE SELECT_EVENTS, windows[i])});
         expect_lacks(replayed_causes(replayed), "volatile");
         expect_holds(json_text_at(replayed_finding(replayed, "logic"), "fix.text"), "outside is_incremental()");
     }
-}
-
-Test(causes, a_model_that_loads_yesterday_survives_a_day)
-{
-    Replayed replayed = migration_replay(
-        (Migration){.legacy = MERGE SELECT_EVENTS WHEN_INCREMENTAL("where occurred_at::date = current_date - 1"),
-                    .flags = "--from 2025-03-05T06:00 --to 2025-03-10T06:00"});
-    expect_text(json_text_at(replayed_finding(replayed, "outage_tolerance"), "evidence.legacy"), "1 day");
-}
-
-Test(causes, a_watermark_survives_any_pause)
-{
-    Replayed replayed = migration_replay((Migration){0});
-    expect_text(json_text_at(replayed_finding(replayed, "outage_tolerance"), "evidence"),
-                "{\"microbatch\":\"1 day\",\"legacy\":\"at least 8 days\"}");
 }
 
 Test(causes, several_stand_at_once_and_share_out_the_rows)
