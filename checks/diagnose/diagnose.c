@@ -1,6 +1,8 @@
 #include "checks/diagnose/diagnose.h"
 
 #include "checks/diagnose/causes/list.h"
+#include "checks/diagnose/lost.h"
+#include "checks/diagnose/signs/list.h"
 
 typedef enum {
     ANY_MODEL,
@@ -8,32 +10,62 @@ typedef enum {
     FILTERED_MODEL, /* one that is not on microbatch */
 } Applies;
 
-/* The first cause that fits a row takes it. `schema`, `upstream` and `logic` come before these, and `unexplained`
- * after. */
-static const struct {
+typedef struct {
     const char *code;
+    unsigned needs;                        /* of Evidence; without it the cause is skipped */
+    void (*find)(Diagnosis *);             /* for the two tables together; or */
+    void (*blame)(Diagnosis *, Suspect *); /* for each side that has rows to answer for */
     Applies applies;
-    void (*find)(Diagnosis *, Suspect *);
-} CAUSES[] = {
-    {"leftover_filter", BATCHED_MODEL, cause_leftover_filter},
-    {"unfiltered_upstream", BATCHED_MODEL, cause_unfiltered_upstream},
-    {"null_event_time", ANY_MODEL, cause_null_event_time},
-    {"utc_boundary", BATCHED_MODEL, cause_local_days},
-    {"utc_boundary", BATCHED_MODEL, cause_wall_clock},
-    {"filtered_join", BATCHED_MODEL, cause_filtered_join},
-    {"cross_batch", BATCHED_MODEL, cause_cross_batch},
-    {"begin", BATCHED_MODEL, cause_begin},
-    {"future_event_time", BATCHED_MODEL, cause_beyond_last_batch},
-    {"future_event_time", FILTERED_MODEL, cause_frozen_watermark},
-    {"moved_event_time", ANY_MODEL, cause_moved_event_time},
-    {"deduplication", ANY_MODEL, cause_deduplication},
-    {"stale_update", ANY_MODEL, cause_aged_out},
-    {"stale_update", ANY_MODEL, cause_stale_update},
-    {"deleted_upstream", ANY_MODEL, cause_deleted_upstream},
-    {"missed_runs", BATCHED_MODEL, cause_skipped_batches},
-    {"missed_runs", FILTERED_MODEL, cause_outrun_window},
-    {"watermark", FILTERED_MODEL, cause_watermark},
-    {"lookback", ANY_MODEL, cause_lookback},
+} Cause;
+
+#define OF_BOTH(code, find)                          \
+    {                                                \
+        code, EVIDENCE_REPLAY, find, NULL, ANY_MODEL \
+    }
+#define OF_ONE(code, applies, blame)                \
+    {                                               \
+        code, EVIDENCE_REPLAY, NULL, blame, applies \
+    }
+#define IN_ROWS(code, find)                              \
+    {                                                    \
+        code, EVIDENCE_ROWS_ALONE, find, NULL, ANY_MODEL \
+    }
+
+/* The first cause that fits a row takes it. */
+static const Cause CAUSES[] = {
+    {"schema", .find = cause_schema},
+    OF_BOTH("volatile_column", cause_volatile),
+    OF_BOTH("upstream", cause_upstream),
+    OF_BOTH("lost rows", lost_take_own_form),
+    OF_BOTH("logic", cause_logic),
+    OF_ONE("leftover_filter", BATCHED_MODEL, cause_leftover_filter),
+    OF_ONE("unfiltered_upstream", BATCHED_MODEL, cause_unfiltered_upstream),
+    OF_ONE("null_event_time", ANY_MODEL, cause_null_event_time),
+    IN_ROWS("null_event_time", sign_null_event_time),
+    OF_ONE("utc_boundary", BATCHED_MODEL, cause_local_days),
+    OF_ONE("utc_boundary", BATCHED_MODEL, cause_wall_clock),
+    IN_ROWS("utc_boundary", sign_local_day_column),
+    IN_ROWS("utc_boundary", sign_shifted_times),
+    IN_ROWS("utc_boundary", sign_local_counts),
+    OF_ONE("filtered_join", BATCHED_MODEL, cause_filtered_join),
+    OF_ONE("cross_batch", BATCHED_MODEL, cause_cross_batch),
+    OF_ONE("begin", BATCHED_MODEL, cause_begin),
+    IN_ROWS("begin", sign_begin),
+    OF_ONE("future_event_time", BATCHED_MODEL, cause_beyond_last_batch),
+    OF_ONE("future_event_time", FILTERED_MODEL, cause_frozen_watermark),
+    IN_ROWS("future_event_time", sign_future_event_time),
+    OF_ONE("moved_event_time", ANY_MODEL, cause_moved_event_time),
+    OF_ONE("deduplication", ANY_MODEL, cause_deduplication),
+    IN_ROWS("deduplication", sign_deduplication),
+    OF_ONE("stale_update", ANY_MODEL, cause_aged_out),
+    OF_ONE("stale_update", ANY_MODEL, cause_stale_update),
+    OF_ONE("deleted_upstream", ANY_MODEL, cause_deleted_upstream),
+    OF_ONE("missed_runs", BATCHED_MODEL, cause_skipped_batches),
+    OF_ONE("missed_runs", FILTERED_MODEL, cause_outrun_window),
+    IN_ROWS("missed_runs", sign_missed_runs),
+    OF_ONE("watermark", FILTERED_MODEL, cause_watermark),
+    OF_ONE("lookback", ANY_MODEL, cause_lookback),
+    {"lookback", EVIDENCE_ROWS_ALONE | EVIDENCE_LOAD_COLUMN, .find = sign_lookback},
 };
 
 /* Goes on after an experiment that was refused; stops where the database is gone, the budget is spent or the user asked
@@ -43,7 +75,7 @@ static bool recover(Diagnosis *diagnosis, const char *code)
     Lab *lab = diagnosis->lab;
     ModelReport *model = diagnosis->model;
     Standpoint *settled = diagnosis->settled;
-    if (lab_forgive(lab)) {
+    if (diagnosis->search && lab_forgive(lab)) {
         const char *note =
             lab_text(lab, "The test for %s could not be finished: %s", code, error_text(lab->arena, &lab->err));
         if (!strings_contain(model->notes, note)) {
@@ -59,44 +91,51 @@ static bool recover(Diagnosis *diagnosis, const char *code)
         settled->has_schema |= text_equal(finding->code, "schema");
     }
     settled->notes = model->notes.count;
-    settled->mends = diagnosis->mends->count;
+    settled->mends = diagnosis->mends ? diagnosis->mends->count : 0;
     return true;
 }
 
-static bool try_suspect_causes(Diagnosis *diagnosis)
+/* Which sides have rows to answer for. */
+typedef struct {
+    bool sides[2];
+    int64_t counted_at; /* so many open rows */
+} Blamed;
+
+static bool try_on_each_side(Diagnosis *diagnosis, const Cause *cause, Blamed *blamed)
 {
     Suspect *suspects[] = {&diagnosis->microbatch, &diagnosis->legacy};
     size_t count = diagnosis->severity == SEVERITY_ERROR ? 2 : 1;
-    bool blamed[2] = {false, false};
-    int64_t counted_at = -1;
-    for (size_t i = 0; i < COUNT_OF(CAUSES); i++) {
-        for (size_t side = 0; diagnosis->ledger.open && side < count; side++) {
-            for (size_t each = 0; counted_at != diagnosis->ledger.open && each < count; each++) {
-                blamed[each] = ledger_count(&diagnosis->ledger, suspect_blame(diagnosis, suspects[each])) > 0;
-            }
-            counted_at = diagnosis->ledger.open;
-            Applies kind = suspects[side]->variant.config.microbatch ? BATCHED_MODEL : FILTERED_MODEL;
-            if (blamed[side] && (CAUSES[i].applies == ANY_MODEL || CAUSES[i].applies == kind)) {
-                CAUSES[i].find(diagnosis, suspects[side]);
-            }
-            if (!recover(diagnosis, CAUSES[i].code)) {
-                return false;
-            }
+    for (size_t side = 0; diagnosis->ledger.open && side < count; side++) {
+        for (size_t each = 0; blamed->counted_at != diagnosis->ledger.open && each < count; each++) {
+            blamed->sides[each] = ledger_count(&diagnosis->ledger, suspect_blame(diagnosis, suspects[each])) > 0;
+        }
+        blamed->counted_at = diagnosis->ledger.open;
+        Applies kind = suspects[side]->variant.config.microbatch ? BATCHED_MODEL : FILTERED_MODEL;
+        if (blamed->sides[side] && (cause->applies == ANY_MODEL || cause->applies == kind)) {
+            cause->blame(diagnosis, suspects[side]);
+        }
+        if (!recover(diagnosis, cause->code)) {
+            return false;
         }
     }
     return true;
 }
 
-/* The ledger is open, or could not be opened. */
+/* The ledger is open, or could not be opened. The first two causes stand even with no rows. */
 static bool diagnose(Diagnosis *diagnosis)
 {
     bool readable = !diagnosis->lab->failed;
-    cause_schema(diagnosis);
-    cause_volatile(diagnosis);
-    cause_upstream(diagnosis);
-    cause_logic(diagnosis);
-    if (!recover(diagnosis, "logic") || (readable && !try_suspect_causes(diagnosis))) {
-        return false;
+    Blamed blamed = {.counted_at = -1};
+    for (const Cause *cause = CAUSES; cause < CAUSES + COUNT_OF(CAUSES); cause++) {
+        if ((cause->needs & ~diagnosis->evidence) || (cause >= CAUSES + 2 && !(readable && diagnosis->ledger.open))) {
+            continue;
+        }
+        if (cause->find) {
+            cause->find(diagnosis);
+        }
+        if (!(cause->find ? recover(diagnosis, cause->code) : try_on_each_side(diagnosis, cause, &blamed))) {
+            return false;
+        }
     }
     cause_unexplained(diagnosis, SEARCH_FINISHED);
     return recover(diagnosis, "unexplained");
@@ -152,6 +191,12 @@ static Strings choose_key(Diagnosis *diagnosis, const CauseSearch *search)
     return (Strings){0};
 }
 
+static bool type_can_change_values(const SharedColumn *column)
+{
+    ColumnKind kind = column->legacy.kind;
+    return column->retyped && !(kind == column->microbatch.kind && (kind == KIND_INTEGER || kind == KIND_TEXT));
+}
+
 static Ledger ledger_for(const Diagnosis *diagnosis, const ComparePlan *plan, Strings key)
 {
     Arena *arena = diagnosis->lab->arena;
@@ -159,7 +204,7 @@ static Ledger ledger_for(const Diagnosis *diagnosis, const ComparePlan *plan, St
     ColumnIndexes stable = {0};
     for (size_t i = 0; i < plan->shared.count; i++) {
         LIST_PUSH(arena, &all, i);
-        if (!plan->shared.items[i].retyped &&
+        if (!type_can_change_values(&plan->shared.items[i]) &&
             !strings_contain(diagnosis->volatile_columns, plan->shared.items[i].legacy.name)) {
             LIST_PUSH(arena, &stable, i);
         }
@@ -267,6 +312,7 @@ bool causes_find(Lab *lab, const CauseSearch *search, ModelReport *model, Mends 
                           .open = model->comparison->only_in_legacy + model->comparison->only_in_microbatch};
     Diagnosis diagnosis = {.lab = lab,
                            .settled = &settled,
+                           .evidence = EVIDENCE_REPLAY,
                            .search = search,
                            .ledger = {.lab = lab, .plan = search->plan},
                            .model = model,
@@ -285,4 +331,28 @@ bool causes_find(Lab *lab, const CauseSearch *search, ModelReport *model, Mends 
     }
     *err = lab->err;
     return false;
+}
+
+bool causes_find_in_tables(Arena *arena, Db *db, const ComparePlan *plan, const TableSearch *search, ModelReport *model,
+                           Error *err)
+{
+    Lab lab = lab_open_reading(arena, db);
+    Standpoint settled = {.open = model->comparison->only_in_legacy + model->comparison->only_in_microbatch};
+    Diagnosis diagnosis = {.lab = &lab,
+                           .settled = &settled,
+                           .evidence = EVIDENCE_ROWS_ALONE | (search->loaded_at ? EVIDENCE_LOAD_COLUMN : 0),
+                           .model = model,
+                           .severity = SEVERITY_ERROR};
+    diagnosis.ledger = ledger_for(&diagnosis, plan, (Strings){0});
+    if (search->skip || !settled.open) {
+        count_the_rest(&diagnosis, SEARCH_SKIPPED);
+        return true;
+    }
+    diagnosis.inquiry = inquiry_open(&diagnosis, search);
+    if (diagnose(&diagnosis)) {
+        return true;
+    }
+    *err = lab.err;
+    error_wrap(err, "looking for causes");
+    return error_hint(err, "--no-diagnose compares the tables without looking for causes.");
 }

@@ -1,4 +1,5 @@
-/* Gives each row that differs after a replay one cause, by experiment. */
+/* Gives each row that differs between two tables one cause: by experiment after a replay, and else by what the rows
+ * alone show. */
 #ifndef CHECKS_DIAGNOSE_DIAGNOSE_H
 #define CHECKS_DIAGNOSE_DIAGNOSE_H
 
@@ -36,5 +37,18 @@ typedef struct {
  * later cause. After an ERROR_BUDGET the findings stand all the same: those that were complete, and the rest of the
  * rows as `unexplained`. */
 MUST_CHECK bool causes_find(Lab *lab, const CauseSearch *search, ModelReport *model, Mends *mends, Error *err);
+
+/* What is known of two tables that no replay built. */
+typedef struct {
+    const char *model;     /* the microbatch model's name, for commands */
+    Period period;         /* its batch size */
+    Instant now;           /* later rows lie in the future */
+    const char *loaded_at; /* a column of both tables, or NULL */
+    bool skip;             /* run no query: every row is unexplained */
+} TableSearch;
+
+/* After compare_run, and in its snapshot. Only reads, so any failure is an error. */
+MUST_CHECK bool causes_find_in_tables(Arena *arena, Db *db, const ComparePlan *plan, const TableSearch *search,
+                                      ModelReport *model, Error *err);
 
 #endif

@@ -31,10 +31,21 @@ typedef struct {
     bool has_schema;
 } Standpoint;
 
+/* What a command has to go on. */
+typedef enum {
+    EVIDENCE_REPLAY = 1,      /* a journal, and experiments */
+    EVIDENCE_ROWS_ALONE = 2,  /* their patterns count only for want of a replay */
+    EVIDENCE_LOAD_COLUMN = 4, /* in both tables */
+} Evidence;
+
+typedef struct Inquiry Inquiry;
+
 typedef struct {
     Lab *lab;
     Standpoint *settled;
-    const CauseSearch *search;
+    unsigned evidence;
+    const CauseSearch *search; /* with EVIDENCE_REPLAY; else NULL, and so are the suspects and the mends */
+    const Inquiry *inquiry;    /* with EVIDENCE_ROWS_ALONE */
     Ledger ledger;
     ModelReport *model;
     Mends *mends;
@@ -46,10 +57,11 @@ typedef struct {
     bool parents_differ; /* and neither version can be built on the other's */
 } Diagnosis;
 
+/* Whose columns a table has that this suspect's version built, or that stands for one. */
+Side suspect_shape_of(const Diagnosis *diagnosis, const Suspect *suspect, const char *table);
+
 /* Amounts, for ledger_claim. */
 
-/* The copies that differ only in columns outside the ledger's identity. */
-const char *amount_alike(Diagnosis *diagnosis);
 /* Copies in a table that this suspect's version built. */
 const char *suspect_count(Diagnosis *diagnosis, const Suspect *suspect, const char *table);
 /* Likewise the rows that match in another way. */

@@ -2,6 +2,7 @@
 
 #include "adapters/sample.h"
 #include "base/secret.h"
+#include "checks/diagnose/lost.h"
 
 #include <string.h>
 
@@ -32,7 +33,7 @@ void table_add(Diagnosis *diagnosis, EvidenceTable *table, Datum cell)
 static void add_samples(Diagnosis *diagnosis, Finding *finding)
 {
     const ComparePlan *plan = diagnosis->ledger.plan;
-    if (!plan->options.samples) {
+    if (!plan->options.samples || !diagnosis->search) { /* `compare` shows its own, and would read the tables again */
         return;
     }
     Rows rows =
@@ -72,24 +73,40 @@ void finding_blame(Diagnosis *diagnosis, Finding *finding, const Suspect *suspec
     finding->file = vertex_file(diagnosis->lab->arena, suspect->variant.version->vertex);
 }
 
-Finding *finding_claim(Diagnosis *diagnosis, const Suspect *suspect, const char *code, const char *amount)
+Finding *finding_add(Diagnosis *diagnosis, Finding draft, Claim claim)
 {
-    Arena *arena = diagnosis->lab->arena;
-    Finding finding = {.code = code,
-                       .severity = diagnosis->severity,
-                       .message = "",
-                       .rows = ledger_claim(&diagnosis->ledger, amount, suspect ? suspect->shape : SIDE_UNKNOWN)};
-    if (!finding.rows) {
+    draft.severity = diagnosis->severity;
+    draft.rows = ledger_claim(&diagnosis->ledger, claim);
+    if (!draft.rows) {
         return NULL;
     }
-    finding.side = diagnosis->severity == SEVERITY_WARNING ? SIDE_BOTH : SIDE_UNKNOWN;
-    if (suspect) {
-        finding_blame(diagnosis, &finding, suspect);
-    }
-    add_samples(diagnosis, &finding);
+    draft.lost_rows = claim.charged == SIDE_LEGACY ? 0 : lost_in_claim(diagnosis);
+    add_samples(diagnosis, &draft);
     Findings *findings = &diagnosis->model->findings;
-    LIST_PUSH(arena, findings, finding);
+    LIST_PUSH(diagnosis->lab->arena, findings, draft);
     return &findings->items[findings->count - 1];
+}
+
+Finding *finding_claim(Diagnosis *diagnosis, const Suspect *suspect, const char *code, const char *amount)
+{
+    Finding draft = {code, .message = "", .side = diagnosis->severity == SEVERITY_WARNING ? SIDE_BOTH : SIDE_UNKNOWN};
+    Finding *finding =
+        finding_add(diagnosis, draft, (Claim){amount, .charged = suspect ? suspect->shape : SIDE_UNKNOWN});
+    if (finding && suspect) {
+        finding_blame(diagnosis, finding, suspect);
+    }
+    return finding;
+}
+
+Finding *finding_claim_kind(Diagnosis *diagnosis, const Suspect *suspect, const char *code, const char *kind,
+                            const char *amount)
+{
+    Finding *finding = finding_claim(diagnosis, suspect, code, amount);
+    if (finding) {
+        finding->subject = kind;
+        finding_fact(diagnosis, finding, "kind", datum_text(kind));
+    }
+    return finding;
 }
 
 void finding_because(Diagnosis *diagnosis, Finding *finding, const char *format, ...)

@@ -7,6 +7,11 @@
 /* Claims `amount`, and adds a finding with sample rows, good until the next one; or gives NULL where that took no row.
  * The amount comes off the blame of `suspect`, which may be NULL. */
 Finding *finding_claim(Diagnosis *diagnosis, const Suspect *suspect, const char *code, const char *amount);
+/* The same, for one of the kinds that a code has. */
+Finding *finding_claim_kind(Diagnosis *diagnosis, const Suspect *suspect, const char *code, const char *kind,
+                            const char *amount);
+/* The same, starting from a draft. */
+Finding *finding_add(Diagnosis *diagnosis, Finding draft, Claim claim);
 /* Gives it the suspect's side and file. */
 void finding_blame(Diagnosis *diagnosis, Finding *finding, const Suspect *suspect);
 /* Its message, from a clause that follows "because". */

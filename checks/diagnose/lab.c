@@ -25,6 +25,7 @@ Lab lab_open(Replay *replay, const TestedModel *tested, const Playback *played)
 {
     Lab lab = {.arena = replay->arena,
                .sql = db_sql(replay->db, replay->arena),
+               .db = replay->db,
                .replay = replay,
                .warehouse = replay->request->warehouse,
                .tested = tested,
@@ -40,6 +41,11 @@ Lab lab_open(Replay *replay, const TestedModel *tested, const Playback *played)
         remember(&lab, models[i], played->plan, NULL, built_of(&lab, played, models[i]));
     }
     return lab;
+}
+
+Lab lab_open_reading(Arena *arena, Db *db)
+{
+    return (Lab){.arena = arena, .sql = db_sql(db, arena), .db = db};
 }
 
 bool lab_check(Lab *lab, bool ok)
@@ -64,7 +70,7 @@ static Rows query_on(Lab *lab, Db *db, const char *query)
 
 Rows lab_query(Lab *lab, const char *query)
 {
-    return query_on(lab, lab->replay->db, query);
+    return query_on(lab, lab->db, query);
 }
 
 Rows lab_query_as(Lab *lab, const Version *version, const char *query)

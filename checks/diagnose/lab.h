@@ -31,7 +31,8 @@ typedef struct {
 typedef struct {
     Arena *arena;
     Sql sql;
-    Replay *replay;
+    Db *db;
+    Replay *replay; /* NULL where the lab only reads; nothing below is then set, but for the failure */
     const Warehouse *warehouse;
     const TestedModel *tested;
     const char *event_time; /* of the model's rows, or NULL */
@@ -52,6 +53,8 @@ typedef struct {
 
 /* Both versions of the model have a table in `played`. */
 Lab lab_open(Replay *replay, const TestedModel *tested, const Playback *played);
+/* For queries alone. */
+Lab lab_open_reading(Arena *arena, Db *db);
 /* Notes the outcome of a call that was given &lab->err, and returns it. */
 bool lab_check(Lab *lab, bool ok);
 /* Whether the failure was the database's or a template's refusal of an experiment. The lab then goes on. */

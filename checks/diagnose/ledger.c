@@ -1,6 +1,7 @@
 #include "checks/diagnose/ledger.h"
 
 #include "adapters/sample.h"
+#include "checks/compare/sql.h"
 
 const char *amount_least(Lab *lab, const char *a, const char *b)
 {
@@ -25,32 +26,59 @@ const char *ledger_event(const Ledger *ledger, Side shape)
     return time->name ? sql_epoch(sql, sql_name(sql, time->name), time->kind) : sql_to_integer(sql, "null");
 }
 
-/* SIDE_BOTH reads the columns of the difference query. */
-static const char *row_id(const Ledger *ledger, ColumnIndexes columns, Side shape)
+Expressions ledger_values(const Ledger *ledger, Side shape)
 {
     Lab *lab = ledger->lab;
     Expressions values = {0};
-    for (size_t i = 0; i < columns.count; i++) {
-        size_t index = columns.items[i];
+    for (size_t i = 0; i < ledger->plan->shared.count; i++) {
         Expression value =
-            compare_value(lab->sql, &ledger->plan->shared.items[index], shape == SIDE_BOTH ? SIDE_LEGACY : shape);
-        value.sql = shape == SIDE_BOTH ? lab_text(lab, "c%zu", index) : value.sql;
+            compare_value(lab->sql, &ledger->plan->shared.items[i], shape == SIDE_BOTH ? SIDE_LEGACY : shape);
+        value.sql = shape == SIDE_BOTH ? lab_text(lab, "c%zu", i) : value.sql;
         LIST_PUSH(lab->arena, &values, value);
     }
-    return sql_row_id(lab->sql, values);
+    return values;
 }
 
-static const char *key_id(const Ledger *ledger, Side shape)
+static const char *id_of(const Ledger *ledger, ColumnIndexes columns, Side shape)
+{
+    Expressions all = ledger_values(ledger, shape);
+    Expressions values = {0};
+    for (size_t i = 0; i < columns.count; i++) {
+        LIST_PUSH(ledger->lab->arena, &values, all.items[columns.items[i]]);
+    }
+    return sql_row_id(ledger->lab->sql, values);
+}
+
+const char *ledger_row_id(const Ledger *ledger, Side shape)
+{
+    return ledger->likeness.id ? ledger->likeness.id(ledger->likeness.context, ledger_values(ledger, shape))
+                               : id_of(ledger, ledger->identity, shape);
+}
+
+const char *ledger_key_id(const Ledger *ledger, Side shape)
 {
     if (ledger->key.count) {
-        return row_id(ledger, ledger->key, shape);
+        return id_of(ledger, ledger->key, shape);
     }
     return joinable(ledger->lab, shape == SIDE_BOTH ? "bp_event" : ledger_event(ledger, shape));
+}
+
+Rows ledger_query(Ledger *ledger, const char *query)
+{
+    Lab *lab = ledger->lab;
+    return lab_query(lab, ledger->steps.count
+                              ? lab_text(lab, "with %s\n%s", strings_join(lab->arena, ledger->steps, ",\n"), query)
+                              : query);
 }
 
 static void replace_table(Ledger *ledger, const char *query)
 {
     Lab *lab = ledger->lab;
+    if (ledger->steps.count) {
+        ledger->table.sql = lab_text(lab, "bp_ledger%zu", ledger->steps.count);
+        strings_addf(lab->arena, &ledger->steps, "%s as (%s)", ledger->table.sql, query);
+        return;
+    }
     Built next = lab_table(lab, "ledger", query);
     if (!lab->failed) {
         Built old = ledger->table;
@@ -73,6 +101,15 @@ static Window times_of(const Ledger *ledger)
     return (Window){rows_integer(&rows, 0, 0) * SECOND - DAY, rows_integer(&rows, 0, 1) * SECOND + DAY};
 }
 
+static void start(Ledger *ledger, const Comparison *known, const char *columns, const char *from)
+{
+    replace_table(ledger, lab_text(ledger->lab,
+                                   "select %s, case when bp_surplus > 0 then 1 else -1 end as bp_sign, abs(bp_surplus) "
+                                   "as bp_open, 0 as bp_claim, 0 as bp_legacy, 0 as bp_microbatch from %s",
+                                   columns, from));
+    ledger->open = known->only_in_legacy + known->only_in_microbatch;
+}
+
 void ledger_open(Ledger *ledger, const Comparison *known)
 {
     Lab *lab = ledger->lab;
@@ -80,64 +117,162 @@ void ledger_open(Ledger *ledger, const Comparison *known)
     for (size_t i = 0; i < ledger->key.count; i++) {
         text_addf(&null_key, " or c%zu is null", ledger->key.items[i]);
     }
-    ledger->differences = lab_table(lab, "differences",
-                                    lab_text(lab,
-                                             "select d.*, row_number() over (order by bp_event, bp_row) as bp_id from "
-                                             "(select q.*, %s as bp_row from (%s) as q) as d",
-                                             row_id(ledger, ledger->identity, SIDE_BOTH),
-                                             compare_difference_query(lab->sql, ledger->plan, known)));
-    replace_table(ledger,
+    ledger->columns = "bp_id, bp_row, bp_key, bp_event, bp_null_key";
+    ledger->row = "bp_row";
+    ledger->order = "bp_id";
+    ledger->differences =
+        lab_table(lab, "differences",
                   lab_text(lab,
-                           "select bp_id, bp_row, %s as bp_key, bp_event, %s as bp_null_key, "
-                           "case when bp_surplus > 0 then 1 else -1 end as bp_sign, "
-                           "abs(bp_surplus) as bp_open, 0 as bp_claim, 0 as bp_legacy, 0 as bp_microbatch from %s",
-                           key_id(ledger, SIDE_BOTH),
-                           amount_where(lab, lab_text(lab, "1 = 0%s", text_string(&null_key)), "1"),
-                           ledger->differences.sql));
-    ledger->open = known->only_in_legacy + known->only_in_microbatch;
+                           "select d.*, row_number() over (order by bp_event, bp_row) as bp_id from "
+                           "(select q.*, %s as bp_row from (%s) as q) as d",
+                           ledger_row_id(ledger, SIDE_BOTH), compare_difference_query(lab->sql, ledger->plan, known)));
+    start(ledger, known,
+          lab_text(lab, "bp_id, bp_row, %s as bp_key, bp_event, %s as bp_null_key", ledger_key_id(ledger, SIDE_BOTH),
+                   amount_where(lab, lab_text(lab, "1 = 0%s", text_string(&null_key)), "1")),
+          ledger->differences.sql);
     ledger->times = times_of(ledger);
 }
 
-/* What of `amount` is open, and never below zero. */
-static const char *bounded(Lab *lab, const char *amount)
+void ledger_open_reading(Ledger *ledger, const Comparison *known, const char *rows, const char *columns)
 {
-    return lab_text(lab, "(case when %s > bp_open then bp_open when %s > 0 then %s else 0 end)", amount, amount,
-                    amount);
+    ledger->columns = columns;
+    ledger->row = ledger_row_id(ledger, SIDE_BOTH);
+    ledger->order = "bp_event";
+    strings_addf(ledger->lab->arena, &ledger->steps, "bp_difference as (\n%s\n)", rows);
+    start(ledger, known, columns, "bp_difference");
 }
 
-static void rewrite(Ledger *ledger, const char *open, const char *amount, Side charged, const char *keep)
+const char *amount_unpaired(const Ledger *ledger, const char *pairing)
 {
     Lab *lab = ledger->lab;
-    const char *columns = lab_text(
-        lab,
-        "bp_id, bp_row, bp_key, bp_event, bp_null_key, bp_sign, %s as bp_open, bp_taken as bp_claim, "
-        "bp_legacy + %d * bp_taken as bp_legacy, bp_microbatch + %d * bp_taken as bp_microbatch%s",
-        open, charged == SIDE_LEGACY, charged == SIDE_MICROBATCH, strings_join(lab->arena, ledger->measured, ""));
-    replace_table(ledger, lab_text(lab, "select %s from (select l.*, %s as bp_taken from %s as l) as t where %s",
-                                   columns, bounded(lab, amount), ledger->table.sql, keep));
+    const char *left =
+        lab_text(lab,
+                 "(bp_sign * sum(bp_sign * bp_open) over (partition by %s) - sum(bp_open) over (partition "
+                 "by %s, bp_sign order by %s rows between unbounded preceding and current row) + bp_open)",
+                 pairing, pairing, ledger->order);
+    return amount_where(lab, lab_text(lab, "%s > 0", left), amount_least(lab, left, "bp_open"));
+}
+
+const char *amount_alike(const Ledger *ledger)
+{
+    return lab_text(ledger->lab, "(bp_open - %s)", amount_unpaired(ledger, ledger->row));
+}
+
+/* Each row with bp_taken, the part of the claim's amount that is open and not below zero, and with bp_detail. */
+static const char *with_taken(const Ledger *ledger, Claim claim)
+{
+    return lab_text(ledger->lab,
+                    "(select a.*, case when bp_amount > bp_open then bp_open when bp_amount > 0 then bp_amount else 0 "
+                    "end as bp_taken from (select l.*, %s as bp_amount, %s as bp_detail from %s as l %s) as a) as t",
+                    claim.amount, claim.detail ? claim.detail : "0", ledger->table.sql, claim.join ? claim.join : "");
+}
+
+static void rewrite(Ledger *ledger, const char *open, Claim claim, const char *keep)
+{
+    Lab *lab = ledger->lab;
+    replace_table(ledger,
+                  lab_text(lab,
+                           "select %s, bp_sign, %s as bp_open, bp_taken as bp_claim, bp_legacy + %d * bp_taken "
+                           "as bp_legacy, bp_microbatch + %d * bp_taken as bp_microbatch%s from %s where %s",
+                           ledger->columns, open, claim.charged == SIDE_LEGACY, claim.charged == SIDE_MICROBATCH,
+                           strings_join(lab->arena, ledger->measured, ""), with_taken(ledger, claim), keep));
 }
 
 int64_t ledger_count(Ledger *ledger, const char *amount)
 {
-    Lab *lab = ledger->lab;
-    return lab_integer(lab, lab_text(lab, "select sum(%s) from %s", bounded(lab, amount), ledger->table.sql));
+    Rows rows = ledger_query(
+        ledger, lab_text(ledger->lab, "select sum(bp_taken) from %s", with_taken(ledger, (Claim){.amount = amount})));
+    return rows.count ? rows_integer(&rows, 0, 0) : 0;
 }
 
 void ledger_narrow(Ledger *ledger, const char *amount)
 {
-    rewrite(ledger, "bp_taken", amount, SIDE_UNKNOWN, "bp_taken > 0");
+    rewrite(ledger, "bp_taken", (Claim){.amount = amount}, "bp_taken > 0");
     ledger->open = ledger_count(ledger, "bp_open");
 }
 
-int64_t ledger_claim(Ledger *ledger, const char *amount, Side charged)
+/* A ledger that is a query reads the tables anew each time, and has to find the same rows. */
+static Taken tally(Ledger *ledger, Claim claim)
 {
-    int64_t rows = ledger_count(ledger, amount);
-    if (rows) {
-        rewrite(ledger, "bp_open - bp_taken", amount, charged, "1 = 1");
+    Lab *lab = ledger->lab;
+    Rows rows = ledger_query(
+        ledger, lab_text(lab, "select %s, sum(%s), sum(%s), sum(bp_open) from %s group by 1 order by 1",
+                         amount_where(lab, "bp_taken > 0", "bp_detail"), amount_where(lab, "bp_sign > 0", "bp_taken"),
+                         amount_where(lab, "bp_sign < 0", "bp_taken"), with_taken(ledger, claim)));
+    Taken taken = {0};
+    int64_t open = 0;
+    for (size_t i = 0; i < rows.count; i++) {
+        Tally found = {rows_integer(&rows, i, 0), rows_integer(&rows, i, 1), rows_integer(&rows, i, 2)};
+        open += rows_integer(&rows, i, 3);
+        taken.legacy += found.legacy;
+        taken.microbatch += found.microbatch;
+        if (found.legacy || found.microbatch) {
+            LIST_PUSH(lab->arena, &taken.tallies, found);
+        }
     }
-    rows = ledger->lab->failed ? 0 : rows;
+    if (ledger->steps.count && open != ledger->open && !lab->failed) {
+        lab_check(lab, compare_tables_changed(&lab->err));
+    }
+    return taken;
+}
+
+int64_t ledger_claim(Ledger *ledger, Claim claim)
+{
+    Taken taken = text_equal(claim.amount, "0") ? (Taken){0} : tally(ledger, claim);
+    if (taken.tallies.count) {
+        rewrite(ledger, "bp_open - bp_taken", claim, "1 = 1");
+    }
+    ledger->taken = ledger->lab->failed ? (Taken){0} : taken;
+    int64_t rows = ledger->taken.legacy + ledger->taken.microbatch;
     ledger->open -= rows;
     return rows;
+}
+
+/* `others` has bp_id, bp_row and bp_event. What was measured of the rows no longer holds. */
+static void identify_as(Ledger *ledger, const char *others)
+{
+    Lab *lab = ledger->lab;
+    replace_table(ledger, lab_text(lab,
+                                   "select l.bp_id, coalesce(o.bp_row, l.bp_row) as bp_row, bp_key, case when o.bp_id "
+                                   "is null then l.bp_event else o.bp_event end as bp_event, bp_null_key, bp_sign, "
+                                   "bp_open, bp_claim, bp_legacy, bp_microbatch from %s as l left join (%s) as o on "
+                                   "o.bp_id = l.bp_id",
+                                   ledger->table.sql, others));
+    if (!lab->failed) {
+        ledger->measured = (Strings){0};
+        ledger->known.count = 0;
+        ledger->times = times_of(ledger);
+    }
+}
+
+void ledger_liken(Ledger *ledger, Likeness likeness)
+{
+    Likeness before = ledger->likeness;
+    ledger->likeness = likeness;
+    identify_as(ledger, lab_text(ledger->lab, "select bp_id, %s as bp_row, bp_event from %s",
+                                 ledger_row_id(ledger, SIDE_BOTH), ledger->differences.sql));
+    ledger->likeness = ledger->lab->failed ? before : likeness;
+}
+
+void ledger_stand_in(Ledger *ledger, const char *condition, const char *table, Side shape, const char *held,
+                     Side held_shape)
+{
+    Lab *lab = ledger->lab;
+    const char *chosen = lab_text(lab,
+                                  "select bp_id, bp_key, row_number() over (partition by bp_key order by bp_id) as "
+                                  "bp_rank from %s where bp_taken > 0",
+                                  with_taken(ledger, (Claim){.amount = amount_where(lab, condition, "1")}));
+    const char *offered = lab_text(
+        lab,
+        "select t.*, row_number() over (partition by bp_key order by t.bp_row) as bp_rank from (select %s as "
+        "bp_key, %s as bp_row, %s as bp_event from %s) as t left join (select %s as bp_known from %s union all "
+        "select bp_row from %s) as k on k.bp_known = t.bp_row where k.bp_known is null",
+        ledger_key_id(ledger, shape), ledger_row_id(ledger, shape), ledger_event(ledger, shape), table,
+        ledger_row_id(ledger, held_shape), held, ledger->table.sql);
+    identify_as(ledger, lab_text(lab,
+                                 "select c.bp_id, s.bp_row, s.bp_event from (%s) as c join (%s) as s on s.bp_key = "
+                                 "c.bp_key and s.bp_rank = c.bp_rank",
+                                 chosen, offered));
 }
 
 /* `matches` has bp_match and bp_step, and perhaps bp_time; `on` joins its groups, as m, to the ledger, as l. */
@@ -186,7 +321,7 @@ Measure ledger_measure(Ledger *ledger, const char *table, Side shape, Match matc
     }
     bool by_row = match == MATCH_ROW || match == MATCH_ROW_AT_PEAK;
     const char *matches = lab_text(lab, "select %s as bp_match, %s as bp_time, %s as bp_step from %s where %s",
-                                   by_row ? row_id(ledger, ledger->identity, shape) : key_id(ledger, shape),
+                                   by_row ? ledger_row_id(ledger, shape) : ledger_key_id(ledger, shape),
                                    match == MATCH_KEY_AND_TIME ? joinable(lab, ledger_event(ledger, shape)) : "0",
                                    has_steps ? "bp_step" : "0", table,
                                    match == MATCH_KEY ? "1 = 1" : has_listed_time(ledger, shape, "1 = 1"));
@@ -217,13 +352,13 @@ const char *ledger_partners(Ledger *ledger, const char *condition)
 
 const char *ledger_partners_missing(Ledger *ledger, const char *table, const char *other, Side shape)
 {
-    const char *row = row_id(ledger, ledger->identity, shape);
+    const char *row = ledger_row_id(ledger, shape);
     const char *listed = has_listed_time(ledger, shape, "1 = 1");
     const char *matches = lab_text(ledger->lab,
                                    "select t.bp_match, 0 as bp_step from (select %s as bp_match, %s as bp_row from %s "
                                    "where %s) as t left join (select %s as bp_row from %s where %s) as o "
                                    "on o.bp_row = t.bp_row where o.bp_row is null",
-                                   key_id(ledger, shape), row, table, listed, row, other, listed);
+                                   ledger_key_id(ledger, shape), row, table, listed, row, other, listed);
     return add_measure(ledger, matches, "bp_match", "m.bp_match = l.bp_key").count;
 }
 

@@ -1,24 +1,19 @@
 #include "checks/diagnose/diagnosis.h"
 #include "dbt/batch.h"
 
+Side suspect_shape_of(const Diagnosis *diagnosis, const Suspect *suspect, const char *table)
+{
+    return text_equal(table, diagnosis->lab->full_refresh.sql) ? SIDE_LEGACY : suspect->shape;
+}
+
 const char *suspect_matches(Diagnosis *diagnosis, const Suspect *suspect, const char *table, Match match)
 {
-    Side shape = text_equal(table, diagnosis->lab->full_refresh.sql) ? SIDE_LEGACY : suspect->shape;
-    return ledger_measure(&diagnosis->ledger, table, shape, match, false).count;
+    return ledger_measure(&diagnosis->ledger, table, suspect_shape_of(diagnosis, suspect, table), match, false).count;
 }
 
 const char *suspect_count(Diagnosis *diagnosis, const Suspect *suspect, const char *table)
 {
     return suspect_matches(diagnosis, suspect, table, MATCH_ROW);
-}
-
-const char *amount_alike(Diagnosis *diagnosis)
-{
-    const char *first = suspect_count(diagnosis, &diagnosis->legacy, diagnosis->legacy.table);
-    const char *second = suspect_count(diagnosis, &diagnosis->microbatch, diagnosis->microbatch.table);
-    const char *surplus = suspect_excess(diagnosis, &diagnosis->legacy, first, second);
-    return lab_text(diagnosis->lab, "(bp_open - %s)",
-                    amount_where(diagnosis->lab, lab_text(diagnosis->lab, "%s > 0", surplus), surplus));
 }
 
 static Built unbatched(Diagnosis *diagnosis, const Suspect *suspect)

@@ -23,7 +23,7 @@ Test(causes, a_missing_column_fails_though_no_row_differs)
         contrast((Migration){0}, (Migration){.microbatch = KEYED "select id, amount, occurred_at from " EVENTS},
                  "schema unknown 0");
     expect_holds(json_text_at(replayed_finding(replayed, "schema"), "message"),
-                 "user_id is integer in legacy and absent in microbatch");
+                 "user_id is only in legacy");
 }
 
 Test(causes, a_narrower_type_takes_the_rows_that_it_rounds)

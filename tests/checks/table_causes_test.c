@@ -1,6 +1,6 @@
 /* Each test plants a fault in two copies of one table, and names every cause that must come out, with its rows. */
 #include "base/zone.h"
-#include "checks/compare/causes/diagnose.h"
+#include "checks/diagnose/diagnose.h"
 #include "tests/support/engines.h"
 
 enum {
@@ -56,16 +56,16 @@ static const char *causes(Db *db, Flags flags)
     ComparePlan plan;
     CompareOptions options = {.event_time = flags.event_time ? flags.event_time : "t",
                               .key = strings_split(test_arena(), flags.key ? flags.key : "", ',')};
-    TableDiagnosis diagnosis = {.model = "events",
-                                .period = flags.hourly    ? PERIOD_HOUR
-                                          : flags.monthly ? PERIOD_MONTH
-                                                          : PERIOD_DAY,
-                                .now = instant_of(2026, 1, 1, 0, 0, 0),
-                                .loaded_at = flags.loaded_at};
+    TableSearch diagnosis = {.model = "events",
+                             .period = flags.hourly    ? PERIOD_HOUR
+                                       : flags.monthly ? PERIOD_MONTH
+                                                       : PERIOD_DAY,
+                             .now = instant_of(2026, 1, 1, 0, 0, 0),
+                             .loaded_at = flags.loaded_at};
     last = (ModelReport){0};
     assert_ok(compare_plan(test_arena(), db, "legacy", "microbatch", &options, &plan, &err));
     assert_ok(compare_run(test_arena(), db, &plan, &last, &err));
-    assert_ok(tables_diagnose(test_arena(), db, &plan, &diagnosis, &last, &err));
+    assert_ok(causes_find_in_tables(test_arena(), db, &plan, &diagnosis, &last, &err));
     Strings found = {0};
     int64_t rows = 0;
     for (size_t i = 0; i < last.findings.count; i++) {

@@ -78,7 +78,7 @@ void cause_volatile(Diagnosis *diagnosis)
         return;
     }
     if (diagnosis->severity == SEVERITY_WARNING) { /* the warning on the column says it all */
-        ledger_claim(&diagnosis->ledger, amount_alike(diagnosis), SIDE_UNKNOWN);
+        ledger_claim(&diagnosis->ledger, (Claim){.amount = amount_alike(&diagnosis->ledger)});
         return;
     }
     Text flags = {.arena = lab->arena};
@@ -86,7 +86,8 @@ void cause_volatile(Diagnosis *diagnosis)
         add_warning(diagnosis, columns.items[i]);
         text_addf(&flags, " --ignore-column %s", text_shell_word(lab->arena, columns.items[i]));
     }
-    Finding *finding = diagnosis->ledger.open ? finding_claim(diagnosis, NULL, "logic", amount_alike(diagnosis)) : NULL;
+    Finding *finding =
+        diagnosis->ledger.open ? finding_claim(diagnosis, NULL, "logic", amount_alike(&diagnosis->ledger)) : NULL;
     if (finding) {
         finding->subject = "volatile";
         finding->side = SIDE_BOTH;

@@ -1,5 +1,5 @@
 #include "checks/arguments.h"
-#include "checks/compare/causes/diagnose.h"
+#include "checks/diagnose/diagnose.h"
 #include "cli/comparison_flags.h"
 #include "cli/workspace.h"
 #include "dbt/config.h"
@@ -85,9 +85,9 @@ static bool read_loaded_at(Invocation *invocation, const ComparePlan *plan, cons
                                 "the microbatch table", &found, err);
 }
 
-static TableDiagnosis diagnosis_options(const Arguments *arguments, const Table *microbatch)
+static TableSearch diagnosis_options(const Arguments *arguments, const Table *microbatch)
 {
-    TableDiagnosis options = {
+    TableSearch options = {
         .model = microbatch->name,
         .now = option_given(arguments, OPTION_AT) ? option_time(arguments, OPTION_AT, 0) : instant_now(),
         .skip = option_given(arguments, OPTION_NO_DIAGNOSE),
@@ -132,7 +132,7 @@ static bool compare_once(void *context, Db *second, Error *err)
     const Job *job = context;
     Arena *arena = job->invocation->arena;
     ComparePlan plan;
-    TableDiagnosis diagnosis = diagnosis_options(&job->invocation->arguments, job->microbatch);
+    TableSearch diagnosis = diagnosis_options(&job->invocation->arguments, job->microbatch);
     *job->model = (ModelReport){.name = job->model->name};
     if (!make_plan(job->invocation, job->db, job->legacy, job->microbatch, &plan, err) ||
         !read_loaded_at(job->invocation, &plan, &diagnosis.loaded_at, err)) {
@@ -147,7 +147,7 @@ static bool compare_once(void *context, Db *second, Error *err)
          !has_same_columns(arena, job->db, plan.microbatch, plan.microbatch_columns, err))) {
         return false;
     }
-    return tables_diagnose(arena, job->db, &plan, &diagnosis, job->model, err);
+    return causes_find_in_tables(arena, job->db, &plan, &diagnosis, job->model, err);
 }
 
 static bool compare_tables(Invocation *invocation, const Workspace *workspace, ModelReport *model, Error *err)

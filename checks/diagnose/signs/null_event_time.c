@@ -1,16 +1,6 @@
 /* One side has rows without an event time that the other lacks. Where both have some of their own, values changed,
  * and the missing time shows nothing. */
-#include "checks/compare/causes/cause.h"
-
-static bool claim(const Inquiry *inquiry, Claim *out, Error *err)
-{
-    (void)err;
-    const DayCount *first = &inquiry->comparison->days.items[0];
-    if (!first->day && !first->only_in_legacy != !first->only_in_microbatch) {
-        out->condition = "bp_event is null";
-    }
-    return true;
-}
+#include "checks/diagnose/signs/list.h"
 
 static void describe(const Inquiry *inquiry, const Taken *taken, Finding *finding)
 {
@@ -25,4 +15,16 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
                         "both models.";
 }
 
-const TableCause TABLE_NULL_EVENT_TIME = {"null_event_time", claim, describe};
+void sign_null_event_time(Diagnosis *diagnosis)
+{
+    const Inquiry *inquiry = diagnosis->inquiry;
+    const DayCount *first = &inquiry->comparison->days.items[0];
+    if (first->day || !first->only_in_legacy == !first->only_in_microbatch) {
+        return;
+    }
+    Finding *finding =
+        inquiry_claim(diagnosis, (Finding){.code = "null_event_time"}, (Claim){.amount = "bp_event is null"});
+    if (finding) {
+        describe(inquiry, &diagnosis->ledger.taken, finding);
+    }
+}

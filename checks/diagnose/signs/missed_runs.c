@@ -1,5 +1,5 @@
 /* Whole batches are absent from microbatch, and the one before them stops where the last run left it. */
-#include "checks/compare/causes/cause.h"
+#include "checks/diagnose/signs/list.h"
 #include "dbt/batch.h"
 
 enum {
@@ -42,27 +42,6 @@ static const char *ends_before(const Inquiry *inquiry, const char *in_hole)
         inquiry_period(inquiry, "bp_time"));
 }
 
-static bool claim(const Inquiry *inquiry, Claim *out, Error *err)
-{
-    (void)err;
-    Arena *arena = inquiry->arena;
-    Strings empty = empty_periods(inquiry);
-    if (!empty.count) {
-        return true;
-    }
-    const char *lost = "bp_surplus > 0 and bp_updated = 0";
-    const char *in_hole = arena_printf(arena, "%s and bp_period in (%s)", lost, strings_join(arena, empty, ", "));
-    out->join = ends_before(inquiry, in_hole);
-    out->condition = arena_printf(arena, "(%s or %s and bp_event > bp_newest)", in_hole, lost);
-    out->detail = "bp_period";
-    if (inquiry->options.loaded_at) { /* A batch all of whose rows came late may well have run, and found none. */
-        out->condition =
-            arena_printf(arena, "%s\n    and min(coalesce(%s - bp_period, 0)) over (partition by bp_period) <= 1",
-                         out->condition, inquiry_period(inquiry, "bp_loaded"));
-    }
-    return true;
-}
-
 static void describe(const Inquiry *inquiry, const Taken *taken, Finding *finding)
 {
     Arena *arena = inquiry->arena;
@@ -100,4 +79,27 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
                      count > COMMAND_LIMIT ? "each; these commands fill the oldest" : "each");
 }
 
-const TableCause TABLE_MISSED_RUNS = {"missed_runs", claim, describe};
+void sign_missed_runs(Diagnosis *diagnosis)
+{
+    const Inquiry *inquiry = diagnosis->inquiry;
+    Arena *arena = inquiry->arena;
+    Strings empty = empty_periods(inquiry);
+    if (!empty.count) {
+        return;
+    }
+    const char *lost = "bp_surplus > 0 and bp_updated = 0";
+    const char *in_hole = arena_printf(arena, "%s and bp_period in (%s)", lost, strings_join(arena, empty, ", "));
+    Claim claim = {0};
+    claim.join = ends_before(inquiry, in_hole);
+    claim.amount = arena_printf(arena, "(%s or %s and bp_event > bp_newest)", in_hole, lost);
+    claim.detail = "bp_period";
+    if (inquiry->options.loaded_at) { /* A batch all of whose rows came late may well have run, and found none. */
+        claim.amount =
+            arena_printf(arena, "%s\n    and min(coalesce(%s - bp_period, 0)) over (partition by bp_period) <= 1",
+                         claim.amount, inquiry_period(inquiry, "bp_loaded"));
+    }
+    Finding *finding = inquiry_claim(diagnosis, (Finding){.code = "missed_runs"}, claim);
+    if (finding) {
+        describe(inquiry, &diagnosis->ledger.taken, finding);
+    }
+}

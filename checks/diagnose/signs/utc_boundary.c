@@ -1,18 +1,10 @@
-#include "checks/compare/causes/utc_boundary.h"
+#include "checks/diagnose/signs/utc_boundary.h"
 
 #include "base/zone.h"
 #include "checks/arguments.h"
+#include "checks/diagnose/zones.h"
 
 #include <string.h>
-
-enum {
-    NAMED_ZONES = 3
-};
-
-/* Named before the others that fit as well, since a reader will know them. */
-#define FAMILIAR_ZONES                                                                                     \
-    "America/New_York,America/Chicago,America/Denver,America/Los_Angeles,America/Sao_Paulo,Europe/London," \
-    "Europe/Berlin,Europe/Athens,Europe/Moscow,Asia/Dubai,Asia/Kolkata,Asia/Shanghai,Asia/Tokyo,Australia/Sydney"
 
 static bool is_event_time(const ComparePlan *plan, size_t index)
 {
@@ -20,7 +12,7 @@ static bool is_event_time(const ComparePlan *plan, size_t index)
 }
 
 /* One value tells whether a SQLite column holds times, and whether a timestamp may stand for a day. */
-static bool examine(const Inquiry *inquiry, size_t index, TimeColumns *out, Error *err)
+static void examine(const Inquiry *inquiry, size_t index, ColumnsOfTimes *out)
 {
     Sql sql = inquiry->sql;
     const SharedColumn *shared = &inquiry->plan->shared.items[index];
@@ -31,16 +23,13 @@ static bool examine(const Inquiry *inquiry, size_t index, TimeColumns *out, Erro
                      "select bp_text from (select %s as bp_text %s) as bp_rows "
                      "where bp_text is not null limit 1",
                      sql_to_text(sql, value.sql, &value.column), compare_from(sql, inquiry->plan, SIDE_LEGACY, NULL));
-    Rows rows = {0};
-    if (kind != KIND_DATE && !db_query_read_only(inquiry->db, sql.arena, query, &rows, err)) {
-        return false;
-    }
+    Rows rows = kind == KIND_DATE ? (Rows){0} : lab_query(inquiry->lab, query);
     const char *text = rows.count ? rows_text(&rows, 0, 0) : "";
     WrittenTime time = {0};
     Error unreadable;
     bool spells_time = strpbrk(text, "-/") && instant_read(text, &time, &unreadable);
     if (spells_time || kind_is_time(kind) || is_event_time(inquiry->plan, index)) {
-        TimeColumn column = {
+        ColumnOfTimes column = {
             .index = index,
             .may_be_day = !spells_time || (time.wall - time.offset) % DAY == 0,
             .has_clock = kind != KIND_DATE && (!spells_time || time.has_time),
@@ -48,24 +37,26 @@ static bool examine(const Inquiry *inquiry, size_t index, TimeColumns *out, Erro
         };
         LIST_PUSH(sql.arena, out, column);
     }
-    return true;
 }
 
-bool utc_time_columns(const Inquiry *inquiry, TimeColumns *out, Error *err)
+ColumnsOfTimes utc_time_columns(const Inquiry *inquiry)
 {
     const ComparePlan *plan = inquiry->plan;
+    ColumnsOfTimes times = {0};
     size_t event = compare_shared_index(plan, plan->legacy_time.name);
-    bool ok = event == plan->shared.count || examine(inquiry, event, out, err);
-    for (size_t i = 0; ok && i < plan->shared.count; i++) {
+    if (event < plan->shared.count) {
+        examine(inquiry, event, &times);
+    }
+    for (size_t i = 0; i < plan->shared.count; i++) {
         ColumnKind kind = plan->shared.items[i].common.kind;
         if (i != event && (kind_is_time(kind) || kind == KIND_UNTYPED)) {
-            ok = examine(inquiry, i, out, err);
+            examine(inquiry, i, &times);
         }
     }
-    return ok;
+    return times;
 }
 
-const char *utc_twins(const Inquiry *inquiry, TimeColumns times)
+const char *utc_twins(const Inquiry *inquiry, ColumnsOfTimes times)
 {
     const ComparePlan *plan = inquiry->plan;
     bool *left_out = ARENA_ARRAY(inquiry->arena, bool, plan->shared.count);
@@ -107,22 +98,17 @@ static void add_facts(Arena *arena, Strings zones, Strings offsets, Facts *facts
         best = alike > most ? i : best;
         most = alike > most ? alike : most;
     }
-    Strings familiar = strings_split(arena, FAMILIAR_ZONES, ',');
     Strings likely = {0};
     Strings others = {0};
     for (size_t i = 0; i < zones.count; i++) {
         if (text_equal(offsets.items[i], offsets.items[best])) {
             LIST_PUSH(arena, &likely, zones.items[i]);
-            if (strings_contain(familiar, zones.items[i])) {
-                memmove(likely.items + 1, likely.items, (likely.count - 1) * sizeof(*likely.items));
-                likely.items[0] = zones.items[i];
-            }
         } else if (!strings_contain(others, offsets.items[i])) {
             LIST_PUSH(arena, &others, offsets.items[i]);
         }
     }
     facts_add(arena, facts, "offset", datum_text(offsets.items[best]));
-    facts_add(arena, facts, "zones", datum_texts(likely));
+    facts_add(arena, facts, "zones", datum_texts(zones_to_name(arena, likely, (Strings){0})));
     if (others.count) {
         strings_sort(others);
         facts_add(arena, facts, "other_offsets_that_fit", datum_texts(others));
@@ -157,18 +143,19 @@ bool utc_fit_zones(Arena *arena, DayNumbers days, ZoneTest *test, const void *ev
     return zones.count > 0;
 }
 
-void utc_describe(Arena *arena, const char *observation, Finding *finding)
+Finding *utc_claim(Diagnosis *diagnosis, Finding draft, Claim claim)
 {
-    Strings zones = finding->facts.items[1].value.texts;
-    int64_t more = (int64_t)zones.count - NAMED_ZONES;
-    zones.count = more > 0 ? NAMED_ZONES : zones.count;
-    finding->message =
-        arena_printf(arena, "%s That fits UTC%s, as in %s%s.", observation, finding->facts.items[0].value.text,
-                     strings_join(arena, zones, ", "),
-                     more > 0 ? arena_printf(arena, " and %s", text_count(arena, more, "more zone")) : "");
-    finding->fix.text =
-        "dbt cuts batches in UTC. Keep event_time in UTC in the model and its inputs, derive local days "
-        "as a column of their own, and run both models in one session time zone.";
+    Arena *arena = diagnosis->lab->arena;
+    draft.code = "utc_boundary";
+    draft.message = arena_printf(arena, "%s That fits UTC%s, as in %s.", draft.message, draft.facts.items[0].value.text,
+                                 strings_join(arena, draft.facts.items[1].value.texts, ", "));
+    draft.fix.text = "dbt cuts batches in UTC. Keep event_time in UTC in the model and its inputs, derive local days "
+                     "as a column of their own, and run both models in one session time zone.";
+    Finding *finding = inquiry_claim(diagnosis, draft, claim);
+    if (finding && claim.detail) {
+        taken_table(arena, &diagnosis->ledger.taken, "utc_hour", NULL, finding);
+    }
+    return finding;
 }
 
 const char *utc_hour_of_day(Sql sql, const char *epoch)

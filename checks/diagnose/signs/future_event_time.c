@@ -1,5 +1,5 @@
 /* Rows lie beyond the last batch, or such a row has frozen legacy's max() watermark. */
-#include "checks/compare/causes/cause.h"
+#include "checks/diagnose/signs/list.h"
 
 enum {
     SHORTEST_GAP_DAYS = 7,
@@ -60,34 +60,6 @@ static const KnownDay *last_before_freeze(const Inquiry *inquiry, Instant horizo
     return goes_on ? last : NULL;
 }
 
-static bool claim(const Inquiry *inquiry, Claim *out, Error *err)
-{
-    (void)err;
-    Arena *arena = inquiry->arena;
-    Instant horizon = find_horizon(inquiry);
-    Tally beyond = rows_beyond(inquiry, horizon);
-    const KnownDay *frozen = beyond.legacy ? last_before_freeze(inquiry, horizon) : NULL;
-    Strings terms = {0};
-    bool reached = beyond.legacy || beyond.microbatch ||
-                   (inquiry->days.count && (inquiry->days.items[inquiry->days.count - 1].number + 1) * DAY > horizon);
-    if (reached && (!beyond.legacy || !beyond.microbatch)) {
-        strings_addf(arena, &terms, "bp_event >= %" PRId64, horizon / SECOND);
-    }
-    if (frozen) {
-        strings_addf(arena, &terms, "bp_surplus < 0 and bp_event >= %" PRId64, frozen->number * DAY_SECONDS);
-        facts_add(arena, &out->finding.facts, "legacy_stops_on", datum_text(frozen->count->day));
-    }
-    if (inquiry->options.loaded_at && inquiry->held.count) { /* A day covers the offset of any zone. */
-        strings_addf(arena, &terms, "bp_period > %" PRId64 " and bp_event > bp_loaded + %" PRId64,
-                     inquiry->held.items[inquiry->held.count - 1], DAY_SECONDS);
-    }
-    if (terms.count) {
-        out->condition = arena_printf(arena, "bp_updated = 0 and (%s)", strings_join(arena, terms, " or "));
-        out->detail = sql_floor_divide(inquiry->sql, "bp_event", DAY_SECONDS);
-    }
-    return true;
-}
-
 static void describe(const Inquiry *inquiry, const Taken *taken, Finding *finding)
 {
     Arena *arena = inquiry->arena;
@@ -112,4 +84,35 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
     taken_table(arena, taken, "day", day_label, finding);
 }
 
-const TableCause TABLE_FUTURE_EVENT_TIME = {"future_event_time", claim, describe};
+void sign_future_event_time(Diagnosis *diagnosis)
+{
+    const Inquiry *inquiry = diagnosis->inquiry;
+    Arena *arena = inquiry->arena;
+    Instant horizon = find_horizon(inquiry);
+    Tally beyond = rows_beyond(inquiry, horizon);
+    const KnownDay *frozen = beyond.legacy ? last_before_freeze(inquiry, horizon) : NULL;
+    Finding draft = {.code = "future_event_time"};
+    Strings terms = {0};
+    bool reached = beyond.legacy || beyond.microbatch ||
+                   (inquiry->days.count && (inquiry->days.items[inquiry->days.count - 1].number + 1) * DAY > horizon);
+    if (reached && (!beyond.legacy || !beyond.microbatch)) {
+        strings_addf(arena, &terms, "bp_event >= %" PRId64, horizon / SECOND);
+    }
+    if (frozen) {
+        strings_addf(arena, &terms, "bp_surplus < 0 and bp_event >= %" PRId64, frozen->number * DAY_SECONDS);
+        facts_add(arena, &draft.facts, "legacy_stops_on", datum_text(frozen->count->day));
+    }
+    if (inquiry->options.loaded_at && inquiry->held.count) { /* A day covers the offset of any zone. */
+        strings_addf(arena, &terms, "bp_period > %" PRId64 " and bp_event > bp_loaded + %" PRId64,
+                     inquiry->held.items[inquiry->held.count - 1], DAY_SECONDS);
+    }
+    if (!terms.count) {
+        return;
+    }
+    Claim claim = {arena_printf(arena, "bp_updated = 0 and (%s)", strings_join(arena, terms, " or ")),
+                   .detail = sql_floor_divide(inquiry->sql, "bp_event", DAY_SECONDS)};
+    Finding *finding = inquiry_claim(diagnosis, draft, claim);
+    if (finding) {
+        describe(inquiry, &diagnosis->ledger.taken, finding);
+    }
+}

@@ -1,6 +1,6 @@
 /* Rows arrived after their period had ended, and after the side that lacks them had last read it: they were loaded
  * later, or with a longer delay, than every row that this side has of that period. */
-#include "checks/compare/causes/cause.h"
+#include "checks/diagnose/signs/list.h"
 
 enum {
     LATENESS_LIMIT = 100000 /* periods; a longer delay is no late row but a wrong time */
@@ -16,8 +16,7 @@ static const char *last_reading(const Inquiry *inquiry, Side side)
                         "  from (select %s as bp_time, %s as bp_load %s) as bp_rows group by 1\n"
                         ") as bp_%s_reading on bp_%s_period = bp_period\n",
                         inquiry_period(inquiry, "bp_time"), name, name, name,
-                        compare_event(inquiry->sql, inquiry->plan, side),
-                        inquiry->asked.loaded[side == SIDE_MICROBATCH],
+                        compare_event(inquiry->sql, inquiry->plan, side), inquiry->loaded[side == SIDE_MICROBATCH],
                         compare_from(inquiry->sql, inquiry->plan, side, days), name, name);
 }
 
@@ -26,23 +25,6 @@ static const char *came_after(Arena *arena, Side side)
     const char *name = side_name(side);
     return arena_printf(arena, "(bp_%s_load is null or bp_loaded > bp_%s_load or bp_loaded - bp_event > bp_%s_delay)",
                         name, name, name);
-}
-
-static bool claim(const Inquiry *inquiry, Claim *out, Error *err)
-{
-    (void)err;
-    Arena *arena = inquiry->arena;
-    if (!inquiry->options.loaded_at) {
-        return true;
-    }
-    out->detail = arena_printf(arena, "(%s - bp_period)", inquiry_period(inquiry, "bp_loaded"));
-    out->condition =
-        arena_printf(arena,
-                     "bp_updated = 0 and %s between 1 and %d\n"
-                     "    and (bp_surplus > 0 and %s or bp_surplus < 0 and %s)",
-                     out->detail, LATENESS_LIMIT, came_after(arena, SIDE_MICROBATCH), came_after(arena, SIDE_LEGACY));
-    out->join = arena_printf(arena, "%s%s", last_reading(inquiry, SIDE_LEGACY), last_reading(inquiry, SIDE_MICROBATCH));
-    return true;
 }
 
 static void describe(const Inquiry *inquiry, const Taken *taken, Finding *finding)
@@ -73,4 +55,21 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
                      period);
 }
 
-const TableCause TABLE_LOOKBACK = {"lookback", claim, describe};
+void sign_lookback(Diagnosis *diagnosis)
+{
+    const Inquiry *inquiry = diagnosis->inquiry;
+    Arena *arena = inquiry->arena;
+    Claim claim = {0};
+    claim.detail = arena_printf(arena, "(%s - bp_period)", inquiry_period(inquiry, "bp_loaded"));
+    claim.amount =
+        arena_printf(arena,
+                     "bp_updated = 0 and %s between 1 and %d\n"
+                     "    and (bp_surplus > 0 and %s or bp_surplus < 0 and %s)",
+                     claim.detail, LATENESS_LIMIT, came_after(arena, SIDE_MICROBATCH), came_after(arena, SIDE_LEGACY));
+    claim.join =
+        arena_printf(arena, "%s%s", last_reading(inquiry, SIDE_LEGACY), last_reading(inquiry, SIDE_MICROBATCH));
+    Finding *finding = inquiry_claim(diagnosis, (Finding){.code = "lookback"}, claim);
+    if (finding) {
+        describe(inquiry, &diagnosis->ledger.taken, finding);
+    }
+}

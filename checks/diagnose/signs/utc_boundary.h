@@ -1,9 +1,9 @@
 /* What the three signs of utc_boundary share: a day column cut in a zone, timestamps shifted by an offset, and counts
  * that agree once days are cut in a zone. */
-#ifndef CHECKS_COMPARE_CAUSES_UTC_BOUNDARY_H
-#define CHECKS_COMPARE_CAUSES_UTC_BOUNDARY_H
+#ifndef CHECKS_DIAGNOSE_SIGNS_UTC_BOUNDARY_H
+#define CHECKS_DIAGNOSE_SIGNS_UTC_BOUNDARY_H
 
-#include "checks/compare/causes/cause.h"
+#include "checks/diagnose/signs/list.h"
 
 enum {
     QUARTER_HOUR = 900 /* seconds; every offset in use is a multiple */
@@ -15,13 +15,13 @@ typedef struct {
     bool may_be_day;   /* it is a date, or the one value that was read is a midnight */
     bool has_clock;    /* it has a time of day */
     const char *epoch; /* of a row of bp_difference */
-} TimeColumn;
-typedef LIST(TimeColumn) TimeColumns;
+} ColumnOfTimes;
+typedef LIST(ColumnOfTimes) ColumnsOfTimes;
 
 /* The event time comes first. */
-MUST_CHECK bool utc_time_columns(const Inquiry *inquiry, TimeColumns *out, Error *err);
+ColumnsOfTimes utc_time_columns(const Inquiry *inquiry);
 /* The window of the rows that are one row in two versions: they share the key, or else all but their times. */
-const char *utc_twins(const Inquiry *inquiry, TimeColumns times);
+const char *utc_twins(const Inquiry *inquiry, ColumnsOfTimes times);
 
 /* A zone's offsets in seconds, at the start and the end of one of the days asked for. */
 typedef struct {
@@ -33,8 +33,9 @@ typedef bool ZoneTest(const void *evidence, const char *zone, const DayOffsets *
 
 /* Whether any zone passes the test. If so, adds the facts `offset` and `zones`, in that order. */
 bool utc_fit_zones(Arena *arena, DayNumbers days, ZoneTest *test, const void *evidence, Facts *facts);
-/* Sets the message, which goes on from `observation` to name the zones, and the fix. */
-void utc_describe(Arena *arena, const char *observation, Finding *finding);
+/* As inquiry_claim. The draft has those facts, and a message that this goes on from to name the zones. The claim's
+ * detail, if any, is the UTC hour. */
+Finding *utc_claim(Diagnosis *diagnosis, Finding draft, Claim claim);
 /* The UTC hour of a time in seconds. */
 const char *utc_hour_of_day(Sql sql, const char *epoch);
 

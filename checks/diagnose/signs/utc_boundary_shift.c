@@ -1,5 +1,5 @@
 /* Most of a day's rows stand in both tables with a timestamp shifted by one offset. */
-#include "checks/compare/causes/utc_boundary.h"
+#include "checks/diagnose/signs/utc_boundary.h"
 
 #include <stdlib.h>
 
@@ -21,7 +21,7 @@ static bool mostly_differs(const DayCount *day, int64_t rows)
 }
 
 /* NULL for a row without a twin. */
-static const char *shift_of(const Inquiry *inquiry, TimeColumns times, const TimeColumn *column)
+static const char *shift_of(const Inquiry *inquiry, ColumnsOfTimes times, const ColumnOfTimes *column)
 {
     const char *twins = utc_twins(inquiry, times);
     const char *total = arena_printf(inquiry->arena, "sum(bp_surplus * %s) over (%s)", column->epoch, twins);
@@ -30,21 +30,18 @@ static const char *shift_of(const Inquiry *inquiry, TimeColumns times, const Tim
                         twins, sql_to_float(inquiry->sql, total), twins);
 }
 
-static bool measure_shifts(const Inquiry *inquiry, const char *shift, Shifts *out, Error *err)
+static void measure_shifts(const Inquiry *inquiry, const char *shift, Shifts *out)
 {
     Sql sql = inquiry->sql;
     const char *query =
         arena_printf(sql.arena,
-                     "with bp_difference as (\n%s\n)\nselect %s, %s, sum(bp_surplus)\n"
+                     "select %s, %s, sum(bp_surplus)\n"
                      "from (select bp_event, bp_surplus, %s as bp_shift from bp_difference) as bp_shifts\n"
                      "where bp_surplus > 0 and bp_event is not null and bp_shift <> 0 and abs(bp_shift) < %" PRId64
                      " and bp_shift = %d * round(bp_shift / %d)\ngroup by 1, 2 order by 1, 3 desc",
-                     inquiry->difference, sql_floor_divide(sql, "bp_event", DAY_SECONDS),
-                     sql_to_integer(sql, "bp_shift"), shift, DAY_SECONDS, QUARTER_HOUR, QUARTER_HOUR);
-    Rows rows;
-    if (!db_query_read_only(inquiry->db, sql.arena, query, &rows, err)) {
-        return false;
-    }
+                     sql_floor_divide(sql, "bp_event", DAY_SECONDS), sql_to_integer(sql, "bp_shift"), shift,
+                     DAY_SECONDS, QUARTER_HOUR, QUARTER_HOUR);
+    Rows rows = ledger_query(inquiry->ledger, query);
     size_t row = 0;
     for (size_t i = 0; i < inquiry->days.count; i++) {
         const KnownDay *day = &inquiry->days.items[i];
@@ -58,7 +55,6 @@ static bool measure_shifts(const Inquiry *inquiry, const char *shift, Shifts *ou
             out->rows += rows_integer(&rows, row, 2);
         }
     }
-    return true;
 }
 
 /* Midnights of two zones are apart by the offset, or by the rest of a day. */
@@ -100,17 +96,18 @@ static bool name_zones(Arena *arena, Shifts *shifts, Finding *finding)
     return fits[0] || fits[1];
 }
 
-static bool try_column(const Inquiry *inquiry, TimeColumns times, const TimeColumn *column, Claim *out, Error *err)
+/* Whether the column is shifted by a zone's offset. */
+static bool try_column(Diagnosis *diagnosis, ColumnsOfTimes times, const ColumnOfTimes *column)
 {
+    const Inquiry *inquiry = diagnosis->inquiry;
     Arena *arena = inquiry->arena;
     const char *shift = shift_of(inquiry, times, column);
     Shifts shifts = {0};
-    if (!measure_shifts(inquiry, shift, &shifts, err)) {
-        return false;
-    }
+    Finding draft = {0};
+    measure_shifts(inquiry, shift, &shifts);
     if (!shifts.days.count || (shifts.rows < FEWEST_ROWS && shifts.rows < inquiry->comparison->legacy_rows) ||
-        !name_zones(arena, &shifts, &out->finding)) {
-        return true;
+        !name_zones(arena, &shifts, &draft)) {
+        return false;
     }
     Strings distinct = {0};
     for (size_t i = 0; i < shifts.shifts.count; i++) {
@@ -121,42 +118,33 @@ static bool try_column(const Inquiry *inquiry, TimeColumns times, const TimeColu
             LIST_PUSH(arena, &distinct, both);
         }
     }
-    Finding *finding = &out->finding;
     int64_t first = shifts.shifts.items[0];
-    finding->subject = inquiry->plan->shared.items[column->index].legacy.name;
-    facts_add(arena, &finding->facts, "column", datum_text(finding->subject));
-    finding->message = arena_printf(
-        arena, "The same rows have their %s %s %s in legacy than in microbatch%s.", finding->subject,
+    draft.subject = inquiry->plan->shared.items[column->index].legacy.name;
+    facts_add(arena, &draft.facts, "column", datum_text(draft.subject));
+    draft.message = arena_printf(
+        arena, "The same rows have their %s %s %s in legacy than in microbatch%s.", draft.subject,
         duration_text(arena, llabs(first) * SECOND), first > 0 ? "later" : "earlier",
-        finding->side == SIDE_UNKNOWN ? ", so one table has local times; say it is legacy"
-                                      : arena_printf(arena, ", so %s has local times", side_name(finding->side)));
-    out->condition = arena_printf(arena, "%s in (%s)", shift, strings_join(arena, distinct, ", "));
-    out->detail = utc_hour_of_day(inquiry->sql, column->epoch);
+        draft.side == SIDE_UNKNOWN ? ", so one table has local times; say it is legacy"
+                                   : arena_printf(arena, ", so %s has local times", side_name(draft.side)));
+    utc_claim(diagnosis, draft,
+              (Claim){arena_printf(arena, "%s in (%s)", shift, strings_join(arena, distinct, ", ")),
+                      .detail = utc_hour_of_day(inquiry->sql, column->epoch)});
     return true;
 }
 
-static bool claim(const Inquiry *inquiry, Claim *out, Error *err)
+void sign_shifted_times(Diagnosis *diagnosis)
 {
+    const Inquiry *inquiry = diagnosis->inquiry;
     bool possible = false;
     for (size_t i = 0; i < inquiry->days.count; i++) {
         const DayCount *day = inquiry->days.items[i].count;
         possible = possible || mostly_differs(day, day->only_in_legacy);
     }
-    TimeColumns times = {0};
-    bool ok = !possible || !inquiry->comparison->only_in_microbatch || utc_time_columns(inquiry, &times, err);
-    for (size_t i = 0, tried = 0; ok && !out->condition && tried < COLUMN_LIMIT && i < times.count; i++) {
-        if (times.items[i].has_clock) {
-            ok = try_column(inquiry, times, &times.items[i], out, err);
-            tried++;
+    ColumnsOfTimes times =
+        possible && inquiry->comparison->only_in_microbatch ? utc_time_columns(inquiry) : (ColumnsOfTimes){0};
+    for (size_t i = 0, tried = 0; i < times.count; i++) {
+        if (times.items[i].has_clock && (try_column(diagnosis, times, &times.items[i]) || ++tried == COLUMN_LIMIT)) {
+            return;
         }
     }
-    return ok;
 }
-
-static void describe(const Inquiry *inquiry, const Taken *taken, Finding *finding)
-{
-    utc_describe(inquiry->arena, finding->message, finding);
-    taken_table(inquiry->arena, taken, "utc_hour", NULL, finding);
-}
-
-const TableCause TABLE_UTC_SHIFT = {"utc_boundary", claim, describe};

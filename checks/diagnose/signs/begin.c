@@ -1,22 +1,10 @@
 /* Legacy has rows from before microbatch's first batch. */
-#include "checks/compare/causes/cause.h"
+#include "checks/diagnose/signs/list.h"
 #include "dbt/batch.h"
 
 static Instant first_batch(const Inquiry *inquiry)
 {
     return period_start(inquiry->options.period, inquiry->held.items[0]);
-}
-
-static bool claim(const Inquiry *inquiry, Claim *out, Error *err)
-{
-    (void)err;
-    bool has_odd_days = inquiry->days.count < inquiry->comparison->days.count;
-    if (inquiry->held.count && (has_odd_days || inquiry->days.items[0].number * DAY < first_batch(inquiry))) {
-        out->condition = arena_printf(inquiry->arena, "bp_surplus > 0 and bp_updated = 0 and bp_event < %" PRId64,
-                                      first_batch(inquiry) / SECOND);
-        out->detail = sql_floor_divide(inquiry->sql, "bp_event", DAY_SECONDS);
-    }
-    return true;
 }
 
 static void describe(const Inquiry *inquiry, const Taken *taken, Finding *finding)
@@ -41,4 +29,18 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
                                      (Window){taken->tallies.items[0].detail * DAY, first_batch(inquiry)}));
 }
 
-const TableCause TABLE_BEGIN = {"begin", claim, describe};
+void sign_begin(Diagnosis *diagnosis)
+{
+    const Inquiry *inquiry = diagnosis->inquiry;
+    bool has_odd_days = inquiry->days.count < inquiry->comparison->days.count;
+    if (!inquiry->held.count || (!has_odd_days && inquiry->days.items[0].number * DAY >= first_batch(inquiry))) {
+        return;
+    }
+    Claim older = {
+        lab_text(inquiry->lab, "bp_surplus > 0 and bp_updated = 0 and bp_event < %lld", epoch_of(first_batch(inquiry))),
+        .detail = sql_floor_divide(inquiry->sql, "bp_event", DAY_SECONDS)};
+    Finding *finding = inquiry_claim(diagnosis, (Finding){.code = "begin"}, older);
+    if (finding) {
+        describe(inquiry, &diagnosis->ledger.taken, finding);
+    }
+}

@@ -1,5 +1,5 @@
 /* A side has further copies of a row that both have, or holds a key several times that the other holds once. */
-#include "checks/compare/causes/cause.h"
+#include "checks/diagnose/signs/list.h"
 
 static const char *side_keys(const Inquiry *inquiry, Side side)
 {
@@ -36,18 +36,6 @@ static const char *repeated_keys(const Inquiry *inquiry)
                         compare_key_list(arena, inquiry->plan), on, list, on);
 }
 
-static bool claim(const Inquiry *inquiry, Claim *out, Error *err)
-{
-    (void)err;
-    const char *copied = "bp_copies > abs(bp_surplus)";
-    out->condition = inquiry->comparison->extra_copies ? copied : NULL;
-    if (inquiry->plan->key.count) {
-        out->condition = arena_printf(inquiry->arena, "(%s or bp_in_legacy is not null)", copied);
-        out->join = repeated_keys(inquiry);
-    }
-    return true;
-}
-
 static void describe(const Inquiry *inquiry, const Taken *taken, Finding *finding)
 {
     Arena *arena = inquiry->arena;
@@ -69,4 +57,18 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
                               "stays twice. Deduplicate upstream, and give the driving input an event_time.";
 }
 
-const TableCause TABLE_DEDUPLICATION = {"deduplication", claim, describe};
+void sign_deduplication(Diagnosis *diagnosis)
+{
+    const Inquiry *inquiry = diagnosis->inquiry;
+    Claim repeats = {.amount = "bp_copies > abs(bp_surplus)"};
+    if (inquiry->plan->key.count) {
+        repeats.amount = lab_text(inquiry->lab, "%s or bp_in_legacy is not null", repeats.amount);
+        repeats.join = repeated_keys(inquiry);
+    } else if (!inquiry->comparison->extra_copies) {
+        return;
+    }
+    Finding *finding = inquiry_claim(diagnosis, (Finding){.code = "deduplication"}, repeats);
+    if (finding) {
+        describe(inquiry, &diagnosis->ledger.taken, finding);
+    }
+}

@@ -1,6 +1,6 @@
 /* A column holds the local day of a timestamp. The rows that differ are those whose local and UTC days are not the
  * same: the other table has them under the other day, or has lost or repeated them. */
-#include "checks/compare/causes/utc_boundary.h"
+#include "checks/diagnose/signs/utc_boundary.h"
 
 enum {
     PAIR_LIMIT = 8,   /* pairs of columns that are tried */
@@ -21,18 +21,18 @@ typedef struct {
 } Cut;
 
 typedef struct {
-    const TimeColumn *day;
-    const TimeColumn *clock;
+    const ColumnOfTimes *day;
+    const ColumnOfTimes *clock;
 } Pair;
 
-static const char *side_epoch(const Inquiry *inquiry, const TimeColumn *column, Side side)
+static const char *side_epoch(const Inquiry *inquiry, const ColumnOfTimes *column, Side side)
 {
     const SharedColumn *shared = &inquiry->plan->shared.items[column->index];
     const Column *own = side == SIDE_LEGACY ? &shared->legacy : &shared->microbatch;
     return sql_epoch(inquiry->sql, sql_name(inquiry->sql, own->name), own->kind);
 }
 
-static bool measure_cut(const Inquiry *inquiry, Pair pair, Side side, const DayNumbers *days, Cut *out, Error *err)
+static Cut measure_cut(const Inquiry *inquiry, Pair pair, Side side, const DayNumbers *days)
 {
     Sql sql = inquiry->sql;
     const char *utc_day = sql_floor_divide(sql, "bp_clock", DAY_SECONDS);
@@ -44,18 +44,15 @@ static bool measure_cut(const Inquiry *inquiry, Pair pair, Side side, const DayN
                      utc_day, sql_floor_divide(sql, "bp_day", DAY_SECONDS), utc_day,
                      side_epoch(inquiry, pair.day, side), side_epoch(inquiry, pair.clock, side),
                      compare_from(sql, inquiry->plan, side, days), SQL_EPOCH_INFINITY, SQL_EPOCH_INFINITY);
-    Rows rows;
-    if (!db_query_read_only(inquiry->db, sql.arena, query, &rows, err)) {
-        return false;
-    }
-    *out = (Cut){0};
+    Rows rows = lab_query(inquiry->lab, query);
+    Cut cut = {0};
     for (size_t row = 0; row < rows.count; row++) {
-        LIST_PUSH(sql.arena, &out->days, rows_integer(&rows, row, 0));
-        LIST_PUSH(sql.arena, &out->bounds,
+        LIST_PUSH(sql.arena, &cut.days, rows_integer(&rows, row, 0));
+        LIST_PUSH(sql.arena, &cut.bounds,
                   (Bounds){rows_integer(&rows, row, 1), rows_integer(&rows, row, 2) + DAY_SECONDS});
-        out->crossing += rows_integer(&rows, row, 3);
+        cut.crossing += rows_integer(&rows, row, 3);
     }
-    return true;
+    return cut;
 }
 
 static bool cut_fits(const void *evidence, const char *zone, const DayOffsets *offsets)
@@ -72,24 +69,18 @@ static bool cut_fits(const void *evidence, const char *zone, const DayOffsets *o
     return true;
 }
 
-/* *crossing is how many rows cross midnight on the days that differ; 0 unless the side's days are local. */
-static bool find_zone(const Inquiry *inquiry, Pair pair, Side side, int64_t *crossing, Facts *facts, Error *err)
+/* How many rows cross midnight on the days that differ; 0 unless the side's days are local. */
+static int64_t find_zone(const Inquiry *inquiry, Pair pair, Side side, Facts *facts)
 {
-    Cut cut;
-    if (!measure_cut(inquiry, pair, side, inquiry->asked.days, &cut, err)) {
-        return false;
+    Cut cut = measure_cut(inquiry, pair, side, inquiry->differing);
+    int64_t crossing = cut.crossing;
+    if (crossing && crossing < ENOUGH_ROWS) {
+        cut = measure_cut(inquiry, pair, side, NULL);
     }
-    *crossing = cut.crossing;
-    if (cut.crossing && cut.crossing < ENOUGH_ROWS && !measure_cut(inquiry, pair, side, NULL, &cut, err)) {
-        return false;
-    }
-    if (!cut.crossing || !utc_fit_zones(inquiry->arena, cut.days, cut_fits, &cut, facts)) {
-        *crossing = 0;
-    }
-    return true;
+    return cut.crossing && utc_fit_zones(inquiry->arena, cut.days, cut_fits, &cut, facts) ? crossing : 0;
 }
 
-static const char *condition(const Inquiry *inquiry, TimeColumns times, Pair pair, int64_t crossing)
+static const char *condition(const Inquiry *inquiry, ColumnsOfTimes times, Pair pair, int64_t crossing)
 {
     Sql sql = inquiry->sql;
     const char *crosses = arena_printf(sql.arena, "case when %s <> %s then 1 else 0 end",
@@ -114,57 +105,48 @@ static const char *condition(const Inquiry *inquiry, TimeColumns times, Pair pai
         moved, crosses, crosses, fewest, crosses);
 }
 
-static bool try_pair(const Inquiry *inquiry, TimeColumns times, Pair pair, Claim *out, Error *err)
+/* Whether the pair's days are local in either table. */
+static bool try_pair(Diagnosis *diagnosis, ColumnsOfTimes times, Pair pair)
 {
-    int64_t crossing[2] = {0};
+    const Inquiry *inquiry = diagnosis->inquiry;
     Facts facts[2] = {0};
-    if (!find_zone(inquiry, pair, SIDE_LEGACY, &crossing[0], &facts[0], err) ||
-        !find_zone(inquiry, pair, SIDE_MICROBATCH, &crossing[1], &facts[1], err)) {
-        return false;
+    int64_t crossing[2];
+    for (size_t i = 0; i < COUNT_OF(crossing); i++) {
+        crossing[i] = find_zone(inquiry, pair, i ? SIDE_MICROBATCH : SIDE_LEGACY, &facts[i]);
     }
     if (!crossing[0] && !crossing[1]) {
-        return true;
+        return false;
     }
     Arena *arena = inquiry->arena;
     size_t local = !crossing[0];
-    Finding *finding = &out->finding;
-    finding->side = crossing[0] && crossing[1] ? SIDE_BOTH : local ? SIDE_MICROBATCH : SIDE_LEGACY;
-    finding->facts = facts[local];
-    finding->subject = inquiry->plan->shared.items[pair.day->index].legacy.name;
+    Finding draft = {.subject = inquiry->plan->shared.items[pair.day->index].legacy.name, .facts = facts[local]};
     const char *clock = inquiry->plan->shared.items[pair.clock->index].legacy.name;
-    facts_add(arena, &finding->facts, "day_column", datum_text(finding->subject));
-    facts_add(arena, &finding->facts, "timestamp_column", datum_text(clock));
-    finding->message =
+    draft.side = crossing[0] && crossing[1] ? SIDE_BOTH : local ? SIDE_MICROBATCH : SIDE_LEGACY;
+    facts_add(arena, &draft.facts, "day_column", datum_text(draft.subject));
+    facts_add(arena, &draft.facts, "timestamp_column", datum_text(clock));
+    draft.message =
         arena_printf(arena, "In %s, %s is the local day of %s, and rows differ where that is not its UTC day.",
-                     finding->side == SIDE_BOTH ? "both tables" : side_name(finding->side), finding->subject, clock);
-    out->condition = condition(inquiry, times, pair, crossing[local]);
-    out->detail = utc_hour_of_day(inquiry->sql, pair.clock->epoch);
+                     draft.side == SIDE_BOTH ? "both tables" : side_name(draft.side), draft.subject, clock);
+    Claim claim = {condition(inquiry, times, pair, crossing[local]),
+                   .detail = utc_hour_of_day(inquiry->sql, pair.clock->epoch)};
+    Finding *finding = utc_claim(diagnosis, draft, claim);
+    const Taken *taken = &diagnosis->ledger.taken;
+    if (finding && (!taken->legacy || !taken->microbatch)) { /* Lost or repeated, by batches that are cut in UTC. */
+        finding->side = SIDE_MICROBATCH;
+    }
     return true;
 }
 
-static bool claim(const Inquiry *inquiry, Claim *out, Error *err)
+void sign_local_day_column(Diagnosis *diagnosis)
 {
-    TimeColumns times = {0};
-    bool ok = utc_time_columns(inquiry, &times, err);
+    ColumnsOfTimes times = utc_time_columns(diagnosis->inquiry);
     size_t tried = 0;
     for (size_t d = 0; d < times.count; d++) {
-        for (size_t t = 0; ok && !out->condition && tried < PAIR_LIMIT && t < times.count; t++) {
-            if (d != t && times.items[d].may_be_day && times.items[t].has_clock) {
-                ok = try_pair(inquiry, times, (Pair){&times.items[d], &times.items[t]}, out, err);
-                tried++;
+        for (size_t t = 0; t < times.count; t++) {
+            if (d != t && times.items[d].may_be_day && times.items[t].has_clock &&
+                (try_pair(diagnosis, times, (Pair){&times.items[d], &times.items[t]}) || ++tried == PAIR_LIMIT)) {
+                return;
             }
         }
     }
-    return ok;
 }
-
-static void describe(const Inquiry *inquiry, const Taken *taken, Finding *finding)
-{
-    if (!taken->legacy || !taken->microbatch) { /* Lost or repeated, by batches that are cut in UTC. */
-        finding->side = SIDE_MICROBATCH;
-    }
-    utc_describe(inquiry->arena, finding->message, finding);
-    taken_table(inquiry->arena, taken, "utc_hour", NULL, finding);
-}
-
-const TableCause TABLE_UTC_DAY_COLUMN = {"utc_boundary", claim, describe};

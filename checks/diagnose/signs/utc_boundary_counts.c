@@ -1,6 +1,6 @@
 /* Most rows differ and find no twin, but every day's count agrees once one table's days are cut in a zone. */
 #include "base/zone.h"
-#include "checks/compare/causes/utc_boundary.h"
+#include "checks/diagnose/signs/utc_boundary.h"
 
 #include <string.h>
 
@@ -42,27 +42,24 @@ static bool counts_fit(const void *evidence, const char *zone, const DayOffsets 
     return memcmp(counts->recut, counts->wanted, counts->days.count * sizeof(int64_t)) == 0;
 }
 
-static bool read_quarters(const Inquiry *inquiry, Side side, int64_t first, Counts *counts, Error *err)
+static void read_quarters(const Inquiry *inquiry, Side side, int64_t first, Counts *counts)
 {
-    Arena scratch = {0};
-    const char *query = arena_printf(&scratch,
-                                     "select %s, count(*) from (select %s as bp_event %s) as bp_rows\n"
-                                     "where bp_event >= %" PRId64 " and bp_event < %" PRId64 " group by 1",
-                                     sql_floor_divide(inquiry->sql, "bp_event", QUARTER_HOUR),
-                                     compare_event(inquiry->sql, inquiry->plan, side),
-                                     compare_from(inquiry->sql, inquiry->plan, side, NULL), first * DAY_SECONDS,
-                                     (first + (int64_t)counts->days.count) * DAY_SECONDS);
-    Rows rows = {0};
-    bool ok = db_query_read_only(inquiry->db, &scratch, query, &rows, err);
-    for (size_t row = 0; ok && row < rows.count; row++) {
+    Lab *lab = inquiry->lab;
+    Rows rows = lab_query(lab, lab_text(lab,
+                                        "select %s, count(*) from (select %s as bp_event %s) as bp_rows\n"
+                                        "where bp_event >= %" PRId64 " and bp_event < %" PRId64 " group by 1",
+                                        sql_floor_divide(lab->sql, "bp_event", QUARTER_HOUR),
+                                        compare_event(lab->sql, inquiry->plan, side),
+                                        compare_from(lab->sql, inquiry->plan, side, NULL), first * DAY_SECONDS,
+                                        (first + (int64_t)counts->days.count) * DAY_SECONDS));
+    for (size_t row = 0; row < rows.count; row++) {
         counts->quarters[rows_integer(&rows, row, 0) - first * QUARTERS] = rows_integer(&rows, row, 1);
     }
-    arena_release(&scratch);
-    return ok;
 }
 
-static bool try_side(const Inquiry *inquiry, Side local, Claim *out, Error *err)
+static bool try_side(Diagnosis *diagnosis, Side local)
 {
+    const Inquiry *inquiry = diagnosis->inquiry;
     Arena *arena = inquiry->arena;
     Side universal = local == SIDE_LEGACY ? SIDE_MICROBATCH : SIDE_LEGACY;
     int64_t first = inquiry->days.items[0].number - 1;
@@ -77,16 +74,12 @@ static bool try_side(const Inquiry *inquiry, Side local, Claim *out, Error *err)
         const KnownDay *day = &inquiry->days.items[i];
         counts.wanted[day->number - first] = local == SIDE_LEGACY ? day->count->legacy : day->count->microbatch;
     }
-    if (!read_quarters(inquiry, universal, first, &counts, err)) {
-        return false;
-    }
-    if (utc_fit_zones(arena, counts.days, counts_fit, &counts, &out->finding.facts)) {
-        out->finding.side = local;
-        out->finding.message =
-            arena_printf(arena, "Every day's count agrees once %s's days are cut in local time.", side_name(universal));
-        out->condition = "bp_event is not null";
-    }
-    return true;
+    read_quarters(inquiry, universal, first, &counts);
+    Finding draft = {.side = local,
+                     .message = arena_printf(arena, "Every day's count agrees once %s's days are cut in local time.",
+                                             side_name(universal))};
+    return utc_fit_zones(arena, counts.days, counts_fit, &counts, &draft.facts) &&
+           utc_claim(diagnosis, draft, (Claim){.amount = "bp_event is not null"});
 }
 
 static bool worth_trying(const Inquiry *inquiry)
@@ -106,16 +99,9 @@ static bool worth_trying(const Inquiry *inquiry)
            inquiry->days.items[inquiry->days.count - 1].number - inquiry->days.items[0].number <= DAY_LIMIT;
 }
 
-static bool claim(const Inquiry *inquiry, Claim *out, Error *err)
+void sign_local_counts(Diagnosis *diagnosis)
 {
-    return !worth_trying(inquiry) || (try_side(inquiry, SIDE_LEGACY, out, err) &&
-                                      (out->condition || try_side(inquiry, SIDE_MICROBATCH, out, err)));
+    if (worth_trying(diagnosis->inquiry) && !try_side(diagnosis, SIDE_LEGACY)) {
+        try_side(diagnosis, SIDE_MICROBATCH);
+    }
 }
-
-static void describe(const Inquiry *inquiry, const Taken *taken, Finding *finding)
-{
-    (void)taken;
-    utc_describe(inquiry->arena, finding->message, finding);
-}
-
-const TableCause TABLE_UTC_COUNTS = {"utc_boundary", claim, describe};
