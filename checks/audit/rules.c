@@ -41,6 +41,7 @@ const Rule RULES[] = {
     {"audit.small_table", rule_small_table, FOR_CANDIDATE, VERDICT_READY, SEVERITY_INFO},
     {"audit.narrow_predicate", rule_narrow_predicate, FOR_LEGACY, VERDICT_READY, SEVERITY_WARNING},
     {"audit.static_partitions", rule_static_partitions, FOR_LEGACY, VERDICT_READY, SEVERITY_WARNING},
+    {"audit.overwrite", rule_whole_table_overwrite, FOR_LEGACY, VERDICT_READY, SEVERITY_WARNING},
     {"audit.unguarded_filter", rule_unguarded_filter, FOR_LEGACY, VERDICT_READY, SEVERITY_WARNING},
     {"audit.max_without_default", rule_max_without_default, FOR_LEGACY, VERDICT_READY, SEVERITY_INFO},
     {"audit.strict_watermark", rule_strict_watermark, FOR_LEGACY, VERDICT_READY, SEVERITY_WARNING},

@@ -88,6 +88,7 @@ void rule_refresh_mode(Check *check);
 /* rules_legacy.c */
 void rule_narrow_predicate(Check *check);
 void rule_static_partitions(Check *check);
+void rule_whole_table_overwrite(Check *check);
 void rule_unguarded_filter(Check *check);
 void rule_max_without_default(Check *check);
 void rule_strict_watermark(Check *check);

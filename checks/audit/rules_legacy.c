@@ -1,5 +1,6 @@
 /* Faults of the legacy model itself. They explain differences that a migration brings to light. */
 #include "checks/audit/rules.h"
+#include "replay/strategy/strategy.h"
 
 /* The first lower bound of a condition from the model's config. */
 static bool read_condition(const Study *study, const char *condition, Filter *out)
@@ -74,6 +75,19 @@ void rule_static_partitions(Check *check)
                    filter ? text_count(check->arena, selected / DAY, "day") : "through all history",
                    selected > reach_of(&earliest) ? "Rows outside the list are inserted again at every run."
                                                   : "Listed partitions that the filter leaves out are emptied.");
+    }
+}
+
+void rule_whole_table_overwrite(Check *check)
+{
+    const Study *study = check->study;
+    const Warehouse *warehouse = study->request->warehouse;
+    if (study->filter && study->filter->guarded &&
+        strategy_overwrites_table(check->arena, study->request->project, warehouse, &study->config)) {
+        check_flag(check, study_place_of(study, "incremental_strategy"), NULL,
+                   "Use a strategy that keeps the other rows, as microbatch does.",
+                   "On %s, this model's %s replaces the whole table at each run, so only the rows that pass `%s` stay.",
+                   warehouse->title, strategy_name(warehouse, &study->config), check_filter_quote(check));
     }
 }
 

@@ -1,9 +1,11 @@
 #include "checks/diagnose/arrival_gap.h"
 
 #include "base/zone.h"
+#include "checks/diagnose/zones.h"
 
 enum {
-    MOST_DAYS = 400
+    MOST_DAYS = 400,
+    FEWEST_STEADY_HOURS = 6
 };
 
 #define GREATEST_OFFSET (14 * HOUR)
@@ -57,6 +59,7 @@ static void fit_zones(Lab *lab, const Rows *days, ArrivalGap *gap)
             LIST_PUSH(lab->arena, &gap->zones, names.items[i]);
         }
     }
+    gap->zones = zones_to_name(lab->arena, gap->zones, (Strings){0});
     gap->offset = gap->zones.count ? zone_offset(gap->zones.items[0], lab->last_run) : 0;
     gap->days = (Window){edges[2 * days->count - 2], edges[1]};
 }
@@ -64,7 +67,7 @@ static void fit_zones(Lab *lab, const Rows *days, ArrivalGap *gap)
 ArrivalGap arrival_gap(Lab *lab, const Variant *variant)
 {
     ArrivalGap gap = {.input = timed_driver(variant->version), .lead = INT64_MIN};
-    if (!gap.input) {
+    if (!gap.input || gap.input->source.loaded.kind == KIND_DATE) { /* a day tells no offset */
         return (ArrivalGap){0};
     }
     const Source *source = &gap.input->source;
@@ -95,4 +98,14 @@ ArrivalGap arrival_gap(Lab *lab, const Variant *variant)
         fit_zones(lab, &days, &gap);
     }
     return gap;
+}
+
+bool arrival_gap_is_steady(Lab *lab, const ArrivalGap *gap)
+{
+    const Source *source = &gap->input->source;
+    const char *loaded = sql_epoch(lab->sql, source->loaded.sql, source->loaded.kind);
+    const char *hour = sql_remainder(lab->sql, sql_floor_divide(lab->sql, loaded, HOUR / SECOND), DAY / HOUR);
+    return lab_integer(lab, lab_text(lab, "select count(distinct %s) from %s as t where %s - %s > %lld", hour,
+                                     gap->from, sql_epoch(lab->sql, source->event.sql, source->event.kind), loaded,
+                                     (long long)((gap->lead - HOUR) / SECOND))) >= FEWEST_STEADY_HOURS;
 }

@@ -10,7 +10,7 @@ typedef struct {
     const char *from;    /* its rows at the last run */
     int64_t lead;        /* the most by which an event time is ahead of its load, within the range of zones */
     double share_ahead;  /* of the rows */
-    Strings zones;       /* those that fit every day most closely */
+    Strings zones;       /* a few of those that fit every day most closely */
     int64_t offset;      /* theirs, at the last run */
     Window days;         /* that were measured */
 } ArrivalGap;
@@ -18,5 +18,7 @@ typedef struct {
 /* The input that it measures, or NULL. */
 const Vertex *timed_driver(const Version *version);
 ArrivalGap arrival_gap(Lab *lab, const Variant *variant);
+/* Whether rows come that soon at many hours of the day. After a nightly load, the gap says only when that runs. */
+bool arrival_gap_is_steady(Lab *lab, const ArrivalGap *gap);
 
 #endif

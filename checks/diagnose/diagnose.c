@@ -36,10 +36,15 @@ static const Cause CAUSES[] = {
     {"schema", .find = cause_schema},
     OF_BOTH("volatile_column", cause_volatile),
     OF_BOTH("upstream", cause_upstream),
+    OF_BOTH("row_order", cause_row_order),
     OF_BOTH("lost rows", lost_take_own_form),
     OF_BOTH("logic", cause_logic),
     OF_ONE("leftover_filter", BATCHED_MODEL, cause_leftover_filter),
     OF_ONE("unfiltered_upstream", BATCHED_MODEL, cause_unfiltered_upstream),
+    OF_ONE("overwrite", FILTERED_MODEL, cause_overwritten_table),
+    OF_ONE("deduplication", FILTERED_MODEL, cause_listed_partitions),
+    OF_ONE("deduplication", ANY_MODEL, cause_coarse_key),
+    OF_ONE("stale_update", ANY_MODEL, cause_kept_column),
     OF_ONE("null_event_time", ANY_MODEL, cause_null_event_time),
     IN_ROWS("null_event_time", sign_null_event_time),
     OF_ONE("utc_boundary", BATCHED_MODEL, cause_local_days),
@@ -54,15 +59,19 @@ static const Cause CAUSES[] = {
     OF_ONE("future_event_time", BATCHED_MODEL, cause_beyond_last_batch),
     OF_ONE("future_event_time", FILTERED_MODEL, cause_frozen_watermark),
     IN_ROWS("future_event_time", sign_future_event_time),
+    OF_ONE("deduplication", ANY_MODEL, cause_changing_key),
     OF_ONE("moved_event_time", ANY_MODEL, cause_moved_event_time),
     OF_ONE("deduplication", ANY_MODEL, cause_deduplication),
     IN_ROWS("deduplication", sign_deduplication),
     OF_ONE("stale_update", ANY_MODEL, cause_aged_out),
-    OF_ONE("stale_update", ANY_MODEL, cause_stale_update),
     OF_ONE("deleted_upstream", ANY_MODEL, cause_deleted_upstream),
+    OF_ONE("stale_update", ANY_MODEL, cause_no_longer_given),
+    OF_ONE("stale_update", ANY_MODEL, cause_stale_update),
     OF_ONE("missed_runs", BATCHED_MODEL, cause_skipped_batches),
     OF_ONE("missed_runs", FILTERED_MODEL, cause_outrun_window),
     IN_ROWS("missed_runs", sign_missed_runs),
+    OF_ONE("cross_batch", FILTERED_MODEL, cause_run_edge),
+    OF_ONE("watermark", FILTERED_MODEL, cause_replaced_in_part),
     OF_ONE("watermark", FILTERED_MODEL, cause_watermark),
     OF_ONE("lookback", ANY_MODEL, cause_lookback),
     {"lookback", EVIDENCE_ROWS_ALONE | EVIDENCE_LOAD_COLUMN, .find = sign_lookback},
@@ -156,13 +165,16 @@ static ColumnIndexes indexes_of(Arena *arena, const ComparePlan *plan, Strings n
     return indexes.count == names.count ? indexes : (ColumnIndexes){0};
 }
 
-/* The first of the given keys that tells most rows apart: delete+insert is often keyed by the day. */
+/* --key, else the unique_key that tells most rows apart: delete+insert is often keyed by the day. */
 static Strings choose_key(Diagnosis *diagnosis, const CauseSearch *search)
 {
     Lab *lab = diagnosis->lab;
     const Strings keys[] = {search->key, lab->microbatch.config.unique_key, lab->legacy.config.unique_key};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        ColumnIndexes key = indexes_of(lab->arena, search->plan, keys[i]);
+    Strings chosen = {0};
+    int64_t fewest = 0;
+    for (size_t i = 0; i < COUNT_OF(keys) && !(chosen.count && (!fewest || search->key.count)); i++) {
+        ColumnIndexes key =
+            strings_equal(keys[i], chosen) ? (ColumnIndexes){0} : indexes_of(lab->arena, search->plan, keys[i]);
         Strings values = {0};
         for (size_t j = 0; j < key.count; j++) {
             LIST_PUSH(lab->arena, &values,
@@ -177,18 +189,18 @@ static Strings choose_key(Diagnosis *diagnosis, const CauseSearch *search)
                                           strings_join(lab->arena, values, ", ")))
                 : (Rows){0};
         int64_t repeats = counts.count ? rows_integer(&counts, 0, 1) - rows_integer(&counts, 0, 0) : 0;
-        if (!counts.count || (i > 0 && repeats > rows_integer(&counts, 0, 0))) {
-            continue;
+        if (counts.count && (i == 0 || repeats <= rows_integer(&counts, 0, 0)) && (!chosen.count || repeats < fewest)) {
+            chosen = keys[i];
+            fewest = repeats;
         }
-        diagnosis->reference_repeats_key = repeats > 0;
-        if (repeats) {
-            strings_addf(lab->arena, &diagnosis->model->notes,
-                         "The full refresh repeats the key (%s) in %s, so it is a reference and not the truth.",
-                         strings_join(lab->arena, keys[i], ", "), text_count(lab->arena, repeats, "row"));
-        }
-        return keys[i];
     }
-    return (Strings){0};
+    diagnosis->reference_repeats_key = fewest > 0;
+    if (fewest) {
+        strings_addf(lab->arena, &diagnosis->model->notes,
+                     "The full refresh repeats the key (%s) in %s, so it is a reference and not the truth.",
+                     strings_join(lab->arena, chosen, ", "), text_count(lab->arena, fewest, "row"));
+    }
+    return chosen;
 }
 
 static bool type_can_change_values(const SharedColumn *column)

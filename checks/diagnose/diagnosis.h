@@ -57,11 +57,14 @@ typedef struct {
     bool parents_differ; /* and neither version can be built on the other's */
 } Diagnosis;
 
+const Suspect *suspect_other(const Diagnosis *diagnosis, const Suspect *suspect);
 /* Whose columns a table has that this suspect's version built, or that stands for one. */
 Side suspect_shape_of(const Diagnosis *diagnosis, const Suspect *suspect, const char *table);
 
 /* Amounts, for ledger_claim. */
 
+/* The copies that differ only in what the ledger's identity leaves out. */
+const char *amount_alike(Diagnosis *diagnosis);
 /* Copies in a table that this suspect's version built. */
 const char *suspect_count(Diagnosis *diagnosis, const Suspect *suspect, const char *table);
 /* Likewise the rows that match in another way. */
@@ -75,6 +78,8 @@ const char *suspect_excess(Diagnosis *diagnosis, const Suspect *suspect, const c
 const char *suspect_blame(Diagnosis *diagnosis, const Suspect *suspect);
 /* The blame where `condition` holds. */
 const char *suspect_blame_where(Diagnosis *diagnosis, const Suspect *suspect, const char *condition);
+/* Whether it has rows to answer for that it holds too often, or with a `sign` of -1 too seldom. */
+bool suspect_has_blame(Diagnosis *diagnosis, const Suspect *suspect, int sign);
 /* How far a replay of `variant` moves the count the right way, and the blame that this does away with. */
 const char *suspect_moved_by(Diagnosis *diagnosis, const Suspect *suspect, const Variant *variant);
 const char *suspect_mended_by(Diagnosis *diagnosis, const Suspect *suspect, const Variant *variant);
@@ -89,10 +94,17 @@ const char *suspect_cut_off_by(Diagnosis *diagnosis, const Suspect *suspect, Win
 void suspect_adopt(Diagnosis *diagnosis, Suspect *suspect, const Variant *variant);
 /* What its run at that time did; NULL before a cutover. */
 const ModelRun *suspect_run(const Suspect *suspect, Instant at);
+/* Whether a write replaces the rows that have the same unique_key, and whether that is the ledger's key. */
+bool suspect_merges(const Diagnosis *diagnosis, const Suspect *suspect);
+bool suspect_has_ledger_key(const Diagnosis *diagnosis, const Suspect *suspect);
+/* The longest period at whose starts all the event times of its query lie. False where there is none. */
+bool suspect_grain(Diagnosis *diagnosis, const Suspect *suspect, Period *out);
 /* From `begin` to the end of the last run's last batch. */
 Window suspect_span(const Diagnosis *diagnosis, const Suspect *suspect);
 /* Its SQL in a batch or an incremental run, with where each part was written. */
 Rendered suspect_rendered(Diagnosis *diagnosis, const Suspect *suspect, const Variant *variant);
+/* The query of its unbatched build, with the SQL of its views in place. `rendered`, its own SQL, may be NULL. */
+const char *suspect_whole_query(Diagnosis *diagnosis, const Suspect *suspect, Rendered *rendered);
 
 static inline long long epoch_of(Instant instant)
 {

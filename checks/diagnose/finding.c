@@ -7,8 +7,7 @@
 #include <string.h>
 
 enum {
-    MOST_SAMPLES = 5,
-    MOST_BATCHES_TO_VERIFY = 5000
+    MOST_SAMPLES = 5
 };
 
 void finding_fact(Diagnosis *diagnosis, Finding *finding, const char *key, Datum value)
@@ -149,77 +148,6 @@ void finding_at_word(Finding *finding, const Suspect *suspect, const char *word)
     }
 }
 
-void finding_proven(Diagnosis *diagnosis, Finding *finding, const Variant *variant)
-{
-    Lab *lab = diagnosis->lab;
-    const Vertex *model = variant->version->vertex;
-    finding->fix.verified = true;
-    if (diagnosis->severity != SEVERITY_ERROR || variant->version != lab->microbatch.version) {
-        return;
-    }
-    Mend mend = {.finding = (size_t)(finding - diagnosis->model->findings.items)};
-    for (size_t i = 0; i < variant->plan.edits.count; i++) {
-        const Edit *edit = &variant->plan.edits.items[i];
-        const Edit *planned = plan_input_edit(&lab->played->plan, edit->kind, model, edit->input);
-        if (edit->model == model && !(planned && planned->number == edit->number)) {
-            LIST_PUSH(lab->arena, &mend.edits, *edit);
-        }
-    }
-    for (size_t i = 0; i < variant->plan.events.count; i++) {
-        if (variant->plan.events.items[i].kind == EVENT_BACKFILL) {
-            LIST_PUSH(lab->arena, &mend.backfills, variant->plan.events.items[i].batches);
-        }
-    }
-    LIST_PUSH(lab->arena, diagnosis->mends, mend);
-}
-
-int64_t finding_left_by(Diagnosis *diagnosis, const Suspect *suspect, const Variant *variant)
-{
-    Lab *lab = diagnosis->lab;
-    const char *mended = suspect_moved_by(diagnosis, suspect, variant);
-    const char *left = amount_where(lab, lab_text(lab, "%s < bp_claim", mended), "bp_claim");
-    Rows rows = ledger_claimed(&diagnosis->ledger, lab_text(lab, "sum(%s)", left), "");
-    return rows.count ? rows_integer(&rows, 0, 0) : -1;
-}
-
-/* That each take a query of their own. */
-static int64_t more_batches(const Suspect *suspect, const Variant *variant)
-{
-    const Vertex *model = variant->version->vertex;
-    return journal_log(&suspect->played->journal, model)->spans
-               ? 0
-               : plan_batches(&variant->plan, model) - plan_batches(&suspect->variant.plan, model);
-}
-
-bool finding_can_verify(const Suspect *suspect, const Variant *variant)
-{
-    return more_batches(suspect, variant) <= MOST_BATCHES_TO_VERIFY;
-}
-
-void finding_verify(Diagnosis *diagnosis, Finding *finding, const Suspect *suspect, const Variant *variant)
-{
-    Lab *lab = diagnosis->lab;
-    int64_t more = more_batches(suspect, variant);
-    if (more > MOST_BATCHES_TO_VERIFY) {
-        finding->fix.text = lab_text(lab, "%s This was not tried, as it takes %s more batches.", finding->fix.text,
-                                     text_number(lab->arena, more));
-        return;
-    }
-    int64_t remaining = finding_left_by(diagnosis, suspect, variant);
-    if (remaining < 0) {
-        return;
-    }
-    if (remaining) {
-        finding->fix.text = lab_text(lab, "%s In a replay with that, %s of these still differed.", finding->fix.text,
-                                     text_number(lab->arena, remaining));
-        return;
-    }
-    finding_proven(diagnosis, finding, variant);
-    if (!text_equal(suspect->mended, suspect->table) && diagnosis->model->findings.count > 1) {
-        finding->fix.text = lab_text(lab, "%s It was tried with the model's other faults undone.", finding->fix.text);
-    }
-}
-
 bool finding_range(Diagnosis *diagnosis, Window *out)
 {
     const char *finite = lab_text(diagnosis->lab, "and abs(bp_event) < %lld", (long long)SQL_EPOCH_INFINITY);
@@ -231,17 +159,11 @@ bool finding_range(Diagnosis *diagnosis, Window *out)
     return true;
 }
 
-Strings changed_columns(const Diagnosis *diagnosis)
+Strings finding_changed_columns(Diagnosis *diagnosis, Finding *finding)
 {
-    const Comparison *comparison = diagnosis->model->comparison;
-    Strings names = {0};
-    for (size_t i = 0; diagnosis->severity == SEVERITY_ERROR && i < comparison->columns.count; i++) {
-        const ColumnReport *column = &comparison->columns.items[i];
-        if (column->changed_rows && !strings_contain(diagnosis->volatile_columns, column->name)) {
-            LIST_PUSH(diagnosis->lab->arena, &names, column->name);
-        }
-    }
-    return names;
+    Strings columns = ledger_changed_columns(&diagnosis->ledger, NULL);
+    finding_fact(diagnosis, finding, "changed_columns", datum_texts(columns));
+    return columns;
 }
 
 /* The rest of the line from `start`, less white space. */

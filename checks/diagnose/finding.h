@@ -29,18 +29,10 @@ void finding_at_word(Finding *finding, const Suspect *suspect, const char *word)
 void finding_at_sql(Diagnosis *diagnosis, Finding *finding, const Rendered *rendered, const char *start);
 /* The same for the first word that `other` does not have. */
 void finding_at_divergence(Diagnosis *diagnosis, Finding *finding, const Rendered *rendered, const Rendered *other);
-/* Marks its fix as verified: the variant has it, and mends its rows. */
-void finding_proven(Diagnosis *diagnosis, Finding *finding, const Variant *variant);
-/* How many rows of the last claim a replay of the variant leaves as they are; -1 where that failed. */
-int64_t finding_left_by(Diagnosis *diagnosis, const Suspect *suspect, const Variant *variant);
-/* Whether the variant has few enough batches to be tried. */
-bool finding_can_verify(const Suspect *suspect, const Variant *variant);
-/* Replays the variant, and marks the fix as verified if that mends every row of the last claim. */
-void finding_verify(Diagnosis *diagnosis, Finding *finding, const Suspect *suspect, const Variant *variant);
 /* The first and last event time of the last claim, which is false where it has none. */
 bool finding_range(Diagnosis *diagnosis, Window *out);
-/* The columns whose values differ between rows with one key. */
-Strings changed_columns(const Diagnosis *diagnosis);
+/* Adds and gives the columns in which rows of the last claim that share a key differ. */
+Strings finding_changed_columns(Diagnosis *diagnosis, Finding *finding);
 Strings key_names(const Diagnosis *diagnosis);
 
 #endif

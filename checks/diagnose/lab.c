@@ -187,8 +187,9 @@ Built lab_full_refresh(Lab *lab, const Variant *variant)
 
 Built lab_unbatched(Lab *lab, const Variant *variant, const Window *cut)
 {
+    Variant unedited = lab_as_written(lab, variant->version);
     bool is_full_refresh = !cut && !lab->legacy.config.microbatch && lab->legacy.parents == lab->played &&
-                           !plan_edit(&variant->plan, EDIT_CLOCK_LEAD, NULL);
+                           plan_equal(&variant->plan, &unedited.plan);
     Variant whole = variant_with(lab, *variant, (Edit){EDIT_UNBATCHED, .window = cut ? *cut : (Window){0}});
     Plan plan = one_run(lab, whole.plan, lab->last_run);
     Built built;

@@ -1,5 +1,6 @@
 #include "checks/diagnose/ledger.h"
 
+#include "adapters/hash.h"
 #include "adapters/sample.h"
 #include "checks/compare/sql.h"
 
@@ -151,11 +152,6 @@ const char *amount_unpaired(const Ledger *ledger, const char *pairing)
                  "by %s, bp_sign order by %s rows between unbounded preceding and current row) + bp_open)",
                  pairing, pairing, ledger->order);
     return amount_where(lab, lab_text(lab, "%s > 0", left), amount_least(lab, left, "bp_open"));
-}
-
-const char *amount_alike(const Ledger *ledger)
-{
-    return lab_text(ledger->lab, "(bp_open - %s)", amount_unpaired(ledger, ledger->row));
 }
 
 /* Each row with bp_taken, the part of the claim's amount that is open and not below zero, and with bp_detail. */
@@ -371,6 +367,35 @@ Rows ledger_claimed(Ledger *ledger, const char *columns, const char *rest)
 {
     return lab_query(ledger->lab, lab_text(ledger->lab, "select %s from %s where bp_claim > 0 %s", columns,
                                            ledger->table.sql, rest));
+}
+
+Strings ledger_changed_columns(Ledger *ledger, const char *amount)
+{
+    Lab *lab = ledger->lab;
+    Expressions values = ledger_values(ledger, SIDE_BOTH);
+    Strings differs = {0};
+    Strings any = {0};
+    for (size_t i = 0; i < ledger->identity.count; i++) {
+        const char *hash = sql_row_checksum(lab->sql, (Expressions){&values.items[ledger->identity.items[i]], 1, 0});
+        strings_addf(lab->arena, &differs, "case when sum(%s) <> sum(%s) then 1 else 0 end as bp_differs%zu",
+                     amount_where(lab, "bp_sign > 0", hash), amount_where(lab, "bp_sign < 0", hash), i);
+        strings_addf(lab->arena, &any, "max(bp_differs%zu)", i);
+    }
+    const char *rows = amount ? lab_text(lab, "%s where bp_taken > 0", with_taken(ledger, (Claim){.amount = amount}))
+                              : lab_text(lab, "%s where bp_claim > 0", ledger->table.sql);
+    Rows found =
+        lab_query(lab, lab_text(lab,
+                                "select %s from (select %s from (select bp_id, bp_key, bp_sign from %s) as l "
+                                "join %s as d on d.bp_id = l.bp_id group by bp_key having sum(bp_sign) = 0) as g",
+                                strings_join(lab->arena, any, ", "), strings_join(lab->arena, differs, ", "), rows,
+                                ledger->differences.sql));
+    Strings names = {0};
+    for (size_t i = 0; found.count && i < ledger->identity.count; i++) {
+        if (rows_integer(&found, 0, i)) {
+            LIST_PUSH(lab->arena, &names, ledger->plan->shared.items[ledger->identity.items[i]].legacy.name);
+        }
+    }
+    return names;
 }
 
 Rows ledger_samples(Ledger *ledger, int64_t most)

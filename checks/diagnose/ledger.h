@@ -130,14 +130,14 @@ int64_t ledger_count(Ledger *ledger, const char *amount);
 int64_t ledger_claim(Ledger *ledger, Claim claim);
 /* Selects from the rows of the last claim. `rest` may group and order. */
 Rows ledger_claimed(Ledger *ledger, const char *columns, const char *rest);
-/* The first of them: bp_sign, then each shared column. */
+/* The columns in which the rows of `amount`, or with NULL of the last claim, differ from others with their key. */
+Strings ledger_changed_columns(Ledger *ledger, const char *amount);
+/* The first rows of the last claim: bp_sign, then each shared column. */
 Rows ledger_samples(Ledger *ledger, int64_t most);
 
 /* Amounts. */
 /* The open copies for which the other side has none left with the same value of `pairing`. */
 const char *amount_unpaired(const Ledger *ledger, const char *pairing);
-/* The copies that differ only in what the ledger's identity leaves out. */
-const char *amount_alike(const Ledger *ledger);
 const char *amount_least(Lab *lab, const char *a, const char *b);
 const char *amount_where(Lab *lab, const char *condition, const char *amount);
 

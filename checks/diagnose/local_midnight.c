@@ -1,6 +1,7 @@
 #include "checks/diagnose/local_midnight.h"
 
 #include "base/zone.h"
+#include "checks/diagnose/zones.h"
 
 #include <stdlib.h>
 
@@ -88,14 +89,16 @@ static void narrow(Diagnosis *diagnosis, const Suspect *suspect, Instant boundar
     candidates->count = bisect(diagnosis, suspect, boundary, *candidates, true);
 }
 
-/* Zones that the query or the session names. They are tested like any other, and only break ties. */
+/* Zones that the query, its header or the session names. They are tested like any other, and only break ties. */
 static Strings named_zones(Diagnosis *diagnosis, const Suspect *suspect)
 {
     Lab *lab = diagnosis->lab;
     Window batch = suspect_span(diagnosis, suspect);
     Moment moment = lab_moment(lab, &suspect->variant, lab->last_run);
     moment.batch = moment.filter = &batch;
-    Tokens tokens = sql_code_tokens(lab->arena, &lab->sql.dialect->lexicon, lab_model_query(lab, moment, NULL));
+    const char *header = suspect->variant.config.sql_header;
+    Tokens tokens = sql_code_tokens(lab->arena, &lab->sql.dialect->lexicon,
+                                    lab_text(lab, "%s\n%s", lab_model_query(lab, moment, NULL), header ? header : ""));
     Strings zones = {0};
     for (size_t i = 0; i <= tokens.count; i++) {
         const char *text = i == tokens.count                      ? db_time_zone(lab->replay->db)
@@ -109,7 +112,7 @@ static Strings named_zones(Diagnosis *diagnosis, const Suspect *suspect)
     return zones;
 }
 
-/* A named zone first; else those of the offset that most of them share. */
+/* A named zone first, then one of the offset that most of them share. */
 static Strings likeliest_first(Arena *arena, Candidates candidates, Strings named)
 {
     Instant commonest = 0;
@@ -121,19 +124,19 @@ static Strings likeliest_first(Arena *arena, Candidates candidates, Strings name
         }
     }
     Strings zones = {0};
-    for (int rank = 0; rank < 3; rank++) {
-        size_t start = zones.count;
-        for (size_t i = 0; i < candidates.count; i++) {
-            Candidate candidate = candidates.items[i];
-            if (rank == (strings_contain(named, candidate.zone) ? 0 : candidate.cut == commonest ? 1 : 2)) {
-                LIST_PUSH(arena, &zones, candidate.zone);
-            }
-        }
-        if (zones.count > start) {
-            strings_sort((Strings){zones.items + start, zones.count - start, 0});
-        }
+    Strings usual = {0};
+    for (size_t i = 0; i < candidates.count; i++) {
+        LIST_PUSH(arena, candidates.items[i].cut == commonest ? &usual : &zones, candidates.items[i].zone);
     }
-    return zones;
+    if (!usual.count) {
+        return usual;
+    }
+    strings_sort(usual);
+    LIST_PUSH(arena, &named, zones_to_name(arena, usual, (Strings){0}).items[0]);
+    for (size_t i = 0; i < usual.count; i++) {
+        LIST_PUSH(arena, &zones, usual.items[i]);
+    }
+    return zones_to_name(arena, zones, named);
 }
 
 Strings local_midnight_zones(Diagnosis *diagnosis, const Suspect *suspect)

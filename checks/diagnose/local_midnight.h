@@ -5,7 +5,8 @@
 
 #include "checks/diagnose/diagnosis.h"
 
-/* The zones that fit, the likeliest first. Empty where every batch keeps to its window, or no zone explains why not. */
+/* A few zones that fit, the likeliest first. Empty where every batch keeps to its window, or no zone explains why not.
+ */
 Strings local_midnight_zones(Diagnosis *diagnosis, const Suspect *suspect);
 
 #endif

@@ -13,7 +13,7 @@ static const char *in_another_form(Diagnosis *diagnosis, const Suspect *lacking,
 {
     Lab *lab = diagnosis->lab;
     Ledger *ledger = &diagnosis->ledger;
-    const Suspect *holder = lacking == &diagnosis->legacy ? &diagnosis->microbatch : &diagnosis->legacy;
+    const Suspect *holder = suspect_other(diagnosis, lacking);
     const char *lost = lab_text(lab, "%s < 0 and bp_null_key = 0 and %s = bp_open and %s = 0 and %s = 0", lacking->sign,
                                 amount_unpaired(ledger, "bp_key"), suspect_reference(diagnosis, lacking),
                                 suspect_reference(diagnosis, giver));

@@ -1,6 +1,11 @@
 #include "checks/diagnose/diagnosis.h"
 #include "dbt/batch.h"
 
+const Suspect *suspect_other(const Diagnosis *diagnosis, const Suspect *suspect)
+{
+    return suspect->shape == SIDE_LEGACY ? &diagnosis->microbatch : &diagnosis->legacy;
+}
+
 Side suspect_shape_of(const Diagnosis *diagnosis, const Suspect *suspect, const char *table)
 {
     return text_equal(table, diagnosis->lab->full_refresh.sql) ? SIDE_LEGACY : suspect->shape;
@@ -14,6 +19,19 @@ const char *suspect_matches(Diagnosis *diagnosis, const Suspect *suspect, const 
 const char *suspect_count(Diagnosis *diagnosis, const Suspect *suspect, const char *table)
 {
     return suspect_matches(diagnosis, suspect, table, MATCH_ROW);
+}
+
+const char *amount_alike(Diagnosis *diagnosis)
+{
+    Lab *lab = diagnosis->lab;
+    if (diagnosis->severity == SEVERITY_ERROR) {
+        return lab_text(lab, "(bp_open - %s)", amount_unpaired(&diagnosis->ledger, diagnosis->ledger.row));
+    }
+    /* The ledger of what both versions get wrong lacks a row's other form, where each has one of its own. */
+    const char *first = suspect_count(diagnosis, &diagnosis->legacy, diagnosis->legacy.table);
+    const char *second = suspect_count(diagnosis, &diagnosis->microbatch, diagnosis->microbatch.table);
+    const char *surplus = suspect_excess(diagnosis, &diagnosis->legacy, first, second);
+    return lab_text(lab, "(bp_open - %s)", amount_where(lab, lab_text(lab, "%s > 0", surplus), surplus));
 }
 
 static Built unbatched(Diagnosis *diagnosis, const Suspect *suspect)
@@ -56,6 +74,12 @@ const char *suspect_blame(Diagnosis *diagnosis, const Suspect *suspect)
 const char *suspect_blame_where(Diagnosis *diagnosis, const Suspect *suspect, const char *condition)
 {
     return amount_where(diagnosis->lab, condition, suspect_blame(diagnosis, suspect));
+}
+
+bool suspect_has_blame(Diagnosis *diagnosis, const Suspect *suspect, int sign)
+{
+    const char *condition = lab_text(diagnosis->lab, "%s = %d", suspect->sign, sign);
+    return ledger_count(&diagnosis->ledger, suspect_blame_where(diagnosis, suspect, condition)) > 0;
 }
 
 const char *suspect_moved_by(Diagnosis *diagnosis, const Suspect *suspect, const Variant *variant)
@@ -125,6 +149,49 @@ const ModelRun *suspect_run(const Suspect *suspect, Instant at)
     return journal_run(&suspect->played->journal, suspect->variant.version->vertex, at);
 }
 
+bool suspect_merges(const Diagnosis *diagnosis, const Suspect *suspect)
+{
+    return strategy_merges_by_key(diagnosis->lab->warehouse, &suspect->variant.config);
+}
+
+bool suspect_has_ledger_key(const Diagnosis *diagnosis, const Suspect *suspect)
+{
+    const Ledger *ledger = &diagnosis->ledger;
+    Strings own = suspect->variant.config.unique_key;
+    bool same = own.count == ledger->key.count;
+    for (size_t i = 0; same && i < own.count; i++) {
+        Columns one = {&ledger->plan->shared.items[ledger->key.items[i]].legacy, 1, 0};
+        same = false;
+        for (size_t k = 0; k < own.count; k++) {
+            same = same || columns_find(one, own.items[k]);
+        }
+    }
+    return same;
+}
+
+bool suspect_grain(Diagnosis *diagnosis, const Suspect *suspect, Period *out)
+{
+    enum {
+        MOST_TIMES = 2000
+    };
+    Lab *lab = diagnosis->lab;
+    const char *reference = suspect_reference_table(diagnosis, suspect);
+    const char *event = ledger_event(&diagnosis->ledger, suspect_shape_of(diagnosis, suspect, reference));
+    Rows times = lab_query(lab, lab_text(lab, "select distinct %s from %s where abs(%s) < %lld limit %d", event,
+                                         reference, event, (long long)SQL_EPOCH_INFINITY, MOST_TIMES));
+    *out = PERIOD_YEAR;
+    for (size_t i = 0; i < times.count; i++) {
+        Instant time = rows_integer(&times, i, 0) * SECOND;
+        while (period_shift(*out, time, 0) != time) {
+            if (*out == PERIOD_HOUR) {
+                return false;
+            }
+            *out = (Period)(*out - 1);
+        }
+    }
+    return times.count > 0;
+}
+
 Window suspect_span(const Diagnosis *diagnosis, const Suspect *suspect)
 {
     return variant_span(&suspect->variant, diagnosis->lab->last_run, true);
@@ -145,4 +212,17 @@ Rendered suspect_rendered(Diagnosis *diagnosis, const Suspect *suspect, const Va
     Rendered rendered;
     lab_model_query(lab, moment, &rendered);
     return rendered;
+}
+
+const char *suspect_whole_query(Diagnosis *diagnosis, const Suspect *suspect, Rendered *rendered)
+{
+    Lab *lab = diagnosis->lab;
+    Variant variant = lab_as_written(lab, suspect->variant.version);
+    Moment moment = lab_moment(lab, &variant, lab->last_run);
+    Window whole = {0};
+    if (unbatched(diagnosis, suspect).as_one_batch) {
+        whole = variant_span(&variant, moment.now, true);
+        moment.batch = &whole;
+    }
+    return lab_model_query(lab, moment, rendered);
 }

@@ -3,7 +3,7 @@
 Measure timing_history(Diagnosis *diagnosis, Suspect *suspect)
 {
     Lab *lab = diagnosis->lab;
-    const Suspect *other = suspect == &diagnosis->legacy ? &diagnosis->microbatch : &diagnosis->legacy;
+    const Suspect *other = suspect_other(diagnosis, suspect);
     if (!suspect->history && other->history && lab_same_query(lab)) {
         suspect->history = other->history;
     }
@@ -14,6 +14,52 @@ Measure timing_history(Diagnosis *diagnosis, Suspect *suspect)
     }
     return ledger_measure(&diagnosis->ledger, suspect->history ? suspect->history : "", suspect->shape,
                           MATCH_ROW_AT_PEAK, true);
+}
+
+/* Whether each driving row that has a load time has an event time to be late by. */
+static bool can_be_on_time(const Version *version)
+{
+    bool any = false;
+    for (size_t i = 0; i < version->inputs.count; i++) {
+        const Source *source = &version->inputs.items[i].vertex->source;
+        if (version->inputs.items[i].driving && source->loaded.sql && !source->event.sql) {
+            return false;
+        }
+        any = any || (version->inputs.items[i].driving && source->loaded.sql);
+    }
+    return any;
+}
+
+int64_t timing_grace(const Lab *lab)
+{
+    return lab->tested->period == PERIOD_HOUR ? 5 * MINUTE : HOUR;
+}
+
+const char *timing_was_late(Diagnosis *diagnosis, Suspect *suspect)
+{
+    Lab *lab = diagnosis->lab;
+    if (!can_be_on_time(suspect->variant.version)) {
+        return NULL;
+    }
+    Suspect unchanged = {.variant = lab_as_written(lab, suspect->variant.version)};
+    Variant punctual;
+    timing_settled(lab, &unchanged, &punctual);
+    punctual = variant_with_other(lab, punctual, (Edit){EDIT_ON_TIME, .number = -timing_grace(lab)});
+    Measure real = timing_history(diagnosis, suspect);
+    const char *history = lab_history(lab, &punctual, ledger_filter(&diagnosis->ledger, suspect->shape)).sql;
+    Measure on_time = ledger_measure(&diagnosis->ledger, history, suspect->shape, MATCH_ROW_AT_PEAK, true);
+    return lab_text(lab, "(%s < 0 and %s < %s or %s > 0 and (%s = 0 or %s < %s))", suspect->sign, on_time.first,
+                    real.first, suspect->sign, on_time.count, on_time.last, real.last);
+}
+
+const char *timing_has_successor(Diagnosis *diagnosis, const Suspect *suspect, const char *partner)
+{
+    Lab *lab = diagnosis->lab;
+    const char *successors =
+        diagnosis->ledger.key.count
+            ? suspect_matches(diagnosis, suspect, suspect_reference_table(diagnosis, suspect), MATCH_KEY)
+            : ledger_partners(&diagnosis->ledger, lab_text(lab, "%s < 0 and %s", suspect->sign, partner));
+    return lab_text(lab, "(bp_null_key = 0 and %s > 0)", successors);
 }
 
 const char *timing_at_change(Diagnosis *diagnosis, Suspect *suspect, const int64_t *by_run)

@@ -2,10 +2,18 @@
 #ifndef CHECKS_DIAGNOSE_TIMING_H
 #define CHECKS_DIAGNOSE_TIMING_H
 
-#include "checks/diagnose/finding.h"
+#include "checks/diagnose/proof.h"
 
 /* At which runs the unbatched query gave each row. */
 Measure timing_history(Diagnosis *diagnosis, Suspect *suspect);
+/* A row that loads this soon after its event time is on time. */
+int64_t timing_grace(const Lab *lab);
+/* SQL for whether a row would have come, or gone, at an earlier run had every source row been on time. NULL where that
+ * cannot be told. */
+const char *timing_was_late(Diagnosis *diagnosis, Suspect *suspect);
+/* SQL for whether the query still gives a row's key. Without a key: whether a row of its time that meets `partner` is
+ * lacking. */
+const char *timing_has_successor(Diagnosis *diagnosis, const Suspect *suspect, const char *partner);
 /* SQL for by_run[i], where i is the first run at which a row that the suspect lacks was there, or one that it keeps was
  * gone. NULL in SQL for a row that no run could have selected. */
 const char *timing_at_change(Diagnosis *diagnosis, Suspect *suspect, const int64_t *by_run);

@@ -25,7 +25,7 @@ bool gate_read_allowances(Arena *arena, const Arguments *arguments, Gate *gate, 
     return true;
 }
 
-/* Reports are kept for years. Of any version up to this one's, only each finding's `id` and `rows` are read. */
+/* Reports are kept for years. Any version up to this one's is read, and a key that it lacks is no error. */
 static bool read_baseline(Arena *arena, const char *path, const json_t **out, Error *err)
 {
     json_t *report = NULL;

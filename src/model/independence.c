@@ -6,12 +6,6 @@
 /* These choose or number rows among all that the statement sees. */
 #define CHOOSING_WORDS "limit offset fetch tablesample sample"
 #define NUMBERING_WORDS "rownum seq seq1 seq2 seq4 seq8 monotonically_increasing_id random rand uniform"
-/* Where rows tie, these depend on the order in which the engine meets them, and that on how many it reads. */
-#define ORDER_SENSITIVE_CALLS                                                                                         \
-    "row_number ntile lag lead first_value last_value nth_value first last any_value arbitrary mode arg_min arg_max " \
-    "argmin argmax min_by max_by string_agg listagg group_concat array_agg array_concat_agg arrayagg list "           \
-    "collect_list collect_set xmlagg object_agg json_agg jsonb_agg json_object_agg jsonb_object_agg "                 \
-    "json_group_array json_group_object"
 #define LENIENT_AGGREGATES                                                                                      \
     "count sum total avg min max group_concat string_agg json_group_array json_group_object jsonb_group_array " \
     "jsonb_group_object median percentile percentile_cont percentile_disc"
@@ -321,7 +315,8 @@ static size_t count_words(const Prover *prover, const Select *select, const char
 static bool depends_on_row_order(const Prover *prover, const Select *select)
 {
     for (size_t i = select->span.start; i < select->span.end; i++) {
-        if (token_in(at(prover, i), ORDER_SENSITIVE_CALLS) && token_is(at(prover, i + 1), "(")) {
+        if ((token_in(at(prover, i), PICKING_CALLS) || token_in(at(prover, i), LISTING_CALLS)) &&
+            token_is(at(prover, i + 1), "(")) {
             return true;
         }
     }

@@ -8,6 +8,14 @@
 
 #include "model/batch_time.h"
 
+/* Where rows tie, these depend on the order in which the engine meets them, and that on how many it reads. */
+#define PICKING_CALLS                                                                                                 \
+    "row_number ntile lag lead first_value last_value nth_value first last any_value arbitrary mode arg_min arg_max " \
+    "argmin argmax min_by max_by"
+#define LISTING_CALLS                                                                                           \
+    "string_agg listagg group_concat array_agg array_concat_agg arrayagg list collect_list collect_set xmlagg " \
+    "object_agg json_agg jsonb_agg json_object_agg jsonb_object_agg json_group_array json_group_object"
+
 /* An input that dbt cuts to the batch. */
 typedef struct {
     const char *table;      /* as the query names it, in the request's schema */

@@ -392,11 +392,12 @@ static const char *as_seen(Moment *moment, const Vertex *vertex, const char *fro
     Sight sight = plan_sight(moment->plan, vertex, moment->now);
     const Edit *on_time = plan_edit(moment->plan, EDIT_ON_TIME, vertex);
     if (on_time && source.loaded.sql && source.event.sql) {
-        source.loaded = source.event;
-        sight = (Sight){.loaded_by = sight.loaded_by + on_time->number,
-                        .loaded_after = sight.loaded_after,
-                        .changed_by = sight.changed_by,
-                        .left_out = sight.left_out};
+        from = arena_printf(
+            sql.arena, "(select * from %s as t where %s is null or %s or %s)", from, source.loaded.sql,
+            sql_time_compare(sql, source.loaded.sql, source.loaded.kind, "<=", sight.loaded_by),
+            sql_time_compare(sql, source.event.sql, source.event.kind, "<=", sight.loaded_by + on_time->number));
+        source.loaded.sql = NULL;
+        sight = (Sight){.loaded_after = NO_INSTANT, .changed_by = sight.changed_by, .left_out = sight.left_out};
     }
     return source_as_seen(sql, &source, from, alias_of(sql, &vertex->named), sight);
 }

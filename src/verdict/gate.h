@@ -17,6 +17,8 @@ typedef struct {
     bool any_rows;          /* the baseline is of other runs, so its numbers of rows say nothing */
 } Gate;
 
+/* Whether it counts rows that differ between the versions. A different column or type does not. */
+bool finding_is_rows(const Finding *finding);
 /* The model has its name by now. Threads may share a gate. */
 void gate_apply(Arena *arena, const Gate *gate, ModelReport *model);
 

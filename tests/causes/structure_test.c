@@ -22,8 +22,7 @@ Test(causes, a_missing_column_fails_though_no_row_differs)
     Replayed replayed =
         contrast((Migration){0}, (Migration){.microbatch = KEYED "select id, amount, occurred_at from " EVENTS},
                  "schema unknown 0");
-    expect_holds(json_text_at(replayed_finding(replayed, "schema"), "message"),
-                 "user_id is only in legacy");
+    expect_holds(json_text_at(replayed_finding(replayed, "schema"), "message"), "user_id is only in legacy");
 }
 
 Test(causes, a_narrower_type_takes_the_rows_that_it_rounds)
@@ -149,7 +148,7 @@ Test(causes, a_half_hour_zone_that_the_sql_does_not_name)
         .flags = "--warehouse snowflake"});
     const json_t *finding = replayed_finding(replayed, "utc_boundary");
     expect_text(json_text_at(finding, "evidence.offset"), "+05:30");
-    expect_text(json_text_at(finding, "evidence.zones"), "[\"Asia/Colombo\",\"Asia/Kolkata\"]");
+    expect_text(json_text_at(finding, "evidence.zones"), "[\"Asia/Kolkata\",\"Asia/Colombo\"]");
     expect_lacks(replayed_causes(replayed), ",");
 }
 

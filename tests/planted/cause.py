@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-KINDS = {"coarse", "changing", "no_longer_given", "narrow_partitions"}
+KINDS = {"coarse_key", "changing_key", "kept_column", "no_longer_given", "narrow_partitions"}
 
 
 @dataclass(frozen=True)

@@ -412,7 +412,7 @@ def new_null_key(migration, dice):
 
 def coarse_key(migration, side):
     migration.versions[side].settings["unique_key"] = "region"
-    return causes("unique_key", side, kind="coarse")
+    return causes("deduplication", side, kind="coarse_key")
 
 
 # A merge would fail on the several days that a run of the old model reads.
@@ -436,7 +436,7 @@ def changing_key(migration, dice, side):
         migration.shop.update(order, dice.within_lookback(), customer_id=(order.customer_id + 1) % CUSTOMERS)
         for order in dice.orders()
     ]
-    return lambda: causes("unique_key", side, kind="changing") | stale_where_missed(migration, changes)
+    return lambda: causes("deduplication", side, kind="changing_key") | stale_where_missed(migration, changes)
 
 
 def both_take_updates(design):
@@ -457,7 +457,7 @@ def kept_status(migration, dice, side):
     version = migration.versions[side]
     version.kept_column, version.lists_updated_columns = "status", dice.random() < 0.5
     changes = [migration.shop.update(order, dice.within_lookback(), status="shipped") for order in dice.orders()]
-    return lambda: causes("kept_column", side) | stale_where_missed(migration, changes)
+    return lambda: causes("stale_update", side, kind="kept_column") | stale_where_missed(migration, changes)
 
 
 @fault(lambda design: both_take_updates(design) and design.old_write == "merge", ["old columns"])

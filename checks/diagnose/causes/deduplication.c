@@ -1,17 +1,9 @@
 #include "checks/diagnose/causes/list.h"
-#include "replay/strategy/strategy.h"
-
-static bool merges_by_key(const Diagnosis *diagnosis, const Suspect *suspect)
-{
-    return strategy_merges_by_key(diagnosis->lab->warehouse, &suspect->variant.config);
-}
 
 static Finding *claim(Diagnosis *diagnosis, const Suspect *blamed, const char *kind, const char *amount)
 {
-    Finding *finding = finding_claim(diagnosis, blamed, "deduplication", amount);
+    Finding *finding = finding_claim_kind(diagnosis, blamed, "deduplication", kind, amount);
     if (finding) {
-        finding->subject = kind;
-        finding_fact(diagnosis, finding, "kind", datum_text(kind));
         finding_fact(diagnosis, finding, "key", datum_texts(key_names(diagnosis)));
         finding_at_word(finding, blamed, "unique_key");
     }
@@ -26,11 +18,20 @@ static const char *key_text(Diagnosis *diagnosis)
 
 static void null_keys(Diagnosis *diagnosis, const Suspect *suspect, const char *copies)
 {
-    Finding *finding = claim(diagnosis, suspect, "null_key", amount_where(diagnosis->lab, "bp_null_key = 1", copies));
+    Lab *lab = diagnosis->lab;
+    Strings key = suspect->variant.config.unique_key;
+    const char *has_null = "bp_null_key";
+    if (!suspect_has_ledger_key(diagnosis, suspect)) {
+        has_null = suspect_count(diagnosis, suspect,
+                                 lab_text(lab, "(select * from %s where (%s) is null) as t", suspect->mended,
+                                          strings_join(lab->arena, key, ") is null or (")));
+    }
+    Finding *finding =
+        claim(diagnosis, suspect, "null_key", amount_where(lab, lab_text(lab, "%s > 0", has_null), copies));
     if (finding) {
         finding_because(diagnosis, finding,
                         "a NULL in the key (%s) never matches, so %s inserts them again at every run that reads them.",
-                        key_text(diagnosis), suspect->name);
+                        strings_join(lab->arena, key, ", "), suspect->name);
         finding_fix(diagnosis, finding,
                     "Use a key that is never NULL: coalesce its parts, or hash them into a surrogate key.");
     }
@@ -49,9 +50,31 @@ static void narrow_predicates(Diagnosis *diagnosis, Suspect *suspect, const char
         finding_at_word(finding, suspect, "predicates");
         finding_fix(diagnosis, finding, "Remove incremental_predicates, or widen them to all that a run reads.");
         facts_add(diagnosis->lab->arena, &finding->fix.config, "incremental_predicates", datum_texts((Strings){0}));
-        finding_proven(diagnosis, finding, &wide);
+        finding_proven(diagnosis, finding, suspect, &wide);
         suspect_adopt(diagnosis, suspect, &wide);
     }
+}
+
+static const char *how_to_replace(const Diagnosis *diagnosis, const Suspect *suspect)
+{
+    Lab *lab = diagnosis->lab;
+    const ModelConfig *config = &suspect->variant.config;
+    if (suspect_merges(diagnosis, suspect)) {
+        return lab_text(lab, "Its unique_key (%s) did not match the earlier rows. Make the query give each key once.",
+                        strings_join(lab->arena, config->unique_key, ", "));
+    }
+    if (config->microbatch) {
+        return "Make each batch select only rows whose event time lies in its window, so that its next run replaces "
+               "them.";
+    }
+    if (config->unique_key.count) {
+        return lab_text(lab, "Its strategy, %s, ignores unique_key. Until then, choose one that merges.",
+                        strategy_name(lab->warehouse, config));
+    }
+    WriteMethod method = strategy_method(lab->warehouse, config);
+    return method == METHOD_MERGE || method == METHOD_DELETE_KEYS
+               ? "Until then, give it a unique_key."
+               : "Until then, give it a unique_key and a strategy that merges.";
 }
 
 /* The suspect holds a key more often than its own query gives it. */
@@ -59,7 +82,7 @@ static void extra_copies(Diagnosis *diagnosis, Suspect *suspect)
 {
     Lab *lab = diagnosis->lab;
     Ledger *ledger = &diagnosis->ledger;
-    if (!ledger_count(ledger, suspect_blame_where(diagnosis, suspect, lab_text(lab, "%s > 0", suspect->sign)))) {
+    if (!suspect_has_blame(diagnosis, suspect, 1)) {
         return;
     }
     const char *held = suspect_count(diagnosis, suspect, suspect->mended);
@@ -71,7 +94,7 @@ static void extra_copies(Diagnosis *diagnosis, Suspect *suspect)
     }
     const char *copies =
         suspect_blame_where(diagnosis, suspect, lab_text(lab, "%s > 0 and %s", suspect->sign, repeated));
-    if (merges_by_key(diagnosis, suspect)) {
+    if (suspect_merges(diagnosis, suspect)) {
         null_keys(diagnosis, suspect, copies);
     }
     if (suspect->variant.config.predicates.count && ledger_count(ledger, copies)) {
@@ -83,11 +106,7 @@ static void extra_copies(Diagnosis *diagnosis, Suspect *suspect)
             diagnosis, finding,
             "%s holds the same %s more than once: it inserted rows again without replacing the earlier ones.",
             suspect->name, key_text(diagnosis));
-        finding_fix(diagnosis, finding, "%s",
-                    suspect->variant.config.microbatch
-                        ? "Make each batch select only rows whose event time lies in its window, so that its next run "
-                          "replaces them."
-                        : "Until then, give it a unique_key and a strategy that merges.");
+        finding_fix(diagnosis, finding, "%s", how_to_replace(diagnosis, suspect));
     }
 }
 
@@ -95,7 +114,7 @@ static void extra_copies(Diagnosis *diagnosis, Suspect *suspect)
 static void absorbed_copies(Diagnosis *diagnosis, const Suspect *suspect)
 {
     Lab *lab = diagnosis->lab;
-    const Suspect *other = suspect == &diagnosis->legacy ? &diagnosis->microbatch : &diagnosis->legacy;
+    const Suspect *other = suspect_other(diagnosis, suspect);
     const char *held = suspect_matches(diagnosis, suspect, suspect->mended, MATCH_KEY);
     const char *given = suspect_matches(diagnosis, suspect, suspect_reference_table(diagnosis, suspect), MATCH_KEY);
     const char *absorbed =
@@ -107,7 +126,7 @@ static void absorbed_copies(Diagnosis *diagnosis, const Suspect *suspect)
         finding_at_word(finding, between_versions ? other : suspect, "config");
         finding_because(
             diagnosis, finding,
-            "the source has the same %s more than once: the unique_key of %s absorbs the repeats, and %s keeps them.",
+            "the query gives the same %s more than once: the unique_key of %s absorbs the repeats, and %s keeps them.",
             key_text(diagnosis), suspect->name, between_versions ? other->name : "a full refresh");
         finding->fix.text = lab_text(lab,
                                      "Remove the repeats in the query, such as by row_number() over (partition by %s "
@@ -120,7 +139,7 @@ static void absorbed_copies(Diagnosis *diagnosis, const Suspect *suspect)
 void cause_deduplication(Diagnosis *diagnosis, Suspect *suspect)
 {
     extra_copies(diagnosis, suspect);
-    if (diagnosis->reference_repeats_key && merges_by_key(diagnosis, suspect)) {
+    if (diagnosis->reference_repeats_key && suspect_merges(diagnosis, suspect)) {
         absorbed_copies(diagnosis, suspect);
     }
 }

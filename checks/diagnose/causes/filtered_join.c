@@ -67,6 +67,7 @@ void cause_filtered_join(Diagnosis *diagnosis, Suspect *suspect)
     Variant whole = unfiltering(lab, suspect->variant, uses, uses.count);
     Finding *finding =
         finding_claim(diagnosis, suspect, "filtered_join", suspect_mended_by(diagnosis, suspect, &whole));
+    const Suspect faulty = *suspect;
     suspect_adopt(diagnosis, suspect, &whole);
     if (!finding) {
         return;
@@ -87,7 +88,7 @@ void cause_filtered_join(Diagnosis *diagnosis, Suspect *suspect)
                     strings_join(lab->arena, labels, " and "), labels.count > 1 ? "declare" : "declares",
                     suspect->name);
     finding_fact(diagnosis, finding, "inputs", datum_texts(labels));
-    finding_fact(diagnosis, finding, "changed_columns", datum_texts(changed_columns(diagnosis)));
+    finding_changed_columns(diagnosis, finding);
     finding_fix(diagnosis, finding, "Read it whole: %s.", strings_join(lab->arena, calls, " and "));
-    finding_proven(diagnosis, finding, &whole);
+    finding_proven(diagnosis, finding, &faulty, &whole);
 }

@@ -10,6 +10,7 @@ void cause_leftover_filter(Diagnosis *diagnosis, Suspect *suspect)
     }
     Finding *finding =
         finding_claim(diagnosis, suspect, "leftover_filter", suspect_mended_by(diagnosis, suspect, &without));
+    const Suspect faulty = *suspect;
     suspect_adopt(diagnosis, suspect, &without);
     if (!finding) {
         return;
@@ -18,5 +19,5 @@ void cause_leftover_filter(Diagnosis *diagnosis, Suspect *suspect)
                     "an is_incremental() filter is still in %s, and it cuts every batch a second time.", suspect->name);
     finding_at_divergence(diagnosis, finding, &guarded, &plain);
     finding_fix(diagnosis, finding, "Remove the is_incremental() block: dbt filters each batch's inputs itself.");
-    finding_proven(diagnosis, finding, &without);
+    finding_proven(diagnosis, finding, &faulty, &without);
 }

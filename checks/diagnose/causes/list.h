@@ -1,8 +1,8 @@
-/* The causes that a replay can show, one file each. diagnose.c has their order. */
+/* The causes that a replay can show. diagnose.c has their order. */
 #ifndef CHECKS_DIAGNOSE_CAUSES_LIST_H
 #define CHECKS_DIAGNOSE_CAUSES_LIST_H
 
-#include "checks/diagnose/finding.h"
+#include "checks/diagnose/proof.h"
 
 typedef enum {
     SEARCH_FINISHED,
@@ -14,12 +14,17 @@ typedef enum {
 void cause_schema(Diagnosis *diagnosis);
 void cause_volatile(Diagnosis *diagnosis);
 void cause_upstream(Diagnosis *diagnosis);
+void cause_row_order(Diagnosis *diagnosis);
 void cause_logic(Diagnosis *diagnosis);
 void cause_unexplained(Diagnosis *diagnosis, Search search);
 
 /* These are tried on each side that has rows to answer for. */
 void cause_leftover_filter(Diagnosis *diagnosis, Suspect *suspect);
 void cause_unfiltered_upstream(Diagnosis *diagnosis, Suspect *suspect);
+void cause_overwritten_table(Diagnosis *diagnosis, Suspect *suspect);
+void cause_listed_partitions(Diagnosis *diagnosis, Suspect *suspect);
+void cause_coarse_key(Diagnosis *diagnosis, Suspect *suspect);
+void cause_kept_column(Diagnosis *diagnosis, Suspect *suspect);
 void cause_null_event_time(Diagnosis *diagnosis, Suspect *suspect);
 void cause_local_days(Diagnosis *diagnosis, Suspect *suspect);
 void cause_wall_clock(Diagnosis *diagnosis, Suspect *suspect);
@@ -28,13 +33,17 @@ void cause_cross_batch(Diagnosis *diagnosis, Suspect *suspect);
 void cause_begin(Diagnosis *diagnosis, Suspect *suspect);
 void cause_beyond_last_batch(Diagnosis *diagnosis, Suspect *suspect);
 void cause_frozen_watermark(Diagnosis *diagnosis, Suspect *suspect);
+void cause_changing_key(Diagnosis *diagnosis, Suspect *suspect);
 void cause_moved_event_time(Diagnosis *diagnosis, Suspect *suspect);
 void cause_deduplication(Diagnosis *diagnosis, Suspect *suspect);
 void cause_aged_out(Diagnosis *diagnosis, Suspect *suspect);
-void cause_stale_update(Diagnosis *diagnosis, Suspect *suspect);
 void cause_deleted_upstream(Diagnosis *diagnosis, Suspect *suspect);
+void cause_no_longer_given(Diagnosis *diagnosis, Suspect *suspect);
+void cause_stale_update(Diagnosis *diagnosis, Suspect *suspect);
 void cause_skipped_batches(Diagnosis *diagnosis, Suspect *suspect);
 void cause_outrun_window(Diagnosis *diagnosis, Suspect *suspect);
+void cause_run_edge(Diagnosis *diagnosis, Suspect *suspect);
+void cause_replaced_in_part(Diagnosis *diagnosis, Suspect *suspect);
 void cause_watermark(Diagnosis *diagnosis, Suspect *suspect);
 void cause_lookback(Diagnosis *diagnosis, Suspect *suspect);
 

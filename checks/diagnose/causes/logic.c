@@ -1,20 +1,6 @@
 #include "checks/diagnose/causes/list.h"
 #include "dbt/changes/shape.h"
 
-static Rendered unbatched_sql(Lab *lab, const Suspect *suspect)
-{
-    Variant variant = lab_as_written(lab, suspect->variant.version);
-    Moment moment = lab_moment(lab, &variant, lab->last_run);
-    Window whole = {0};
-    if (lab_unbatched(lab, &variant, NULL).as_one_batch) {
-        whole = variant_span(&variant, moment.now, true);
-        moment.batch = &whole;
-    }
-    Rendered rendered;
-    lab_model_query(lab, moment, &rendered);
-    return rendered;
-}
-
 /* Then the full refresh holds one window only, and says little of what the legacy model's runs build. */
 static bool window_cuts_full_refresh(Diagnosis *diagnosis)
 {
@@ -56,11 +42,12 @@ void cause_logic(Diagnosis *diagnosis)
         return;
     }
     finding_blame(diagnosis, finding, microbatch);
-    Strings columns = changed_columns(diagnosis);
-    Rendered old = unbatched_sql(lab, legacy);
-    Rendered new = unbatched_sql(lab, microbatch);
+    Strings columns = finding_changed_columns(diagnosis, finding);
+    Rendered old;
+    Rendered new;
+    suspect_whole_query(diagnosis, legacy, &old);
+    suspect_whole_query(diagnosis, microbatch, &new);
     bool hooks_differ = !text_equal(hooks_text(lab, &lab->legacy), hooks_text(lab, &lab->microbatch));
-    finding_fact(diagnosis, finding, "changed_columns", datum_texts(columns));
     if (hooks_differ && only_hooks_differ(diagnosis, &old, &new)) {
         finding_because(diagnosis, finding, "the two versions have one query, and other hooks or another sql_header.");
         finding_fix(diagnosis, finding, "Give both the same hooks, or accept the change if it is meant.");
@@ -71,6 +58,10 @@ void cause_logic(Diagnosis *diagnosis)
                     hooks_differ ? ", each with its own hooks," : "",
                     diagnosis->parents_differ ? "each on its own parents, which have changed too" : "on the same input",
                     columns.count ? ", in " : "", strings_join(lab->arena, columns, ", "));
+    if (finding->lost_rows) {
+        finding->message = lab_text(lab, "%s The rewrite lacks %s altogether.", finding->message,
+                                    text_count(lab->arena, finding->lost_rows, "row"));
+    }
     finding_fix(
         diagnosis, finding, "%s `batchproof render` shows each one's SQL.",
         window_cuts_full_refresh(diagnosis)

@@ -85,7 +85,7 @@ static void mention_zone(Diagnosis *diagnosis, Finding *finding, const Suspect *
         return;
     }
     ArrivalGap gap = arrival_gap(lab, &suspect->variant);
-    if (gap.offset <= -2 * HOUR && gap.zones.count) {
+    if (gap.offset <= -2 * HOUR && gap.zones.count && arrival_gap_is_steady(lab, &gap)) {
         const char *offset = offset_text(lab->arena, gap.offset);
         finding->message = lab_text(lab,
                                     "%s No row of %s loads sooner than %s after its time: if that is a wall clock at "
@@ -95,6 +95,51 @@ static void mention_zone(Diagnosis *diagnosis, Finding *finding, const Suspect *
         finding_fact(diagnosis, finding, "possible_offset", datum_text(offset));
         finding_fact(diagnosis, finding, "possible_zones", datum_texts(gap.zones));
     }
+}
+
+/* Of the last claim; -1 where that cannot be told. An independent batch that was read again after it had ended can
+ * lack nothing but late rows, so the journal answers for that. */
+static int64_t count_late(Diagnosis *diagnosis, Suspect *suspect, int64_t rows)
+{
+    const ModelLog *log = journal_log(&suspect->played->journal, suspect->variant.version->vertex);
+    if (log->spans && suspect->variant.config.lookback) {
+        return rows;
+    }
+    const char *late = timing_was_late(diagnosis, suspect);
+    Rows found = late ? ledger_claimed(&diagnosis->ledger, "sum(bp_claim)", lab_text(diagnosis->lab, "and %s", late))
+                      : (Rows){0};
+    return found.count ? rows_integer(&found, 0, 0) : -1;
+}
+
+/* Gives whether any row was late. */
+static bool explain(Diagnosis *diagnosis, Finding *finding, Suspect *suspect, int64_t latest)
+{
+    Lab *lab = diagnosis->lab;
+    const ModelConfig *config = &suspect->variant.config;
+    const char *unit = period_name(config->microbatch ? config->batch_size : lab->tested->period);
+    const char *reader = config->microbatch && suspect->side != SIDE_BOTH
+                             ? lab_text(lab, "%s (lookback=%lld)", suspect->name, (long long)config->lookback)
+                             : suspect->name;
+    const char *when = latest ? lab_text(lab, "up to %s after their own %s, which %s no longer read",
+                                         text_count(lab->arena, latest, unit), unit, reader)
+                              : lab_text(lab, "within their own %s, but after %s had read past them", unit, reader);
+    int64_t late = count_late(diagnosis, suspect, finding->rows);
+    lab_forgive(lab);
+    if (late == finding->rows) {
+        finding_because(diagnosis, finding, "data arrived late. The first run to see them came %s.", when);
+    } else if (late > 0) {
+        finding_because(diagnosis, finding, "the first run to see them came %s. For %s of them, data arrived late.",
+                        when, text_number(lab->arena, late));
+    } else {
+        finding_because(diagnosis, finding, "the first run to see them came %s.%s", when,
+                        late ? ""
+                             : lab_text(lab, " That is so even where every row loads within %s.",
+                                        duration_text(lab->arena, timing_grace(lab))));
+    }
+    if (late >= 0) {
+        finding_fact(diagnosis, finding, "rows_from_late_data", datum_integer(late));
+    }
+    return late > 0;
 }
 
 void cause_lookback(Diagnosis *diagnosis, Suspect *suspect)
@@ -108,22 +153,10 @@ void cause_lookback(Diagnosis *diagnosis, Suspect *suspect)
         return;
     }
     Lateness lateness = timing_lateness(diagnosis, suspect);
-    const char *unit = period_name(config->microbatch ? config->batch_size : lab->tested->period);
     int64_t latest = lateness.count ? lateness.items[lateness.count - 1].lookback : 0;
-    const char *lookback = config->microbatch && suspect->side != SIDE_BOTH
-                               ? lab_text(lab, " (lookback=%lld)", (long long)config->lookback)
-                               : "";
-    if (latest) {
-        finding_because(
-            diagnosis, finding,
-            "data arrived late. The first run to see it came up to %s after its own %s, which %s%s no longer read.",
-            text_count(lab->arena, latest, unit), unit, suspect->name, lookback);
-    } else {
-        finding_because(diagnosis, finding, "data arrived less than one %s late, after %s%s had read past it.", unit,
-                        suspect->name, lookback);
-    }
+    bool some_late = explain(diagnosis, finding, suspect, latest);
     finding_fact(diagnosis, finding, "most_batches_late", datum_integer(latest));
-    finding_fix(diagnosis, finding, "Its filter does not reach back far enough for late rows.");
+    finding_fix(diagnosis, finding, "Its filter does not reach back far enough for these rows.");
     finding_at_word(finding, suspect, config->microbatch ? "microbatch" : "is_incremental");
     if (config->microbatch) {
         finding_fact(diagnosis, finding, "lookback", datum_integer(config->lookback));
@@ -131,5 +164,7 @@ void cause_lookback(Diagnosis *diagnosis, Suspect *suspect)
         timing_propose_lookback(diagnosis, finding, suspect, lateness);
     }
     add_histogram(diagnosis, finding, lateness);
-    mention_zone(diagnosis, finding, suspect);
+    if (some_late) {
+        mention_zone(diagnosis, finding, suspect);
+    }
 }

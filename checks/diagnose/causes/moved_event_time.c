@@ -1,4 +1,5 @@
 #include "checks/diagnose/causes/list.h"
+#include "checks/diagnose/timing.h"
 
 void cause_moved_event_time(Diagnosis *diagnosis, Suspect *suspect)
 {
@@ -16,6 +17,11 @@ void cause_moved_event_time(Diagnosis *diagnosis, Suspect *suspect)
     const char *held_here = suspect_matches(diagnosis, suspect, suspect->mended, MATCH_KEY_AND_TIME);
     const char *alive_here = suspect_matches(diagnosis, suspect, reference, MATCH_KEY_AND_TIME);
     const char *moved = lab_text(lab, "%s and %s > %s and %s > 0 and %s = 0", gone, held, held_here, alive, alive_here);
+    if (!ledger_count(ledger, suspect_blame_where(diagnosis, suspect, moved))) {
+        return;
+    }
+    /* A time that the query never gave this key was not moved at the source. */
+    moved = lab_text(lab, "%s and %s > 0", moved, timing_history(diagnosis, suspect).count);
     Finding *finding =
         finding_claim(diagnosis, suspect, "moved_event_time", suspect_blame_where(diagnosis, suspect, moved));
     if (!finding) {
@@ -28,7 +34,6 @@ void cause_moved_event_time(Diagnosis *diagnosis, Suspect *suspect)
     finding_fact(diagnosis, finding, "column", datum_text(column));
     finding_fact(diagnosis, finding, "key", datum_texts(key_names(diagnosis)));
     finding_at_word(finding, suspect, "event_time");
-    finding_fix(diagnosis, finding,
-                "Batch by a time that never changes, such as when the row was created. If there is "
-                "none, this model needs a merge on its key.");
+    finding_fix(diagnosis, finding, "Batch by a time that never changes, such as when the row was created.%s",
+                suspect_merges(diagnosis, suspect) ? "" : " If there is none, this model needs a merge on its key.");
 }

@@ -10,8 +10,14 @@ void cause_null_event_time(Diagnosis *diagnosis, Suspect *suspect)
     }
     /* The model may fill in a time that its input lacks. */
     const char *upstream = batched ? suspect_cut_off_by(diagnosis, suspect, (Window){EARLIEST_CUT, LATEST_CUT}) : "0";
-    const char *amount =
-        lab_text(lab, "(case when bp_event is null then %s else %s end)", suspect_blame(diagnosis, suspect), upstream);
+    const char *lacking =
+        suspect_blame_where(diagnosis, suspect, lab_text(lab, "bp_event is null and %s < 0", suspect->sign));
+    const char *amount = upstream;
+    if (ledger_count(&diagnosis->ledger, lacking)) { /* with the older forms that it holds of them */
+        const char *partners = ledger_partners(&diagnosis->ledger, lab_text(lab, "%s > 0", lacking));
+        amount = lab_text(lab, "(case when bp_event is null and %s > 0 then %s else %s end)", partners,
+                          suspect_blame(diagnosis, suspect), upstream);
+    }
     Finding *finding = finding_claim(diagnosis, suspect, "null_event_time", amount);
     if (!finding) {
         return;

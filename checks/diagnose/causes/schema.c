@@ -1,13 +1,13 @@
 #include "checks/diagnose/causes/list.h"
 
 /* Rows that are alike but for the columns left out of the ledger's identity. */
-static const char *alike_otherwise(const Diagnosis *diagnosis)
+static const char *alike_otherwise(Diagnosis *diagnosis)
 {
     const Ledger *ledger = &diagnosis->ledger;
     if (!ledger->open || diagnosis->volatile_columns.count || ledger->identity.count == ledger->plan->shared.count) {
         return "0";
     }
-    return amount_alike(ledger);
+    return amount_alike(diagnosis);
 }
 
 static const char *type_or_absent(const char *type)

@@ -20,27 +20,24 @@ static const char *is_replaced(Diagnosis *diagnosis, const Suspect *suspect)
                     ledger_partners_missing(ledger, reference, given, suspect->shape));
 }
 
-/* The old versions that the suspect keeps of rows that live on. */
+/* The old versions that the suspect keeps of rows that have changed. */
 static const char *outdated(Diagnosis *diagnosis, Suspect *suspect, const char *changed)
 {
     Lab *lab = diagnosis->lab;
     Ledger *ledger = &diagnosis->ledger;
-    const char *keeps = lab_text(lab, "%s > 0", suspect->sign);
-    if (!ledger_count(ledger, suspect_blame_where(diagnosis, suspect, keeps))) {
+    if (!suspect_has_blame(diagnosis, suspect, 1)) {
         return "0";
     }
-    const char *successors =
-        ledger->key.count ? suspect_matches(diagnosis, suspect, suspect_reference_table(diagnosis, suspect), MATCH_KEY)
-                          : ledger_partners(ledger, lab_text(lab, "%s < 0", suspect->sign));
-    const char *lives_on = lab_text(lab, "%s and bp_null_key = 0 and %s > 0", keeps, successors);
+    const char *keeps = lab_text(lab, "%s > 0", suspect->sign);
+    const char *lives_on = lab_text(lab, "%s and %s", keeps, timing_has_successor(diagnosis, suspect, "1 = 1"));
     const char *blame = suspect_blame(diagnosis, suspect);
     if (ledger->key.count &&
         ledger_count(ledger, amount_where(lab, lab_text(lab, "%s and %s <= 0", lives_on, changed), blame))) {
         const char *once_given = timing_history(diagnosis, suspect).count;
-        changed = lab_text(lab, "(case when %s > 0 and %s then %s else %s end)", once_given,
+        changed = lab_text(lab, "(case when %s and %s > 0 and %s then %s else %s end)", lives_on, once_given,
                            is_replaced(diagnosis, suspect), blame, changed);
     }
-    return amount_where(lab, lives_on, changed);
+    return amount_where(lab, keeps, changed);
 }
 
 /* With another fault undone, the suspect holds old versions that the ledger does not list. */
@@ -80,7 +77,7 @@ void cause_stale_update(Diagnosis *diagnosis, Suspect *suspect)
     }
     finding_because(diagnosis, finding, "they, or rows joined to them, changed after %s had last read their %s.",
                     suspect->name, period_name(lab->tested->period));
-    finding_fact(diagnosis, finding, "changed_columns", datum_texts(changed_columns(diagnosis)));
+    finding_changed_columns(diagnosis, finding);
     if (!suspect->variant.config.microbatch) {
         finding_fix(diagnosis, finding, "Its filter has to follow the time of the change.");
     } else if (timing_propose_lookback(diagnosis, finding, suspect, timing_lateness(diagnosis, suspect))) {
@@ -88,9 +85,13 @@ void cause_stale_update(Diagnosis *diagnosis, Suspect *suspect)
             lab_text(lab, "%s If rows can change at any age, no lookback is enough: keep a merge on the update time.",
                      finding->fix.text);
     } else {
-        finding_fix(diagnosis, finding,
-                    "Its batches were run again but did not take the new values: check merge_update_columns, "
-                    "merge_exclude_columns and incremental_predicates.");
+        finding_because(diagnosis, finding,
+                        "they, or rows joined to them, changed, and %s ran their batch again without taking that in.",
+                        suspect->name);
+        finding_fix(diagnosis, finding, "%s",
+                    suspect->variant.config.predicates.count
+                        ? "Check that its incremental_predicates cover all that a batch reads."
+                        : "A batch replaces only what it selects. Delete the other rows in a post-hook.");
     }
 }
 

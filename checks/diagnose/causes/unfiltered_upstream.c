@@ -56,6 +56,7 @@ void cause_unfiltered_upstream(Diagnosis *diagnosis, Suspect *suspect)
     filtered = can_declare ? filtered : variant_with(lab, suspect->variant, (Edit){EDIT_TRIMMED, .text = event_time});
     Finding *finding =
         finding_claim(diagnosis, suspect, "unfiltered_upstream", suspect_mended_by(diagnosis, suspect, &filtered));
+    const Suspect faulty = *suspect;
     suspect_adopt(diagnosis, suspect, &filtered);
     if (!finding) {
         return;
@@ -75,7 +76,7 @@ void cause_unfiltered_upstream(Diagnosis *diagnosis, Suspect *suspect)
                                             strings_join(lab->arena, others, " and "))
                                  : "");
         facts_add(lab->arena, &finding->fix.config, "upstream_event_time", datum_text(column));
-        finding_proven(diagnosis, finding, &filtered);
+        finding_proven(diagnosis, finding, &faulty, &filtered);
     } else {
         finding_fix(diagnosis, finding,
                     "Let dbt filter %s by the column that %s comes from, or keep each batch's result "

@@ -1,6 +1,7 @@
 /* Columns such as now(), invocation_id and random(), which no two runs agree on. */
 #include "checks/compare/sql.h"
 #include "checks/diagnose/causes/list.h"
+#include "checks/diagnose/origin.h"
 
 static Built built_again(Lab *lab, Variant variant, int64_t clock_lead)
 {
@@ -17,6 +18,16 @@ static bool has_new_values(Lab *lab, const char *value, Built again, Built first
 {
     return lab_integer(lab, lab_text(lab, "select count(*) from (select %s from %s %s select %s from %s) as t", value,
                                      again.sql, lab->sql.dialect->except, value, first.sql)) > 0;
+}
+
+/* An engine that reads in parallel has another order of rows each time, and that is `row_order`. */
+static bool follows_row_order(Lab *lab, const Variant *variant, const char *column)
+{
+    if (lab_reads_clock(lab, variant)) {
+        return false;
+    }
+    const char *query = lab_model_query(lab, lab_moment(lab, variant, lab->last_run), NULL);
+    return !lab_forgive(lab) && origin_of_order_within(lab->sql, query, column).kind;
 }
 
 static void add_volatile_of(Lab *lab, const ComparePlan *plan, const Variant *variant, Side shape, Strings *names)
@@ -36,7 +47,8 @@ static void add_volatile_of(Lab *lab, const ComparePlan *plan, const Variant *va
     for (size_t i = 0; same_rows && i < plan->shared.count; i++) {
         const SharedColumn *column = &plan->shared.items[i];
         if (column->tolerance <= 0 && !strings_contain(*names, column->legacy.name) &&
-            has_new_values(lab, compare_value(lab->sql, column, shape).sql, again, first)) {
+            has_new_values(lab, compare_value(lab->sql, column, shape).sql, again, first) &&
+            !follows_row_order(lab, variant, column->legacy.name)) {
             LIST_PUSH(lab->arena, names, column->legacy.name);
         }
     }
@@ -78,7 +90,7 @@ void cause_volatile(Diagnosis *diagnosis)
         return;
     }
     if (diagnosis->severity == SEVERITY_WARNING) { /* the warning on the column says it all */
-        ledger_claim(&diagnosis->ledger, (Claim){.amount = amount_alike(&diagnosis->ledger)});
+        ledger_claim(&diagnosis->ledger, (Claim){.amount = amount_alike(diagnosis)});
         return;
     }
     Text flags = {.arena = lab->arena};
@@ -86,8 +98,7 @@ void cause_volatile(Diagnosis *diagnosis)
         add_warning(diagnosis, columns.items[i]);
         text_addf(&flags, " --ignore-column %s", text_shell_word(lab->arena, columns.items[i]));
     }
-    Finding *finding =
-        diagnosis->ledger.open ? finding_claim(diagnosis, NULL, "logic", amount_alike(&diagnosis->ledger)) : NULL;
+    Finding *finding = diagnosis->ledger.open ? finding_claim(diagnosis, NULL, "logic", amount_alike(diagnosis)) : NULL;
     if (finding) {
         finding->subject = "volatile";
         finding->side = SIDE_BOTH;

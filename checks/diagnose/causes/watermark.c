@@ -7,16 +7,7 @@ void cause_watermark(Diagnosis *diagnosis, Suspect *suspect)
     Ledger *ledger = &diagnosis->ledger;
     const char *watermark = timing_at_change(diagnosis, suspect, timing_watermarks(diagnosis, suspect));
     const char *on_time = lab_text(lab, "bp_event >= %s", watermark);
-    if (!ledger_count(ledger, suspect_blame_where(diagnosis, suspect, on_time))) {
-        return;
-    }
-    /* A filter that cuts through a group leaves a part of its total, which the whole query never gave. */
-    const char *partial =
-        lab_text(lab, "%s > 0 and %s = 0 and %s > 0", suspect->sign, timing_history(diagnosis, suspect).count,
-                 ledger_partners(ledger, lab_text(lab, "%s < 0 and %s", suspect->sign, on_time)));
-    Finding *finding =
-        finding_claim(diagnosis, suspect, "watermark",
-                      suspect_blame_where(diagnosis, suspect, lab_text(lab, "%s or %s", on_time, partial)));
+    Finding *finding = finding_claim(diagnosis, suspect, "watermark", suspect_blame_where(diagnosis, suspect, on_time));
     if (!finding) {
         return;
     }
@@ -41,12 +32,12 @@ void cause_watermark(Diagnosis *diagnosis, Suspect *suspect)
             diagnosis, finding,
             "their time equals the maximum that %s already held, and its filter takes only what is greater.",
             suspect->name);
-        finding_fix(diagnosis, finding, "Until then, filter with >= and merge on a key.");
+        finding_fix(diagnosis, finding, "Until then, filter with >=%s.",
+                    suspect_merges(diagnosis, suspect) ? "" : " and merge on a key");
     } else {
         finding_because(diagnosis, finding,
-                        "the filter of %s left them out, in whole or in part, though they arrived on time.",
+                        "the filter of %s left them out, though they were no older than the newest row that it held.",
                         suspect->name);
-        finding_fix(diagnosis, finding,
-                    "Until then, make its filter cover all of each key or period that it replaces.");
+        finding_fix(diagnosis, finding, "Until then, make its filter cover all that has come since its last run.");
     }
 }

@@ -28,6 +28,21 @@ bool strategy_merges_by_key(const Warehouse *warehouse, const ModelConfig *confi
             strategy->method == METHOD_REPLACE_ON_KEYS);
 }
 
+WriteMethod strategy_method(const Warehouse *warehouse, const ModelConfig *config)
+{
+    const Strategy *strategy = strategy_of(warehouse, config);
+    return strategy ? strategy->method : 0;
+}
+
+bool strategy_overwrites_table(Arena *arena, const Project *project, const Warehouse *warehouse,
+                               const ModelConfig *config)
+{
+    const Strategy *strategy = strategy_of(warehouse, config);
+    return strategy && (strategy->method == METHOD_OVERWRITE_TABLE ||
+                        (strategy->method == METHOD_OVERWRITE_VALUES &&
+                         !strategy->overwritten_by(arena, config, project->flags, project->target.fields).count));
+}
+
 int64_t strategy_statements(const Warehouse *warehouse, const ModelConfig *config)
 {
     const Strategy *strategy = warehouse_strategy(warehouse, strategy_name(warehouse, config));

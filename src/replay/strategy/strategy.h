@@ -44,6 +44,11 @@ typedef struct {
 const char *strategy_name(const Warehouse *warehouse, const ModelConfig *config);
 /* Whether a write replaces the rows that have the same unique_key. */
 bool strategy_merges_by_key(const Warehouse *warehouse, const ModelConfig *config);
+/* 0 for a model that is not incremental. */
+WriteMethod strategy_method(const Warehouse *warehouse, const ModelConfig *config);
+/* Whether each incremental run replaces every row of the table. */
+bool strategy_overwrites_table(Arena *arena, const Project *project, const Warehouse *warehouse,
+                               const ModelConfig *config);
 /* When a write matches the query's columns to the table's by position, as a phrase such as "on clusters before runtime
  * 12.2"; NULL where it always goes by name. A replay writes by position only where that is ON_EVERY_VERSION. */
 const char *strategy_by_position(const Warehouse *warehouse, const ModelConfig *config);

@@ -1,0 +1,128 @@
+/* A unique_key that does not stand for one row: it is tried with one that does. */
+#include "checks/diagnose/causes/list.h"
+#include "checks/diagnose/entity_key.h"
+
+static const char *listed(Lab *lab, Strings key)
+{
+    return strings_join(lab->arena, key, ", ");
+}
+
+static void propose_key(Diagnosis *diagnosis, Finding *finding, Suspect *suspect, const Variant *rekeyed)
+{
+    Lab *lab = diagnosis->lab;
+    Strings key = rekeyed->config.unique_key;
+    finding_fact(diagnosis, finding, "key", datum_texts(suspect->variant.config.unique_key));
+    finding_at_word(finding, suspect, "unique_key");
+    finding_fix(diagnosis, finding, "Set unique_key=['%s'].", strings_join(lab->arena, key, "', '"));
+    facts_add(lab->arena, &finding->fix.config, "unique_key", datum_texts(key));
+    finding_proven(diagnosis, finding, suspect, rekeyed);
+    suspect_adopt(diagnosis, suspect, rekeyed);
+}
+
+/* The blame that the key does away with. A merge may refuse it, which shows no more than that it is not the one. */
+static const char *mended_by_key(Diagnosis *diagnosis, const Suspect *suspect, Strings key, Variant *rekeyed)
+{
+    *rekeyed = variant_with(diagnosis->lab, suspect->variant, (Edit){EDIT_KEY, .columns = key});
+    const char *amount = suspect_mended_by(diagnosis, suspect, rekeyed);
+    return lab_forgive(diagnosis->lab) ? "0" : amount;
+}
+
+/* A local day lies in two batches, so it takes three. */
+static bool key_spans_periods(Diagnosis *diagnosis, const Suspect *suspect)
+{
+    Lab *lab = diagnosis->lab;
+    const char *reference = suspect_reference_table(diagnosis, suspect);
+    const char *period =
+        sql_floor_divide(lab->sql, ledger_event(&diagnosis->ledger, suspect_shape_of(diagnosis, suspect, reference)),
+                         (lab->tested->period == PERIOD_HOUR ? HOUR : DAY) / SECOND);
+    return lab_query(lab, lab_text(lab, "select 1 from %s group by %s having max(%s) > min(%s) + 1 limit 1", reference,
+                                   listed(lab, suspect->variant.config.unique_key), period, period))
+               .count > 0;
+}
+
+void cause_coarse_key(Diagnosis *diagnosis, Suspect *suspect)
+{
+    Lab *lab = diagnosis->lab;
+    Strings own = suspect->variant.config.unique_key;
+    if (!lab->event_time || !suspect_merges(diagnosis, suspect) || suspect_has_ledger_key(diagnosis, suspect) ||
+        !suspect_has_blame(diagnosis, suspect, -1) || !key_spans_periods(diagnosis, suspect)) {
+        return;
+    }
+    Strings wider = {0};
+    for (size_t i = 0; i <= own.count; i++) {
+        LIST_PUSH(lab->arena, &wider, i < own.count ? own.items[i] : lab->event_time);
+    }
+    Variant rekeyed;
+    Finding *finding = finding_claim_kind(diagnosis, suspect, "deduplication", "coarse_key",
+                                          mended_by_key(diagnosis, suspect, wider, &rekeyed));
+    if (finding) {
+        finding_because(diagnosis, finding,
+                        "the unique_key of %s (%s) lacks %s, so each write replaces the rows of other %ss.",
+                        suspect->name, listed(lab, own), lab->event_time, period_name(lab->tested->period));
+        propose_key(diagnosis, finding, suspect, &rekeyed);
+    }
+}
+
+/* What the rows that meet `kept` share with rows that the query still gives. */
+static Strings lasting_key(Diagnosis *diagnosis, const Suspect *suspect, const char *kept)
+{
+    Lab *lab = diagnosis->lab;
+    Ledger *ledger = &diagnosis->ledger;
+    const char *reference = suspect_reference_table(diagnosis, suspect);
+    Expressions given = ledger_values(ledger, suspect_shape_of(diagnosis, suspect, reference));
+    Expressions values = ledger_values(ledger, SIDE_BOTH);
+    Text live = {.arena = lab->arena};
+    Text gone = {.arena = lab->arena};
+    for (size_t i = 0; i < values.count; i++) {
+        text_addf(&live, "%s as %s, ", given.items[i].sql, values.items[i].sql);
+        text_addf(&gone, "%s, ", values.items[i].sql);
+    }
+    const char *rows =
+        lab_text(lab,
+                 "(select %s1 as bp_live from %s union all select %s0 from %s where bp_id in (select "
+                 "bp_id from %s where %s > 0))",
+                 text_string(&live), reference, text_string(&gone), ledger->differences.sql, ledger->table.sql, kept);
+    bool has_any_key = false;
+    ColumnIndexes key =
+        entity_key(lab, rows, values, ledger->key.count == 1 ? ledger->key : (ColumnIndexes){0}, &has_any_key);
+    Strings names = {0};
+    for (size_t i = 0; i < key.count; i++) {
+        LIST_PUSH(lab->arena, &names, ledger->plan->shared.items[key.items[i]].legacy.name);
+    }
+    return names;
+}
+
+void cause_changing_key(Diagnosis *diagnosis, Suspect *suspect)
+{
+    Lab *lab = diagnosis->lab;
+    if (!suspect_merges(diagnosis, suspect) || !diagnosis->ledger.key.count ||
+        !suspect_has_blame(diagnosis, suspect, 1)) {
+        return;
+    }
+    /* By a key of its own the kept rows are gone from the query; by another, it holds them twice. */
+    bool is_own = suspect_has_ledger_key(diagnosis, suspect);
+    const char *given = suspect_matches(diagnosis, suspect, suspect_reference_table(diagnosis, suspect), MATCH_KEY);
+    const char *outlived = is_own ? lab_text(lab, "%s = 0", given)
+                                  : lab_text(lab, "%s > 0 and %s > %s", given,
+                                             suspect_matches(diagnosis, suspect, suspect->mended, MATCH_KEY), given);
+    const char *condition = lab_text(lab, "%s > 0 and bp_null_key = 0 and %s = 0 and %s", suspect->sign,
+                                     suspect_reference(diagnosis, suspect), outlived);
+    const char *kept = suspect_blame_where(diagnosis, suspect, condition);
+    Strings key = !ledger_count(&diagnosis->ledger, kept) ? (Strings){0}
+                  : is_own                                ? lasting_key(diagnosis, suspect, kept)
+                                                          : key_names(diagnosis);
+    if (!key.count) {
+        return;
+    }
+    Variant rekeyed;
+    Finding *finding =
+        finding_claim_kind(diagnosis, suspect, "deduplication", "changing_key",
+                           amount_where(lab, condition, mended_by_key(diagnosis, suspect, key, &rekeyed)));
+    if (finding) {
+        finding_because(diagnosis, finding,
+                        "the unique_key of %s (%s) changes when a row is updated, so the same %s gets a second row and "
+                        "the old one stays.",
+                        suspect->name, listed(lab, suspect->variant.config.unique_key), listed(lab, key));
+        propose_key(diagnosis, finding, suspect, &rekeyed);
+    }
+}

@@ -1,0 +1,71 @@
+#include "checks/diagnose/entity_key.h"
+
+enum {
+    MOST_SINGLES = 8,
+    LONGEST_PREFIX = 6
+};
+
+/* A source may have been sent some rows twice. */
+#define LEAST_SHARE_DISTINCT 0.9
+
+typedef LIST(ColumnIndexes) Candidates;
+
+static bool has_index(ColumnIndexes indexes, size_t wanted)
+{
+    for (size_t i = 0; i < indexes.count; i++) {
+        if (indexes.items[i] == wanted) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Keys come first in most tables: each early column that is no time, and then the first two, three and so on. */
+static Candidates candidates_of(Arena *arena, Expressions values, ColumnIndexes skipped)
+{
+    ColumnIndexes eligible = {0};
+    Candidates candidates = {0};
+    for (size_t i = 0; i < values.count; i++) {
+        if (values.items[i].column.kind != KIND_FLOAT && !has_index(skipped, i)) {
+            LIST_PUSH(arena, &eligible, i);
+        }
+    }
+    for (size_t i = 0; i < eligible.count && candidates.count < MOST_SINGLES; i++) {
+        if (!kind_is_time(values.items[eligible.items[i]].column.kind)) {
+            LIST_PUSH(arena, &candidates, (ColumnIndexes){&eligible.items[i], 1, 0});
+        }
+    }
+    for (size_t length = 1; length <= eligible.count && length <= LONGEST_PREFIX; length++) {
+        if (length > 1 || kind_is_time(values.items[eligible.items[0]].column.kind)) {
+            LIST_PUSH(arena, &candidates, (ColumnIndexes){eligible.items, length, 0});
+        }
+    }
+    return candidates;
+}
+
+ColumnIndexes entity_key(Lab *lab, const char *rows, Expressions values, ColumnIndexes skipped, bool *has_any_key)
+{
+    Candidates candidates = candidates_of(lab->arena, values, skipped);
+    *has_any_key = false;
+    for (size_t i = 0; i < candidates.count && !(*has_any_key && candidates.items[i].count > 1); i++) {
+        Strings key = {0};
+        for (size_t k = 0; k < candidates.items[i].count; k++) {
+            LIST_PUSH(lab->arena, &key, values.items[candidates.items[i].items[k]].sql);
+        }
+        Rows counts = lab_query(
+            lab, lab_text(lab,
+                          "select sum(bp_n), count(*), sum(bp_all - bp_n) from (select sum(bp_live) as bp_n, count(*) "
+                          "as bp_all from %s as t group by %s) as t where bp_n > 0",
+                          rows, strings_join(lab->arena, key, ", ")));
+        /* After a first key, a column that is nearly unique would match by chance. */
+        if (!counts.count ||
+            rows_real(&counts, 0, 1) < (*has_any_key ? 1 : LEAST_SHARE_DISTINCT) * rows_real(&counts, 0, 0)) {
+            continue;
+        }
+        *has_any_key = true;
+        if (rows_integer(&counts, 0, 2)) {
+            return candidates.items[i];
+        }
+    }
+    return (ColumnIndexes){0};
+}

@@ -1,0 +1,35 @@
+/* How a query's result moves when its inputs come in another order, found by building it again in several. */
+#ifndef CHECKS_DIAGNOSE_ORDERS_H
+#define CHECKS_DIAGNOSE_ORDERS_H
+
+#include "checks/diagnose/diagnosis.h"
+
+typedef enum {
+    SWAY_NONE,
+    SWAY_DIGITS, /* its last ones */
+    SWAY_ITEMS,  /* it is a list that keeps its length */
+    SWAY_VALUE,  /* it may be anything, in the rows that sway */
+} SwayKind;
+
+typedef struct {
+    SwayKind kind;
+    double grain; /* of SWAY_DIGITS: far more than the order changes */
+} Sway;
+
+typedef struct {
+    Diagnosis *diagnosis;
+    Side side;            /* whose query sways; SIDE_UNKNOWN where none does */
+    Strings moved;        /* a query for each order: the rows by which it differs from the first build */
+    Sway *sways;          /* by shared column */
+    ColumnIndexes steady; /* of the ledger's identity. Empty where the order decides which rows there are. */
+    const char *swaying;  /* these two are tables of bp_group, the id of a row's steady columns; or NULL */
+    const char *close;
+} Orders;
+
+const Orders *orders_try(Diagnosis *diagnosis);
+/* Two rows are alike that differ only as far as the order can make them. For where some column is steady. */
+Likeness orders_likeness(const Orders *orders);
+/* SQL for whether a row of the ledger is there in one order and not in another. */
+const char *orders_decide_on(const Orders *orders);
+
+#endif

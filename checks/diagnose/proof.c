@@ -1,0 +1,135 @@
+#include "checks/diagnose/proof.h"
+
+enum {
+    MOST_BATCHES_TO_VERIFY = 5000
+};
+
+static void keep_mend(Diagnosis *diagnosis, Finding *finding, const Variant *variant)
+{
+    Lab *lab = diagnosis->lab;
+    const Vertex *model = variant->version->vertex;
+    if (diagnosis->severity != SEVERITY_ERROR || variant->version != lab->microbatch.version) {
+        return;
+    }
+    Mend mend = {.finding = (size_t)(finding - diagnosis->model->findings.items)};
+    for (size_t i = 0; i < variant->plan.edits.count; i++) {
+        const Edit *edit = &variant->plan.edits.items[i];
+        const Edit *planned = plan_input_edit(&lab->played->plan, edit->kind, model, edit->input);
+        if (edit->model == model && !(planned && planned->number == edit->number)) {
+            LIST_PUSH(lab->arena, &mend.edits, *edit);
+        }
+    }
+    for (size_t i = 0; i < variant->plan.events.count; i++) {
+        if (variant->plan.events.items[i].kind == EVENT_BACKFILL) {
+            LIST_PUSH(lab->arena, &mend.backfills, variant->plan.events.items[i].batches);
+        }
+    }
+    LIST_PUSH(lab->arena, diagnosis->mends, mend);
+}
+
+/* A comparison reads little but the days that differ. */
+static int64_t rows_changed(Lab *lab, const char *before, const char *after)
+{
+    CompareOptions options = {.event_time = lab->event_time, .timeless = !lab->event_time};
+    ModelReport compared = {0};
+    ComparePlan plan;
+    if (lab->failed || !lab_check(lab, compare_plan(lab->arena, lab->db, before, after, &options, &plan, &lab->err))) {
+        return 0;
+    }
+    plan.second = lab->replay->second;
+    return lab_check(lab, compare_run(lab->arena, lab->db, &plan, &compared, &lab->err))
+               ? compared.comparison->only_in_legacy + compared.comparison->only_in_microbatch
+               : 0;
+}
+
+/* A key is broken where the suspect had it as its query gives it, and no longer has. So is one on which the versions
+ * agree and which is gone, as when a longer reach wipes history that the source has lost. */
+static int64_t rows_broken(Diagnosis *diagnosis, const Suspect *suspect, const char *after)
+{
+    Lab *lab = diagnosis->lab;
+    const Ledger *ledger = &diagnosis->ledger;
+    const Suspect *other = suspect_other(diagnosis, suspect);
+    const char *tables[] = {suspect->mended, after, suspect_reference_table(diagnosis, suspect), other->table};
+    Strings parts = {0};
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        Side shape = suspect_shape_of(diagnosis, i == 3 ? other : suspect, tables[i]);
+        strings_addf(lab->arena, &parts,
+                     "select %s as bp_key, %s as bp_row, %d as bp_before, %d as bp_after, %d as bp_right, %d as "
+                     "bp_other from %s",
+                     ledger_key_id(ledger, shape), ledger_row_id(ledger, shape), i == 0, i == 1, i == 2, i == 3,
+                     tables[i]);
+    }
+    return lab_integer(
+        lab, lab_text(lab,
+                      "select sum(bp_broken) from (select case when sum(abs(b - r)) = 0 then sum(abs(a - r)) when "
+                      "sum(abs(b - o)) = 0 and sum(a) < %s then sum(b) - sum(a) else 0 end as bp_broken from (select "
+                      "bp_key, sum(bp_before) as b, sum(bp_after) as a, sum(bp_right) as r, sum(bp_other) as o from "
+                      "(%s) as t group by bp_key, bp_row) as t group by bp_key) as t",
+                      ledger->key.count ? "1" : "sum(b)", strings_join(lab->arena, parts, " union all ")));
+}
+
+void finding_proven(Diagnosis *diagnosis, Finding *finding, const Suspect *suspect, const Variant *variant)
+{
+    Lab *lab = diagnosis->lab;
+    const char *after = lab_replay(lab, variant).sql;
+    int64_t broken =
+        rows_changed(lab, suspect->mended, after) > finding->rows ? rows_broken(diagnosis, suspect, after) : 0;
+    if (lab->failed) {
+        return;
+    }
+    if (broken) {
+        finding->fix.text = lab_text(lab, "%s That mends these rows, but in a replay with it %s went wrong.",
+                                     finding->fix.text, text_count(lab->arena, broken, "other row"));
+        finding_fact(diagnosis, finding, "rows_broken_by_fix", datum_integer(broken));
+        return;
+    }
+    finding->fix.verified = true;
+    keep_mend(diagnosis, finding, variant);
+}
+
+int64_t finding_left_by(Diagnosis *diagnosis, const Suspect *suspect, const Variant *variant)
+{
+    Lab *lab = diagnosis->lab;
+    const char *mended = suspect_moved_by(diagnosis, suspect, variant);
+    const char *left = amount_where(lab, lab_text(lab, "%s < bp_claim", mended), "bp_claim");
+    Rows rows = ledger_claimed(&diagnosis->ledger, lab_text(lab, "sum(%s)", left), "");
+    return rows.count ? rows_integer(&rows, 0, 0) : -1;
+}
+
+/* That each take a query of their own. */
+static int64_t more_batches(const Suspect *suspect, const Variant *variant)
+{
+    const Vertex *model = variant->version->vertex;
+    return journal_log(&suspect->played->journal, model)->spans
+               ? 0
+               : plan_batches(&variant->plan, model) - plan_batches(&suspect->variant.plan, model);
+}
+
+bool finding_can_verify(const Suspect *suspect, const Variant *variant)
+{
+    return more_batches(suspect, variant) <= MOST_BATCHES_TO_VERIFY;
+}
+
+void finding_verify(Diagnosis *diagnosis, Finding *finding, const Suspect *suspect, const Variant *variant)
+{
+    Lab *lab = diagnosis->lab;
+    int64_t more = more_batches(suspect, variant);
+    if (more > MOST_BATCHES_TO_VERIFY) {
+        finding->fix.text = lab_text(lab, "%s This was not tried, as it takes %s more batches.", finding->fix.text,
+                                     text_number(lab->arena, more));
+        return;
+    }
+    int64_t remaining = finding_left_by(diagnosis, suspect, variant);
+    if (remaining < 0) {
+        return;
+    }
+    if (remaining) {
+        finding->fix.text = lab_text(lab, "%s In a replay with that, %s of these still differed.", finding->fix.text,
+                                     text_number(lab->arena, remaining));
+        return;
+    }
+    finding_proven(diagnosis, finding, suspect, variant);
+    if (finding->fix.verified && !text_equal(suspect->mended, suspect->table) && diagnosis->model->findings.count > 1) {
+        finding->fix.text = lab_text(lab, "%s It was tried with the model's other faults undone.", finding->fix.text);
+    }
+}
