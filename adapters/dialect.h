@@ -74,6 +74,9 @@ const char *sql_day(Sql sql, const char *value, ColumnKind kind);
 const char *sql_time_compare(Sql sql, const char *value, ColumnKind kind, const char *comparison, Instant instant);
 /* The instant as a value of that kind: its UTC day for a date, and a zoneless timestamp for what is no time. */
 const char *sql_time_literal(Sql sql, ColumnKind kind, Instant instant);
+/* The instant in the type and the spelling of `value`, which is of that column: a number, or with `as_epoch` text too,
+ * holds epoch seconds. */
+const char *sql_time_like(Sql sql, const char *value, const Column *column, bool as_epoch, Instant instant);
 /* True for a value that is not NULL and yet no time, such as '03/01/2025'. NULL where the kind rules that out. */
 const char *sql_time_unreadable(Sql sql, const char *value, ColumnKind kind);
 /* The partition that a value of `type` (date, datetime or timestamp) lies in, as the engine names it. NULL where it

@@ -52,6 +52,26 @@ const char *sql_time_literal(Sql sql, ColumnKind kind, Instant instant)
                  instant_plain(sql.arena, instant));
 }
 
+const char *sql_time_like(Sql sql, const char *value, const Column *column, bool as_epoch, Instant instant)
+{
+    Arena *arena = sql.arena;
+    ColumnKind kind = kind_in(sql, column->kind);
+    const char *epoch = arena_printf(arena, "%lld", (long long)floor_divide(instant, SECOND));
+    if (kind_is_time(kind)) {
+        return spell(arena, "cast($1 as $2)", sql_time_literal(sql, kind, instant), column->type);
+    }
+    if (kind == KIND_INTEGER) {
+        return spell(arena, "case when ($1) between 19000101 and 21991231 then $2 else $3 end", value,
+                     text_replace(arena, instant_date(arena, instant), "-", ""), epoch);
+    }
+    const char *text =
+        as_epoch ? sql_string(sql, epoch)
+                 : spell(arena, "case when $1 like '__________T%' then $2 else $3 end", value,
+                         sql_string(sql, instant_iso(arena, instant)), sql_string(sql, instant_plain(arena, instant)));
+    return kind == KIND_UNTYPED ? spell(arena, "case when typeof($1) = 'text' then $2 else $3 end", value, text, epoch)
+                                : text;
+}
+
 const char *sql_time_compare(Sql sql, const char *value, ColumnKind kind, const char *comparison, Instant instant)
 {
     kind = kind_in(sql, kind);

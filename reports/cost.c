@@ -24,7 +24,9 @@ const char *phrase_price(Arena *arena, const Price *price)
 {
     const char *read = rows_and_bytes(arena, price->rows_read, price->bytes_read);
     Text text = {.arena = arena};
-    text_addf(&text, "A pass takes about %s", text_count(arena, price->statements, "statement"));
+    text_addf(&text, "%s about %s",
+              price->of_drills ? "If each limit is where the configs suggest, the drills take" : "A pass takes",
+              text_count(arena, price->statements, "statement"));
     text_addf(&text, "%s.",
               price->schedules > 1 ? arena_printf(arena, ", over %s", text_count(arena, price->schedules, "schedule"))
                                    : "");

@@ -83,6 +83,8 @@ static json_t *datum(Arena *arena, Datum value)
         return number(value.real);
     case DATUM_TEXTS:
         return texts(arena, value.texts);
+    case DATUM_BOOLEAN:
+        return json_boolean(value.integer);
     case DATUM_NULL:
         break;
     }
@@ -301,6 +303,36 @@ static void put_replay(Arena *arena, json_t *model, const ReplayRecord *replay)
     }
 }
 
+static json_t *survived(Survival survival)
+{
+    if (survival.kind != SURVIVAL_TIMES) {
+        return survival.kind == SURVIVAL_UNKNOWN  ? json_null()
+               : survival.kind == SURVIVAL_ANSWER ? json_boolean(survival.amount)
+                                                  : json_integer(survival.amount);
+    }
+    json_t *times = json_array();
+    for (size_t i = 0; i < survival.times.count; i++) {
+        json_array_append_new(times, json_integer(survival.times.items[i]));
+    }
+    return times;
+}
+
+static void put_drill(Arena *arena, json_t *object, const DrillRecord *drill)
+{
+    put(object, "name", word(drill->name));
+    put(object, "unit", word(drill->unit));
+    put(object, "legacy", survived(drill->legacy));
+    put(object, "microbatch", survived(drill->microbatch));
+    put(object, "legacy_at_least", json_boolean(drill->legacy.kind == SURVIVAL_AT_LEAST));
+    put(object, "microbatch_at_least", json_boolean(drill->microbatch.kind == SURVIVAL_AT_LEAST));
+    put_if_any(arena, object, "not_drilled", drill->not_drilled);
+    put_if_any(arena, object, "left_out", drill->left_out);
+    put_if_any(arena, object, "advice", drill->advice);
+    json_t *evidence = put_object(object, "evidence");
+    put_facts(arena, evidence, drill->facts);
+    append_table(arena, put_array(evidence, "plays"), &drill->plays);
+}
+
 static void put_audit(Arena *arena, json_t *object, const AuditRecord *audit)
 {
     put(object, "audit_verdict", word(verdict_name(audit->verdict)));
@@ -364,6 +396,10 @@ static void put_model(Arena *arena, json_t *object, const ModelReport *model, Se
     json_t *findings = put_array(object, "findings");
     for (size_t i = 0; i < model->findings.count; i++) {
         put_finding(arena, append_object(findings), model, &model->findings.items[i]);
+    }
+    json_t *drills = model->drills.count ? put_array(object, "drills") : NULL;
+    for (size_t i = 0; i < model->drills.count; i++) {
+        put_drill(arena, append_object(drills), &model->drills.items[i]);
     }
     if (model->comparison) {
         put_comparison(arena, object, model->comparison);

@@ -1,5 +1,6 @@
 /* GitHub-flavoured Markdown, which GitLab reads too. */
 #include "reports/cost.h"
+#include "reports/drills.h"
 #include "reports/formats.h"
 #include "reports/phrases.h"
 #include "reports/shown.h"
@@ -170,6 +171,9 @@ static const char *model_section(Arena *arena, const ModelReport *model, Severit
     if (model->audit && model->audit->proposal.count && !model->comparison) {
         add_code_block(&out, phrase_config(arena, model->audit->proposal, model->audit->guessed));
     }
+    EvidenceTable drills = table_of_drills(arena, model);
+    add_table(&out, &drills, evidence_rows(&drills), "drill");
+    add_notes(&out, phrase_drill_gaps(arena, model));
     add_notes(&out, model->notes);
     Findings findings = findings_by_severity(arena, model);
     size_t shown = 0;
@@ -230,7 +234,7 @@ const char *report_markdown(Arena *arena, const Report *report)
     for (size_t i = 0; i < models.count; i++) {
         const ModelReport *model = models.items[i];
         bool told_by_overview = models.count > 1 && tone_of_model(model, report->fail_on) == TONE_GOOD &&
-                                !codes_worth_noting(arena, model).count;
+                                !codes_worth_noting(arena, model).count && model->verdict != VERDICT_DRILLED;
         if (!told_by_overview) {
             left_out += !add_within(&out, BYTE_BUDGET, model_section(arena, model, report->fail_on));
         }

@@ -1,6 +1,7 @@
 #include "reports/phrases.h"
 
 #include "base/secret.h"
+#include "reports/drills.h"
 #include "verdict/status.h"
 
 #include <inttypes.h>
@@ -13,7 +14,7 @@ Tone tone_of_verdict(Verdict verdict)
         [VERDICT_ERROR] = TONE_BAD,         [VERDICT_IDENTICAL] = TONE_GOOD, [VERDICT_DIFFERENT] = TONE_BAD,
         [VERDICT_PLANNED] = TONE_PLAIN,     [VERDICT_READY] = TONE_GOOD,     [VERDICT_NEEDS_WORK] = TONE_CAUTION,
         [VERDICT_UNSUITABLE] = TONE_PLAIN,  [VERDICT_NORMAL] = TONE_GOOD,    [VERDICT_ANOMALOUS] = TONE_BAD,
-        [VERDICT_NOT_CHECKED] = TONE_PLAIN,
+        [VERDICT_NOT_CHECKED] = TONE_PLAIN, [VERDICT_DRILLED] = TONE_GOOD,
     };
     return TONES[verdict];
 }
@@ -24,7 +25,7 @@ Tone tone_of_model(const ModelReport *model, Severity fail_on)
         return TONE_BAD;
     }
     Tone tone = tone_of_verdict(model->verdict);
-    return tone == TONE_BAD ? TONE_CAUTION : tone;
+    return tone == TONE_BAD || (model->verdict == VERDICT_DRILLED && count_shortfalls(model)) ? TONE_CAUTION : tone;
 }
 
 Tone tone_of_finding(const Finding *finding)
@@ -77,6 +78,8 @@ const char *phrase_datum(Arena *arena, Datum datum)
         return phrase_real(arena, datum.real);
     case DATUM_TEXTS:
         return datum.texts.count ? strings_join(arena, datum.texts, ", ") : "none";
+    case DATUM_BOOLEAN:
+        return datum.integer ? "yes" : "no";
     case DATUM_NULL:
         break;
     }
@@ -104,6 +107,8 @@ static const char *jinja_literal(Arena *arena, Datum datum)
             LIST_PUSH(arena, &items, jinja_string(arena, datum.texts.items[i]));
         }
         return arena_printf(arena, "[%s]", strings_join(arena, items, ", "));
+    case DATUM_BOOLEAN:
+        return datum.integer ? "true" : "false";
     case DATUM_NULL:
         break;
     }
@@ -170,6 +175,16 @@ const char *phrase_headline(Arena *arena, const Report *report)
     Status status = report_status(report);
     size_t all = report->models.count;
     size_t different = count_verdict(report, VERDICT_DIFFERENT);
+    if (status != STATUS_ERROR && count_verdict(report, VERDICT_DRILLED)) {
+        size_t behind = count_models_behind(report);
+        return !behind ? "The rewrite survives as much as the old model"
+               : all == 1
+                   ? "The rewrite survives less than the old model"
+                   : share_of_models(arena, behind, all, "survives less when rewritten", "survive less when rewritten");
+    }
+    if (status == STATUS_FAIL && all == 1 && differs_only_in_drill(&report->models.items[0])) {
+        return "The tables differ when rows come late";
+    }
     if (status == STATUS_FAIL && different) {
         return all == 1 ? "The tables differ" : share_of_models(arena, different, all, "differs", "differ");
     }
@@ -268,7 +283,11 @@ const char *phrase_outcome(Arena *arena, const ModelReport *model)
         return "could not be checked";
     }
     if (model->comparison) {
-        return comparison_outcome(arena, model->comparison);
+        return arena_printf(arena, "%s%s", comparison_outcome(arena, model->comparison),
+                            differs_only_in_drill(model) ? ", but not when some come late" : "");
+    }
+    if (model->verdict == VERDICT_DRILLED) {
+        return phrase_drills(arena, model);
     }
     if (model->volume) {
         return volume_outcome(arena, model->volume);
@@ -388,8 +407,8 @@ const char *phrase_first_run(Arena *arena, const FirstRun *way)
 Models models_worst_first(Arena *arena, const Report *report)
 {
     static const Verdict ORDER[] = {
-        VERDICT_ERROR, VERDICT_DIFFERENT, VERDICT_ANOMALOUS, VERDICT_NEEDS_WORK, VERDICT_IDENTICAL,
-        VERDICT_READY, VERDICT_NORMAL,    VERDICT_PLANNED,   VERDICT_UNSUITABLE, VERDICT_NOT_CHECKED,
+        VERDICT_ERROR,  VERDICT_DIFFERENT, VERDICT_ANOMALOUS, VERDICT_NEEDS_WORK, VERDICT_IDENTICAL,   VERDICT_READY,
+        VERDICT_NORMAL, VERDICT_DRILLED,   VERDICT_PLANNED,   VERDICT_UNSUITABLE, VERDICT_NOT_CHECKED,
     };
     _Static_assert(COUNT_OF(ORDER) == VERDICT_NOT_CHECKED + 1, "every verdict has its place");
     Models models = {0};

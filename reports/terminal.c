@@ -1,4 +1,5 @@
 #include "reports/cost.h"
+#include "reports/drills.h"
 #include "reports/formats.h"
 #include "reports/phrases.h"
 #include "reports/shown.h"
@@ -134,6 +135,9 @@ static void add_table(Screen *screen, const EvidenceTable *table, size_t total)
             const char *text = cell_text(screen, table, row, column);
             bool right = evidence_is_numeric(table, column);
             size_t padding = widths[column] - shown_length(text);
+            if (!*text && column + 1 == table->columns.count) {
+                break;
+            }
             add_spaces(screen, owed + (right ? padding : 0));
             add_styled(screen, row ? NULL : FAINT, text);
             owed = 2 + (right ? 0 : padding);
@@ -235,6 +239,19 @@ static void add_cost(Screen *screen, const MigrationCost *cost)
     add_table(screen, &table, 0);
 }
 
+static void add_drills(Screen *screen, const ModelReport *model)
+{
+    EvidenceTable table = table_of_drills(screen->arena, model);
+    Strings gaps = phrase_drill_gaps(screen->arena, model);
+    if (evidence_rows(&table)) {
+        add_prose(screen, 2, DRILLS_LEAD);
+        add_table(screen, &table, 0);
+    }
+    for (size_t i = 0; i < gaps.count; i++) {
+        add_prose(screen, 2, gaps.items[i]);
+    }
+}
+
 static void add_first_runs(Screen *screen, const AuditRecord *audit)
 {
     for (size_t i = 0; i < audit->first_runs.count; i++) {
@@ -270,6 +287,7 @@ static void add_model(Screen *screen, const ModelReport *model, Severity fail_on
     if (model->comparison) {
         add_comparison(screen, model->comparison);
     }
+    add_drills(screen, model);
     if (model->replay && model->replay->cost) {
         add_cost(screen, model->replay->cost);
     }

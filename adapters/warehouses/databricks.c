@@ -109,6 +109,7 @@ const Warehouse DATABRICKS_WAREHOUSE = {
     .strategies = STRATEGIES,
     .layout = layout,
     .default_strategy = "merge",
+    .commits_each_statement = true,
     .check = check_config,
     .snapshot_merges = true,
     .merge = {.settings = MERGE_BY_CONDITIONS,

@@ -85,6 +85,7 @@ const Warehouse SNOWFLAKE_WAREHOUSE = {
     .strategies = STRATEGIES,
     .layout = layout,
     .default_strategy = "merge",
+    .commits_each_statement = true,
     .check = check_config,
     .snapshot_merges = true,
     .merge = {.settings = MERGE_PLAIN, .null_keys = NULL_KEYS_MATCH_BY_FLAG},

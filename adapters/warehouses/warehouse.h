@@ -169,6 +169,7 @@ typedef struct Warehouse {
     MergeRules merge;
     bool snapshot_merges;        /* a snapshot is written by one MERGE; else by an update and an insert */
     bool table_is_dest_alias;    /* in predicates, its own name and DEST_ALIAS mean the same */
+    bool commits_each_statement; /* so a model that fails keeps what its pre-hooks and earlier statements did */
     bool declares_max_partition; /* _dbt_max_partition */
     bool casts_retyped_columns;  /* sync_all_columns casts the old values; else it assigns them, which can fail */
     int64_t widened_text_size;   /* the length that `text` is taken to have when a column is widened; 0 for no limit */

@@ -48,10 +48,20 @@ int64_t budget_sent(const Budget *budget)
     return budget->meter.statements - budget->meter.entries;
 }
 
+int64_t budget_listed(const Budget *budget, const Strings *listing, const Quote *quote)
+{
+    return (int64_t)listing->count + quote->unlisted + budget_sent(budget);
+}
+
 void budget_add_round(Budget *budget, bool is_main, int64_t playing, int64_t models, Size read)
 {
     LIST_PUSH(budget->arena, &budget->rounds,
-              (RoundPrice){playing, is_main ? COMPARING_MAIN : COMPARING_OTHER, models, read});
+              (RoundPrice){playing, is_main ? COMPARING_MAIN : COMPARING_OTHER, models, read, false});
+}
+
+void budget_add_drills(Budget *budget, int64_t statements, Size read)
+{
+    LIST_PUSH(budget->arena, &budget->rounds, (RoundPrice){.playing = statements, .read = read, .of_drills = true});
 }
 
 static int64_t statements_from(const Budget *budget, size_t first)
@@ -82,12 +92,15 @@ Price budget_price(const Budget *budget, const Quote *quote, bool diagnoses)
 {
     Size read = read_from(budget, 0);
     Price price = {.statements = budget->planning + statements_from(budget, 0) + OPENING_AND_CLOSING,
-                   .schedules = (int64_t)budget->rounds.count,
                    .rows_read = read.rows,
                    .bytes_read = read.bytes,
                    .basis = usage_basis_name(quote->basis),
                    .max_statements = budget->statements.most == NO_LIMIT ? 0 : budget->statements.most,
                    .max_bytes = budget->bytes.most == NO_LIMIT ? 0 : budget->bytes.most};
+    for (size_t i = 0; i < budget->rounds.count; i++) {
+        price.schedules += !budget->rounds.items[i].of_drills;
+    }
+    price.of_drills = !price.schedules;
     for (size_t i = 0; diagnoses && i < budget->rounds.count; i++) {
         int64_t ceiling = budget->given.statements
                               ? budget->given.statements - price.statements + statements_from(budget, 1)
@@ -154,6 +167,15 @@ void budget_begin_diagnosis(Budget *budget, Outlook outlook)
             (Limit){meter->statements + ceiling,
                     arena_printf(budget->arena, "its ceiling of %s, which --max-statements replaces",
                                  text_count(budget->arena, ceiling, "statement"))};
+    }
+}
+
+void budget_begin_drills(Budget *budget, int64_t models)
+{
+    budget->approved = true;
+    budget->meter.statement_limit = budget->statements;
+    if (budget->statements.most != NO_LIMIT) {
+        budget->meter.statement_limit.most -= CONCLUDING * models;
     }
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     int64_t comparing; /* each model */
     int64_t models;
     Size read;
+    bool of_drills; /* and of no schedule */
 } RoundPrice;
 
 typedef struct {
@@ -30,9 +31,12 @@ void budget_open(Budget *budget, Arena *arena, Db *db, Ceiling given);
 bool budget_has_limit(const Budget *budget);
 /* The statements so far that a dry run sends too, so that both come to one price. */
 int64_t budget_sent(const Budget *budget);
+/* What the plans that were only listed have come to so far. */
+int64_t budget_listed(const Budget *budget, const Strings *listing, const Quote *quote);
 
 /* `playing` is the statements of the listed plays. */
 void budget_add_round(Budget *budget, bool is_main, int64_t playing, int64_t models, Size read);
+void budget_add_drills(Budget *budget, int64_t statements, Size read);
 Price budget_price(const Budget *budget, const Quote *quote, bool diagnoses);
 /* Refuses a price that is over. */
 MUST_CHECK bool budget_approve(Budget *budget, const Dialect *dialect, const Quote *quote, Error *err);
@@ -46,6 +50,9 @@ typedef struct {
 } Outlook;
 
 void budget_begin_diagnosis(Budget *budget, Outlook outlook);
+/* Drills get all that is left, but for what it takes to conclude. They need no approved price, since each that ends
+ * is an answer. budget_end_diagnosis ends them too. */
+void budget_begin_drills(Budget *budget, int64_t models);
 void budget_end_diagnosis(Budget *budget);
 /* Gives an ERROR_BUDGET its next step. Returns false. */
 bool budget_hint(Error *err);

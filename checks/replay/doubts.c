@@ -13,6 +13,7 @@ typedef struct {
     const Trial *trial;
     const ModelCheck *check;
     ModelReport *report;
+    StandIns stand_ins;
 } Doubter;
 
 DoubtConcern doubt_concern(const ScopeEntry *doubt)
@@ -47,6 +48,21 @@ static bool validity_is_arrival(const Vertex *snapshot)
     return text_equal(config_text(snapshot->node, "strategy"), "check") && !config_text(snapshot->node, "updated_at");
 }
 
+static void doubt_assumed(const Doubter *doubter, const Vertex *input, const char *next_step)
+{
+    const StandIn *stand_in = stand_in_for(doubter->stand_ins, input);
+    if (stand_in && !stand_in->flaw) {
+        doubt_add(doubter->arena, doubter->report, "drilled", NULL, "%s", stand_in->scope);
+        return;
+    }
+    const char *consequence =
+        doubter->trial->round->check->drills.count ? ""
+        : stand_in ? arena_printf(doubter->arena, ", and the late drill cannot stand in, since %s", stand_in->flaw)
+                   : ", and late rows cannot show";
+    doubt_add(doubter->arena, doubter->report, "assumed_on_time", next_step,
+              "%s has no load time, so its rows are taken to arrive at their event time%s", input->label, consequence);
+}
+
 static void doubt_load_time(const Doubter *doubter, const Vertex *input, bool driving)
 {
     static const char *const WHY[] = {[ARRIVAL_STAMP] = "which the legacy filter compares with its own load stamp",
@@ -55,9 +71,7 @@ static void doubt_load_time(const Doubter *doubter, const Vertex *input, bool dr
     const Source *source = &input->source;
     const char *next_step = driving ? name_load_time(doubter, input) : NULL;
     if (source->arrival == ARRIVAL_ASSUMED) {
-        doubt_add(doubter->arena, doubter->report, "assumed_on_time", next_step,
-                  "%s has no load time, so its rows are taken to arrive at their event time, and late rows cannot show",
-                  input->label);
+        doubt_assumed(doubter, input, next_step);
     } else if (driving && source->untimed) {
         doubt_add(doubter->arena, doubter->report, "assumed_on_time", next_step,
                   "%s has no load time and no event time, so its rows are taken to be always there, and late rows "
@@ -347,9 +361,9 @@ static bool doubt_runs(const Doubter *doubter, Error *err)
     return true;
 }
 
-bool doubts_collect(Replay *replay, const Trial *trial, const ModelCheck *check, Error *err)
+bool doubts_collect(Replay *replay, const Trial *trial, const ModelCheck *check, StandIns stand_ins, Error *err)
 {
-    Doubter doubter = {replay, replay->arena, trial, check, check->report};
+    Doubter doubter = {replay, replay->arena, trial, check, check->report, stand_ins};
     const Comparison *comparison = check->report->comparison;
     if (comparison && !comparison->legacy_rows && !comparison->microbatch_rows) {
         doubt_add(replay->arena, check->report, "empty", "Check the run times, the load columns and any --history.",

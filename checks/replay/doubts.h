@@ -3,9 +3,12 @@
 #define CHECKS_REPLAY_DOUBTS_H
 
 #include "checks/replay/trial.h"
+#include "checks/replay/untimed.h"
 
-/* Adds them to the scope of the check's report, with the findings that go with some. */
-MUST_CHECK bool doubts_collect(Replay *replay, const Trial *trial, const ModelCheck *check, Error *err);
+/* Adds them to the scope of the check's report, with the findings that go with some. `stand_ins` are for the
+ * inputs that have no load time. */
+MUST_CHECK bool doubts_collect(Replay *replay, const Trial *trial, const ModelCheck *check, StandIns stand_ins,
+                               Error *err);
 
 typedef enum {
     DOUBT_OF_TIMING,     /* when rows arrived */

@@ -1,6 +1,7 @@
 #include "checks/replay/record.h"
 
 #include "base/secret.h"
+#include "verdict/doubts.h"
 #include "verdict/status.h"
 
 int64_t record_batches(const Plan *plan, const Version *version)
@@ -13,7 +14,7 @@ int64_t record_batches(const Plan *plan, const Version *version)
     return batches;
 }
 
-bool record_failed_parent(const Vertex *failed, Error *err)
+static bool record_failed_parent(const Vertex *failed, Error *err)
 {
     if (failed->unreached) {
         Arena arena = {0};
@@ -24,6 +25,27 @@ bool record_failed_parent(const Vertex *failed, Error *err)
         arena_release(&arena);
     }
     return false;
+}
+
+bool round_has_built(const Round *round, const TestedModel *tested, bool *broken, Error *err)
+{
+    const Vertex *models[] = {tested->legacy.vertex, tested->microbatch.vertex};
+    for (size_t i = 0; i < COUNT_OF(models); i++) {
+        if (!playback_check(round->played, models[i], err)) {
+            *broken = i > 0;
+            return record_failed_parent(journal_log(&round->played->journal, models[i])->failed, err);
+        }
+    }
+    return true;
+}
+
+void record_problem(Arena *arena, const Error *problem, bool broken, ModelReport *model)
+{
+    if (model->unchanged && !broken) {
+        doubts_leave_unchecked(arena, model, error_text(arena, problem), problem->hint[0] ? problem->hint : NULL);
+    } else {
+        model_report_fail(arena, model, problem);
+    }
 }
 
 static void record_inputs(Arena *arena, const Version *version, Strings *listed, EvidenceTable *table)
@@ -245,23 +267,21 @@ static void take_findings(Arena *arena, const ModelReport *found, ModelReport *m
     }
 }
 
-bool record_trial(Replay *replay, const Trial *trial, const Trial *early, ModelReport *model, Error *err)
+void record_round(Replay *replay, const Round *round, const TestedModel *tested, ModelReport *model)
 {
     Arena *arena = replay->arena;
-    const TestedModel *tested = trial->tested;
-    const Plan *plan = &trial->round->played->plan;
-    const ScratchOptions *scratch = &trial->round->check->scratch;
+    const Plan *plan = &round->played->plan;
+    Strings *listing = round->check->scratch.listing;
     model->replay = ARENA_NEW(arena, ReplayRecord);
     *model->replay = (ReplayRecord){
         .legacy = tested->legacy.vertex->node->name,
         .microbatch = tested->microbatch.vertex->node->name,
-        .runs = trial->round->schedule->runs,
+        .runs = round->schedule->runs,
         .cutover = plan_cutover(plan),
         .batches = plan_batches(plan, tested->microbatch.vertex),
         .inputs = {.key = "inputs",
                    .title = "Inputs",
                    .columns = strings_split(arena, "input role form loaded_at removed_at", ' ')},
-        .real = trial->real,
     };
     Strings listed = {0};
     record_inputs(arena, &tested->microbatch, &listed, &model->replay->inputs);
@@ -270,21 +290,29 @@ bool record_trial(Replay *replay, const Trial *trial, const Trial *early, ModelR
     if (plan_cutover(plan) != NO_INSTANT) {
         note_new_tables(arena, &tested->microbatch, model);
     }
+    if (listing) { /* models that are played together have one list, which the first of them shows */
+        model->replay->statements = *listing;
+        for (size_t i = 0; i < listing->count; i++) {
+            listing->items[i] = secret_scrub(arena, listing->items[i]);
+        }
+        *listing = (Strings){0};
+    }
+}
+
+bool record_trial(Replay *replay, const Trial *trial, const Trial *early, ModelReport *model, Error *err)
+{
+    Arena *arena = replay->arena;
+    const ScratchOptions *scratch = &trial->round->check->scratch;
+    record_round(replay, trial->round, trial->tested, model);
+    model->replay->real = trial->real;
     take_findings(arena, &trial->report, model);
     note_schedules(arena, trial, model);
-    note_updates_in_place(arena, &tested->microbatch, model);
+    note_updates_in_place(arena, &trial->tested->microbatch, model);
     if (trial->real) {
         note_real_table(arena, trial->real, model);
     }
     if (early) {
         add_early_warnings(arena, early, model);
-    }
-    if (scratch->listing) { /* models that are played together have one list, which the first of them shows */
-        model->replay->statements = *scratch->listing;
-        for (size_t i = 0; i < scratch->listing->count; i++) {
-            scratch->listing->items[i] = secret_scrub(replay->arena, scratch->listing->items[i]);
-        }
-        *scratch->listing = (Strings){0};
     }
     return !scratch->keep || scratch->listing || keep_tables(replay, trial, model->replay, err);
 }

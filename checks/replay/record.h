@@ -8,7 +8,11 @@
 MUST_CHECK bool record_trial(Replay *replay, const Trial *trial, const Trial *early, ModelReport *model, Error *err);
 /* The batches of a version and of all that is played for it. */
 int64_t record_batches(const Plan *plan, const Version *version);
-/* Adds to the error of a parent that failed how to do without playing it. Returns false. */
-bool record_failed_parent(const Vertex *failed, Error *err);
+/* Fails where a version did, and says how to do without a parent that failed. *broken: only the new one did. */
+MUST_CHECK bool round_has_built(const Round *round, const TestedModel *tested, bool *broken, Error *err);
+/* For a model that cannot be played. `broken`: that is a fault of the new side alone. */
+void record_problem(Arena *arena, const Error *problem, bool broken, ModelReport *model);
+/* The part of that which says what was played. */
+void record_round(Replay *replay, const Round *round, const TestedModel *tested, ModelReport *model);
 
 #endif

@@ -1,12 +1,14 @@
 /* One replay from request to verdict:
  *
- *     graph -> schedules -> price -> for each: plan, play, compare, diagnose -> record -> gate -> doubts */
+ *     graph -> schedules -> price -> for each: plan, play, compare, diagnose -> drills -> record -> gate -> doubts */
 #include "checks/replay/replay.h"
 
 #include "checks/diagnose/chain.h"
 #include "checks/replay/doubts.h"
+#include "checks/replay/drill_check.h"
 #include "checks/replay/fingerprints.h"
 #include "checks/replay/migration_cost.h"
+#include "checks/replay/outage_tolerance.h"
 #include "checks/replay/record.h"
 #include "verdict/doubts.h"
 
@@ -17,6 +19,8 @@ typedef struct {
     const Trial *main;
     const Trial *shown; /* the first that failed, else the main one */
     const Trial *early; /* one that failed only at the very start of a batch; or NULL */
+    StandIns stand_ins;
+    const Drilled *outage; /* or NULL */
     const Error *problem;
     bool partly_tried; /* it failed, and the search for later rows that need a longer lookback did not end */
     bool broken;       /* the problem is that only its new side fails, or that the budget is spent */
@@ -85,18 +89,6 @@ static bool play_round(Proceedings *proceedings, Round *round, Error *err)
     return ok || err->kind == ERROR_BUDGET;
 }
 
-static bool check_built(const Round *round, Standing *standing, Error *err)
-{
-    const Vertex *models[] = {standing->tested->legacy.vertex, standing->tested->microbatch.vertex};
-    for (size_t i = 0; i < COUNT_OF(models); i++) {
-        if (!playback_check(round->played, models[i], err)) {
-            standing->broken = i > 0;
-            return record_failed_parent(journal_log(&round->played->journal, models[i])->failed, err);
-        }
-    }
-    return true;
-}
-
 static void weigh(Standing *standing, const Trial *trial)
 {
     SchedulePurpose purpose = trial->round->schedule->purpose;
@@ -141,7 +133,7 @@ static bool judge_round(Proceedings *proceedings, Round *round, bool *again, Err
             continue;
         }
         round->outlook.models--;
-        if (!check_built(round, standing, err) ||
+        if (!round_has_built(round, standing->tested, &standing->broken, err) ||
             !trial_run(replay, round, standing->tested, standing->check, &trials[i], err)) {
             trials[i] = NULL;
             if (!give_up(replay, standing, err)) {
@@ -194,8 +186,7 @@ static int64_t open_round(Proceedings *proceedings, const Schedule *schedule)
 static int64_t statements_listed(const Proceedings *proceedings)
 {
     const Strings *listing = proceedings->check->scratch.listing;
-    return listing ? (int64_t)listing->count + proceedings->replay->quote.unlisted + budget_sent(proceedings->budget)
-                   : 0;
+    return listing ? budget_listed(proceedings->budget, listing, &proceedings->replay->quote) : 0;
 }
 
 static bool try_round(Proceedings *proceedings, Round *round, Error *err)
@@ -209,6 +200,49 @@ static bool try_round(Proceedings *proceedings, Round *round, Error *err)
         }
     }
     return true;
+}
+
+static bool drill_untimed(Proceedings *proceedings, Error *err)
+{
+    Replay *replay = proceedings->replay;
+    Drilling drilling = drilling_open(replay, proceedings->check, proceedings->schedules, proceedings->budget);
+    LIST(Standing *) drilled = {0};
+    for (size_t i = 0; i < proceedings->standings.count; i++) {
+        Standing *standing = &proceedings->standings.items[i];
+        if (!standing->problem && !standing->check->assume_on_time && untimed_has_inputs(standing->tested)) {
+            drilling_add(&drilling, standing->tested, standing->check);
+            LIST_PUSH(replay->arena, &drilled, standing);
+        }
+    }
+    StandIns *stand_ins = ARENA_ARRAY(replay->arena, StandIns, drilled.count + 1);
+    if (drilled.count && !drilling_play(&drilling, untimed_drill, stand_ins, err)) {
+        return false;
+    }
+    for (size_t i = 0; i < drilled.count; i++) {
+        drilled.items[i]->stand_ins = stand_ins[i];
+    }
+    return true;
+}
+
+/* It only informs, so it gets what a diagnosis would. Children come first, since their plays build their parents. */
+static bool drill_outages(Proceedings *proceedings, Error *err)
+{
+    Replay *replay = proceedings->replay;
+    Field field = {0};
+    for (size_t i = proceedings->standings.count; !field.failed && i-- > 0;) {
+        Standing *standing = &proceedings->standings.items[i];
+        if (standing->problem || !standing->main || !outage_tolerance_applies(standing->main)) {
+            continue;
+        }
+        if (!field.replay) {
+            budget_begin_diagnosis(proceedings->budget, (Outlook){.played = standing->main->round->outlook.played});
+            field_open_after(&field, replay, proceedings->schedules, standing->main->round->played);
+        }
+        standing->outage = outage_tolerance_drill(&field, standing->tested, standing->check);
+    }
+    budget_end_diagnosis(proceedings->budget);
+    *err = field.failed ? field.err : *err;
+    return !field.failed || field.err.kind == ERROR_BUDGET;
 }
 
 static bool try_schedules(Proceedings *proceedings, Error *err)
@@ -231,7 +265,7 @@ static bool try_schedules(Proceedings *proceedings, Error *err)
                              replay->quote.read);
         }
     }
-    return true;
+    return drill_untimed(proceedings, err) && (!proceedings->check->diagnose || drill_outages(proceedings, err));
 }
 
 /* Goes through every schedule as --dry-run does, for the price alone. What is wrong with a model shows in the real
@@ -321,15 +355,16 @@ static bool conclude(Proceedings *proceedings, const Standing *standing, Error *
                      "%s changed during the replay, so the runs were played again from a copy.",
                      strings_join(replay->arena, changed, " and "));
     }
-    if (standing->problem && report->unchanged && !standing->broken) {
-        doubts_leave_unchecked(replay->arena, report, error_text(replay->arena, standing->problem),
-                               standing->problem->hint[0] ? standing->problem->hint : NULL);
-    } else if (standing->problem) {
-        model_report_fail(replay->arena, report, standing->problem);
+    if (standing->problem) {
+        record_problem(replay->arena, standing->problem, standing->broken, report);
     } else if (!record_trial(replay, standing->shown, standing->early, report, err) ||
-               !doubts_collect(replay, standing->shown, standing->check, err)) {
+               !doubts_collect(replay, standing->shown, standing->check, standing->stand_ins, err)) {
         return false;
     } else {
+        untimed_record(replay->arena, standing->tested, standing->stand_ins, report);
+        if (outage_tolerance_applies(standing->shown)) {
+            outage_tolerance_record(replay->arena, standing->tested, standing->outage, report);
+        }
         record_cost(proceedings, standing, report);
     }
     gate_apply(replay->arena, standing->check->gate, report);
@@ -351,6 +386,9 @@ static bool proceed(Proceedings *proceedings, Error *err)
     int64_t opening = budget_sent(proceedings->budget);
     if (!replay_prepare(replay, err)) {
         return false;
+    }
+    if (proceedings->check->drills.count) {
+        return drill_check(replay, proceedings->check, proceedings->budget, err);
     }
     for (size_t i = 0; i < replay->graph.tested.count; i++) {
         const TestedModel *tested = &replay->graph.tested.items[i];

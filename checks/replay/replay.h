@@ -19,6 +19,7 @@ typedef struct {
     ScratchOptions scratch;   /* with a listing for --dry-run */
     Ceiling ceiling;          /* as the user gave it */
     bool diagnose;
+    Strings drills; /* by name, to be played in place of the replay; or empty */
 } ReplayCheck;
 
 /* Fills each model's report, with the gate and the doubts applied. A failure becomes the error of the models that it

@@ -1,7 +1,5 @@
 #include "checks/replay/trial.h"
 
-#include "checks/compare/sql.h"
-#include "checks/diagnose/outage.h"
 #include "checks/replay/column_order.h"
 #include "checks/replay/real_table.h"
 #include "verdict/status.h"
@@ -187,11 +185,8 @@ static bool diagnose(Hearing *hearing, Error *err)
         trial->report.verdict == VERDICT_IDENTICAL || gate->accepted_codes.count || gate->max_diff || gate->baseline;
     budget_begin_diagnosis(round->budget, outlook);
     trial->cut_short = !causes_find(lab, &search, &trial->report, &trial->mends, err);
-    outage_tolerance(lab, compare_event(lab->sql, &trial->plan, SIDE_LEGACY), search.experiment && !trial->cut_short,
-                     &trial->report);
     budget_end_diagnosis(round->budget);
-    *err = lab->err;
-    return !lab->failed || lab_forgive(lab) || err->kind == ERROR_BUDGET;
+    return !trial->cut_short || err->kind == ERROR_BUDGET;
 }
 
 static void note_outcome(Arena *arena, Trial *trial, Gate gate)

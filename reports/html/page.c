@@ -1,6 +1,7 @@
 /* One file that needs no network. All of it reads without its script, which only zooms, sorts, filters and copies. */
 #include "base/assets.h"
 #include "reports/cost.h"
+#include "reports/drills.h"
 #include "reports/formats.h"
 #include "reports/html/parts.h"
 
@@ -106,8 +107,10 @@ static void add_model_body(Text *out, const ModelReport *model)
     if (model->volume) {
         html_volume(out, model->volume);
     }
+    html_drills(out, model);
     html_findings(out, model);
     html_notes(out, model->notes);
+    html_drill_plays(out, model);
     if (model->comparison) {
         html_comparison_details(out, model->comparison);
     }
@@ -215,7 +218,7 @@ static void add_verdict(Text *out, const Report *report)
     text_addf(out, "<header class=\"top\"><p class=\"brand\"><b>batchproof</b> %s<time>%.16s UTC</time></p>\n",
               report->command, instant_plain(arena, report->started));
     bool reserved = count_verdict(report, VERDICT_NEEDS_WORK) || count_verdict(report, VERDICT_DIFFERENT) ||
-                    count_verdict(report, VERDICT_UNSUITABLE);
+                    count_verdict(report, VERDICT_UNSUITABLE) || count_models_behind(report);
     Tone tone = tone_of_report(report);
     markup_element(out, "h1", html_tone(tone == TONE_GOOD && reserved ? TONE_CAUTION : tone),
                    phrase_headline(arena, report));

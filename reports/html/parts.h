@@ -24,6 +24,10 @@ void html_findings(Text *out, const ModelReport *model);
 void html_comparison_summary(Text *out, const Comparison *comparison);
 void html_comparison_details(Text *out, const Comparison *comparison);
 
+/* drills.c: likewise. */
+void html_drills(Text *out, const ModelReport *model);
+void html_drill_plays(Text *out, const ModelReport *model);
+
 /* volume.c */
 void html_volume(Text *out, const VolumeRecord *volume);
 

@@ -16,7 +16,7 @@
 
 typedef struct {
     Invocation *invocation;
-    bool audits;
+    ReplayKind kind;
     ChangeSet set;
     TaskGroups groups;
     Arena *arenas; /* one for each group */
@@ -67,7 +67,7 @@ static void flag_unreplayed_changes(Arena *arena, const ChangeSet *set, Task *ta
 static bool audit_task(const Crew *crew, Arena *arena, Task *task, Db *db, Error *err)
 {
     const Workspace *workspace = &crew->set.workspace;
-    bool reported = crew->audits && !task->report.unchanged;
+    bool reported = crew->kind == REPLAY_AUDITED && !task->report.unchanged;
     ModelReport unreported = {0};
     AuditRequest audit = {.project = workspace->project,
                           .model = task->after,
@@ -102,7 +102,8 @@ static void run_group(const Crew *crew, Arena *arena, Tasks tasks, Db *db)
                      .microbatch_project = set->workspace.project,
                      .deferred = option_given(&crew->invocation->arguments, OPTION_DEFER) ? set->state : NULL,
                      .shares_flags = true,
-                     .shows_progress = crew->threads == 1};
+                     .shows_progress = crew->threads == 1,
+                     .drills = crew->kind == REPLAY_DRILLS};
     for (size_t i = 0; i < tasks.count; i++) {
         Task *task = tasks.items[i];
         Error err = {0};
@@ -198,10 +199,10 @@ static void run_groups(Crew *crew)
     }
 }
 
-bool change_replay_run(Invocation *invocation, bool audits, Error *err)
+bool change_replay_run(Invocation *invocation, ReplayKind kind, Error *err)
 {
     Arena *arena = invocation->arena;
-    Crew crew = {.invocation = invocation, .audits = audits};
+    Crew crew = {.invocation = invocation, .kind = kind};
     bool ok = change_set_find(invocation, &crew.set, err);
     if (ok && crew.set.tasks.count) {
         crew.groups = task_groups(arena, &crew.set, &invocation->arguments);

@@ -4,8 +4,13 @@
 
 #include "cli/command.h"
 
-/* Fills the invocation's report, and goes on past a model that fails. With `audits`, each changed model is audited too.
- */
-MUST_CHECK bool change_replay_run(Invocation *invocation, bool audits, Error *err);
+typedef enum {
+    REPLAY_PLAIN,
+    REPLAY_AUDITED, /* each changed model is audited too */
+    REPLAY_DRILLS,  /* in place of the replay */
+} ReplayKind;
+
+/* Fills the invocation's report, and goes on past a model that fails. */
+MUST_CHECK bool change_replay_run(Invocation *invocation, ReplayKind kind, Error *err);
 
 #endif

@@ -42,6 +42,7 @@ extern const Command DEMO_COMMAND;
 extern const Command AUDIT_COMMAND;
 extern const Command CONVERT_COMMAND;
 extern const Command REPLAY_COMMAND;
+extern const Command DRILL_COMMAND;
 extern const Command COMPARE_COMMAND;
 extern const Command VOLUME_COMMAND;
 extern const Command CHECK_COMMAND;

@@ -1,5 +1,6 @@
 #include "adapters/dialect.h"
 #include "adapters/warehouses/warehouse.h"
+#include "checks/drills/drills.h"
 #include "cli/options.h"
 
 static Strings failing_severities(Arena *arena)
@@ -121,6 +122,7 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_BASELINE] = {.name = "baseline", .type = TYPE_FILE, .placeholder = "REPORT.json", .group = GROUP_GATE,
         .help = "Fail only on findings that are new or worse since this report."},
 
+    [OPTION_ONLY] = {.name = "only", .type = TYPE_CHOICE, .choices = drill_names, .placeholder = "NAME", .repeats = true},
     [OPTION_THREADS] = {.name = "threads", .type = TYPE_INTEGER, .least = 1, .most = 256, .placeholder = "N"},
     [OPTION_SUM] = {.name = "sum", .type = TYPE_TEXT, .placeholder = "COLUMN"},
     [OPTION_PERIOD] = {.name = "period", .type = TYPE_CHOICE, .choices = volume_periods, .placeholder = "PERIOD"},

@@ -1,15 +1,17 @@
 #include "cli/replay_job.h"
 
 #include "base/zone.h"
+#include "checks/drills/drills.h"
 #include "checks/replay/replay.h"
 #include "cli/comparison_flags.h"
 #include "cli/progress.h"
 
 /* The experiments come after the planned steps, and their number is not known. */
-static void show_progress(int64_t done, int64_t total)
+static void show_progress(bool drills, int64_t done, int64_t total)
 {
     bool planned = done <= total;
-    progress_show(planned ? "Replaying" : "Finding causes", planned ? done : done % (total + 1), total);
+    const char *task = drills ? "Drilling" : planned ? "Replaying" : "Finding causes";
+    progress_show((void *)task, planned ? done : done % (total + 1), total);
 }
 
 static bool read_cron(Arena *arena, const Arguments *arguments, const Cron **out, Error *err)
@@ -97,6 +99,19 @@ static Ceiling read_ceiling(const ReplayJob *job)
     return ceiling;
 }
 
+/* In the order of the report, whatever that of the flags. */
+static Strings read_drills(Arena *arena, const Arguments *arguments)
+{
+    Strings all = drill_names(arena);
+    Strings wanted = {0};
+    for (size_t i = 0; i < all.count; i++) {
+        if (!option_given(arguments, OPTION_ONLY) || strings_contain(arguments->values[OPTION_ONLY], all.items[i])) {
+            LIST_PUSH(arena, &wanted, all.items[i]);
+        }
+    }
+    return wanted;
+}
+
 void replay_job_run(Arena *arena, const ReplayJob *job)
 {
     const Arguments *arguments = job->models.items[0].arguments;
@@ -124,7 +139,8 @@ void replay_job_run(Arena *arena, const ReplayJob *job)
                                      .keep = option_given(arguments, OPTION_KEEP),
                                      .listing = option_given(arguments, OPTION_DRY_RUN) ? &statements : NULL},
                          .ceiling = read_ceiling(job),
-                         .diagnose = !option_given(arguments, OPTION_NO_DIAGNOSE)};
+                         .diagnose = !option_given(arguments, OPTION_NO_DIAGNOSE),
+                         .drills = job->drills ? read_drills(arena, arguments) : (Strings){0}};
     Replay *replay = ARENA_NEW(arena, Replay);
     replay->arena = arena;
     replay->db = job->db;

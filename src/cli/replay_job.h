@@ -1,4 +1,4 @@
-/* One replay as the flags describe it, for `replay`, `check` and `demo`. */
+/* One replay as the flags describe it, for `replay`, `drill`, `check` and `demo`. */
 #ifndef CLI_REPLAY_JOB_H
 #define CLI_REPLAY_JOB_H
 
@@ -25,6 +25,7 @@ typedef struct {
     /* The flags serve several models, so one that names another's input or column is no error. */
     bool shares_flags;
     bool shows_progress;
+    bool drills; /* in place of the replay */
 } ReplayJob;
 
 /* Fills each model's report, and applies its gate. A failure becomes the model's error. Jobs may run in several

@@ -9,9 +9,7 @@ static long long seconds(int64_t duration)
     return (long long)floor_divide(duration, SECOND);
 }
 
-/* Runs `select COLUMNS from (each row's epochs: bp_loaded of `time`, and bp_event) REST`. */
-static bool ask(Replay *replay, const Vertex *input, TimeColumn time, const char *columns, const char *rest, Rows *out,
-                Error *err)
+bool arrivals_ask(Replay *replay, const Vertex *input, const InputQuery *query, Rows *out, Error *err)
 {
     Sql sql = db_sql(replay->db, replay->arena);
     const Source *source = &input->source;
@@ -22,12 +20,22 @@ static bool ask(Replay *replay, const Vertex *input, TimeColumn time, const char
     bool ok = from || moment_input(&moment, input, &from, err);
     if (ok) {
         const char *event = source->event.sql ? sql_epoch(sql, source->event.sql, source->event.kind) : "0";
-        const char *query = arena_printf(
-            sql.arena, "select %s from (select %s as bp_loaded, %s as bp_event from %s as t) as t %s", columns,
-            sql_epoch(sql, time.sql, time.kind), event, sql_whole_table(sql, from, source->columns), rest);
-        ok = db_query_read_only(replay->db, sql.arena, query, out, err);
+        const char *rows =
+            arena_printf(sql.arena, "select %s as bp_loaded, %s as bp_event%s%s from %s as t%s%s",
+                         sql_epoch(sql, query->time.sql, query->time.kind), event, query->extras ? ", " : "",
+                         query->extras ? query->extras : "", sql_whole_table(sql, from, source->columns),
+                         query->condition ? " where " : "", query->condition ? query->condition : "");
+        ok = db_query_read_only(
+            replay->db, sql.arena,
+            arena_printf(sql.arena, "select %s from (%s) as t %s", query->columns, rows, query->rest), out, err);
     }
     return session_end_step(moment.session, ok ? err : &later) && ok;
+}
+
+static bool ask(Replay *replay, const Vertex *input, TimeColumn time, const char *columns, const char *rest, Rows *out,
+                Error *err)
+{
+    return arrivals_ask(replay, input, &(InputQuery){.columns = columns, .time = time, .rest = rest}, out, err);
 }
 
 static bool add_loads(Replay *replay, const Vertex *input, Arrivals *arrivals, Error *err)

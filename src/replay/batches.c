@@ -261,7 +261,7 @@ static bool run_alone(const Run *run, Window span, int64_t index, Error *err)
     Window batch = part_of(run, span, index, 1);
     bool gauged = run->gauged && batch_count(run->config.batch_size, span) - index <= MOST_GAUGED_BATCHES;
     return check_limit(run, ++run->log->unspanned, err) &&
-           step_run(run, (Step){&batch, &batch, index == 0, batch.end >= span.end, gauged}, err);
+           step_run(run, (Step){&batch, &batch, index == 0, batch.end >= span.end, .gauged = gauged}, err);
 }
 
 bool batches_run(const Run *run, Window span, Error *err)

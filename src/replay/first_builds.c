@@ -23,6 +23,11 @@ static bool bears_on_first_build(const Edit *edit, const Vertex *vertex)
     case EDIT_NEW_ROWS_ONLY:
     case EDIT_SOURCES_UNTIL:
     case EDIT_LEAVE_OUT:
+    case EDIT_DELAYED:
+    case EDIT_RESENT:
+    case EDIT_DELETED:
+    case EDIT_FIRST_BATCH_FAILS: /* only a run that finds a table is made to fail */
+    case EDIT_SECOND_BATCH_FAILS:
         return false;
     case EDIT_NO_PREDICATES:
     case EDIT_KEY:
@@ -51,7 +56,7 @@ static bool has_edits_of(const Plan *plan, const Plan *other, const Vertex *vert
 static bool same_sight(Sight a, Sight b)
 {
     return a.loaded_by == b.loaded_by && a.loaded_after == b.loaded_after && a.changed_by == b.changed_by &&
-           window_equal(a.left_out, b.left_out);
+           window_equal(a.left_out, b.left_out) && !a.trouble.kind && !b.trouble.kind;
 }
 
 const bool *first_builds_share(const Replay *replay, FirstBuilds *builds, const Plan *plan)

@@ -41,6 +41,8 @@ typedef struct {
     Workload workload;
     const Vertex *failed; /* itself, or the parent for which dbt would skip it; or NULL */
     const Error *failure;
+    bool unfinished;         /* its last run was made to fail, or was skipped for a parent's that was */
+    Window owed;             /* then, the batch that alone failed; else empty */
     Strings skipped_writes;  /* of hooks and run_query, by their opening words */
     Strings skipped_on_this; /* those that may change its own rows, whole and without its name */
     Strings strangers;       /* tables of the project's that it looked at though they are not its inputs */

@@ -53,6 +53,18 @@ Plan plan_with_backfill(Arena *arena, Plan plan, const Vertex *model, Window bat
     return longer;
 }
 
+Plan plan_with_retry(Arena *arena, Plan plan, Instant at)
+{
+    Plan longer = {.edits = plan.edits};
+    for (size_t i = 0; i < plan.events.count; i++) {
+        LIST_PUSH(arena, &longer.events, plan.events.items[i]);
+        if (plan.events.items[i].kind == EVENT_RUN && plan.events.items[i].at == at) {
+            LIST_PUSH(arena, &longer.events, (Event){.kind = EVENT_RETRY, .at = at});
+        }
+    }
+    return longer;
+}
+
 bool plan_has_edit(const Plan *plan, const Edit *edit)
 {
     const Edit *own = plan_input_edit(plan, edit->kind, edit->model, edit->input);
@@ -159,6 +171,20 @@ const Vertex *plan_stand_in(const Plan *plan, const Vertex *vertex, Instant now)
     return plan_edit(plan, EDIT_OTHER_VERSION, vertex) && now >= plan_cutover(plan) ? vertex->twin : vertex;
 }
 
+static Trouble trouble_at(const Plan *plan, const Vertex *source, Instant now)
+{
+    const Edit *delayed = plan_edit(plan, EDIT_DELAYED, source);
+    const Edit *resent = plan_edit(plan, EDIT_RESENT, source);
+    const Edit *deleted = plan_edit(plan, EDIT_DELETED, source);
+    if (delayed && now > delayed->window.start) {
+        return (Trouble){now < delayed->number ? TROUBLE_ABSENT : TROUBLE_RESTAMPED, delayed->text, delayed->number};
+    }
+    if (resent && now >= resent->number) {
+        return (Trouble){TROUBLE_DOUBLED, resent->text, resent->number};
+    }
+    return deleted && now >= deleted->number ? (Trouble){TROUBLE_ABSENT, deleted->text, deleted->number} : (Trouble){0};
+}
+
 Sight plan_sight(const Plan *plan, const Vertex *source, Instant now)
 {
     Instant until = edited_number(plan, EDIT_SOURCES_UNTIL, source, INT64_MAX);
@@ -168,7 +194,8 @@ Sight plan_sight(const Plan *plan, const Vertex *source, Instant now)
                    .loaded_after =
                        plan_edit(plan, EDIT_NEW_ROWS_ONLY, source) ? plan_run_before(plan, now) : NO_INSTANT,
                    .changed_by = edited_number(plan, EDIT_CHANGED_BY, source, seen),
-                   .left_out = left_out ? left_out->window : (Window){0}};
+                   .left_out = left_out ? left_out->window : (Window){0},
+                   .trouble = trouble_at(plan, source, now)};
 }
 
 Window plan_span(const Plan *plan, const Vertex *model, const ModelConfig *config, Instant now, bool first_build)

@@ -11,10 +11,14 @@ enum {
     REPLAY_BATCH_LIMIT = 20000 /* of one model, that are not proven independent */
 };
 
+/* The time of something that does not happen. */
+#define NEVER INT64_MAX
+
 typedef enum {
     EVENT_RUN,      /* `dbt build`; before a cutover, of the old side alone */
     EVENT_CUTOVER,  /* each table of the new side starts as a copy of the old side's */
     EVENT_BACKFILL, /* one model's batches, as by --event-time-start and --event-time-end */
+    EVENT_RETRY,    /* `dbt retry`, straight after the run at the same time */
 } EventKind;
 
 typedef struct {
@@ -61,6 +65,15 @@ typedef enum {
     EDIT_READ_AS,       /* the query text stands for its table */
     EDIT_REORDERED,     /* every table gives its rows in the order of this number */
 
+    /* What befalls a source's rows that meet text, at the time number. Runs up to window.start know nothing of it. */
+    EDIT_DELAYED, /* they arrive no sooner */
+    EDIT_RESENT,  /* they arrive once more */
+    EDIT_DELETED,
+
+    /* The model's query fails in the run at number, and dbt skips its children. */
+    EDIT_FIRST_BATCH_FAILS,  /* dbt skips the others; a model without batches has only this one */
+    EDIT_SECOND_BATCH_FAILS, /* dbt goes on with the others */
+
     EDIT_CLOCK_LEAD, /* the clock runs number ahead, while the sources stay as they are */
 } EditKind;
 
@@ -87,6 +100,8 @@ Plan plan_with(Arena *arena, Plan plan, Edit edit);
 Plan plan_without(Arena *arena, Plan plan, EditKind kind);
 /* With a backfill after its last event. */
 Plan plan_with_backfill(Arena *arena, Plan plan, const Vertex *model, Window batches);
+/* With `dbt retry` after its run at `at`. */
+Plan plan_with_retry(Arena *arena, Plan plan, Instant at);
 bool plan_has_edit(const Plan *plan, const Edit *edit);
 bool plan_equal(const Plan *a, const Plan *b);
 

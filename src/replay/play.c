@@ -152,7 +152,7 @@ static bool build_or_copy(Play *play, const Vertex *vertex, const RunEvent *run,
     ModelTable *table = table_of(play, vertex);
     ModelLog *log = &play->playback->journal.logs[vertex->index];
     bool shared = play->first_builds && play->shares_first_build[vertex->index] && vertex->form != FORM_TABLE &&
-                  !run->backfill && run->at == play->request->plan.events.items[0].at;
+                  !run->backfill && !log->runs.count && run->at == play->request->plan.events.items[0].at;
     bool restored = false;
     table->db = replay_session(play->replay, vertex)->db;
     if (shared && !first_builds_restore(play->first_builds, vertex, table, log, &restored, err)) {
@@ -162,12 +162,33 @@ static bool build_or_copy(Play *play, const Vertex *vertex, const RunEvent *run,
                         (!shared || first_builds_keep(play->first_builds, vertex, table, log, err)));
 }
 
+static bool has_unfinished_parent(const Play *play, const Vertex *vertex, Instant now)
+{
+    for (size_t i = 0; vertex->form != FORM_IN_PLACE && i < vertex->parents.count; i++) {
+        const Vertex *parent = plan_stand_in(&play->request->plan, vertex->parents.items[i].vertex, now);
+        if (play->playback->journal.logs[parent->index].unfinished) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* `dbt retry` runs what failed or was skipped: of a model with some batches done, only the others. */
 static void run_vertex(Play *play, const Vertex *vertex, const RunEvent *run)
 {
+    ModelLog *log = &play->playback->journal.logs[vertex->index];
+    if (run->is_retry && !log->unfinished) {
+        return;
+    }
+    Window owed = log->owed;
+    RunEvent own = *run;
+    own.backfill = run->is_retry && owed.start < owed.end ? &owed : run->backfill;
+    log->owed = (Window){0};
+    log->unfinished = !run->backfill && has_unfinished_parent(play, vertex, run->at);
     inherit_failure(play, vertex, run->at);
-    if (vertex_has_table(vertex) && !play->playback->journal.logs[vertex->index].failed) {
+    if (vertex_has_table(vertex) && !log->failed && !log->unfinished) {
         Error err = {0};
-        note_outcome(play, vertex, build_or_copy(play, vertex, run, &err), &err);
+        note_outcome(play, vertex, build_or_copy(play, vertex, &own, &err), &err);
     }
 }
 
@@ -204,10 +225,11 @@ static const char *random_uuid(Arena *arena)
 
 /* What the sides share comes first. The two then run at once, where each has a connection and needs nothing of the
  * other. */
-static void play_run(Play *play, Instant at)
+static void play_run(Play *play, Instant at, bool is_retry)
 {
     Replay *replay = play->replay;
-    RunEvent run = {.at = at, .invocation_id = random_uuid(replay->arena), .stopped = &play->stopped};
+    RunEvent run = {
+        .at = at, .invocation_id = random_uuid(replay->arena), .stopped = &play->stopped, .is_retry = is_retry};
     run.gauged = play->request->gauged_run && *play->request->gauged_run == at;
     Side borrowing = borrowing_side(&play->request->plan);
     Lane shared = {play, SIDE_BOTH, run};
@@ -288,9 +310,11 @@ bool play(Replay *replay, const PlayRequest *request, Playback **out, Error *err
     for (size_t i = 0; !play.stopped && i < request->plan.events.count; i++) {
         const Event *event = &request->plan.events.items[i];
         if (event->kind == EVENT_RUN) {
-            play_run(&play, event->at);
+            play_run(&play, event->at, false);
             play.stopped =
                 play.stopped || (watcher->after_run && !watcher->after_run(watcher->context, *out, event->at, err));
+        } else if (event->kind == EVENT_RETRY) {
+            play_run(&play, event->at, true);
         } else if (event->kind == EVENT_CUTOVER) {
             play_cutover(&play);
         } else if (play.cast.otherwise[event->model->index]) {

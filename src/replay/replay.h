@@ -16,7 +16,8 @@
 
 typedef struct {
     /* Called from any thread after each run or batch of a model; or NULL. */
-    void (*show)(int64_t done, int64_t total);
+    void (*show)(bool drills, int64_t done, int64_t total);
+    bool drills;
     atomic_int_fast64_t done;
     int64_t total; /* of the plan in hand, without its experiments */
 } Progress;

@@ -30,10 +30,46 @@ static bool run_unbatched(const Run *run, Error *err)
     return step_run(run, (Step){&whole, cut, .first = true, .last = true}, err);
 }
 
+static bool is_failed_by(const Run *run, EditKind kind)
+{
+    const Edit *failure = plan_edit(run->plan, kind, run->model);
+    return failure && failure->number == run->event->at && run->table->exists && !run->event->is_retry &&
+           !run->event->backfill;
+}
+
+static bool fail_at_once(const Run *run, Error *err)
+{
+    Window first = {0};
+    const Window *batch = run->config.microbatch ? &first : NULL;
+    if (batch) {
+        first =
+            batch_at(run->config.batch_size, plan_span(run->plan, run->model, &run->config, run->event->at, false), 0);
+    }
+    run->log->unfinished = true;
+    return step_run(run, (Step){batch, batch, .first = true, .fails = true}, err);
+}
+
+/* The pre-hooks go with the first batch, and the post-hooks with the last, which may be the one that fails. */
+static bool fail_second_batch(const Run *run, Window span, Error *err)
+{
+    Window failing = batch_at(run->config.batch_size, span, 1);
+    Run before = *run;
+    Run after = *run;
+    before.skips_post_hooks = after.skips_pre_hooks = true;
+    run->log->unfinished = true;
+    run->log->owed = failing;
+    return batches_run(&before, (Window){span.start, failing.start}, err) &&
+           step_run(run, (Step){&failing, &failing, .fails = true}, err) &&
+           (failing.end == span.end || batches_run(&after, (Window){failing.end, span.end}, err));
+}
+
 static bool run_by_config(Run *run, Error *err)
 {
     ModelTable *table = run->table;
     const RunEvent *event = run->event;
+    if (is_failed_by(run, EDIT_FIRST_BATCH_FAILS)) {
+        return fail_at_once(run, err);
+    }
     if (table->exists && run->model->form == FORM_INCREMENTAL && !run->gather && !event->backfill &&
         json_is_true(json_object_get(run->config.all, "full_refresh"))) {
         table->exists = false;
@@ -47,6 +83,9 @@ static bool run_by_config(Run *run, Error *err)
                                         : plan_span(run->plan, run->model, &run->config, event->at, entry.first_build);
     }
     LIST_PUSH(&run->session->memory, &run->log->runs, entry);
+    if (is_failed_by(run, EDIT_SECOND_BATCH_FAILS) && batch_count(run->config.batch_size, entry.batches) > 1) {
+        return fail_second_batch(run, entry.batches, err);
+    }
     return run->unbatched           ? run_unbatched(run, err)
            : run->config.microbatch ? batches_run(run, entry.batches, err)
                                     : step_run(run, (Step){.first = true, .last = true, .gauged = run->gauged}, err);

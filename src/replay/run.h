@@ -10,6 +10,7 @@ typedef struct {
     const Window *backfill;     /* the batches to run; NULL for an ordinary run */
     const atomic_bool *stopped; /* another thread has met an error that ends the play */
     bool gauged;                /* see workload.h */
+    bool is_retry;
 } RunEvent;
 
 /* Writes the model's table in the playback, and its log. */

@@ -157,6 +157,8 @@ bool schedules_choose(Replay *replay, Schedules *out, Error *err)
                   instant_iso(arena, runs.items[0]), instant_iso(arena, last_of(runs)));
         return error_hint(err, "Move --cutover, or give other run times.");
     }
+    out->calendar = chooser.calendar;
+    out->loads = chooser.arrivals.loads;
     replay->moving_vars = moving_vars_find(arena, &replay->graph, last_of(runs));
     return true;
 }

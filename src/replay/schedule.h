@@ -3,8 +3,9 @@
 #ifndef REPLAY_SCHEDULE_H
 #define REPLAY_SCHEDULE_H
 
+#include "replay/arrivals.h"
+#include "replay/cadence.h"
 #include "replay/plan.h"
-#include "replay/replay.h"
 
 typedef enum {
     SCHEDULE_MAIN,       /* as given, or over the newest rows */
@@ -19,6 +20,14 @@ typedef struct {
     int64_t lateness; /* the most by which a row that these runs see arrive is late, in whole periods */
 } Schedule;
 
+/* What bounds the choice of runs. */
+typedef struct {
+    Cadence cadence;
+    Window span;   /* in which runs may lie */
+    Instant begin; /* the earliest of the new side; NO_INSTANT where it has none */
+    int64_t reach; /* how far back its shortest lookback goes */
+} Calendar;
+
 typedef struct {
     LIST(Schedule) each; /* the main one first */
     Period period;       /* between runs, where nothing else says */
@@ -28,6 +37,8 @@ typedef struct {
     const Vertex
         *unmeasured;  /* an input whose late rows cannot be found, and that had loads before the runs; or NULL */
     int64_t unplayed; /* periods in which rows came beyond the lookback, and that no schedule covers */
+    Calendar calendar;
+    Loads loads; /* of the driving inputs, where they were measured */
 } Schedules;
 
 /* For the models under test that have no problem, of which there is at least one. */

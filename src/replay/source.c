@@ -1,6 +1,7 @@
 #include "replay/source.h"
 
 #include "adapters/sample.h"
+#include "model/names.h"
 
 static const char *compared(Sql sql, TimeColumn time, const char *comparison, Instant instant)
 {
@@ -12,18 +13,78 @@ static const char *null_or(Sql sql, TimeColumn time, const char *comparison, Ins
     return arena_printf(sql.arena, "(%s is null or %s)", time.sql, compared(sql, time, comparison, instant));
 }
 
-/* All columns, with `hidden` showing `otherwise` unless `shown` holds. */
-static const char *columns_hiding(Sql sql, Columns all, const char *hidden, const char *shown, const char *otherwise)
+static bool names_column(Sql sql, const char *expression, const Column *column)
+{
+    Tokens tokens = expression ? sql_code_tokens(sql.arena, &sql.dialect->lexicon, expression) : (Tokens){0};
+    for (size_t i = 0; i < tokens.count; i++) {
+        if (text_equal_folded(name_unquoted(sql.arena, token_text(sql.arena, tokens.items[i])), column->name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+Columns source_stamps(Sql sql, const Source *source)
+{
+    Columns stamps = {0};
+    for (size_t i = 0; i < source->columns.count; i++) {
+        const Column *column = &source->columns.items[i];
+        Role role = name_role(column->name);
+        bool may_hold_times = kind_is_time(column->kind) || kind_is_number(column->kind) || column->kind == KIND_TEXT ||
+                              column->kind == KIND_UNTYPED;
+        if (may_hold_times && !names_column(sql, source->event.sql, column) &&
+            (role == ROLE_LOAD_TIME || role == ROLE_UPDATE_TIME || names_column(sql, source->loaded.sql, column))) {
+            LIST_PUSH(sql.arena, &stamps, *column);
+        }
+    }
+    return stamps;
+}
+
+/* Each column as it is selected, by position. They start as NULL, for the column itself. */
+static const char **plain_columns(Sql sql, const Source *source)
+{
+    return ARENA_ARRAY(sql.arena, const char *, source->columns.count + 1);
+}
+
+static const char *select_list(Sql sql, const Source *source, const char *const *values)
 {
     Strings columns = {0};
-    for (size_t i = 0; i < all.count; i++) {
-        const char *name = sql_name(sql, all.items[i].name);
-        if (text_equal(name, hidden)) {
-            name = arena_printf(sql.arena, "case when %s then %s else %s end as %s", shown, name, otherwise, name);
-        }
-        LIST_PUSH(sql.arena, &columns, name);
+    bool any = source->snapshot != NULL; /* which is read with further columns */
+    for (size_t i = 0; i < source->columns.count; i++) {
+        const char *name = sql_name(sql, source->columns.items[i].name);
+        LIST_PUSH(sql.arena, &columns, values[i] ? arena_printf(sql.arena, "%s as %s", values[i], name) : name);
+        any = any || values[i];
     }
-    return strings_join(sql.arena, columns, ", ");
+    return any ? strings_join(sql.arena, columns, ", ") : "*";
+}
+
+/* `hidden` shows `otherwise` unless `shown` holds. */
+static void hide_column(Sql sql, const Source *source, const char *hidden, const char *shown, const char *otherwise,
+                        const char **values)
+{
+    for (size_t i = 0; i < source->columns.count; i++) {
+        if (text_equal(sql_name(sql, source->columns.items[i].name), hidden)) {
+            values[i] = arena_printf(sql.arena, "case when %s then %s else %s end", shown, hidden, otherwise);
+        }
+    }
+}
+
+/* A stamp that is later already, or no time at all, stays as it is. */
+static void restamp(Sql sql, const Source *source, Trouble trouble, const char **values)
+{
+    Columns stamps = source_stamps(sql, source);
+    for (size_t i = 0; i < source->columns.count; i++) {
+        const Column *column = &source->columns.items[i];
+        if (values[i] || !columns_find(stamps, column->name)) {
+            continue;
+        }
+        TimeColumn stamp = {sql_name(sql, column->name), column->kind};
+        /* Text that the load time reads as a number, as dlt's is, holds epoch seconds. */
+        bool is_epoch = kind_is_number(source->loaded.kind) && names_column(sql, source->loaded.sql, column);
+        values[i] = arena_printf(sql.arena, "case when %s and %s then %s else %s end", trouble.rows,
+                                 compared(sql, is_epoch ? source->loaded : stamp, "<", trouble.at),
+                                 sql_time_like(sql, stamp.sql, column, is_epoch, trouble.at), stamp.sql);
+    }
 }
 
 /* A snapshot closes a row when its successor arrives, which may be long after the time that it is closed with. */
@@ -37,7 +98,7 @@ static const char *with_successors(Sql sql, const Source *source, const char *fr
                         snapshot->valid_from.sql, over, source->loaded.sql, over, from);
 }
 
-static const char *snapshot_columns(Sql sql, const Source *source, Instant now)
+static void hide_open_ends(Sql sql, const Source *source, Instant now, const char **values)
 {
     const SnapshotColumns *snapshot = source->snapshot;
     const char *closed = compared(sql, snapshot->valid_to, "<=", now);
@@ -47,13 +108,37 @@ static const char *snapshot_columns(Sql sql, const Source *source, Instant now)
             arena_printf(sql.arena, "bp_next_from = %s and %s or (bp_next_from is null or bp_next_from <> %s) and %s",
                          snapshot->valid_to.sql, null_or(sql, next_loaded, "<=", now), snapshot->valid_to.sql, closed);
     }
-    return columns_hiding(sql, source->columns, snapshot->valid_to.sql, closed, snapshot->open);
+    hide_column(sql, source, snapshot->valid_to.sql, closed, snapshot->open, values);
+}
+
+static const char *select_where(Sql sql, const char *columns, const char *from, const char *alias, Strings conditions)
+{
+    return arena_printf(sql.arena, "select %s from %s as %s where %s", columns, from, alias,
+                        strings_join(sql.arena, conditions, " and "));
+}
+
+static const char *with_trouble(Sql sql, const Source *source, const char *from, const char *alias, Trouble trouble,
+                                Strings conditions, const char **values)
+{
+    if (trouble.kind == TROUBLE_ABSENT) {
+        strings_addf(sql.arena, &conditions, "case when %s then 0 else 1 end = 1", trouble.rows);
+    } else if (trouble.kind == TROUBLE_RESTAMPED) {
+        restamp(sql, source, trouble, values);
+    }
+    const char *rows = select_where(sql, select_list(sql, source, values), from, alias, conditions);
+    if (trouble.kind != TROUBLE_DOUBLED) {
+        return rows;
+    }
+    restamp(sql, source, trouble, values);
+    LIST_PUSH(sql.arena, &conditions, trouble.rows);
+    return arena_printf(sql.arena, "%s union all %s", rows,
+                        select_where(sql, select_list(sql, source, values), from, alias, conditions));
 }
 
 const char *source_as_seen(Sql sql, const Source *source, const char *from, const char *alias, Sight sight)
 {
     Strings conditions = {0};
-    const char *columns = "*";
+    const char **values = plain_columns(sql, source);
     if (source->loaded.sql) {
         LIST_PUSH(sql.arena, &conditions, null_or(sql, source->loaded, "<=", sight.loaded_by));
     }
@@ -61,11 +146,11 @@ const char *source_as_seen(Sql sql, const Source *source, const char *from, cons
         LIST_PUSH(sql.arena, &conditions, compared(sql, source->loaded, ">", sight.loaded_after));
     }
     if (source->snapshot) {
-        columns = snapshot_columns(sql, source, sight.changed_by);
+        hide_open_ends(sql, source, sight.changed_by, values);
         from = source->arrival == ARRIVAL_VALIDITY ? from : with_successors(sql, source, from);
     } else if (source->removed.sql) {
-        columns = columns_hiding(sql, source->columns, source->removed.sql,
-                                 compared(sql, source->removed, "<=", sight.changed_by), "null");
+        hide_column(sql, source, source->removed.sql, compared(sql, source->removed, "<=", sight.changed_by), "null",
+                    values);
         LIST_PUSH(sql.arena, &conditions, null_or(sql, source->removed, ">", sight.changed_by));
     }
     if (source->event.sql && sight.left_out.start < sight.left_out.end) {
@@ -74,8 +159,8 @@ const char *source_as_seen(Sql sql, const Source *source, const char *from, cons
         strings_addf(sql.arena, &conditions, "(%s or %s)", null_or(sql, source->event, ">=", sight.left_out.end),
                      older);
     }
-    return conditions.count ? arena_printf(sql.arena, "(select %s from %s as %s where %s)", columns, from, alias,
-                                           strings_join(sql.arena, conditions, " and "))
+    return conditions.count ? arena_printf(sql.arena, "(%s)",
+                                           with_trouble(sql, source, from, alias, sight.trouble, conditions, values))
                             : from;
 }
 

@@ -41,16 +41,33 @@ typedef struct {
     bool untimed;                    /* it drives, and nothing tells when its rows arrived or happened */
 } Source;
 
+typedef enum {
+    TROUBLE_NONE,
+    TROUBLE_ABSENT,
+    TROUBLE_RESTAMPED, /* they came at that time, and their stamps say so */
+    TROUBLE_DOUBLED,   /* each has a copy that did */
+} TroubleKind;
+
+/* What a drill has done to some rows. */
+typedef struct {
+    TroubleKind kind;
+    const char *rows; /* a condition */
+    Instant at;
+} Trouble;
+
 /* Which of a source's rows are seen. */
 typedef struct {
     Instant loaded_by;
     Instant loaded_after; /* or NO_INSTANT */
     Instant changed_by;   /* removals up to then have happened */
     Window left_out;      /* event times; may be empty, or start at NO_INSTANT */
+    Trouble trouble;
 } Sight;
 
 /* `from`, a relation or a query in parentheses, with only those rows. It goes by `alias` inside. */
 const char *source_as_seen(Sql sql, const Source *source, const char *from, const char *alias, Sight sight);
+/* The columns that would show a later arrival: those of the load time, and those named like a load or update stamp. */
+Columns source_stamps(Sql sql, const Source *source);
 /* A column or SQL expression over `from`, with its type. Refuses one that holds no times. */
 MUST_CHECK bool source_time_column(Arena *arena, Db *db, const Source *source, const char *from, const char *written,
                                    TimeColumn *out, Error *err);

@@ -15,8 +15,8 @@ enum {
 static Strings hooks_of(const Run *run, Arena *arena, HookPlace place)
 {
     bool has_none = !run->model->under_test && text_equal(run->config.materialized, "view");
-    return has_none || (run->gather && place >= HOOKS_AFTER_MODEL) ? (Strings){0}
-                                                                   : hooks_at(arena, &run->config, place);
+    bool is_skipped = place >= HOOKS_AFTER_MODEL ? run->gather || run->skips_post_hooks : run->skips_pre_hooks;
+    return has_none || is_skipped ? (Strings){0} : hooks_at(arena, &run->config, place);
 }
 
 bool step_has_hooks(const Run *run, bool before)
@@ -157,6 +157,26 @@ static bool begin_transaction(const Run *run, Moment *moment, const Rendered *re
     return !shows || scratch_is_listing(run->table->scratch) || db_begin(run->session->db, err);
 }
 
+/* Without a unique_key, dbt stages a batch as a view. Its query then first runs in the insert, after the delete. */
+static bool leave_failed(const Run *run, Moment *moment, Step step, Error *err)
+{
+    const Warehouse *warehouse = run->table->warehouse;
+    bool empties_batch = step.batch && warehouse->commits_each_statement &&
+                         warehouse->batch_write == BATCH_REPLACES_WINDOW && !run->config.unique_key.count;
+    Rendered rendered;
+    const char *query = NULL;
+    bool ok = (!empties_batch || moment_query(moment, &query, &rendered, err)) &&
+              (!step.first || run_hooks(run, moment, HOOKS_BEFORE_BEGIN, err)) &&
+              (!step.first || !warehouse->commits_each_statement || run_hooks(run, moment, HOOKS_BEFORE_MODEL, err));
+    if (ok && empties_batch) {
+        ModelWrite write =
+            step_write(run, moment, arena_printf(moment->arena, "select * from (%s) as bp_rows where 1 = 0", query));
+        ok = strategy_write(run->table, &write, err);
+    }
+    Error later;
+    return session_end_step(run->session, ok ? err : &later) && ok;
+}
+
 static bool materialize(const Run *run, Moment *moment, Step step, Error *err)
 {
     Rendered rendered = {.sql = ""};
@@ -212,7 +232,7 @@ void step_show_progress(const Run *run, int64_t steps)
 {
     Progress *progress = &run->replay->progress;
     if (progress->show && steps) {
-        progress->show(atomic_fetch_add(&progress->done, steps) + steps, progress->total);
+        progress->show(progress->drills, atomic_fetch_add(&progress->done, steps) + steps, progress->total);
     }
 }
 
@@ -223,7 +243,7 @@ bool step_run(const Run *run, Step step, Error *err)
     }
     Arena arena = {0};
     Moment moment = step_moment(run, &arena, step);
-    bool ok = materialize(run, &moment, step, err);
+    bool ok = (step.fails ? leave_failed : materialize)(run, &moment, step, err);
     if (!ok && err->kind == ERROR_SQL) {
         const char *batch =
             step.filter ? arena_printf(&arena, ", batch %s", instant_brief(&arena, step.filter->start)) : "";

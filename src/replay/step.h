@@ -18,7 +18,9 @@ typedef struct {
     ModelLog *log;
     const Edit *unbatched; /* these two may be NULL */
     const Edit *gather;
-    bool gauged; /* its last steps go alone, and note their workload */
+    bool gauged;          /* its last steps go alone, and note their workload */
+    bool skips_pre_hooks; /* these two where it is only a part of what dbt runs */
+    bool skips_post_hooks;
 } Run;
 
 typedef struct {
@@ -27,6 +29,7 @@ typedef struct {
     bool first;           /* dbt runs the pre-hooks before the first batch, and the post-hooks after the last */
     bool last;
     bool gauged;
+    bool fails; /* its query does, and what dbt has committed by then stays */
 } Step;
 
 MUST_CHECK bool step_run(const Run *run, Step step, Error *err);

@@ -5,7 +5,8 @@ enum {
     FEWEST_RUNS = 7,
     RUNS_FOR_A_MONTH = 33,
     RUNS_WHERE_LATENESS_IS_UNKNOWN = 92,
-    MOST_LATE_STRETCHES = 6
+    MOST_LATE_STRETCHES = 6,
+    MOST_RUNS_FOR_DRILLS = 400
 };
 
 typedef struct {
@@ -50,6 +51,68 @@ static Instants runs_back(Arena *arena, const Calendar *calendar, Instant until,
 Instants stretch_up_to(Arena *arena, const Calendar *calendar, Instant last)
 {
     return runs_back(arena, calendar, last, USUAL_RUNS, INT64_MAX);
+}
+
+static Instants load_times(Arena *arena, const Schedules *schedules)
+{
+    Instants times = {0};
+    for (size_t i = 0; i < schedules->loads.count; i++) {
+        if (schedules->loads.items[i].times.end > schedules->calendar.span.start) {
+            LIST_PUSH(arena, &times, schedules->loads.items[i].times.end);
+        }
+    }
+    return instants_sorted(times);
+}
+
+static Instants runs_over(Arena *arena, const Calendar *calendar, Instant until, int64_t duration)
+{
+    Instants runs = runs_back(arena, calendar, until, USUAL_RUNS, until - duration);
+    size_t surplus = runs.count > MOST_RUNS_FOR_DRILLS ? runs.count - MOST_RUNS_FOR_DRILLS : 0;
+    return (Instants){runs.items + surplus, runs.count - surplus, 0};
+}
+
+/* The newest of the stretches that have about as many loads as any. */
+Instants stretch_for_drills(Arena *arena, const Schedules *schedules, int64_t duration)
+{
+    const Calendar *calendar = &schedules->calendar;
+    if (!schedules->chosen) {
+        return schedules->each.items[0].runs;
+    }
+    Instants newest = runs_over(arena, calendar, calendar->span.end, duration);
+    Instants loads = load_times(arena, schedules);
+    int64_t length = last_of(newest) - newest.items[0];
+    Instant until = calendar->span.end;
+    size_t most = 0;
+    for (size_t first = 0, last = 0; last < loads.count; last++) {
+        while (loads.items[first] < loads.items[last] - length) {
+            first++;
+        }
+        size_t count = last - first + 1;
+        most = count > most ? count : most;
+        until = count * 10 >= most * 9 ? loads.items[last] : until;
+    }
+    return until < calendar->span.end ? runs_over(arena, calendar, until, duration) : newest;
+}
+
+static bool has_load_in(const Schedules *schedules, Instant time)
+{
+    for (size_t i = 0; i < schedules->loads.count; i++) {
+        if (period_number(schedules->period, schedules->loads.items[i].times.end - SECOND) ==
+            period_number(schedules->period, time)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+size_t stretch_first_busy_run(const Schedules *schedules, Instants runs)
+{
+    for (size_t i = 0; i < runs.count / 2; i++) {
+        if (has_load_in(schedules, runs.items[i]) && has_load_in(schedules, runs.items[i + 1])) {
+            return i;
+        }
+    }
+    return 0;
 }
 
 /* At least `count` runs up to `until`, and further back for each of `wanted` that a month's worth of runs would reach.

@@ -22,6 +22,11 @@ Datum datum_texts(Strings texts)
     return (Datum){.kind = DATUM_TEXTS, .texts = texts};
 }
 
+Datum datum_boolean(bool truth)
+{
+    return (Datum){.kind = DATUM_BOOLEAN, .integer = truth};
+}
+
 void facts_add(Arena *arena, Facts *facts, const char *key, Datum value)
 {
     LIST_PUSH(arena, facts, (Fact){key, value});
@@ -126,6 +131,7 @@ const char *verdict_name(Verdict verdict)
         [VERDICT_READY] = "ready",           [VERDICT_NEEDS_WORK] = "needs_work",
         [VERDICT_UNSUITABLE] = "unsuitable", [VERDICT_NORMAL] = "normal",
         [VERDICT_ANOMALOUS] = "anomalous",   [VERDICT_NOT_CHECKED] = "not_checked",
+        [VERDICT_DRILLED] = "drilled",
     };
     return NAMES[verdict];
 }

@@ -16,7 +16,8 @@ typedef enum {
     DATUM_TEXT,
     DATUM_INTEGER,
     DATUM_REAL,
-    DATUM_TEXTS
+    DATUM_TEXTS,
+    DATUM_BOOLEAN /* in `integer` */
 } DatumKind;
 
 /* One value of evidence. */
@@ -34,6 +35,7 @@ Datum datum_text(const char *text);
 Datum datum_integer(int64_t integer);
 Datum datum_real(double real);
 Datum datum_texts(Strings texts);
+Datum datum_boolean(bool truth);
 
 /* Keys are snake_case, and shown with spaces to people. */
 typedef struct {
@@ -187,6 +189,7 @@ typedef struct {
     const char *basis;      /* measured, plan or table_sizes; or NULL */
     int64_t max_statements; /* these two are 0 for no limit */
     int64_t max_bytes;
+    bool of_drills; /* alone */
 } Price;
 
 typedef struct {
@@ -225,6 +228,35 @@ typedef struct {
     int64_t statements_sent;   /* for all the models that were played together */
 } ReplayRecord;
 
+typedef enum {
+    SURVIVAL_UNKNOWN,
+    SURVIVAL_LIMIT,    /* `amount` batches, and not one more */
+    SURVIVAL_AT_LEAST, /* the rows or the runs could show no more */
+    SURVIVAL_ANSWER,   /* yes or no, as 1 or 0 */
+    SURVIVAL_TIMES,    /* `amount` of them */
+} SurvivalKind;
+
+/* How much of a trouble one version survives. */
+typedef struct {
+    SurvivalKind kind;
+    int64_t amount;
+    LIST(int64_t) times; /* hours of the day, or minutes of the hour */
+    const char *text;
+} Survival;
+
+typedef struct {
+    const char *name;
+    const char *title;
+    const char *unit; /* NULL for a yes or no */
+    Survival legacy;
+    Survival microbatch;
+    const char *not_drilled; /* why; or NULL */
+    const char *left_out;    /* why some inputs were not, though others were; or NULL */
+    const char *advice;      /* a few words, where the rewrite survives less; else NULL */
+    Facts facts;
+    EvidenceTable plays;
+} DrillRecord;
+
 /* Something that narrowed the check, or that it had to assume. docs/replay.md lists the kinds. */
 typedef struct {
     const char *kind;
@@ -242,6 +274,7 @@ typedef enum {
     VERDICT_UNSUITABLE,
     VERDICT_NORMAL, /* volume */
     VERDICT_ANOMALOUS,
+    VERDICT_DRILLED,
     VERDICT_NOT_CHECKED, /* a Python model, a custom materialization, or an unchanged model that cannot be replayed */
 } Verdict;
 
@@ -290,6 +323,7 @@ typedef struct {
     LIST(ScopeEntry) scope;
     Strings notes; /* what a reader must know to weigh the verdict */
     Findings findings;
+    LIST(DrillRecord) drills;
     /* Each is NULL where the command has none. */
     Comparison *comparison;
     ReplayRecord *replay;

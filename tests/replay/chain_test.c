@@ -165,10 +165,11 @@ Test(chain, an_unchanged_model_that_the_change_breaks_is_an_error)
 
 Test(chain, an_unchanged_model_with_untested_timing_is_no_pass_below_a_real_change)
 {
-    Checked checked = pull_request_check(
-        (PullRequest){.files = {{.name = "view", TIMED_VIEW SELECT_EVENTS, TIMED_VIEW SELECT_EVENTS "where id >= 0"},
-                                KEPT("fct", "view")},
-                      .events_config = "{}"});
+    Checked checked = pull_request_check((PullRequest){
+        .files = {{.name = "view", TIMED_VIEW SELECT_EVENTS, TIMED_VIEW SELECT_EVENTS "where id >= 0"},
+                  {.name = "fct",
+                   TIMED_MERGE SELECT_FROM("view") WHEN_INCREMENTAL("where id > (select max(id) from {{ this }})")}},
+        .events_config = "{}"});
     expect_unchecked(checked_model(checked, "fct"), "raw.events has no load time", "--assume-on-time");
 }
 

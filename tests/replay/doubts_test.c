@@ -6,7 +6,10 @@
 
 Test(doubts, nothing_that_the_gate_lets_through_waives_a_missing_load_time)
 {
-    Migration migration = {.microbatch = FILTERED, .events_config = UNTIMED};
+    Migration migration = {.legacy =
+                               MERGE SELECT_EVENTS WHEN_INCREMENTAL("where id > (select max(id) from {{ this }})"),
+                           .microbatch = FILTERED,
+                           .events_config = UNTIMED};
     cr_expect_eq(migration_replay(migration).outcome.status, 1);
     test_write("known.json", test_read("report.json"));
     const char *gates[] = {"--accept logic", "--max-diff 1", "--baseline known.json"};
@@ -23,11 +26,11 @@ Test(doubts, nothing_that_the_gate_lets_through_waives_a_missing_load_time)
 Test(doubts, the_input_that_gives_the_event_time_drives_whatever_the_join_order)
 {
 #define USERS_FIRST "select id, email, occurred_at from " USERS " join " EVENTS " using (user_id)"
-    expect_refusal(migration_replay((Migration){.legacy = MERGE USERS_FIRST,
-                                                .microbatch = KEYED USERS_FIRST,
-                                                .events_config = UNTIMED,
-                                                .users_config = "{loaded_at_field: _loaded_at}"}),
-                   "raw.events has no load time", "--loaded-at raw.events=COLUMN");
+    expect_drilled_short(migration_replay((Migration){.legacy = MERGE USERS_FIRST,
+                                                      .microbatch = KEYED USERS_FIRST,
+                                                      .events_config = UNTIMED,
+                                                      .users_config = "{loaded_at_field: _loaded_at}"}),
+                         "raw.events");
 }
 
 Test(doubts, a_driving_input_with_no_time_at_all_is_no_pass)

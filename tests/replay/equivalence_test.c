@@ -47,7 +47,7 @@ static const struct {
     [FAULT_UPDATE] = {REPLACED, 1, "stale_update microbatch"},
     [FAULT_DELETE] = {REMOVED, 1, "deleted_upstream microbatch"},
     [FAULT_FILTERED_DIMENSION] = {"", 1, "filtered_join microbatch"},
-    [FAULT_NO_LOAD_TIME] = {LATE, 2, "has no load time"},
+    [FAULT_NO_LOAD_TIME] = {LATE, 1, "lookback microbatch 0"},
     [FAULT_IN_PARENT] = {LATE, 1, "upstream microbatch"},
 };
 

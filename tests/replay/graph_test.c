@@ -85,7 +85,7 @@ Test(graph, a_parent_with_no_history_above_it_is_read_where_it_is)
     Checked checked = pull_request_check((PullRequest){
         .change = BUILT_PARENT, {{.name = "parent", TIMED_TABLE ALL_EVENTS}, CHILD("parent")}, .events_config = "{}"});
     expect_text(form_of(checked, "parent"), "read in place");
-    expect_unchecked(checked_model(checked, "fct"), "parent has no load time", "--loaded-at parent=COLUMN");
+    expect_drilled_short(checked_model(checked, "fct"), "parent");
 }
 
 Test(graph, a_calendar_that_ends_today_moves_with_the_runs)

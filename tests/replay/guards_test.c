@@ -181,7 +181,7 @@ Test(guards, a_joined_table_takes_its_load_time_from_neither_source)
          CHILD("parent")},
         .users_config = "{loaded_at_field: _loaded_at}",
         .command = "check --in-place parent " SHOP_RUNS};
-    expect_unchecked(check_fct(request), "parent has no load time", "--loaded-at parent=COLUMN");
+    expect_drilled_short(check_fct(request), "parent");
 }
 
 Test(guards, what_cannot_be_timed_or_cut_is_refused)
@@ -317,8 +317,8 @@ Test(guards, a_changed_model_takes_neither_its_parents_runs_nor_its_word_on_late
                   CHILD("stg")},
         .events_config = "{event_time: occurred_at}",
         .command = "check"});
-    expect_text(checked_verdicts(checked), "stg identical, fct error");
-    expect_holds(checked.outcome.err, "raw.events has no load time");
+    expect_text(checked_verdicts(checked), "stg identical, fct different");
+    expect_drilled_short(checked_model(checked, "fct"), "raw.events");
     cr_expect_eq(json_array_size(json_at(checked_model(checked, "stg").model, "replay.runs")), 2);
     cr_expect_gt(json_array_size(json_at(checked_model(checked, "fct").model, "replay.runs")), 2);
 }
@@ -329,7 +329,7 @@ Test(guards, a_stamp_of_the_build_waives_no_missing_load_time)
         .files = {{.name = "parent", TIMED_TABLE "select *, now() as built_at from " EVENTS}, CHILD("parent")},
         .events_config = "{event_time: occurred_at}",
         .command = "check --loaded-at parent=built_at " SHOP_RUNS};
-    expect_unchecked(check_fct(request), "raw.events has no load time", "--assume-on-time");
+    expect_drilled_short(check_fct(request), "raw.events");
 }
 
 Test(guards, a_parent_with_a_cause_that_has_no_fix_passes_none_down_and_keeps_its_proofs)

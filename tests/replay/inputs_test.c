@@ -4,7 +4,7 @@
 Test(replay, no_difference_without_a_load_time_is_no_pass)
 {
     Migration migration = {.change = ONE_LATE_ROW, .events_config = "{event_time: occurred_at}"};
-    expect_refusal(migration_replay(migration), "raw.events has no load time", "--assume-on-time");
+    expect_drilled_short(migration_replay(migration), "raw.events");
     migration.flags = "--assume-on-time";
     Replayed assumed = migration_replay(migration);
     cr_expect_eq(assumed.outcome.status, 0);

@@ -114,3 +114,10 @@ void expect_refusal(Replayed replayed, const char *cause, const char *next_step)
     expect_unchecked(replayed, cause, next_step);
     expect_text(test_select(replayed.url, SCRATCH_TABLES), "0");
 }
+
+void expect_drilled_short(Replayed replayed, const char *input)
+{
+    cr_expect_eq(replayed.outcome.status, 1, "%s", replayed.outcome.err);
+    expect_holds(json_text_at(replayed.model, "scope"), "\"drilled\"");
+    expect_text(json_text_at(replayed_finding(replayed, "lookback"), "evidence.input"), input);
+}

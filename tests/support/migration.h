@@ -55,6 +55,8 @@ const char *replayed_causes(Replayed replayed);
 void expect_unchecked(Replayed replayed, const char *cause, const char *next_step);
 /* The same, and no table is left beside the shop's. */
 void expect_refusal(Replayed replayed, const char *cause, const char *next_step);
+/* Exit status 1 for a lookback that the late drill found too short, where that input has no load time. */
+void expect_drilled_short(Replayed replayed, const char *input);
 /* A string, or any other value as compact JSON. */
 const char *json_text_at(const json_t *root, const char *path);
 

@@ -17,6 +17,7 @@ import time
 import warnings
 from pathlib import Path
 
+import drills
 import kinds
 import shop
 import table_causes
@@ -171,6 +172,7 @@ class Suite:
         for name, pair in shop.PAIRS[self.warehouse].items():
             yield f"replay: {name}", self.check_replay(pair)
         yield "replay: dry run", self.check_dry_run()
+        yield from drills.checks(self)
         yield from tables.checks(self)
         yield from table_causes.checks(self)
         yield from kinds.checks(self)

@@ -2,7 +2,7 @@
 
 static bool run_check(Invocation *invocation, Error *err)
 {
-    return change_replay_run(invocation, true, err);
+    return change_replay_run(invocation, REPLAY_AUDITED, err);
 }
 
 static const CommandOption CHECK_OPTIONS[] = {

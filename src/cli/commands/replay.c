@@ -1,124 +1,11 @@
-#include "cli/change_replay.h"
-#include "cli/conversion_request.h"
-#include "cli/gate_flags.h"
-#include "cli/model_settings.h"
-#include "cli/replay_job.h"
-#include "cli/workspace.h"
-#include "convert/convert.h"
-#include "dbt/changes.h"
-
-/* The rewrite that `convert` would write, in a copy of the project. */
-static bool use_conversion(Invocation *invocation, const Workspace *workspace, ReplayJob *job, JobModel *pair,
-                           Error *err)
-{
-    Arena *arena = invocation->arena;
-    Arguments settings;
-    Conversion conversion;
-    if (!model_settings_apply(arena, workspace->project, pair->legacy, &invocation->arguments, &settings, err) ||
-        !convert_model(arena, conversion_request(invocation, workspace, pair->legacy, &settings), &conversion, err)) {
-        return false;
-    }
-    ProjectOptions options = workspace->project->options;
-    options.overlays = conversion.files;
-    if (!project_load(arena, &options, &job->microbatch_project, err)) {
-        return false;
-    }
-    pair->microbatch = project_node(job->microbatch_project, pair->legacy->id);
-    strings_addf(arena, &pair->report->notes, "The microbatch version is what `batchproof convert %s` prints.",
-                 text_shell_word(arena, pair->legacy->name));
-    for (size_t i = 0; i < conversion.notes.count; i++) {
-        LIST_PUSH(arena, &pair->report->notes, conversion.notes.items[i]);
-    }
-    return true;
-}
-
-static bool choose_versions(Invocation *invocation, const Workspace *workspace, ReplayJob *job, JobModel *pair,
-                            Error *err)
-{
-    const Arguments *arguments = &invocation->arguments;
-    Strings operands = arguments->operands;
-    const char *state = option_text(arguments, OPTION_STATE);
-    bool defers = option_given(arguments, OPTION_DEFER);
-    const Project *old = NULL;
-    if (defers && !state) {
-        error_set(err, ERROR_INPUT, "--defer needs --state");
-        return error_hint(err, "Give --state the manifest.json of the environment that has the parent tables.");
-    }
-    if (state && !project_load_state(invocation->arena, workspace->project, state, &old, err)) {
-        return false;
-    }
-    job->deferred = defers ? old : NULL;
-    job->microbatch_project = workspace->project;
-    job->legacy_project = old && (operands.count == 1 || !defers) ? old : workspace->project;
-    if (!project_find_model(workspace->project, operands.items[operands.count - 1], &pair->microbatch, err)) {
-        return false;
-    }
-    pair->legacy = old && operands.count == 1 ? changes_predecessor(old, pair->microbatch) : NULL;
-    if (!pair->legacy && !project_find_model(job->legacy_project, operands.items[0], &pair->legacy, err)) {
-        return job->legacy_project == old ? error_wrap(err, "in %s", state) : false;
-    }
-    if (pair->legacy == pair->microbatch && operands.count == 2) {
-        error_set(err, ERROR_INPUT, "both operands name %s", pair->legacy->name);
-        return error_hint(err, "Give the old model and its rewrite, or one model and --state with the old checkout.");
-    }
-    return pair->legacy != pair->microbatch || use_conversion(invocation, workspace, job, pair, err);
-}
-
-static bool replay_pair(Invocation *invocation, Error *err)
-{
-    Arena *arena = invocation->arena;
-    Strings operands = invocation->arguments.operands;
-    WorkspaceNeeds needs = {.database = NEED_ALWAYS, .project = NEED_ALWAYS};
-    for (size_t i = 0; i < operands.count; i++) {
-        if (text_ends_with(text_lower(arena, operands.items[i]), ".sql")) {
-            LIST_PUSH(arena, &needs.loose_files, operands.items[i]);
-        }
-    }
-    LIST_PUSH(arena, &invocation->report.models, (ModelReport){.name = operands.items[operands.count - 1]});
-    ModelReport *model = &invocation->report.models.items[0];
-    Workspace workspace;
-    if (!workspace_open(invocation, &needs, &workspace, err)) {
-        return false;
-    }
-    ReplayJob job = {.db = workspace.db, .warehouse = workspace.warehouse, .shows_progress = true};
-    Arguments arguments;
-    Gate gate;
-    JobModel pair = {.arguments = &arguments, .gate = &gate, .report = model};
-    if (!choose_versions(invocation, &workspace, &job, &pair, err)) {
-        return false;
-    }
-    model->name = pair.microbatch->name;
-    if (!model_settings_apply(arena, job.microbatch_project, pair.microbatch, &invocation->arguments, &arguments,
-                              err) ||
-        !gate_read(arena, &arguments, &gate, err)) {
-        return false;
-    }
-    model_settings_inherit(arena, job.microbatch_project, pair.microbatch, &arguments);
-    LIST_PUSH(arena, &job.models, pair);
-    replay_job_run(arena, &job);
-    return true;
-}
+#include "cli/pair_replay.h"
 
 static bool run(Invocation *invocation, Error *err)
 {
-    const Arguments *arguments = &invocation->arguments;
-    bool selects = option_given(arguments, OPTION_SELECT) || option_given(arguments, OPTION_EXCLUDE);
-    if (selects == (arguments->operands.count > 0)) {
-        error_set(err, ERROR_INPUT,
-                  selects ? "replay takes models or --select, and not both" : "replay needs a model, or --select");
-        return error_hint(
-            err, "Write `batchproof replay [LEGACY] MICROBATCH`, or `batchproof replay --select MODEL+ --state DIR`.");
-    }
-    return selects ? change_replay_run(invocation, false, err) : replay_pair(invocation, err);
+    return pair_replay_run(invocation, REPLAY_PLAIN, err);
 }
 
-static const CommandOption OWN_OPTIONS[] = {
-    {OPTION_EVENT_TIME, "The column whose days are compared. Default: the model's event_time.", NULL},
-    {OPTION_TIMEZONE, "The time zone of --schedule. Default: UTC.", NULL},
-    {OPTION_THREADS,
-     "With --select, replay this many unrelated models at once. Default: the profile's threads, else 1.", NULL},
-    {0},
-};
+static const CommandOption OWN_OPTIONS[] = {PAIR_OPTIONS, {0}};
 
 const Command REPLAY_COMMAND = {
     .name = "replay",
@@ -135,8 +22,7 @@ const Command REPLAY_COMMAND = {
                 "batchproof replay fct_events --state ../main --history 30d\n"
                 "batchproof replay --select stg_events+ --state ../main --schedule '0 6 * * *'\n"
                 "batchproof replay old.sql new.sql --db postgresql:///shop --loaded-at events=loaded_at",
-    .groups =
-        GROUP_PROJECT | GROUP_SELECTION | GROUP_DATABASE | GROUP_REPLAY | GROUP_COMPARISON | GROUP_GATE | GROUP_REPORTS,
+    .groups = PAIR_GROUPS,
     .options = OWN_OPTIONS,
     .run = run,
 };

@@ -1,0 +1,26 @@
+/* How far back a version reads, going by its configs and filters and those of the models that drive it. It tells a
+ * search where to start, and a verdict what a drill cannot have shown. It is never an answer. */
+#ifndef CHECKS_DRILLS_REACH_H
+#define CHECKS_DRILLS_REACH_H
+
+#include "replay/graph.h"
+
+#define NO_BOUND INT64_MAX
+
+/* In batches of the model under test; NO_BOUND where nothing is known to limit it. */
+typedef struct {
+    int64_t lateness;
+    int64_t pause;
+    int64_t calendar; /* on the best day, of a filter that starts with the week or the month; or 0 */
+    /* A model that chooses new rows by something other than their event time, such as an id; or NULL. */
+    const Vertex *otherwise_filtered;
+    bool follows_hour; /* some model on the way has a filter, and so reads more at one time of day than at another */
+} Reach;
+
+Reach reach_of(const TestedModel *tested, const Version *version);
+/* The incremental models that give the version its rows, parents first and itself last. */
+Vertices reach_models(Arena *arena, const Version *version);
+/* With a month as 31 days. */
+int64_t period_length(Period period);
+
+#endif

@@ -1,0 +1,71 @@
+#include "reports/drills.h"
+
+size_t count_shortfalls(const ModelReport *model)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < model->drills.count; i++) {
+        count += model->drills.items[i].advice != NULL;
+    }
+    return count;
+}
+
+size_t count_models_behind(const Report *report)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < report->models.count; i++) {
+        count += count_shortfalls(&report->models.items[i]) > 0;
+    }
+    return count;
+}
+
+bool differs_only_in_drill(const ModelReport *model)
+{
+    const Comparison *comparison = model->comparison;
+    return count_shortfalls(model) && comparison && !comparison->only_in_legacy && !comparison->only_in_microbatch &&
+           !comparison->schemas_differ;
+}
+
+const char *phrase_drills(Arena *arena, const ModelReport *model)
+{
+    EvidenceTable table = table_of_drills(arena, model);
+    const char *played = text_count(arena, (int64_t)evidence_rows(&table), "drill");
+    size_t shortfalls = count_shortfalls(model);
+    return shortfalls ? arena_printf(arena, "the rewrite survives less in %zu of %s", shortfalls, played)
+                      : arena_printf(arena, "the rewrite survives as much in %s", played);
+}
+
+EvidenceTable table_of_drills(Arena *arena, const ModelReport *model)
+{
+    EvidenceTable table = {.columns = strings_split(arena, "trouble,old model,rewrite,what to do", ',')};
+    table.columns.count -= !count_shortfalls(model);
+    for (size_t i = 0; i < model->drills.count; i++) {
+        const DrillRecord *drill = &model->drills.items[i];
+        const char *cells[] = {drill->title, drill->legacy.text, drill->microbatch.text,
+                               drill->advice ? drill->advice : ""};
+        for (size_t k = 0; !drill->not_drilled && k < table.columns.count && k < COUNT_OF(cells); k++) {
+            LIST_PUSH(arena, &table.cells, datum_text(cells[k]));
+        }
+    }
+    return table;
+}
+
+Strings phrase_drill_gaps(Arena *arena, const ModelReport *model)
+{
+    Strings gaps = {0};
+    Strings titles = {0};
+    for (size_t i = 0; i < model->drills.count; i++) {
+        const DrillRecord *drill = &model->drills.items[i];
+        if (drill->left_out) {
+            strings_addf(arena, &gaps, "Drilled in part (%s): %s.", drill->title, drill->left_out);
+        }
+        if (!drill->not_drilled) {
+            continue;
+        }
+        LIST_PUSH(arena, &titles, drill->title);
+        if (i + 1 == model->drills.count || !text_equal(drill[1].not_drilled, drill->not_drilled)) {
+            strings_addf(arena, &gaps, "Not drilled (%s): %s.", strings_join(arena, titles, ", "), drill->not_drilled);
+            titles.count = 0;
+        }
+    }
+    return gaps;
+}
