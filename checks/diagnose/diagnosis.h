@@ -53,6 +53,7 @@ typedef struct {
     Suspect legacy;    /* under a warning, the full refresh stands here and is not blamed */
     Suspect microbatch;
     Strings volatile_columns;
+    Strings swaying_columns; /* with the order of rows */
     bool reference_repeats_key;
     bool parents_differ; /* and neither version can be built on the other's */
 } Diagnosis;

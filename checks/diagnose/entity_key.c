@@ -5,7 +5,7 @@ enum {
     LONGEST_PREFIX = 6
 };
 
-/* A source may have been sent some rows twice. */
+/* A source may have been sent some rows twice, with other values. */
 #define LEAST_SHARE_DISTINCT 0.9
 
 typedef LIST(ColumnIndexes) Candidates;
@@ -21,15 +21,9 @@ static bool has_index(ColumnIndexes indexes, size_t wanted)
 }
 
 /* Keys come first in most tables: each early column that is no time, and then the first two, three and so on. */
-static Candidates candidates_of(Arena *arena, Expressions values, ColumnIndexes skipped)
+static Candidates candidates_of(Arena *arena, Expressions values, ColumnIndexes eligible)
 {
-    ColumnIndexes eligible = {0};
     Candidates candidates = {0};
-    for (size_t i = 0; i < values.count; i++) {
-        if (values.items[i].column.kind != KIND_FLOAT && !has_index(skipped, i)) {
-            LIST_PUSH(arena, &eligible, i);
-        }
-    }
     for (size_t i = 0; i < eligible.count && candidates.count < MOST_SINGLES; i++) {
         if (!kind_is_time(values.items[eligible.items[i]].column.kind)) {
             LIST_PUSH(arena, &candidates, (ColumnIndexes){&eligible.items[i], 1, 0});
@@ -43,28 +37,43 @@ static Candidates candidates_of(Arena *arena, Expressions values, ColumnIndexes 
     return candidates;
 }
 
+typedef struct {
+    double distinct;     /* among today's rows */
+    int64_t recurrences; /* of those values, among the rows that have gone */
+} Spread;
+
+static Spread spread_of(Lab *lab, const char *rows, Expressions values, ColumnIndexes columns)
+{
+    Strings key = {0};
+    for (size_t i = 0; i < columns.count; i++) {
+        LIST_PUSH(lab->arena, &key, values.items[columns.items[i]].sql);
+    }
+    Rows counts = lab_query(lab, lab_text(lab,
+                                          "select count(*), sum(bp_all - bp_n) from (select sum(bp_live) as bp_n, "
+                                          "count(*) as bp_all from %s as t group by %s) as t where bp_n > 0",
+                                          rows, strings_join(lab->arena, key, ", ")));
+    return counts.count ? (Spread){rows_real(&counts, 0, 0), rows_integer(&counts, 0, 1)} : (Spread){0};
+}
+
 ColumnIndexes entity_key(Lab *lab, const char *rows, Expressions values, ColumnIndexes skipped, bool *has_any_key)
 {
-    Candidates candidates = candidates_of(lab->arena, values, skipped);
+    ColumnIndexes eligible = {0};
+    for (size_t i = 0; i < values.count; i++) {
+        if (values.items[i].column.kind != KIND_FLOAT && !has_index(skipped, i)) {
+            LIST_PUSH(lab->arena, &eligible, i);
+        }
+    }
+    Candidates candidates = candidates_of(lab->arena, values, eligible);
+    double distinct = eligible.count ? spread_of(lab, rows, values, eligible).distinct : 0;
     *has_any_key = false;
     for (size_t i = 0; i < candidates.count && !(*has_any_key && candidates.items[i].count > 1); i++) {
-        Strings key = {0};
-        for (size_t k = 0; k < candidates.items[i].count; k++) {
-            LIST_PUSH(lab->arena, &key, values.items[candidates.items[i].items[k]].sql);
-        }
-        Rows counts = lab_query(
-            lab, lab_text(lab,
-                          "select sum(bp_n), count(*), sum(bp_all - bp_n) from (select sum(bp_live) as bp_n, count(*) "
-                          "as bp_all from %s as t group by %s) as t where bp_n > 0",
-                          rows, strings_join(lab->arena, key, ", ")));
+        Spread spread = spread_of(lab, rows, values, candidates.items[i]);
         /* After a first key, a column that is nearly unique would match by chance. */
-        if (!counts.count ||
-            rows_real(&counts, 0, 1) < (*has_any_key ? 1 : LEAST_SHARE_DISTINCT) * rows_real(&counts, 0, 0)) {
-            continue;
-        }
-        *has_any_key = true;
-        if (rows_integer(&counts, 0, 2)) {
-            return candidates.items[i];
+        if (spread.distinct >= (*has_any_key ? 1 : LEAST_SHARE_DISTINCT) * distinct) {
+            *has_any_key = true;
+            if (spread.recurrences) {
+                return candidates.items[i];
+            }
         }
     }
     return (ColumnIndexes){0};

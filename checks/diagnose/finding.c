@@ -159,9 +159,21 @@ bool finding_range(Diagnosis *diagnosis, Window *out)
     return true;
 }
 
+Strings changed_columns(Diagnosis *diagnosis, const char *amount)
+{
+    Strings all = ledger_changed_columns(&diagnosis->ledger, amount);
+    Strings steady = {0};
+    for (size_t i = 0; i < all.count; i++) {
+        if (!strings_contain(diagnosis->swaying_columns, all.items[i])) {
+            LIST_PUSH(diagnosis->lab->arena, &steady, all.items[i]);
+        }
+    }
+    return steady.count ? steady : all;
+}
+
 Strings finding_changed_columns(Diagnosis *diagnosis, Finding *finding)
 {
-    Strings columns = ledger_changed_columns(&diagnosis->ledger, NULL);
+    Strings columns = changed_columns(diagnosis, NULL);
     finding_fact(diagnosis, finding, "changed_columns", datum_texts(columns));
     return columns;
 }

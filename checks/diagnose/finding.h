@@ -31,7 +31,9 @@ void finding_at_sql(Diagnosis *diagnosis, Finding *finding, const Rendered *rend
 void finding_at_divergence(Diagnosis *diagnosis, Finding *finding, const Rendered *rendered, const Rendered *other);
 /* The first and last event time of the last claim, which is false where it has none. */
 bool finding_range(Diagnosis *diagnosis, Window *out);
-/* Adds and gives the columns in which rows of the last claim that share a key differ. */
+/* As ledger_changed_columns, less those that the order of rows changes anyway. */
+Strings changed_columns(Diagnosis *diagnosis, const char *amount);
+/* Adds and gives those of the last claim. */
 Strings finding_changed_columns(Diagnosis *diagnosis, Finding *finding);
 Strings key_names(const Diagnosis *diagnosis);
 

@@ -4,6 +4,8 @@
 #include "adapters/sample.h"
 #include "checks/compare/sql.h"
 
+#define UNCHANGED "l.bp_key, bp_null_key, bp_sign, bp_claim, bp_legacy, bp_microbatch"
+
 const char *amount_least(Lab *lab, const char *a, const char *b)
 {
     return lab_text(lab, "(case when %s < %s then %s else %s end)", a, b, a, b);
@@ -224,17 +226,11 @@ int64_t ledger_claim(Ledger *ledger, Claim claim)
     return rows;
 }
 
-/* `others` has bp_id, bp_row and bp_event. What was measured of the rows no longer holds. */
-static void identify_as(Ledger *ledger, const char *others)
+/* `rows` has the ledger's own columns. What was measured of them no longer holds. */
+static void identify_anew(Ledger *ledger, const char *rows)
 {
-    Lab *lab = ledger->lab;
-    replace_table(ledger, lab_text(lab,
-                                   "select l.bp_id, coalesce(o.bp_row, l.bp_row) as bp_row, bp_key, case when o.bp_id "
-                                   "is null then l.bp_event else o.bp_event end as bp_event, bp_null_key, bp_sign, "
-                                   "bp_open, bp_claim, bp_legacy, bp_microbatch from %s as l left join (%s) as o on "
-                                   "o.bp_id = l.bp_id",
-                                   ledger->table.sql, others));
-    if (!lab->failed) {
+    replace_table(ledger, rows);
+    if (!ledger->lab->failed) {
         ledger->measured = (Strings){0};
         ledger->known.count = 0;
         ledger->times = times_of(ledger);
@@ -243,11 +239,15 @@ static void identify_as(Ledger *ledger, const char *others)
 
 void ledger_liken(Ledger *ledger, Likeness likeness)
 {
+    Lab *lab = ledger->lab;
     Likeness before = ledger->likeness;
     ledger->likeness = likeness;
-    identify_as(ledger, lab_text(ledger->lab, "select bp_id, %s as bp_row, bp_event from %s",
-                                 ledger_row_id(ledger, SIDE_BOTH), ledger->differences.sql));
-    ledger->likeness = ledger->lab->failed ? before : likeness;
+    identify_anew(ledger,
+                  lab_text(lab,
+                           "select l.bp_id, d.bp_row, bp_event, bp_open, " UNCHANGED " from %s as l join (select "
+                           "bp_id, %s as bp_row from %s) as d on d.bp_id = l.bp_id",
+                           ledger->table.sql, ledger_row_id(ledger, SIDE_BOTH), ledger->differences.sql));
+    ledger->likeness = lab->failed ? before : likeness;
 }
 
 void ledger_stand_in(Ledger *ledger, const char *condition, const char *table, Side shape, const char *held,
@@ -265,10 +265,19 @@ void ledger_stand_in(Ledger *ledger, const char *condition, const char *table, S
         "select bp_row from %s) as k on k.bp_known = t.bp_row where k.bp_known is null",
         ledger_key_id(ledger, shape), ledger_row_id(ledger, shape), ledger_event(ledger, shape), table,
         ledger_row_id(ledger, held_shape), held, ledger->table.sql);
-    identify_as(ledger, lab_text(lab,
-                                 "select c.bp_id, s.bp_row, s.bp_event from (%s) as c join (%s) as s on s.bp_key = "
-                                 "c.bp_key and s.bp_rank = c.bp_rank",
-                                 chosen, offered));
+    Built found = lab_table(lab, "stand_ins",
+                            lab_text(lab,
+                                     "select c.bp_id, s.bp_row, s.bp_event from (%s) as c join (%s) as s on s.bp_key = "
+                                     "c.bp_key and s.bp_rank = c.bp_rank",
+                                     chosen, offered));
+    /* The copy that is set apart has the negative of its row's bp_id. */
+    identify_anew(
+        ledger, lab_text(lab,
+                         "select l.bp_id, l.bp_row, l.bp_event, bp_open - case when s.bp_id is null then 0 else 1 end "
+                         "as bp_open, " UNCHANGED " from %s as l left join %s as s on s.bp_id = l.bp_id union all "
+                         "select -l.bp_id, s.bp_row, s.bp_event, 1, " UNCHANGED " from %s as l join %s as s on s.bp_id "
+                         "= l.bp_id",
+                         ledger->table.sql, found.sql, ledger->table.sql, found.sql));
 }
 
 /* `matches` has bp_match and bp_step, and perhaps bp_time; `on` joins its groups, as m, to the ledger, as l. */
@@ -386,7 +395,7 @@ Strings ledger_changed_columns(Ledger *ledger, const char *amount)
     Rows found =
         lab_query(lab, lab_text(lab,
                                 "select %s from (select %s from (select bp_id, bp_key, bp_sign from %s) as l "
-                                "join %s as d on d.bp_id = l.bp_id group by bp_key having sum(bp_sign) = 0) as g",
+                                "join %s as d on d.bp_id = abs(l.bp_id) group by bp_key having sum(bp_sign) = 0) as g",
                                 strings_join(lab->arena, any, ", "), strings_join(lab->arena, differs, ", "), rows,
                                 ledger->differences.sql));
     Strings names = {0};
@@ -409,6 +418,6 @@ Rows ledger_samples(Ledger *ledger, int64_t most)
     return lab_query(
         lab, lab_text(lab,
                       "select l.bp_sign%s from (select bp_id, bp_sign from %s where bp_claim > 0 order by bp_id "
-                      "limit %lld) as l join %s as d on d.bp_id = l.bp_id order by l.bp_id",
+                      "limit %lld) as l join %s as d on d.bp_id = abs(l.bp_id) order by l.bp_id",
                       text_string(&values), ledger->table.sql, (long long)most, ledger->differences.sql));
 }

@@ -103,7 +103,7 @@ void ledger_narrow(Ledger *ledger, const char *amount);
 
 /* From now on, rows are the same by this. */
 void ledger_liken(Ledger *ledger, Likeness likeness);
-/* Each row that meets `condition` is from now on judged as a row of `table` with its key that
+/* One copy of each row that meets `condition` is from now on judged as a row of `table` with its key that
  * neither the ledger nor `held` has. Each table has the columns of its shape's. */
 void ledger_stand_in(Ledger *ledger, const char *condition, const char *table, Side shape, const char *held,
                      Side held_shape);

@@ -14,15 +14,15 @@ static const char *in_another_form(Diagnosis *diagnosis, const Suspect *lacking,
     Lab *lab = diagnosis->lab;
     Ledger *ledger = &diagnosis->ledger;
     const Suspect *holder = suspect_other(diagnosis, lacking);
-    const char *lost = lab_text(lab, "%s < 0 and bp_null_key = 0 and %s = bp_open and %s = 0 and %s = 0", lacking->sign,
-                                amount_unpaired(ledger, "bp_key"), suspect_reference(diagnosis, lacking),
-                                suspect_reference(diagnosis, giver));
+    const char *lost =
+        lab_text(lab, "%s < 0 and %s > 0 and %s = 0 and %s = 0", lacking->sign, amount_unpaired(ledger, "bp_key"),
+                 suspect_reference(diagnosis, lacking), suspect_reference(diagnosis, giver));
     if (!ledger_count(ledger, amount_where(lab, lost, "1"))) {
         return NULL;
     }
     const char *given = suspect_matches(diagnosis, giver, suspect_reference_table(diagnosis, giver), MATCH_KEY);
     const char *known = ledger->key.count
-                            ? lab_text(lab, "%s > 0", given)
+                            ? lab_text(lab, "(%s = 1 or %s > 1 and bp_null_key = 0)", given, given)
                             : lab_text(lab, "(%s = 1 or %s > 0)", given, suspect_reference(diagnosis, holder));
     lost = lab_text(lab, "%s and %s and %s", lost, known, is_absent(diagnosis, lacking, lacking->table));
     return ledger_count(ledger, amount_where(lab, lost, "1")) ? lost : NULL;

@@ -217,8 +217,9 @@ static int64_t count_undecided(const Orders *orders)
     if (!swaying_values(orders).count) {
         return 0;
     }
-    return lab_integer(lab, lab_text(lab, "select count(*) from (%s) as p where bp_group not in (%s)",
-                                     paired_groups(orders, ""), swaying_groups(orders)));
+    return lab_integer(lab, lab_text(lab, "select count(*) from %s where %s not in (%s)",
+                                     orders->diagnosis->ledger.differences.sql, group_id(orders, own_values(orders)),
+                                     swaying_groups(orders)));
 }
 
 static void try_suspect(Orders *orders, const Suspect *suspect)

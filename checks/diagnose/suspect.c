@@ -141,6 +141,7 @@ void suspect_adopt(Diagnosis *diagnosis, Suspect *suspect, const Variant *varian
         suspect->variant = *variant;
         suspect->mended = built.sql;
         suspect->played = built.playback;
+        suspect->watermarks = NULL;
     }
 }
 

@@ -59,7 +59,7 @@ const char *timing_has_successor(Diagnosis *diagnosis, const Suspect *suspect, c
         diagnosis->ledger.key.count
             ? suspect_matches(diagnosis, suspect, suspect_reference_table(diagnosis, suspect), MATCH_KEY)
             : ledger_partners(&diagnosis->ledger, lab_text(lab, "%s < 0 and %s", suspect->sign, partner));
-    return lab_text(lab, "(bp_null_key = 0 and %s > 0)", successors);
+    return lab_text(lab, "(%s = 1 or %s > 1 and bp_null_key = 0)", successors, successors);
 }
 
 const char *timing_at_change(Diagnosis *diagnosis, Suspect *suspect, const int64_t *by_run)
@@ -118,8 +118,11 @@ static bool note_watermark(void *context, const Playback *playback, Instant at, 
     Lab *lab = watch->lab;
     const char *table =
         playback_table(lab->replay, playback, at < lab->cutover ? lab->legacy.version->vertex : watch->model);
-    const char *query = lab_text(lab, "select coalesce(max(%s), %lld) from %s", watch->event,
-                                 (long long)-SQL_EPOCH_INFINITY, table ? table : "");
+    const Edit *hidden = plan_edit(&playback->plan, EDIT_HIDE_FUTURE, watch->model);
+    const char *query =
+        lab_text(lab, "select coalesce(max(%s), %lld) from %s%s", watch->event, (long long)-SQL_EPOCH_INFINITY,
+                 table ? table : "",
+                 hidden ? lab_text(lab, " where %s < %lld", watch->event, epoch_of(at + hidden->number)) : "");
     watch->runs++;
     return !table || watch->runs == lab->runs.count ||
            db_integer(lab->replay->db, query, &watch->watermarks[watch->runs], err);
@@ -134,7 +137,7 @@ const int64_t *timing_watermarks(Diagnosis *diagnosis, Suspect *suspect)
     Watch watch = {lab, suspect->variant.version->vertex, ledger_event(&diagnosis->ledger, suspect->shape),
                    ARENA_ARRAY(lab->arena, int64_t, lab->runs.count), 0};
     watch.watermarks[0] = -SQL_EPOCH_INFINITY;
-    PlayRequest request = {.plan = lab_as_written(lab, suspect->variant.version).plan,
+    PlayRequest request = {.plan = suspect->variant.plan,
                            .goals = {&watch.model, 1, 0},
                            .label = "watched",
                            .origin = lab->played,

@@ -17,6 +17,7 @@ typedef struct {
 #define OVER(window) "select id, at, " window " as n from" EVENTS
 #define DAILY(day) "select " day " as day, count(*) as n from" EVENTS "group by 1"
 #define BY_DAY "partition_by={'field': 'at', 'data_type': 'timestamp', 'granularity': 'day'}"
+#define INSERT_OVERWRITE "{{ config(materialized='incremental', incremental_strategy='insert_overwrite') }}\n"
 #define OVERWRITE                                                                                 \
     "{{ config(materialized='incremental', incremental_strategy='insert_overwrite', " BY_DAY ", " \
     "partitions=['current_date', 'date_sub(current_date, interval 1 day)']) }}"
@@ -109,6 +110,7 @@ static const Case CASES[] = {
     {"static_partitions", "bigquery",
      OVERWRITE FROM_EVENTS GUARDED("where date(at) >= date_sub(current_date, interval 3 day)"),
      OVERWRITE FROM_EVENTS GUARDED("where date(at) in ({{ config.get('partitions') | join(', ') }})")},
+    {"overwrite", "snowflake", INSERT_OVERWRITE FROM_EVENTS WATERMARK, INSERT_OVERWRITE FROM_EVENTS},
     {"unguarded_filter", "postgres", MERGE("") FROM_EVENTS "where at >= current_date - 3",
      MERGE("") FROM_EVENTS "where at >= '2020-01-01' and ends_at > current_date"},
     {"max_without_default", "postgres", MERGE("") FROM_EVENTS WATERMARK,

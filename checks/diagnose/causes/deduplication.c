@@ -77,14 +77,11 @@ static const char *how_to_replace(const Diagnosis *diagnosis, const Suspect *sus
                : "Until then, give it a unique_key and a strategy that merges.";
 }
 
-/* The suspect holds a key more often than its own query gives it. */
-static void extra_copies(Diagnosis *diagnosis, Suspect *suspect)
+/* The blame where the suspect holds a key more often than its own query gives it. */
+static const char *count_copies(Diagnosis *diagnosis, const Suspect *suspect)
 {
     Lab *lab = diagnosis->lab;
     Ledger *ledger = &diagnosis->ledger;
-    if (!suspect_has_blame(diagnosis, suspect, 1)) {
-        return;
-    }
     const char *held = suspect_count(diagnosis, suspect, suspect->mended);
     const char *repeated = lab_text(lab, "%s > 1", held);
     if (ledger->key.count) {
@@ -92,13 +89,21 @@ static void extra_copies(Diagnosis *diagnosis, Suspect *suspect)
         const char *given = suspect_matches(diagnosis, suspect, suspect_reference_table(diagnosis, suspect), MATCH_KEY);
         repeated = lab_text(lab, "(%s or %s > 1 and %s > %s)", repeated, keys, keys, given);
     }
-    const char *copies =
-        suspect_blame_where(diagnosis, suspect, lab_text(lab, "%s > 0 and %s", suspect->sign, repeated));
+    return suspect_blame_where(diagnosis, suspect, lab_text(lab, "%s > 0 and %s", suspect->sign, repeated));
+}
+
+static void extra_copies(Diagnosis *diagnosis, Suspect *suspect)
+{
+    if (!suspect_has_blame(diagnosis, suspect, 1)) {
+        return;
+    }
+    const char *copies = count_copies(diagnosis, suspect);
     if (suspect_merges(diagnosis, suspect)) {
         null_keys(diagnosis, suspect, copies);
     }
-    if (suspect->variant.config.predicates.count && ledger_count(ledger, copies)) {
+    if (suspect->variant.config.predicates.count && ledger_count(&diagnosis->ledger, copies)) {
         narrow_predicates(diagnosis, suspect, copies);
+        copies = count_copies(diagnosis, suspect);
     }
     Finding *finding = claim(diagnosis, suspect, "inserted_again", copies);
     if (finding) {

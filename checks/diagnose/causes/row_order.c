@@ -67,10 +67,9 @@ static void explain(Diagnosis *diagnosis, Finding *finding, const Orders *orders
     account.whole = suspect_whole_query(diagnosis, suspect, &account.own);
     finding->side = diagnosis->severity == SEVERITY_ERROR ? orders->side : SIDE_BOTH;
     finding->file = vertex_file(lab->arena, suspect->variant.version->vertex);
-    Strings columns = {0};
-    for (size_t i = 0; orders->steady.count && i < plan->shared.count; i++) {
+    Strings columns = diagnosis->swaying_columns;
+    for (size_t i = 0; columns.count && i < plan->shared.count; i++) {
         if (orders->sways[i].kind) {
-            LIST_PUSH(lab->arena, &columns, plan->shared.items[i].legacy.name);
             account_for(&account, plan->shared.items[i].legacy.name, orders->sways[i]);
         }
     }
@@ -86,6 +85,18 @@ static void explain(Diagnosis *diagnosis, Finding *finding, const Orders *orders
     finding_fact(diagnosis, finding, "columns", datum_texts(columns));
     finding_fact(diagnosis, finding, "expressions", datum_texts(account.expressions));
     finding_fix(diagnosis, finding, "%s", strings_join(lab->arena, account.mends, " "));
+}
+
+static Strings swaying_names(const Orders *orders)
+{
+    const ComparePlan *plan = orders->diagnosis->ledger.plan;
+    Strings names = {0};
+    for (size_t i = 0; orders->steady.count && i < plan->shared.count; i++) {
+        if (orders->sways[i].kind) {
+            LIST_PUSH(orders->diagnosis->lab->arena, &names, plan->shared.items[i].legacy.name);
+        }
+    }
+    return names;
 }
 
 /* The error between the versions says all that a warning on both would. */
@@ -107,6 +118,7 @@ void cause_row_order(Diagnosis *diagnosis)
     if (!orders->side || diagnosis->lab->failed) {
         return;
     }
+    diagnosis->swaying_columns = swaying_names(orders);
     if (orders->steady.count) {
         ledger_liken(ledger, orders_likeness(orders));
     }

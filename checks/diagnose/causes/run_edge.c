@@ -65,7 +65,7 @@ void cause_run_edge(Diagnosis *diagnosis, Suspect *suspect)
                                           timing_has_successor(diagnosis, suspect, "1 = 1"))
                                : never_given;
         const char *amount = with_partners(diagnosis, suspect, cut);
-        Origin origin = origin_across_rows(lab->sql, rendered.sql, ledger_changed_columns(ledger, amount));
+        Origin origin = origin_across_rows(lab->sql, rendered.sql, changed_columns(diagnosis, amount));
         if (origin.kind == ORIGIN_WINDOW) {
             blame_window(diagnosis, suspect, amount, &rendered, origin);
             return;

@@ -40,7 +40,8 @@ static const char *outdated(Diagnosis *diagnosis, Suspect *suspect, const char *
     return amount_where(lab, keeps, changed);
 }
 
-/* With another fault undone, the suspect holds old versions that the ledger does not list. */
+/* The ledger does not list an old version that both sides hold, or that the suspect holds once another fault is undone.
+ */
 static const char *unlisted_old_versions(Diagnosis *diagnosis, const Suspect *suspect)
 {
     Lab *lab = diagnosis->lab;
@@ -66,7 +67,8 @@ void cause_stale_update(Diagnosis *diagnosis, Suspect *suspect)
     const char *changed = timing_changed(diagnosis, suspect);
     const char *old = outdated(diagnosis, suspect, changed);
     const char *has_old = ledger_count(ledger, old) ? ledger_partners(ledger, lab_text(lab, "%s > 0", old)) : "0";
-    if (!text_equal(suspect->mended, suspect->table)) {
+    const char *unpaired = lab_text(lab, "%s < 0 and %s = 0", suspect->sign, has_old);
+    if (ledger_count(ledger, suspect_blame_where(diagnosis, suspect, unpaired))) {
         has_old = lab_text(lab, "%s + %s", has_old, unlisted_old_versions(diagnosis, suspect));
     }
     const char *amount = lab_text(lab, "(case when %s > 0 then %s when %s > 0 then %s else %s end)", suspect->sign, old,
