@@ -104,3 +104,12 @@ Expressions sql_column_values(Sql sql, Columns columns)
     }
     return values;
 }
+
+const char *sql_column_list(Sql sql, Columns columns)
+{
+    Strings names = {0};
+    for (size_t i = 0; i < columns.count; i++) {
+        LIST_PUSH(sql.arena, &names, sql_name(sql, columns.items[i].name));
+    }
+    return strings_join(sql.arena, names, ", ");
+}

@@ -64,13 +64,13 @@ static const Cause CAUSES[] = {
     OF_ONE("deduplication", ANY_MODEL, cause_deduplication),
     IN_ROWS("deduplication", sign_deduplication),
     OF_ONE("stale_update", ANY_MODEL, cause_aged_out),
+    OF_ONE("cross_batch", FILTERED_MODEL, cause_run_edge),
     OF_ONE("deleted_upstream", ANY_MODEL, cause_deleted_upstream),
     OF_ONE("stale_update", ANY_MODEL, cause_no_longer_given),
     OF_ONE("stale_update", ANY_MODEL, cause_stale_update),
     OF_ONE("missed_runs", BATCHED_MODEL, cause_skipped_batches),
     OF_ONE("missed_runs", FILTERED_MODEL, cause_outrun_window),
     IN_ROWS("missed_runs", sign_missed_runs),
-    OF_ONE("cross_batch", FILTERED_MODEL, cause_run_edge),
     OF_ONE("watermark", FILTERED_MODEL, cause_replaced_in_part),
     OF_ONE("watermark", FILTERED_MODEL, cause_watermark),
     OF_ONE("lookback", ANY_MODEL, cause_lookback),
@@ -165,14 +165,15 @@ static ColumnIndexes indexes_of(Arena *arena, const ComparePlan *plan, Strings n
     return indexes.count == names.count ? indexes : (ColumnIndexes){0};
 }
 
-/* --key, else the unique_key that tells most rows apart: delete+insert is often keyed by the day. */
+/* --key, else the shortest unique_key that tells most rows apart: delete+insert is often keyed by the day. */
 static Strings choose_key(Diagnosis *diagnosis, const CauseSearch *search)
 {
     Lab *lab = diagnosis->lab;
     const Strings keys[] = {search->key, lab->microbatch.config.unique_key, lab->legacy.config.unique_key};
     Strings chosen = {0};
     int64_t fewest = 0;
-    for (size_t i = 0; i < COUNT_OF(keys) && !(chosen.count && (!fewest || search->key.count)); i++) {
+    for (size_t i = 0; i < COUNT_OF(keys) && !(chosen.count && ((!fewest && chosen.count == 1) || search->key.count));
+         i++) {
         ColumnIndexes key =
             strings_equal(keys[i], chosen) ? (ColumnIndexes){0} : indexes_of(lab->arena, search->plan, keys[i]);
         Strings values = {0};
@@ -189,7 +190,8 @@ static Strings choose_key(Diagnosis *diagnosis, const CauseSearch *search)
                                           strings_join(lab->arena, values, ", ")))
                 : (Rows){0};
         int64_t repeats = counts.count ? rows_integer(&counts, 0, 1) - rows_integer(&counts, 0, 0) : 0;
-        if (counts.count && (i == 0 || repeats <= rows_integer(&counts, 0, 0)) && (!chosen.count || repeats < fewest)) {
+        if (counts.count && (i == 0 || repeats <= rows_integer(&counts, 0, 0)) &&
+            (!chosen.count || repeats < fewest || (repeats == fewest && keys[i].count < chosen.count))) {
             chosen = keys[i];
             fewest = repeats;
         }

@@ -10,16 +10,6 @@ enum {
 
 typedef LIST(ColumnIndexes) Candidates;
 
-static bool has_index(ColumnIndexes indexes, size_t wanted)
-{
-    for (size_t i = 0; i < indexes.count; i++) {
-        if (indexes.items[i] == wanted) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Keys come first in most tables: each early column that is no time, and then the first two, three and so on. */
 static Candidates candidates_of(Arena *arena, Expressions values, ColumnIndexes eligible)
 {
@@ -59,7 +49,7 @@ ColumnIndexes entity_key(Lab *lab, const char *rows, Expressions values, ColumnI
 {
     ColumnIndexes eligible = {0};
     for (size_t i = 0; i < values.count; i++) {
-        if (values.items[i].column.kind != KIND_FLOAT && !has_index(skipped, i)) {
+        if (values.items[i].column.kind != KIND_FLOAT && !column_indexes_contain(skipped, i)) {
             LIST_PUSH(lab->arena, &eligible, i);
         }
     }

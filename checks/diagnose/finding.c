@@ -212,10 +212,5 @@ void finding_at_divergence(Diagnosis *diagnosis, Finding *finding, const Rendere
 
 Strings key_names(const Diagnosis *diagnosis)
 {
-    const Ledger *ledger = &diagnosis->ledger;
-    Strings names = {0};
-    for (size_t i = 0; i < ledger->key.count; i++) {
-        LIST_PUSH(diagnosis->lab->arena, &names, ledger->plan->shared.items[ledger->key.items[i]].legacy.name);
-    }
-    return names;
+    return ledger_names(&diagnosis->ledger, diagnosis->ledger.key);
 }

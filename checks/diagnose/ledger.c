@@ -42,14 +42,38 @@ Expressions ledger_values(const Ledger *ledger, Side shape)
     return values;
 }
 
-static const char *id_of(const Ledger *ledger, ColumnIndexes columns, Side shape)
+bool column_indexes_contain(ColumnIndexes indexes, size_t wanted)
+{
+    for (size_t i = 0; i < indexes.count; i++) {
+        if (indexes.items[i] == wanted) {
+            return true;
+        }
+    }
+    return false;
+}
+
+Expressions ledger_picked(const Ledger *ledger, ColumnIndexes columns, Side shape)
 {
     Expressions all = ledger_values(ledger, shape);
     Expressions values = {0};
     for (size_t i = 0; i < columns.count; i++) {
         LIST_PUSH(ledger->lab->arena, &values, all.items[columns.items[i]]);
     }
-    return sql_row_id(ledger->lab->sql, values);
+    return values;
+}
+
+Strings ledger_names(const Ledger *ledger, ColumnIndexes columns)
+{
+    Strings names = {0};
+    for (size_t i = 0; i < columns.count; i++) {
+        LIST_PUSH(ledger->lab->arena, &names, ledger->plan->shared.items[columns.items[i]].legacy.name);
+    }
+    return names;
+}
+
+static const char *id_of(const Ledger *ledger, ColumnIndexes columns, Side shape)
+{
+    return sql_row_id(ledger->lab->sql, ledger_picked(ledger, columns, shape));
 }
 
 const char *ledger_row_id(const Ledger *ledger, Side shape)

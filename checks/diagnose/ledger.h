@@ -25,6 +25,8 @@
 /* Of plan->shared. */
 typedef LIST(size_t) ColumnIndexes;
 
+bool column_indexes_contain(ColumnIndexes indexes, size_t wanted);
+
 typedef enum {
     MATCH_ROW,
     MATCH_KEY,
@@ -110,6 +112,9 @@ void ledger_stand_in(Ledger *ledger, const char *condition, const char *table, S
 
 /* The comparable value of each shared column in a table of that shape; with SIDE_BOTH, in `differences`. */
 Expressions ledger_values(const Ledger *ledger, Side shape);
+/* Those of some columns, and their names. */
+Expressions ledger_picked(const Ledger *ledger, ColumnIndexes columns, Side shape);
+Strings ledger_names(const Ledger *ledger, ColumnIndexes columns);
 /* The ids of a row and of its key in a table of that shape. */
 const char *ledger_row_id(const Ledger *ledger, Side shape);
 const char *ledger_key_id(const Ledger *ledger, Side shape);

@@ -108,10 +108,17 @@ static bool agree_beside_steady(const Orders *orders, Expression value)
     return orders_agree_on(orders, values);
 }
 
-static Expression length_of(Sql sql, Expression value)
+/* What a list keeps in any order: its length, and how often it has each of the commonest characters. */
+static Expression letters_of(Sql sql, Expression value)
 {
-    const char *length = arena_printf(sql.arena, "length(%s)", sql_to_text(sql, value.sql, &value.column));
-    return (Expression){sql_to_integer(sql, length), {.type = "bigint", .kind = KIND_INTEGER}};
+    const char *text = sql_to_text(sql, value.sql, &value.column);
+    Expressions counts = {0};
+    for (const char *letter = " 0123456789aeinorst"; *letter; letter++) {
+        const char *without = arena_printf(sql.arena, "length(replace(%s, '%c', ''))", text, *letter);
+        LIST_PUSH(sql.arena, &counts,
+                  (Expression){sql_to_integer(sql, without), {.type = "bigint", .kind = KIND_INTEGER}});
+    }
+    return (Expression){sql_row_id(sql, counts), {.type = "text", .kind = KIND_TEXT}};
 }
 
 /* 0 where the order changes more than the last digits. */
@@ -147,8 +154,8 @@ static Sway sway_of(const Orders *orders, size_t index, const char *query)
     if (grain > 0) {
         return (Sway){SWAY_DIGITS, grain};
     }
-    return (Sway){origin == ORIGIN_LIST && agree_beside_steady(orders, length_of(sql, value)) ? SWAY_ITEMS : SWAY_VALUE,
-                  0};
+    return (Sway){
+        origin == ORIGIN_LIST && agree_beside_steady(orders, letters_of(sql, value)) ? SWAY_ITEMS : SWAY_VALUE, 0};
 }
 
 /* Takes in each column on which all orders agree, together with those before it. The key goes first: a numbering keeps
@@ -157,15 +164,11 @@ static void sort_columns(Orders *orders, const char *query)
 {
     const Ledger *ledger = &orders->diagnosis->ledger;
     Arena *arena = lab_of(orders)->arena;
-    bool *is_key = ARENA_ARRAY(arena, bool, ledger->plan->shared.count);
-    for (size_t i = 0; i < ledger->key.count; i++) {
-        is_key[ledger->key.items[i]] = true;
-    }
     orders->sways = ARENA_ARRAY(arena, Sway, ledger->plan->shared.count);
     orders->steady = (ColumnIndexes){0};
     for (size_t i = 0; i < 2 * ledger->identity.count; i++) {
         size_t index = ledger->identity.items[i % ledger->identity.count];
-        if (is_key[index] != (i < ledger->identity.count)) {
+        if (column_indexes_contain(ledger->key, index) != (i < ledger->identity.count)) {
             continue;
         }
         if (agree_beside_steady(orders, own_values(orders).items[index])) {
@@ -184,7 +187,7 @@ static Expressions swaying_values(const Orders *orders)
     Expressions all = own_values(orders);
     Expressions values = {0};
     for (size_t i = 0; i < all.count; i++) {
-        if (orders->sways[i].kind >= SWAY_ITEMS) {
+        if (orders->sways[i].kind == SWAY_VALUE) {
             LIST_PUSH(lab_of(orders)->arena, &values, all.items[i]);
         }
     }
@@ -206,6 +209,13 @@ static const char *paired_groups(const Orders *orders, const char *condition)
                     group_id(orders, own_values(orders)), orders->diagnosis->ledger.differences.sql, condition);
 }
 
+/* Those that no order has changed so far, so that their difference may have another cause. */
+static const char *contested_groups(const Orders *orders)
+{
+    return lab_text(lab_of(orders), "select bp_group from (%s) as p where bp_group not in (%s)",
+                    paired_groups(orders, ""), swaying_groups(orders));
+}
+
 /* How many differing rows a further order might yet show to sway. */
 static int64_t count_undecided(const Orders *orders)
 {
@@ -217,9 +227,7 @@ static int64_t count_undecided(const Orders *orders)
     if (!swaying_values(orders).count) {
         return 0;
     }
-    return lab_integer(lab, lab_text(lab, "select count(*) from %s where %s not in (%s)",
-                                     orders->diagnosis->ledger.differences.sql, group_id(orders, own_values(orders)),
-                                     swaying_groups(orders)));
+    return lab_integer(lab, lab_text(lab, "select count(*) from (%s) as t", contested_groups(orders)));
 }
 
 static void try_suspect(Orders *orders, const Suspect *suspect)
@@ -272,15 +280,19 @@ const Orders *orders_try(Diagnosis *diagnosis)
         }
     }
     orders->close = close.length ? lab_table(lab, "close", paired_groups(orders, text_string(&close))).sql : NULL;
-    orders->swaying = swaying_values(orders).count ? lab_table(lab, "swaying", swaying_groups(orders)).sql : NULL;
+    orders->contested = swaying_values(orders).count ? lab_table(lab, "contested", contested_groups(orders)).sql : NULL;
     return orders;
 }
 
-/* `value` as text, or `instead` in the groups of the table. */
-static Expression masked(Sql sql, const char *group, const char *table, const char *instead, Expression value)
+static const char *id_of(Sql sql, Expression value)
+{
+    return sql_row_id(sql, (Expressions){&value, 1, 0});
+}
+
+static Expression by_group(Sql sql, const char *group, const char *table, const char *inside, const char *outside)
 {
     return (Expression){arena_printf(sql.arena, "case when %s in (select bp_group from %s) then %s else %s end", group,
-                                     table, instead, sql_row_id(sql, (Expressions){&value, 1, 0})),
+                                     table, inside, outside),
                         {.type = "text", .kind = KIND_TEXT}};
 }
 
@@ -297,12 +309,11 @@ static const char *blurred_id(const void *context, Expressions values)
             value->sql =
                 arena_printf(sql.arena, "round(%s / %.1e + 0.118) + 0", sql_to_float(sql, value->sql), sway.grain);
             value->column = (Column){.type = "double precision", .kind = KIND_FLOAT};
-            *value = masked(sql, group, orders->close, "''", *value);
+            *value = by_group(sql, group, orders->close, "''", id_of(sql, *value));
         } else if (sway.kind == SWAY_ITEMS) {
-            Expression length = length_of(sql, *value);
-            *value = masked(sql, group, orders->swaying, sql_row_id(sql, (Expressions){&length, 1, 0}), *value);
+            *value = letters_of(sql, *value);
         } else if (sway.kind == SWAY_VALUE) {
-            *value = masked(sql, group, orders->swaying, "''", *value);
+            *value = by_group(sql, group, orders->contested, id_of(sql, *value), "''");
         }
     }
     return sql_row_id(sql, blurred);

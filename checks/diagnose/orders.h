@@ -7,7 +7,7 @@
 typedef enum {
     SWAY_NONE,
     SWAY_DIGITS, /* its last ones */
-    SWAY_ITEMS,  /* it is a list that keeps its length */
+    SWAY_ITEMS,  /* it is a list that keeps its items */
     SWAY_VALUE,  /* it may be anything, in the rows that sway */
 } SwayKind;
 
@@ -22,7 +22,9 @@ typedef struct {
     Strings moved;        /* a query for each order: the rows by which it differs from the first build */
     Sway *sways;          /* by shared column */
     ColumnIndexes steady; /* of the ledger's identity. Empty where the order decides which rows there are. */
-    const char *swaying;  /* these two are tables of bp_group, the id of a row's steady columns; or NULL */
+    /* Tables of bp_group, the id of a row's steady columns; or NULL. The first has the rows that differ in a swaying
+     * value which no order changed, and the second those that differ by less than a grain. */
+    const char *contested;
     const char *close;
 } Orders;
 

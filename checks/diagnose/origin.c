@@ -4,9 +4,6 @@
 #include "model/independence.h"
 #include "model/study.h"
 
-#define SUMMING_CALLS \
-    "sum total avg mean stddev stddev_pop stddev_samp variance var_pop var_samp corr covar_pop covar_samp"
-
 enum {
     MOST_TOKENS = 40
 };
@@ -97,14 +94,26 @@ static Origin first_clause(Arena *arena, const Outline *outline, OriginKind kind
     return (Origin){0};
 }
 
-Origin origin_across_rows(Sql sql, const char *query, Strings columns)
+static const WindowCall *window_among(const Outline *outline, Spans spans)
 {
-    const Outline *outline = outline_read(sql.arena, &sql.dialect->lexicon, query);
-    Spans spans = feeding(sql.arena, outline, columns);
     const WindowCall *window = NULL;
     for (size_t i = 0; !window && i < spans.count; i++) {
         window = window_in(outline, spans.items[i]);
     }
+    return window;
+}
+
+bool origin_is_window(Sql sql, const char *query, const char *column)
+{
+    const Outline *outline = outline_read(sql.arena, &sql.dialect->lexicon, query);
+    return window_among(outline, feeding(sql.arena, outline, (Strings){&column, 1, 0})) != NULL;
+}
+
+Origin origin_across_rows(Sql sql, const char *query, Strings columns)
+{
+    const Outline *outline = outline_read(sql.arena, &sql.dialect->lexicon, query);
+    Spans spans = feeding(sql.arena, outline, columns);
+    const WindowCall *window = window_among(outline, spans);
     for (size_t i = 0; !window && i < spans.count; i++) {
         if (span_aggregates(outline, spans.items[i])) {
             Span clause = grouping_clause(outline_select_at(outline, spans.items[i].start));

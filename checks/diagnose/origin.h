@@ -22,6 +22,8 @@ typedef struct {
 
 /* What reaches across rows: a window or a grouping that gives one of the columns, else any. */
 Origin origin_across_rows(Sql sql, const char *query, Strings columns);
+/* Whether a window function gives the column, or a part of it. */
+bool origin_is_window(Sql sql, const char *query, const char *column);
 /* What makes the column depend on the order of rows. With NULL, anything that may. */
 Origin origin_of_order(Sql sql, const char *query, const char *column);
 /* The same, but only within the expressions that give the column. */

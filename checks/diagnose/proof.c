@@ -68,23 +68,44 @@ static int64_t rows_broken(Diagnosis *diagnosis, const Suspect *suspect, const c
                       ledger->key.count ? "1" : "sum(b)", strings_join(lab->arena, parts, " union all ")));
 }
 
+/* The model as it is written, with what the variant has beyond the suspect's own. */
+static Variant fix_alone(Lab *lab, const Suspect *suspect, const Variant *variant)
+{
+    Plan plan = lab_as_written(lab, variant->version).plan;
+    plan.events = variant->plan.events;
+    for (size_t i = 0; i < variant->plan.edits.count; i++) {
+        const Edit *edit = &variant->plan.edits.items[i];
+        plan = plan_has_edit(&suspect->variant.plan, edit) ? plan : plan_with(lab->arena, plan, *edit);
+    }
+    return variant_under(*variant, plan);
+}
+
 void finding_proven(Diagnosis *diagnosis, Finding *finding, const Suspect *suspect, const Variant *variant)
 {
     Lab *lab = diagnosis->lab;
-    const char *after = lab_replay(lab, variant).sql;
+    Suspect written = *suspect;
+    written.variant = lab_as_written(lab, variant->version);
+    written.mended = lab_replay(lab, &written.variant).sql;
+    Variant alone = fix_alone(lab, suspect, variant);
+    const char *after = lab_replay(lab, &alone).sql;
+    bool has_other_faults = !text_equal(suspect->mended, written.mended);
+    int64_t left = has_other_faults ? finding_left_by(diagnosis, &written, &alone) : 0;
     int64_t broken =
-        rows_changed(lab, suspect->mended, after) > finding->rows ? rows_broken(diagnosis, suspect, after) : 0;
+        !left && rows_changed(lab, written.mended, after) > finding->rows ? rows_broken(diagnosis, &written, after) : 0;
     if (lab->failed) {
         return;
     }
-    if (broken) {
+    if (left) {
+        finding->fix.text =
+            lab_text(lab, "%s That mends these rows only once the model's other faults are mended.", finding->fix.text);
+    } else if (broken) {
         finding->fix.text = lab_text(lab, "%s That mends these rows, but in a replay with it %s went wrong.",
                                      finding->fix.text, text_count(lab->arena, broken, "other row"));
         finding_fact(diagnosis, finding, "rows_broken_by_fix", datum_integer(broken));
-        return;
+    } else {
+        finding->fix.verified = true;
+        keep_mend(diagnosis, finding, &alone);
     }
-    finding->fix.verified = true;
-    keep_mend(diagnosis, finding, variant);
 }
 
 int64_t finding_left_by(Diagnosis *diagnosis, const Suspect *suspect, const Variant *variant)
@@ -129,7 +150,4 @@ void finding_verify(Diagnosis *diagnosis, Finding *finding, const Suspect *suspe
         return;
     }
     finding_proven(diagnosis, finding, suspect, variant);
-    if (finding->fix.verified && !text_equal(suspect->mended, suspect->table) && diagnosis->model->findings.count > 1) {
-        finding->fix.text = lab_text(lab, "%s It was tried with the model's other faults undone.", finding->fix.text);
-    }
 }

@@ -1,5 +1,7 @@
 #include "checks/diagnose/timing.h"
 
+#include "checks/diagnose/removals.h"
+
 Measure timing_history(Diagnosis *diagnosis, Suspect *suspect)
 {
     Lab *lab = diagnosis->lab;
@@ -35,21 +37,40 @@ int64_t timing_grace(const Lab *lab)
     return lab->tested->period == PERIOD_HOUR ? 5 * MINUTE : HOUR;
 }
 
+/* SQL for whether a row would have come, or gone, at an earlier run with the sources as the variant has them. */
+static const char *is_sooner_in(Diagnosis *diagnosis, Suspect *suspect, const Variant *variant)
+{
+    Lab *lab = diagnosis->lab;
+    Measure real = timing_history(diagnosis, suspect);
+    const char *history = lab_history(lab, variant, ledger_filter(&diagnosis->ledger, suspect->shape)).sql;
+    Measure other = ledger_measure(&diagnosis->ledger, history, suspect->shape, MATCH_ROW_AT_PEAK, true);
+    return lab_text(lab, "(case when %s < 0 and %s < %s or %s > 0 and (%s = 0 or %s < %s) then 1 else 0 end = 1)",
+                    suspect->sign, other.first, real.first, suspect->sign, other.count, other.last, real.last);
+}
+
+static Variant settled_as_written(Lab *lab, const Suspect *suspect)
+{
+    Suspect unchanged = {.variant = lab_as_written(lab, suspect->variant.version)};
+    Variant settled;
+    timing_settled(lab, &unchanged, &settled);
+    return settled;
+}
+
 const char *timing_was_late(Diagnosis *diagnosis, Suspect *suspect)
 {
     Lab *lab = diagnosis->lab;
     if (!can_be_on_time(suspect->variant.version)) {
         return NULL;
     }
-    Suspect unchanged = {.variant = lab_as_written(lab, suspect->variant.version)};
-    Variant punctual;
-    timing_settled(lab, &unchanged, &punctual);
-    punctual = variant_with_other(lab, punctual, (Edit){EDIT_ON_TIME, .number = -timing_grace(lab)});
-    Measure real = timing_history(diagnosis, suspect);
-    const char *history = lab_history(lab, &punctual, ledger_filter(&diagnosis->ledger, suspect->shape)).sql;
-    Measure on_time = ledger_measure(&diagnosis->ledger, history, suspect->shape, MATCH_ROW_AT_PEAK, true);
-    return lab_text(lab, "(%s < 0 and %s < %s or %s > 0 and (%s = 0 or %s < %s))", suspect->sign, on_time.first,
-                    real.first, suspect->sign, on_time.count, on_time.last, real.last);
+    Variant punctual =
+        variant_with_other(lab, settled_as_written(lab, suspect), (Edit){EDIT_ON_TIME, .number = -timing_grace(lab)});
+    return is_sooner_in(diagnosis, suspect, &punctual);
+}
+
+const char *timing_was_updated(Diagnosis *diagnosis, Suspect *suspect)
+{
+    Variant at_once = settled_as_written(diagnosis->lab, suspect);
+    return removals_advance_updates(diagnosis->lab, &at_once) ? is_sooner_in(diagnosis, suspect, &at_once) : NULL;
 }
 
 const char *timing_has_successor(Diagnosis *diagnosis, const Suspect *suspect, const char *partner)

@@ -11,6 +11,8 @@ int64_t timing_grace(const Lab *lab);
 /* SQL for whether a row would have come, or gone, at an earlier run had every source row been on time. NULL where that
  * cannot be told. */
 const char *timing_was_late(Diagnosis *diagnosis, Suspect *suspect);
+/* The same, had each source row come in its last version at once. NULL where none was updated. */
+const char *timing_was_updated(Diagnosis *diagnosis, Suspect *suspect);
 /* SQL for whether the query still gives a row's key. Without a key: whether a row of its time that meets `partner` is
  * lacking. */
 const char *timing_has_successor(Diagnosis *diagnosis, const Suspect *suspect, const char *partner);

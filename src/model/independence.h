@@ -15,6 +15,9 @@
 #define LISTING_CALLS                                                                                           \
     "string_agg listagg group_concat array_agg array_concat_agg arrayagg list collect_list collect_set xmlagg " \
     "object_agg json_agg jsonb_agg json_object_agg jsonb_object_agg json_group_array json_group_object"
+/* The last digits of these depend on the order of floats. */
+#define SUMMING_CALLS \
+    "sum total avg mean stddev stddev_pop stddev_samp variance var_pop var_samp corr covar_pop covar_samp"
 
 /* An input that dbt cuts to the batch. */
 typedef struct {

@@ -5,6 +5,7 @@
 #include "dbt/context/registry.h"
 #include "dbt/reach.h"
 #include "replay/hooks.h"
+#include "replay/shuffle.h"
 #include "sql/redirect.h"
 #include "sql/shape.h"
 
@@ -369,20 +370,20 @@ static bool paste_query(Moment *moment, const Vertex *vertex, const char **out, 
     return true;
 }
 
-/* Without a limit, some engines drop the order of a subquery. Each odd number reverses the order before it. */
-static const char *reordered(Moment *moment, const char *from, Columns columns)
+/* The rows that have arrived as the edit has it: by its text, a time over the table's rows, or else by their event
+ * time. */
+static const char *arrived_early(Sql sql, const Source *source, const char *from, const Edit *edit, Instant now)
 {
-    static const Column SEED = {.name = "seed", .type = "bigint", .kind = KIND_INTEGER};
-    const Edit *order = plan_edit(moment->plan, EDIT_REORDERED, NULL);
-    if (!order || !columns.count) {
-        return from;
+    const char *loaded = source->loaded.sql;
+    const char *arrived = arena_printf(sql.arena, "%s is null or %s", loaded,
+                                       sql_time_compare(sql, loaded, source->loaded.kind, "<=", now));
+    if (!edit->text) {
+        return arena_printf(sql.arena, "(select * from %s as t where %s or %s)", from, arrived,
+                            sql_time_compare(sql, source->event.sql, source->event.kind, "<=", now + edit->number));
     }
-    Sql sql = moment_sql(moment);
-    Expressions values = sql_column_values(sql, columns);
-    const char *seed = sql_to_integer(sql, arena_printf(sql.arena, "%lld", (long long)order->number / 2));
-    LIST_PUSH(sql.arena, &values, (Expression){seed, SEED});
-    return arena_printf(sql.arena, "(select * from %s as bp_unordered order by %s%s limit %d)", from,
-                        sql_row_checksum(sql, values), order->number % 2 ? " desc" : "", INT32_MAX);
+    return arena_printf(sql.arena, "(select %s from (select t.*, %s as bp_arrival from %s as t) as t where %s or %s)",
+                        sql_column_list(sql, source->columns), edit->text, from, arrived,
+                        sql_time_compare(sql, "bp_arrival", source->loaded.kind, "<=", now));
 }
 
 static const char *as_seen(Moment *moment, const Vertex *vertex, const char *from)
@@ -391,11 +392,8 @@ static const char *as_seen(Moment *moment, const Vertex *vertex, const char *fro
     Source source = vertex->source;
     Sight sight = plan_sight(moment->plan, vertex, moment->now);
     const Edit *on_time = plan_edit(moment->plan, EDIT_ON_TIME, vertex);
-    if (on_time && source.loaded.sql && source.event.sql) {
-        from = arena_printf(
-            sql.arena, "(select * from %s as t where %s is null or %s or %s)", from, source.loaded.sql,
-            sql_time_compare(sql, source.loaded.sql, source.loaded.kind, "<=", sight.loaded_by),
-            sql_time_compare(sql, source.event.sql, source.event.kind, "<=", sight.loaded_by + on_time->number));
+    if (on_time && source.loaded.sql && (source.event.sql || on_time->text)) {
+        from = arrived_early(sql, &source, from, on_time, sight.loaded_by);
         source.loaded.sql = NULL;
         sight = (Sight){.loaded_after = NO_INSTANT, .changed_by = sight.changed_by, .left_out = sight.left_out};
     }
@@ -413,14 +411,12 @@ bool moment_input(Moment *moment, const Vertex *vertex, const char **out, Error 
     substitute = add_substitute(moment, (Substitute){.vertex = vertex});
     const Edit *other = plan_edit(moment->plan, EDIT_READ_AS, vertex);
     const char *from = other ? other->text : vertex->source.table;
-    Columns columns = vertex->form == FORM_IN_PLACE ? vertex->source.columns : (Columns){0};
     if (vertex_has_table(vertex) && moment->tables) {
         from = scratch_table(moment, vertex);
-        columns = moment->tables[vertex->index].columns;
     } else if (vertex->form != FORM_IN_PLACE && !paste_query(moment, vertex, &from, err)) {
         return false;
     }
-    *out = substitute->sql = reordered(moment, as_seen(moment, vertex, from), columns);
+    *out = substitute->sql = as_seen(moment, vertex, from);
     return true;
 }
 
@@ -486,6 +482,8 @@ bool moment_query(Moment *moment, const char **out, Rendered *rendered, Error *e
         !prepare(moment, rendered, rendered->sql, out, err)) {
         return false;
     }
+    const Edit *order = plan_edit(moment->plan, EDIT_REORDERED, NULL);
+    *out = order ? shuffle_inputs(moment_sql(moment), *out, order->number) : *out;
     *out = arena_printf(moment->arena, "%s\n", *out); /* it may end in a comment */
     return true;
 }

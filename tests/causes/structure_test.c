@@ -91,7 +91,7 @@ Test(causes, only_the_joined_input_that_matters_is_blamed)
     expect_holds(json_text_at(replayed_finding(replayed, "filtered_join"), "fix.text"),
                  "{{ source('raw', 'users').render() }}");
     faulty.change = "update raw.events set _loaded_at = '2025-03-10Z' where id = 60;";
-    expect_text(replayed_causes(migration_replay(faulty)), "filtered_join microbatch 286!, lookback microbatch 1!");
+    expect_text(replayed_causes(migration_replay(faulty)), "filtered_join microbatch 286!, lookback microbatch 1");
 }
 
 Test(causes, a_window_that_spans_batches)

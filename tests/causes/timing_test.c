@@ -282,9 +282,9 @@ Test(causes, totals_by_local_day_tell_an_update_from_a_late_row)
                            .microbatch = DAILY_TOTALS LOCAL_TOTALS,
                            .flags = REMOVALS};
     migration.change = REPLACED("2025-03-10 01:00Z", "99, '2025-03-06 00:30Z'");
-    expect_text(replayed_causes(migration_replay(migration)), "utc_boundary microbatch 21, stale_update microbatch 1!");
+    expect_text(replayed_causes(migration_replay(migration)), "utc_boundary microbatch 21, stale_update microbatch 1");
     migration.change = LATE(4, "60");
-    expect_text(replayed_causes(migration_replay(migration)), "utc_boundary microbatch 21, lookback microbatch 1!");
+    expect_text(replayed_causes(migration_replay(migration)), "utc_boundary microbatch 21, lookback microbatch 1");
 }
 
 Test(causes, no_diagnose_counts_the_rows_and_names_nothing)

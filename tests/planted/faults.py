@@ -288,6 +288,8 @@ def moved_times(migration, dice):
     return lambda: (
         causes("moved_event_time", MICROBATCH, *[LEGACY] * migration.old.inserts_again)
         | stale_where_missed(migration, arrivals)
+        # A window's values on the day that a row has left have changed, and the rewrite does not read that day again.
+        | allowances("stale_update", *[MICROBATCH] * any(" over " in sql for sql in migration.new.columns.values()))
     )
 
 

@@ -12,14 +12,14 @@ Test(doubts, nothing_that_the_gate_lets_through_waives_a_missing_load_time)
                            .events_config = UNTIMED};
     cr_expect_eq(migration_replay(migration).outcome.status, 1);
     test_write("known.json", test_read("report.json"));
-    const char *gates[] = {"--accept logic", "--max-diff 1", "--baseline known.json"};
+    const char *gates[] = {"--accept logic,lost_rows", "--max-diff 1", "--baseline known.json"};
     for (size_t i = 0; i < COUNT_OF(gates); i++) {
         migration.flags = gates[i];
         Replayed replayed = migration_replay(migration);
         expect_refusal(replayed, "every difference is accepted, but raw.events has no load time", "--assume-on-time");
         expect_text(json_text_at(replayed.model, "scope.0.prevents_pass"), "true");
     }
-    migration.flags = "--accept logic --assume-on-time";
+    migration.flags = "--accept logic,lost_rows --assume-on-time";
     cr_expect_eq(migration_replay(migration).outcome.status, 0);
 }
 

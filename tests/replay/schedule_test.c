@@ -134,7 +134,7 @@ Test(schedule, the_proven_lookback_covers_the_latest_stretch_too)
 Test(schedule, an_accepted_difference_does_not_end_the_search)
 {
     Migration migration = {.change = ONE_LATE_ROW LONG_HISTORY, .microbatch = KEYED SELECT_EVENTS "where id <> 5"};
-    expect_text(replayed_causes(replay_unscheduled(migration, "--accept", "logic")),
+    expect_text(replayed_causes(replay_unscheduled(migration, "--accept", "logic,lost_rows")),
                 "logic microbatch 1, lookback microbatch 1!");
 }
 

@@ -77,7 +77,7 @@ void cause_cross_batch(Diagnosis *diagnosis, Suspect *suspect)
     Period grain = PERIOD_YEAR;
     bool is_coarser = suspect_grain(diagnosis, suspect, &grain) && grain > suspect->variant.config.batch_size;
     if (is_coarser) { /* Its rows lie outside their batch, whose next run then writes them again. */
-        amount = lab_text(lab, "(case when %s > 0 and %s > 0 then %s else %s end)", suspect->sign, amount,
+        amount = lab_text(lab, "(case when %s > 0 and %s > 0 then %s else %s end)", suspect->sign, rivals,
                           suspect_blame(diagnosis, suspect), amount);
     }
     Finding *finding = finding_claim(diagnosis, suspect, "cross_batch", amount);

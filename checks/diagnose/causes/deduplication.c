@@ -87,7 +87,9 @@ static const char *count_copies(Diagnosis *diagnosis, const Suspect *suspect)
     if (ledger->key.count) {
         const char *keys = suspect_matches(diagnosis, suspect, suspect->mended, MATCH_KEY);
         const char *given = suspect_matches(diagnosis, suspect, suspect_reference_table(diagnosis, suspect), MATCH_KEY);
-        repeated = lab_text(lab, "(%s or %s > 1 and %s > %s)", repeated, keys, keys, given);
+        const char *named = ledger_partners(
+            ledger, lab_text(lab, "%s > 0 and bp_open = 0 and %s > 0", suspect->sign, held)); /* by an earlier cause */
+        repeated = lab_text(lab, "(%s or %s - %s > 1 and %s - %s > %s)", repeated, keys, named, keys, named, given);
     }
     return suspect_blame_where(diagnosis, suspect, lab_text(lab, "%s > 0 and %s", suspect->sign, repeated));
 }

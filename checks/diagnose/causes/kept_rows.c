@@ -1,6 +1,6 @@
 /* Rows that a version holds though its query no longer gives them, in any form. */
 #include "checks/diagnose/causes/list.h"
-#include "checks/diagnose/deletions.h"
+#include "checks/diagnose/removals.h"
 #include "checks/diagnose/timing.h"
 
 /* However far back it reads. A key that stands for many rows, such as the day, takes them all away. */
@@ -50,7 +50,7 @@ void cause_deleted_upstream(Diagnosis *diagnosis, Suspect *suspect)
         (diagnosis->ledger.key.count &&
          !ledger_count(&diagnosis->ledger,
                        suspect_blame_where(diagnosis, suspect, kept_alone(diagnosis, suspect, "1 = 1")))) ||
-        !deletions_known_at_once(lab, &deleted)) {
+        !removals_undo_deletions(lab, &deleted)) {
         return;
     }
     const char *mended = suspect_mended_by(diagnosis, suspect, &deleted);

@@ -15,8 +15,9 @@ static void propose_key(Diagnosis *diagnosis, Finding *finding, Suspect *suspect
     finding_at_word(finding, suspect, "unique_key");
     finding_fix(diagnosis, finding, "Set unique_key=['%s'].", strings_join(lab->arena, key, "', '"));
     facts_add(lab->arena, &finding->fix.config, "unique_key", datum_texts(key));
-    finding_proven(diagnosis, finding, suspect, rekeyed);
+    finding_verify(diagnosis, finding, suspect, rekeyed);
     suspect_adopt(diagnosis, suspect, rekeyed);
+    lab_forgive(lab);
 }
 
 /* The blame that the key does away with. A merge may refuse it, which shows no more than that it is not the one. */
@@ -64,7 +65,7 @@ void cause_coarse_key(Diagnosis *diagnosis, Suspect *suspect)
 }
 
 /* What the rows that meet `kept` share with rows that the query still gives. */
-static Strings lasting_key(Diagnosis *diagnosis, const Suspect *suspect, const char *kept)
+static ColumnIndexes lasting_key(Diagnosis *diagnosis, const Suspect *suspect, const char *kept)
 {
     Lab *lab = diagnosis->lab;
     Ledger *ledger = &diagnosis->ledger;
@@ -82,14 +83,47 @@ static Strings lasting_key(Diagnosis *diagnosis, const Suspect *suspect, const c
                  "(select %s1 as bp_live from %s union all select %s0 from %s where bp_id in (select "
                  "bp_id from %s where %s > 0))",
                  text_string(&live), reference, text_string(&gone), ledger->differences.sql, ledger->table.sql, kept);
-    bool has_any_key = false;
-    ColumnIndexes key =
-        entity_key(lab, rows, values, ledger->key.count == 1 ? ledger->key : (ColumnIndexes){0}, &has_any_key);
-    Strings names = {0};
-    for (size_t i = 0; i < key.count; i++) {
-        LIST_PUSH(lab->arena, &names, ledger->plan->shared.items[key.items[i]].legacy.name);
+    /* Of a key of several columns, only a part can last. */
+    ColumnIndexes skipped = {0};
+    for (size_t i = 0; i < values.count; i++) {
+        if (column_indexes_contain(ledger->key, i) == (ledger->key.count == 1)) {
+            LIST_PUSH(lab->arena, &skipped, i);
+        }
     }
-    return names;
+    bool has_any_key = false;
+    return entity_key(lab, rows, values, skipped, &has_any_key);
+}
+
+static const char *key_and_time(Diagnosis *diagnosis, ColumnIndexes key, Side shape)
+{
+    Ledger *ledger = &diagnosis->ledger;
+    Expressions values = ledger_picked(ledger, key, shape);
+    if (ledger->key.count == 1) { /* some other column may match by chance, but not at the same time too */
+        LIST_PUSH(diagnosis->lab->arena, &values,
+                  (Expression){shape == SIDE_BOTH ? "bp_event" : ledger_event(ledger, shape),
+                               {.type = "bigint", .kind = KIND_INTEGER}});
+    }
+    return sql_row_id(diagnosis->lab->sql, values);
+}
+
+/* By the suspect's own key the kept rows are gone from the query, and by a lasting one they are still there. */
+static const char *outlived_own_key(Diagnosis *diagnosis, const Suspect *suspect, const char *gone, Strings *names)
+{
+    Lab *lab = diagnosis->lab;
+    Ledger *ledger = &diagnosis->ledger;
+    const char *kept = suspect_blame_where(diagnosis, suspect, gone);
+    ColumnIndexes key = ledger_count(ledger, kept) ? lasting_key(diagnosis, suspect, kept) : (ColumnIndexes){0};
+    const char *reference = suspect_reference_table(diagnosis, suspect);
+    if (!key.count) {
+        return "0";
+    }
+    *names = ledger_names(ledger, key);
+    return amount_where(lab,
+                        lab_text(lab, "bp_id in (select bp_id from %s where %s in (select %s from %s))",
+                                 ledger->differences.sql, key_and_time(diagnosis, key, SIDE_BOTH),
+                                 key_and_time(diagnosis, key, suspect_shape_of(diagnosis, suspect, reference)),
+                                 reference),
+                        kept);
 }
 
 void cause_changing_key(Diagnosis *diagnosis, Suspect *suspect)
@@ -99,29 +133,27 @@ void cause_changing_key(Diagnosis *diagnosis, Suspect *suspect)
         !suspect_has_blame(diagnosis, suspect, 1)) {
         return;
     }
-    /* By a key of its own the kept rows are gone from the query; by another, it holds them twice. */
-    bool is_own = suspect_has_ledger_key(diagnosis, suspect);
     const char *given = suspect_matches(diagnosis, suspect, suspect_reference_table(diagnosis, suspect), MATCH_KEY);
-    const char *outlived = is_own ? lab_text(lab, "%s = 0", given)
-                                  : lab_text(lab, "%s > 0 and %s > %s", given,
-                                             suspect_matches(diagnosis, suspect, suspect->mended, MATCH_KEY), given);
-    const char *condition = lab_text(lab, "%s > 0 and bp_null_key = 0 and %s = 0 and %s", suspect->sign,
-                                     suspect_reference(diagnosis, suspect), outlived);
-    const char *kept = suspect_blame_where(diagnosis, suspect, condition);
-    Strings key = !ledger_count(&diagnosis->ledger, kept) ? (Strings){0}
-                  : is_own                                ? lasting_key(diagnosis, suspect, kept)
-                                                          : key_names(diagnosis);
-    if (!key.count) {
-        return;
-    }
+    const char *old =
+        lab_text(lab, "%s > 0 and bp_null_key = 0 and %s = 0", suspect->sign, suspect_reference(diagnosis, suspect));
+    Strings key = key_names(diagnosis);
     Variant rekeyed;
-    Finding *finding =
-        finding_claim_kind(diagnosis, suspect, "deduplication", "changing_key",
-                           amount_where(lab, condition, mended_by_key(diagnosis, suspect, key, &rekeyed)));
+    const char *amount = "0";
+    if (suspect_has_ledger_key(diagnosis, suspect)) {
+        amount = outlived_own_key(diagnosis, suspect, lab_text(lab, "%s and %s = 0", old, given), &key);
+    } else {
+        const char *twice = lab_text(lab, "%s and %s > 0 and %s > %s", old, given,
+                                     suspect_matches(diagnosis, suspect, suspect->mended, MATCH_KEY), given);
+        if (ledger_count(&diagnosis->ledger, suspect_blame_where(diagnosis, suspect, twice))) {
+            amount = amount_where(lab, twice, mended_by_key(diagnosis, suspect, key, &rekeyed));
+        }
+    }
+    rekeyed = variant_with(lab, suspect->variant, (Edit){EDIT_KEY, .columns = key});
+    Finding *finding = finding_claim_kind(diagnosis, suspect, "deduplication", "changing_key", amount);
     if (finding) {
         finding_because(diagnosis, finding,
-                        "the unique_key of %s (%s) changes when a row is updated, so the same %s gets a second row and "
-                        "the old one stays.",
+                        "the unique_key of %s (%s) changes when a row is updated, so the newer version of the same %s "
+                        "does not replace the old one.",
                         suspect->name, listed(lab, suspect->variant.config.unique_key), listed(lab, key));
         propose_key(diagnosis, finding, suspect, &rekeyed);
     }

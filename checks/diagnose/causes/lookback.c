@@ -148,6 +148,12 @@ void cause_lookback(Diagnosis *diagnosis, Suspect *suspect)
     const ModelConfig *config = &suspect->variant.config;
     const char *reach = timing_at_change(diagnosis, suspect, reach_by_run(diagnosis, suspect));
     const char *late = lab_text(lab, "%s < %s", timing_read_time(diagnosis, suspect), reach);
+    const char *newer = lab_text(lab, "bp_event >= %s", reach);
+    const char *was_late =
+        !config->microbatch && ledger_count(&diagnosis->ledger, suspect_blame_where(diagnosis, suspect, newer))
+            ? timing_was_late(diagnosis, suspect)
+            : NULL;
+    late = was_late ? lab_text(lab, "%s or %s and %s", late, newer, was_late) : late;
     Finding *finding = finding_claim(diagnosis, suspect, "lookback", suspect_blame_where(diagnosis, suspect, late));
     if (!finding) {
         return;

@@ -154,14 +154,34 @@ void cause_skipped_batches(Diagnosis *diagnosis, Suspect *suspect)
     finding_verify(diagnosis, finding, suspect, &backfilled);
 }
 
+/* SQL for the rows that the run after a pause was the first to see, and left out though they were newer than all that
+ * it held. Had they been late as well, a steady schedule would lose them too. */
+static const char *outrun(Diagnosis *diagnosis, Suspect *suspect, Instants steady)
+{
+    Lab *lab = diagnosis->lab;
+    const int64_t *watermarks = timing_watermarks(diagnosis, suspect);
+    int64_t *after_pause = ARENA_ARRAY(lab->arena, int64_t, lab->runs.count);
+    for (size_t i = 0; i < lab->runs.count; i++) {
+        bool paused = i > 0 && is_pause(steady, lab->runs.items[i - 1], lab->runs.items[i]);
+        after_pause[i] = paused && watermarks[i] > -SQL_EPOCH_INFINITY ? watermarks[i] : SQL_EPOCH_INFINITY;
+    }
+    return lab_text(lab, "%s < 0 and bp_event > %s", suspect->sign, timing_at_change(diagnosis, suspect, after_pause));
+}
+
 void cause_outrun_window(Diagnosis *diagnosis, Suspect *suspect)
 {
     Lab *lab = diagnosis->lab;
     Instants runs = steady_runs(lab->arena, lab->runs);
+    if (!runs.count) {
+        return;
+    }
     Variant steady = without_pauses(lab, suspect, runs);
-    Finding *finding =
-        runs.count ? finding_claim(diagnosis, suspect, "missed_runs", suspect_mended_by(diagnosis, suspect, &steady))
-                   : NULL;
+    const char *amount = suspect_mended_by(diagnosis, suspect, &steady);
+    const char *left_out = ledger_count(&diagnosis->ledger, amount) ? outrun(diagnosis, suspect, runs) : NULL;
+    Finding *finding = finding_claim(diagnosis, suspect, "missed_runs",
+                                     left_out ? lab_text(lab, "(case when %s then %s else %s end)", left_out,
+                                                         suspect_blame(diagnosis, suspect), amount)
+                                              : amount);
     if (finding) {
         finding_because(diagnosis, finding,
                         "%s reads a window that ends at the clock, and they fell out of it while runs were paused.",

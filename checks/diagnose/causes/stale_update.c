@@ -71,6 +71,13 @@ void cause_stale_update(Diagnosis *diagnosis, Suspect *suspect)
     if (ledger_count(ledger, suspect_blame_where(diagnosis, suspect, unpaired))) {
         has_old = lab_text(lab, "%s + %s", has_old, unlisted_old_versions(diagnosis, suspect));
     }
+    unpaired = lab_text(lab, "%s < 0 and %s = 0 and %s <= 0", suspect->sign, has_old, changed);
+    const char *updated = ledger_count(ledger, suspect_blame_where(diagnosis, suspect, unpaired))
+                              ? timing_was_updated(diagnosis, suspect)
+                              : NULL;
+    if (updated) { /* the old version had another key, or was never read */
+        has_old = lab_text(lab, "%s + %s", has_old, amount_where(lab, updated, "1"));
+    }
     const char *amount = lab_text(lab, "(case when %s > 0 then %s when %s > 0 then %s else %s end)", suspect->sign, old,
                                   has_old, suspect_blame(diagnosis, suspect), changed);
     Finding *finding = finding_claim(diagnosis, suspect, "stale_update", amount);

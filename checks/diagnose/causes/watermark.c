@@ -1,12 +1,39 @@
 #include "checks/diagnose/causes/list.h"
 #include "checks/diagnose/timing.h"
 
+/* SQL for the late rows that are no older than the maximum and yet not its fault. A filter on the clock loses those
+ * that are newer. Where rows stand for whole days, every late one of the last day ties with the maximum, and that shows
+ * a strict filter only if rows that are on time are lost too. */
+static const char *merely_late(Diagnosis *diagnosis, Suspect *suspect, const char *watermark)
+{
+    Lab *lab = diagnosis->lab;
+    Period grain = PERIOD_HOUR;
+    bool ties_by_day = suspect_grain(diagnosis, suspect, &grain) && grain >= PERIOD_DAY;
+    const char *unclear = lab_text(lab, "bp_event %s %s and %s > %lld", ties_by_day ? ">=" : ">", watermark, watermark,
+                                   (long long)-SQL_EPOCH_INFINITY);
+    const char *late = ledger_count(&diagnosis->ledger, suspect_blame_where(diagnosis, suspect, unclear))
+                           ? timing_was_late(diagnosis, suspect)
+                           : NULL;
+    if (!late) {
+        return "1 = 0";
+    }
+    const char *punctual_ties = lab_text(lab, "bp_event = %s and not %s", watermark, late);
+    bool is_strict =
+        ties_by_day && ledger_count(&diagnosis->ledger, suspect_blame_where(diagnosis, suspect, punctual_ties));
+    return lab_text(lab, "(%s and %s%s)", unclear, late,
+                    is_strict ? lab_text(lab, " and bp_event > %s", watermark) : "");
+}
+
 void cause_watermark(Diagnosis *diagnosis, Suspect *suspect)
 {
     Lab *lab = diagnosis->lab;
     Ledger *ledger = &diagnosis->ledger;
     const char *watermark = timing_at_change(diagnosis, suspect, timing_watermarks(diagnosis, suspect));
     const char *on_time = lab_text(lab, "bp_event >= %s", watermark);
+    if (!ledger_count(ledger, suspect_blame_where(diagnosis, suspect, on_time))) {
+        return;
+    }
+    on_time = lab_text(lab, "%s and not (%s)", on_time, merely_late(diagnosis, suspect, watermark));
     Finding *finding = finding_claim(diagnosis, suspect, "watermark", suspect_blame_where(diagnosis, suspect, on_time));
     if (!finding) {
         return;

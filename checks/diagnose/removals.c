@@ -1,4 +1,4 @@
-#include "checks/diagnose/deletions.h"
+#include "checks/diagnose/removals.h"
 
 #include "adapters/hash.h"
 #include "checks/diagnose/entity_key.h"
@@ -17,11 +17,11 @@ static const char *with_liveness(Lab *lab, const Source *source)
                     sql_whole_table(lab->sql, source->table, source->columns), arrived);
 }
 
-/* SQL for whether a row, or a version of it, is there at the last run. NULL where nothing tells. */
-static const char *lives_on(Lab *lab, const Source *source, const char *rows)
+/* The window of a row's versions; NULL where no removed row has another. *has_any_key is false where nothing tells. */
+static const char *versions_of(Lab *lab, const Source *source, const char *rows, bool *has_any_key)
 {
     if (source->snapshot) {
-        return lab_text(lab, "max(bp_live) over (partition by %s)", source->snapshot->key);
+        return lab_text(lab, "over (partition by %s)", source->snapshot->key);
     }
     Expressions values = sql_column_values(lab->sql, source->columns);
     ColumnIndexes stamps = {0};
@@ -31,38 +31,32 @@ static const char *lives_on(Lab *lab, const Source *source, const char *rows)
             LIST_PUSH(lab->arena, &stamps, i);
         }
     }
-    bool has_any_key = false;
-    ColumnIndexes key = entity_key(lab, rows, values, stamps, &has_any_key);
+    ColumnIndexes key = entity_key(lab, rows, values, stamps, has_any_key);
     Strings terms = {0};
     for (size_t i = 0; i < key.count; i++) {
         const Expression *value = &values.items[key.items[i]];
         LIST_PUSH(lab->arena, &terms, sql_partition_term(lab->sql, value->sql, &value->column));
     }
-    if (terms.count) {
-        return lab_text(lab, "max(bp_live) over (partition by %s)", strings_join(lab->arena, terms, ", "));
-    }
-    return has_any_key ? "bp_live" : NULL;
+    return terms.count ? lab_text(lab, "over (partition by %s)", strings_join(lab->arena, terms, ", ")) : NULL;
 }
 
 /* A query for the source without its deleted rows; NULL where it has none. */
 static const char *without_deleted(Lab *lab, const Source *source)
 {
     const char *rows = with_liveness(lab, source);
-    const char *alive = lives_on(lab, source, rows);
+    bool has_any_key = false;
+    const char *versions = versions_of(lab, source, rows, &has_any_key);
+    const char *alive = versions ? lab_text(lab, "max(bp_live) %s", versions) : has_any_key ? "bp_live" : NULL;
     const char *judged = alive ? lab_text(lab, "(select t.*, %s as bp_lives_on from %s as t)", alive, rows) : NULL;
     if (!judged ||
         !lab_query(lab, lab_text(lab, "select 1 from %s as t where bp_lives_on = 0 limit 1", judged)).count) {
         return NULL;
     }
-    Strings names = {0};
-    for (size_t i = 0; i < source->columns.count; i++) {
-        LIST_PUSH(lab->arena, &names, sql_name(lab->sql, source->columns.items[i].name));
-    }
-    return lab_text(lab, "(select %s from %s as t where bp_lives_on = 1)", strings_join(lab->arena, names, ", "),
+    return lab_text(lab, "(select %s from %s as t where bp_lives_on = 1)", sql_column_list(lab->sql, source->columns),
                     judged);
 }
 
-bool deletions_known_at_once(Lab *lab, Variant *variant)
+bool removals_undo_deletions(Lab *lab, Variant *variant)
 {
     Inputs inputs = variant->version->inputs;
     bool any = false;
@@ -73,6 +67,26 @@ bool deletions_known_at_once(Lab *lab, Variant *variant)
             source->table && (source->removed.sql || source->snapshot) ? without_deleted(lab, source) : NULL;
         if (rest) {
             *variant = variant_with_other(lab, *variant, (Edit){EDIT_READ_AS, input, .text = rest});
+            any = true;
+        }
+    }
+    return any;
+}
+
+bool removals_advance_updates(Lab *lab, Variant *variant)
+{
+    Inputs inputs = variant->version->inputs;
+    bool any = false;
+    for (size_t i = 0; i < inputs.count; i++) {
+        const Source *source = &inputs.items[i].vertex->source;
+        bool has_any_key = false;
+        const char *versions = inputs.items[i].driving && source->table && source->loaded.sql && source->removed.sql
+                                   ? versions_of(lab, source, with_liveness(lab, source), &has_any_key)
+                                   : NULL;
+        if (versions) {
+            Edit early = {EDIT_ON_TIME, inputs.items[i].vertex,
+                          .text = lab_text(lab, "min(%s) %s", source->loaded.sql, versions)};
+            *variant = variant_with_other(lab, *variant, early);
             any = true;
         }
     }
