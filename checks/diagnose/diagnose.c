@@ -263,9 +263,7 @@ static bool diagnose_shared_strays(Diagnosis diagnosis, const CauseSearch *searc
     diagnosis.microbatch.name = "each version";
     diagnosis.ledger = ledger_for(&diagnosis, search->stray_plan, key);
     ledger_open(&diagnosis.ledger, search->stray);
-    const char *refreshed = suspect_count(&diagnosis, &diagnosis.legacy, lab->full_refresh.sql);
-    const char *legacy = suspect_count(&diagnosis, &diagnosis.legacy, search->plan->legacy);
-    ledger_narrow(&diagnosis.ledger, suspect_excess(&diagnosis, &diagnosis.legacy, refreshed, legacy));
+    narrow_to_shared_strays(&diagnosis);
     return diagnosis.ledger.open ? diagnose(&diagnosis) : recover(&diagnosis, "rows that both versions lack");
 }
 

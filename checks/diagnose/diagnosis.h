@@ -62,6 +62,9 @@ const Suspect *suspect_other(const Diagnosis *diagnosis, const Suspect *suspect)
 /* Whose columns a table has that this suspect's version built, or that stands for one. */
 Side suspect_shape_of(const Diagnosis *diagnosis, const Suspect *suspect, const char *table);
 
+/* Under a warning: leaves open only the rows on which the legacy model strays from the full refresh too. */
+void narrow_to_shared_strays(Diagnosis *diagnosis);
+
 /* Amounts, for ledger_claim. */
 
 /* The copies that differ only in what the ledger's identity leaves out. */

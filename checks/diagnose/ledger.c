@@ -294,6 +294,7 @@ void ledger_stand_in(Ledger *ledger, const char *condition, const char *table, S
                                      "select c.bp_id, s.bp_row, s.bp_event from (%s) as c join (%s) as s on s.bp_key = "
                                      "c.bp_key and s.bp_rank = c.bp_rank",
                                      chosen, offered));
+    ledger->has_stand_ins = true;
     /* The copy that is set apart has the negative of its row's bp_id. */
     identify_anew(
         ledger, lab_text(lab,

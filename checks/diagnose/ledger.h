@@ -88,6 +88,7 @@ typedef struct {
     const char *order;
     Strings measured;
     LIST(KnownMeasure) known;
+    bool has_stand_ins; /* their bp_id is negative */
     int64_t open;
     Taken taken;  /* by the last claim */
     Window times; /* holds the event time of each row, in any zone; empty where some row has none */

@@ -52,6 +52,16 @@ void lost_take_own_form(Diagnosis *diagnosis)
     }
 }
 
+const char *lost_or_else(Diagnosis *diagnosis, const char *by_key, const char *by_row)
+{
+    return lab_text(diagnosis->lab, "(case when bp_id < 0 then %s else %s end)", by_key, by_row);
+}
+
+bool lost_are_keyed(const Diagnosis *diagnosis)
+{
+    return diagnosis->ledger.has_stand_ins && diagnosis->ledger.key.count;
+}
+
 /* Without a key, each row that only the rewrite has may be one of them in another form. */
 int64_t lost_in_claim(Diagnosis *diagnosis)
 {

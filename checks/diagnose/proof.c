@@ -1,5 +1,7 @@
 #include "checks/diagnose/proof.h"
 
+#include "checks/diagnose/lost.h"
+
 enum {
     MOST_BATCHES_TO_VERIFY = 5000
 };
@@ -112,6 +114,10 @@ int64_t finding_left_by(Diagnosis *diagnosis, const Suspect *suspect, const Vari
 {
     Lab *lab = diagnosis->lab;
     const char *mended = suspect_moved_by(diagnosis, suspect, variant);
+    if (lost_are_keyed(diagnosis)) {
+        mended = lost_or_else(diagnosis, suspect_matches(diagnosis, suspect, lab_replay(lab, variant).sql, MATCH_KEY),
+                              mended);
+    }
     const char *left = amount_where(lab, lab_text(lab, "%s < bp_claim", mended), "bp_claim");
     Rows rows = ledger_claimed(&diagnosis->ledger, lab_text(lab, "sum(%s)", left), "");
     return rows.count ? rows_integer(&rows, 0, 0) : -1;

@@ -21,6 +21,13 @@ const char *suspect_count(Diagnosis *diagnosis, const Suspect *suspect, const ch
     return suspect_matches(diagnosis, suspect, table, MATCH_ROW);
 }
 
+void narrow_to_shared_strays(Diagnosis *diagnosis)
+{
+    const char *refreshed = suspect_count(diagnosis, &diagnosis->legacy, diagnosis->lab->full_refresh.sql);
+    const char *legacy = suspect_count(diagnosis, &diagnosis->legacy, diagnosis->search->plan->legacy);
+    ledger_narrow(&diagnosis->ledger, suspect_excess(diagnosis, &diagnosis->legacy, refreshed, legacy));
+}
+
 const char *amount_alike(Diagnosis *diagnosis)
 {
     Lab *lab = diagnosis->lab;

@@ -1,6 +1,17 @@
 #include "checks/diagnose/timing.h"
 
+#include "checks/diagnose/lost.h"
 #include "checks/diagnose/removals.h"
+
+static Measure measure_history(Diagnosis *diagnosis, const Suspect *suspect, const char *history)
+{
+    Measure measure = ledger_measure(&diagnosis->ledger, history, suspect->shape, MATCH_ROW_AT_PEAK, true);
+    if (lost_are_keyed(diagnosis)) {
+        Measure by_key = ledger_measure(&diagnosis->ledger, history, suspect->shape, MATCH_KEY_AND_TIME, true);
+        measure.first = lost_or_else(diagnosis, by_key.first, measure.first);
+    }
+    return measure;
+}
 
 Measure timing_history(Diagnosis *diagnosis, Suspect *suspect)
 {
@@ -14,8 +25,7 @@ Measure timing_history(Diagnosis *diagnosis, Suspect *suspect)
         Built built = lab_history(lab, &unchanged, ledger_filter(&diagnosis->ledger, suspect->shape));
         suspect->history = lab->failed ? NULL : built.sql;
     }
-    return ledger_measure(&diagnosis->ledger, suspect->history ? suspect->history : "", suspect->shape,
-                          MATCH_ROW_AT_PEAK, true);
+    return measure_history(diagnosis, suspect, suspect->history ? suspect->history : "");
 }
 
 /* Whether each driving row that has a load time has an event time to be late by. */
@@ -43,7 +53,7 @@ static const char *is_sooner_in(Diagnosis *diagnosis, Suspect *suspect, const Va
     Lab *lab = diagnosis->lab;
     Measure real = timing_history(diagnosis, suspect);
     const char *history = lab_history(lab, variant, ledger_filter(&diagnosis->ledger, suspect->shape)).sql;
-    Measure other = ledger_measure(&diagnosis->ledger, history, suspect->shape, MATCH_ROW_AT_PEAK, true);
+    Measure other = measure_history(diagnosis, suspect, history);
     return lab_text(lab, "(case when %s < 0 and %s < %s or %s > 0 and (%s = 0 or %s < %s) then 1 else 0 end = 1)",
                     suspect->sign, other.first, real.first, suspect->sign, other.count, other.last, real.last);
 }

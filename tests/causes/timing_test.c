@@ -1,18 +1,10 @@
 /* Causes that lie in the data or the schedule. Each pair of models is first replayed without the fault. */
-#include "tests/support/migration.h"
+#include "tests/causes/planted.h"
 
-#define REMOVALS "--removed-at raw.events=_removed_at"
-#define WINDOWED MICROBATCH(DAILY) SELECT_EVENTS
 #define BY_LOAD_TIME "select id, amount, occurred_at, _loaded_at from " EVENTS "\n"
-#define NEWLY_LOADED WHEN_INCREMENTAL("where _loaded_at > (select max(_loaded_at) from {{ this }})")
 #define TOTALS "select cast(occurred_at as date) as day, sum(amount) as revenue from " EVENTS "\n"
 #define DAILY_TOTALS MICROBATCH("event_time='day', batch_size='day', begin='2025-03-01', unique_key='day'")
-/* Row 60 happens on 6 March at 00:30. */
-#define LATE(days, ids) \
-    "update raw.events set _loaded_at = _loaded_at + interval '" #days " days' where id in (" ids ");"
-#define REPLACED(when, values)                                                                                    \
-    "update raw.events set _removed_at = '" when "' where id = 60; insert into raw.events values (60, 0, " values \
-    ", '" when "', null);"
+#define REPLACED(when, values) UPDATED(when, "0, " values)
 
 static Replayed planted(Migration migration, const char *causes)
 {
@@ -21,9 +13,7 @@ static Replayed planted(Migration migration, const char *causes)
     Replayed silent = migration_replay(clean);
     expect_text(replayed_causes(silent), "");
     cr_expect_eq(silent.outcome.status, 0);
-    Replayed replayed = migration_replay(migration);
-    expect_text(replayed_causes(replayed), causes);
-    return replayed;
+    return expect_causes(migration, causes);
 }
 
 Test(causes, late_rows_get_the_smallest_lookback_that_mends_them)

@@ -124,13 +124,17 @@ void cause_row_order(Diagnosis *diagnosis)
     }
     const char *amount = orders->steady.count ? amount_alike(diagnosis)
                                               : amount_where(diagnosis->lab, orders_decide_on(orders), "bp_open");
+    Finding *finding = NULL;
     if (is_named_already(diagnosis)) {
         ledger_claim(ledger, (Claim){.amount = amount});
-        return;
+    } else {
+        finding = finding_claim(diagnosis, NULL, "row_order", amount);
     }
-    Finding *finding = finding_claim(diagnosis, NULL, "row_order", amount);
     if (finding) {
         finding->lost_rows = 0;
         explain(diagnosis, finding, orders);
+    }
+    if (diagnosis->severity == SEVERITY_WARNING) { /* the legacy model may have had a row right after all */
+        narrow_to_shared_strays(diagnosis);
     }
 }
