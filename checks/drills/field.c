@@ -1,5 +1,6 @@
 #include "checks/drills/field.h"
 
+#include "adapters/hash.h"
 #include "replay/stretches.h"
 
 enum {
@@ -49,10 +50,34 @@ void field_open(Field *field, Replay *replay, const Schedules *schedules, int64_
     start_origin(field);
 }
 
-void field_open_after(Field *field, Replay *replay, const Schedules *schedules, const Playback *played)
+const char *field_one_row_in(const Field *field, const Vertex *input, int64_t count)
+{
+    const char *checksum = sql_row_checksum(field->sql, sql_column_values(field->sql, input->source.columns));
+    return arena_printf(field->arena, "%s = 0", sql_remainder(field->sql, checksum, count));
+}
+
+static void thin_out(Field *field, int64_t thinning)
+{
+    Vertices vertices = field->replay->graph.vertices;
+    for (size_t i = 0; i < vertices.count; i++) {
+        const Vertex *input = vertices.items[i];
+        if (input->form == FORM_IN_PLACE && input->drives && input->source.loaded.sql && !input->source.snapshot) {
+            const char *others = arena_printf(field->arena, "not (%s)", field_one_row_in(field, input, thinning));
+            Edit absent = {EDIT_DELAYED, input, .text = others, .number = NEVER, .window = {NO_INSTANT, NEVER}};
+            field->calm = plan_with(field->arena, field->calm, absent);
+            field->thinning = thinning;
+        }
+    }
+}
+
+void field_open_after(Field *field, Replay *replay, const Schedules *schedules, const Playback *played,
+                      int64_t thinning)
 {
     *field = field_of(replay, schedules, plan_runs(replay->arena, &played->plan));
     settle_calm(field, played->plan);
+    if (thinning > 1) {
+        thin_out(field, thinning);
+    }
     field->origin = field->borrowed = played;
     if (!plan_equal(&field->calm, &played->plan)) {
         start_origin(field);

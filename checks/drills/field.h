@@ -17,9 +17,10 @@ typedef struct {
     Replay *replay;
     const Schedules *schedules;
     Instants runs;
-    size_t busy_run; /* the first around which rows arrive */
-    Plan calm;       /* all of the runs, with no trouble */
-    bool keeps;      /* --keep */
+    size_t busy_run;  /* the first around which rows arrive */
+    Plan calm;        /* all of the runs, with no trouble */
+    bool keeps;       /* --keep */
+    int64_t thinning; /* or 0 */
     const Playback *origin;
     const Playback *borrowed; /* or NULL */
     LIST(Staged) staged;
@@ -29,8 +30,10 @@ typedef struct {
 
 /* With runs of its own, enough to cover `duration` unless the user gave them. */
 void field_open(Field *field, Replay *replay, const Schedules *schedules, int64_t duration);
-/* With the runs, the first builds and the tables of a replay, which stay the caller's. */
-void field_open_after(Field *field, Replay *replay, const Schedules *schedules, const Playback *played);
+/* With the runs of a replay, and its tables where they serve, which stay the caller's. A `thinning` above 1 keeps only
+ * one driving row in so many, and rules out the drills that trouble rows. */
+void field_open_after(Field *field, Replay *replay, const Schedules *schedules, const Playback *played,
+                      int64_t thinning);
 /* Drops what the last drill built for itself alone. */
 void field_sweep(Field *field);
 /* Drops all that it has built. What a failure leaves goes with the scratch space. */
@@ -46,6 +49,9 @@ Rows field_query(Field *field, const char *query);
 Playback *field_play_all(Field *field, Plan plan, Goals goals, bool lasting);
 /* The same for one model, unless an earlier play of the plan has built it. */
 const Playback *field_play(Field *field, Plan plan, const Vertex *model, bool lasting);
+
+/* A condition that holds for about one of the input's rows in `count`, and for the same ones at each run. */
+const char *field_one_row_in(const Field *field, const Vertex *input, int64_t count);
 
 Plan field_calm(const Field *field, Instants runs);
 /* The first of the runs, at least to the second at or after `time`. Near times share a length, and so a calm play. */

@@ -1,6 +1,5 @@
 #include "checks/drills/victims.h"
 
-#include "adapters/hash.h"
 #include "checks/drills/harm.h"
 #include "replay/arrivals.h"
 
@@ -58,12 +57,6 @@ Drilled victims_drill_each_input(Drillee *drillee, Drilled (*drill)(Drillee *, c
     return worst;
 }
 
-static const char *is_in_half(Sql sql, const Vertex *input)
-{
-    const char *checksum = sql_row_checksum(sql, sql_column_values(sql, input->source.columns));
-    return arena_printf(sql.arena, "%s = 0", sql_remainder(sql, checksum, 2));
-}
-
 static const char *is_among(Sql sql, const Vertex *input, Window events, Instant since)
 {
     TimeColumn event = input->source.event;
@@ -115,7 +108,7 @@ static Rows take_census(const Drillee *drillee, const Vertex *input, VictimSets 
                         .time = source->loaded,
                         .extras =
                             arena_printf(sql.arena, "case%s end as bp_part, case when %s then 1 else 0 end as bp_half",
-                                         text_string(&part), is_in_half(sql, input)),
+                                         text_string(&part), field_one_row_in(field, input, 2)),
                         .condition = is_among(sql, input, all, parts.items[0].since),
                         .rest = "group by bp_part order by bp_part"};
     Rows rows = {0};
@@ -181,9 +174,11 @@ Plan victims_trouble(const Drillee *drillee, Plan plan, const Victims *victims, 
 {
     Sql sql = drillee->field->sql;
     const Vertex *inputs[] = {victims->input, as_legacy_reads(drillee, victims->input)};
-    for (size_t i = 0; i < COUNT_OF(inputs); i++) {
+    for (size_t i = 0; i < COUNT_OF(inputs) && inputs[i]; i++) {
         const char *rows = is_among(sql, inputs[i], victims->events, victims->since);
-        rows = victims->halved ? arena_printf(sql.arena, "%s and %s", rows, is_in_half(sql, inputs[i])) : rows;
+        rows = victims->halved
+                   ? arena_printf(sql.arena, "%s and %s", rows, field_one_row_in(drillee->field, inputs[i], 2))
+                   : rows;
         plan = plan_with(sql.arena, plan,
                          (Edit){kind, inputs[i], .text = rows, .number = time, .window = {victims->since, NEVER}});
     }

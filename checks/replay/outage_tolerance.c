@@ -1,8 +1,19 @@
 #include "checks/replay/outage_tolerance.h"
 
+enum {
+    MOST_ROWS_WHOLE = 100000,
+    ROWS_KEPT = 20000
+};
+
 bool outage_tolerance_applies(const Trial *trial)
 {
     return trial->report.comparison && trial->tested->microbatch.vertex->config.microbatch;
+}
+
+int64_t outage_tolerance_thinning(const Trial *trial)
+{
+    int64_t rows = trial->report.comparison->legacy_rows;
+    return rows > MOST_ROWS_WHOLE ? rows / ROWS_KEPT : 1;
 }
 
 const Drilled *outage_tolerance_drill(Field *field, const TestedModel *tested, const ModelCheck *check)
@@ -10,6 +21,11 @@ const Drilled *outage_tolerance_drill(Field *field, const TestedModel *tested, c
     Drillee drillee = drillee_of(field, tested, check->comparison, false);
     Drilled *drilled = ARENA_NEW(field->arena, Drilled);
     *drilled = drills_run(&drillee, "outage");
+    if (field->thinning && !drilled->record.not_drilled) {
+        drilled->record.left_out =
+            drill_text(&drillee, "That was tried on one row in %s; `batchproof drill` plays all.",
+                       text_number(field->arena, field->thinning));
+    }
     return drilled;
 }
 
@@ -50,5 +66,8 @@ void outage_tolerance_record(Arena *arena, const TestedModel *tested, const Dril
     const char *microbatch = sentence(arena, tested, SIDE_MICROBATCH, outage.microbatch, &finding);
     const char *legacy = sentence(arena, tested, SIDE_LEGACY, outage.legacy, &finding);
     finding.message = legacy ? arena_printf(arena, "%s %s", microbatch, legacy) : microbatch;
+    if (outage.left_out) {
+        finding.message = arena_printf(arena, "%s %s", finding.message, outage.left_out);
+    }
     LIST_PUSH(arena, &model->findings, finding);
 }

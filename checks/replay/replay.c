@@ -228,17 +228,25 @@ static bool drill_untimed(Proceedings *proceedings, Error *err)
 static bool drill_outages(Proceedings *proceedings, Error *err)
 {
     Replay *replay = proceedings->replay;
-    Field field = {0};
-    for (size_t i = proceedings->standings.count; !field.failed && i-- > 0;) {
+    LIST(Standing *) drilled = {0};
+    int64_t thinning = 1;
+    for (size_t i = proceedings->standings.count; i-- > 0;) {
         Standing *standing = &proceedings->standings.items[i];
-        if (standing->problem || !standing->main || !outage_tolerance_applies(standing->main)) {
-            continue;
+        if (!standing->problem && standing->main && outage_tolerance_applies(standing->main)) {
+            int64_t own = outage_tolerance_thinning(standing->main);
+            thinning = own > thinning ? own : thinning;
+            LIST_PUSH(replay->arena, &drilled, standing);
         }
-        if (!field.replay) {
-            budget_begin_diagnosis(proceedings->budget, (Outlook){.played = standing->main->round->outlook.played});
-            field_open_after(&field, replay, proceedings->schedules, standing->main->round->played);
-        }
-        standing->outage = outage_tolerance_drill(&field, standing->tested, standing->check);
+    }
+    if (!drilled.count) {
+        return true;
+    }
+    const Round *main = drilled.items[0]->main->round;
+    Field field;
+    budget_begin_diagnosis(proceedings->budget, (Outlook){.played = main->outlook.played});
+    field_open_after(&field, replay, proceedings->schedules, main->played, thinning);
+    for (size_t i = 0; i < drilled.count; i++) {
+        drilled.items[i]->outage = outage_tolerance_drill(&field, drilled.items[i]->tested, drilled.items[i]->check);
     }
     budget_end_diagnosis(proceedings->budget);
     *err = field.failed ? field.err : *err;

@@ -56,7 +56,8 @@ static bool has_edits_of(const Plan *plan, const Plan *other, const Vertex *vert
 static bool same_sight(Sight a, Sight b)
 {
     return a.loaded_by == b.loaded_by && a.loaded_after == b.loaded_after && a.changed_by == b.changed_by &&
-           window_equal(a.left_out, b.left_out) && !a.trouble.kind && !b.trouble.kind;
+           window_equal(a.left_out, b.left_out) && a.trouble.kind == b.trouble.kind && a.trouble.at == b.trouble.at &&
+           text_equal(a.trouble.rows, b.trouble.rows);
 }
 
 const bool *first_builds_share(const Replay *replay, FirstBuilds *builds, const Plan *plan)

@@ -35,3 +35,15 @@ Test(outage_tolerance, a_watermark_survives_any_pause)
     expect_text(json_text_at(replayed_finding(replayed, "outage_tolerance"), "evidence"),
                 "{\"microbatch\":\"1 day\",\"legacy\":\"at least 8 days\"}");
 }
+
+Test(outage_tolerance, a_large_model_is_drilled_on_a_part_of_its_rows)
+{
+    Replayed replayed = migration_replay(
+        (Migration){.change = "insert into raw.events select id + 1000 * n, user_id, amount, occurred_at, _loaded_at "
+                              "from raw.events, generate_series(1, 1400) as n where id < 72;",
+                    .legacy = MERGE SELECT_EVENTS WHEN_INCREMENTAL("where occurred_at >= current_date - 2"),
+                    .flags = "--from 2025-03-03T06:00 --to 2025-03-07T06:00"});
+    const json_t *finding = replayed_finding(replayed, "outage_tolerance");
+    expect_text(json_text_at(finding, "evidence"), "{\"microbatch\":\"1 day\",\"legacy\":\"2 days\"}");
+    expect_holds(json_text_at(finding, "message"), "one row in 5");
+}
