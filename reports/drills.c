@@ -56,7 +56,7 @@ Strings phrase_drill_gaps(Arena *arena, const ModelReport *model)
     for (size_t i = 0; i < model->drills.count; i++) {
         const DrillRecord *drill = &model->drills.items[i];
         if (drill->left_out) {
-            strings_addf(arena, &gaps, "Drilled in part (%s): %s.", drill->title, drill->left_out);
+            strings_addf(arena, &gaps, "Left out (%s): %s.", drill->title, drill->left_out);
         }
         if (!drill->not_drilled) {
             continue;

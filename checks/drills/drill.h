@@ -28,7 +28,9 @@ typedef struct {
     DrillRecord record;
     const char *shortfall; /* a sentence, where the rewrite survives less; else NULL */
     Fix fix;
-    bool old_keeps_more; /* of the rows in the least trouble that neither survives */
+    /* These two of `late`, where the rewrite survives as much. */
+    bool old_keeps_more;     /* of the rows in the least lateness that neither survives */
+    int64_t old_still_reads; /* a lateness beyond both limits at which the old model took rows in all the same; or 0 */
 } Drilled;
 
 Drillee drillee_of(Field *field, const TestedModel *tested, CompareOptions comparison, bool proves);

@@ -72,6 +72,19 @@ static const Victims *choose_next_day(VictimSets sets, const Victims *otherwise)
     return otherwise;
 }
 
+/* A table can change under lateness and lose nothing, as where a column numbers the rows of each run. The batch just
+ * past a limit proves nothing, since a window may end in the middle of it. */
+static int64_t lateness_still_read(const Lateness *late, Survival legacy, Survival microbatch)
+{
+    Drillee *drillee = late->drillee;
+    int64_t batches = microbatch.amount > legacy.amount ? microbatch.amount + 1 : legacy.amount + 2;
+    if (microbatch.kind != SURVIVAL_LIMIT || batches > most_batches(late)) {
+        return 0;
+    }
+    Plan never = victims_trouble(drillee, late->calm, late->victims, EDIT_DELAYED, NEVER);
+    return harm_is_done(drillee, &drillee->legacy, delayed(late, batches), never) ? batches : 0;
+}
+
 static void propose_fix(const Lateness *late, Drilled *drilled)
 {
     Drillee *drillee = late->drillee;
@@ -87,8 +100,9 @@ static void propose_fix(const Lateness *late, Drilled *drilled)
                             "come later.";
         return;
     }
-    /* Where the runs end before the old filter does, the filter says how far to go. */
+    /* The old filter may reach further than the runs do, or on other days than it did for these rows. */
     int64_t wanted = old.kind == SURVIVAL_AT_LEAST ? by_filter : old.amount;
+    wanted = drillee->legacy.reach.calendar > wanted ? drillee->legacy.reach.calendar : wanted;
     Instant run = runs_from_on(late->runs, arrival(late, wanted));
     Lookbacks lookbacks = lookbacks_reaching(drillee, victims_at(late, wanted)->events.start,
                                              run == NO_INSTANT ? arrival(late, wanted) : run);
@@ -127,6 +141,8 @@ static Drilled drill_with_runs(Drillee *drillee, const Vertex *input, Instants r
     }
     if (drilled.shortfall) {
         propose_fix(&late, &drilled);
+    } else {
+        drilled.old_still_reads = lateness_still_read(&late, legacy, microbatch);
     }
     return drilled;
 }
@@ -142,7 +158,7 @@ Drilled drill_late_input(Drillee *drillee, const Vertex *input)
         return early;
     }
     Drilled late = drill_with_runs(drillee, input, field_latest_runs(field));
-    return late.shortfall ? late : early;
+    return late.shortfall || late.old_still_reads ? late : early;
 }
 
 Drilled drill_late(Drillee *drillee)

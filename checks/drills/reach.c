@@ -27,12 +27,26 @@ static int64_t least(int64_t a, int64_t b)
     return a < b ? a : b;
 }
 
-static void add_filter(const Filter *filter, int64_t batch, Reach *reach)
+static bool counts_from_today(const Study *study, const Filter *filter)
 {
-    static const int64_t LONGEST[] = {
-        [GRAIN_WEEK] = 6 * DAY, [GRAIN_MONTH] = 30 * DAY, [GRAIN_QUARTER] = 91 * DAY, [GRAIN_YEAR] = 365 * DAY};
+    for (size_t at = filter->condition.start; at < filter->condition.end; at++) {
+        if (token_in(token_at(study->incremental->outline->tokens, at), "current_date today")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_filter(const Study *study, const Filter *filter, int64_t batch, Reach *reach)
+{
+    static const int64_t LONGEST[] = {[GRAIN_DAY] = 23 * HOUR,
+                                      [GRAIN_WEEK] = 6 * DAY,
+                                      [GRAIN_MONTH] = 30 * DAY,
+                                      [GRAIN_QUARTER] = 91 * DAY,
+                                      [GRAIN_YEAR] = 365 * DAY};
     int64_t window = filter_window(filter);
-    int64_t turn = LONGEST[filter->bound.steps.grain];
+    Grain grain = filter->bound.steps.grain;
+    int64_t turn = LONGEST[grain < GRAIN_DAY && counts_from_today(study, filter) ? GRAIN_DAY : grain];
     if (window < 0) {
         return;
     }
@@ -67,14 +81,16 @@ static void add_filtered_model(const Vertex *model, const char *event_time, int6
         if (event_time && study_filters_event_time(&study, filter)) {
             by_event_time = true;
             if (filter->lower) {
-                add_filter(filter, batch, reach);
+                add_filter(&study, filter, batch, reach);
             }
         }
     }
     by_event_time = by_event_time && (!study.filter || study.filter_role == ROLE_EVENT_TIME ||
                                       study_filters_event_time(&study, study.filter));
     reach->follows_hour |= limits;
-    reach->otherwise_filtered = limits && !by_event_time ? model : reach->otherwise_filtered;
+    if (limits && !by_event_time && (!reach->otherwise_filtered || model->changed)) {
+        reach->otherwise_filtered = model;
+    }
     arena_release(&arena);
 }
 
@@ -87,7 +103,11 @@ Reach reach_of(const TestedModel *tested, const Version *version)
     for (size_t i = 0; i < models.count; i++) {
         const Vertex *model = models.items[i];
         if (model->config.microbatch) {
-            int64_t batches = model->config.lookback * period_length(model->config.batch_size) / batch;
+            int64_t size = period_length(model->config.batch_size);
+            int64_t batches = model->config.lookback * size / batch;
+            if (size > batch && batches + size / batch - 1 > reach.calendar) {
+                reach.calendar = batches + size / batch - 1;
+            }
             reach.lateness = least(reach.lateness, batches);
             reach.pause = least(reach.pause, batches);
         } else {

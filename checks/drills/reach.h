@@ -11,8 +11,9 @@
 typedef struct {
     int64_t lateness;
     int64_t pause;
-    int64_t calendar; /* on the best day, of a filter that starts with the week or the month; or 0 */
-    /* A model that chooses new rows by something other than their event time, such as an id; or NULL. */
+    int64_t calendar; /* at its best, of a window that starts with a longer period, such as the month; or 0 */
+    /* A model that chooses new rows by something other than their event time, such as an id, and a changed
+     * one where there is any; or NULL. */
     const Vertex *otherwise_filtered;
     bool follows_hour; /* some model on the way has a filter, and so reads more at one time of day than at another */
 } Reach;

@@ -129,6 +129,31 @@ static void propose_fix(const Clock *clock, Window worse, Drilled *drilled)
     }
 }
 
+/* The answer would otherwise read as if those times lost no row at all. */
+static void note_lost_anyway(const Clock *clock, const Contender *contender, const bool *safe, DrillRecord *record)
+{
+    Drillee *drillee = clock->drillee;
+    int index = LANDMARKS - 1;
+    while (index >= 0 && !safe[landmark(clock, index)]) {
+        index--;
+    }
+    if (index < 0) {
+        return;
+    }
+    const char *time = name_of(clock, landmark(clock, index));
+    Plan best = running_at(clock, landmark(clock, index));
+    Instant last = plan_last_run(&best);
+    Plan fresh = plan_with_runs(drillee->field->arena, best, (Instants){&last, 1, 0}, NO_INSTANT);
+    int64_t rows =
+        harm_rows(drillee, contender, fresh, best, drill_text(drillee, "runs at %s and not one build", time));
+    if (rows) {
+        record->left_out = drill_text(drillee, "%s%seven at %s the %s gets %s wrong, which no time is blamed for",
+                                      record->left_out ? record->left_out : "", record->left_out ? "; " : "", time,
+                                      contender->side == SIDE_LEGACY ? "old model" : "rewrite",
+                                      text_count(drillee->field->arena, rows, "row"));
+    }
+}
+
 static int64_t usual_gap(const Field *field)
 {
     Instants gaps = {0};
@@ -159,6 +184,8 @@ Drilled drill_run_hour(Drillee *drillee)
     Drilled drilled = {.record = {.unit = clock.period == PERIOD_DAY ? "hour" : "minute",
                                   .legacy = survival_of(&clock, old),
                                   .microbatch = survival_of(&clock, rewrite)}};
+    note_lost_anyway(&clock, &drillee->legacy, old, &drilled.record);
+    note_lost_anyway(&clock, &drillee->microbatch, rewrite, &drilled.record);
     Window worse = {0};
     for (int64_t slot = 0; slot < clock.slots; slot++) {
         only_old[slot] = old[slot] && !rewrite[slot];

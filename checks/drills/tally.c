@@ -1,6 +1,7 @@
 #include "checks/drills/tally.h"
 
 #include "adapters/hash.h"
+#include "checks/column_settings.h"
 
 #include <math.h>
 
@@ -17,25 +18,18 @@ bool tally_open(Tally *tally, const Drillee *drillee, const char *calm, const ch
     if (field->failed || !field_check(field, db_columns(replay->db, field->arena, calm, &columns, &field->err))) {
         return false;
     }
-    /* The flags may name columns of the other version, or of another model. */
-    const CompareOptions *given = &drillee->comparison;
     const char *event_time = drillee->tested->event_time;
-    CompareOptions options = {.where = given->where, .exact = given->exact};
+    CompareOptions options = column_settings_within(field->arena, drillee->comparison, columns);
+    options.key = (Strings){0};
+    options.samples = 0;
     options.timeless = !event_time || !columns_find(columns, event_time);
     options.event_time = options.timeless ? NULL : event_time;
-    for (size_t i = 0; i < given->ignored.count; i++) {
-        if (columns_find(columns, given->ignored.items[i])) {
-            LIST_PUSH(field->arena, &options.ignored, given->ignored.items[i]);
-        }
+    if (!field_check(field,
+                     compare_plan(field->arena, replay->db, calm, troubled, &options, &tally->plan, &field->err))) {
+        return false;
     }
-    for (size_t i = 0; i < given->tolerances.count; i++) {
-        if (columns_find(columns, given->tolerances.items[i].column)) {
-            LIST_PUSH(field->arena, &options.tolerances, given->tolerances.items[i]);
-        }
-    }
-    bool ok = compare_plan(field->arena, replay->db, calm, troubled, &options, &tally->plan, &field->err);
     tally->plan.second = replay->second;
-    if (!field_check(field, ok && compare_run(field->arena, replay->db, &tally->plan, &report, &field->err))) {
+    if (!field_check(field, compare_run(field->arena, replay->db, &tally->plan, &report, &field->err))) {
         return false;
     }
     tally->days = compare_known_days(field->arena, &tally->plan, report.comparison);

@@ -1,5 +1,6 @@
 #include "checks/replay/trial.h"
 
+#include "checks/column_settings.h"
 #include "checks/replay/column_order.h"
 #include "checks/replay/real_table.h"
 #include "verdict/status.h"
@@ -28,7 +29,6 @@ static bool has_all(const ComparePlan *plan, Strings names)
 static bool drop_absent(const Replay *replay, const char *const *tables, size_t count, CompareOptions *options,
                         Error *err)
 {
-    CompareOptions given = *options;
     Columns all = {0};
     for (size_t i = 0; i < count; i++) {
         Columns columns;
@@ -39,19 +39,7 @@ static bool drop_absent(const Replay *replay, const char *const *tables, size_t 
             LIST_PUSH(replay->arena, &all, columns.items[j]);
         }
     }
-    options->ignored = (Strings){0};
-    options->tolerances.count = options->tolerances.capacity = 0;
-    options->tolerances.items = NULL;
-    for (size_t i = 0; i < given.ignored.count; i++) {
-        if (columns_find(all, given.ignored.items[i])) {
-            LIST_PUSH(replay->arena, &options->ignored, given.ignored.items[i]);
-        }
-    }
-    for (size_t i = 0; i < given.tolerances.count; i++) {
-        if (columns_find(all, given.tolerances.items[i].column)) {
-            LIST_PUSH(replay->arena, &options->tolerances, given.tolerances.items[i]);
-        }
-    }
+    *options = column_settings_within(replay->arena, *options, all);
     return true;
 }
 

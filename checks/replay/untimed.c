@@ -17,20 +17,34 @@ bool untimed_has_inputs(const TestedModel *tested)
     return false;
 }
 
-/* A pass needs the old model to be no stronger in production than it was in the drill. */
-static const char *flaw_in_pass(const Drillee *drillee, const DrillRecord *late)
+/* Nothing tells what id or stamp a late row would have. */
+static const char *filter_flaw(const Drillee *drillee, const char *version, const Vertex *model)
 {
+    return drill_text(drillee, "the %s %s chooses new rows by something other than their event time", version,
+                      model->label);
+}
+
+/* A pass needs the old model to be no stronger in production than it was in the drill, and the rewrite no weaker. */
+static const char *flaw_in_pass(const Drillee *drillee, const Drilled *drilled)
+{
+    const DrillRecord *late = &drilled->record;
     Reach old = drillee->legacy.reach;
     Reach rewrite = drillee->microbatch.reach;
     bool rewrite_never_lost = late->microbatch.kind == SURVIVAL_AT_LEAST;
+    if (rewrite.otherwise_filtered && (rewrite.otherwise_filtered->changed || !old.otherwise_filtered)) {
+        return filter_flaw(drillee, "new", rewrite.otherwise_filtered);
+    }
     if (rewrite_never_lost && rewrite.lateness == NO_BOUND) {
         return NULL;
     }
     if (old.otherwise_filtered) {
+        return filter_flaw(drillee, "old", old.otherwise_filtered);
+    }
+    if (drilled->old_still_reads) {
         return drill_text(drillee,
-                          "the old %s chooses new rows by something other than their event time, which a "
-                          "late row may have a newer value of",
-                          old.otherwise_filtered->label);
+                          "the old model still takes in rows that are %s late, though any lateness over %s "
+                          "changes its table",
+                          survival_of_limit(drillee, drilled->old_still_reads, false).text, late->legacy.text);
     }
     if (late->legacy.kind == SURVIVAL_AT_LEAST && rewrite.lateness < old.lateness) {
         return drill_text(drillee,
@@ -39,7 +53,7 @@ static const char *flaw_in_pass(const Drillee *drillee, const DrillRecord *late)
                           survival_of_limit(drillee, late->legacy.amount, false).text);
     }
     if (old.calendar > (rewrite_never_lost ? rewrite.lateness : late->microbatch.amount)) {
-        return drill_text(drillee, "the old filter follows the calendar, and on other days reads up to %s back",
+        return drill_text(drillee, "the old model follows the calendar, and at other times reads up to %s back",
                           survival_of_limit(drillee, old.calendar, false).text);
     }
     return NULL;
@@ -64,7 +78,7 @@ static StandIn stand_in(Drillee *drillee, const Vertex *input)
     const DrillRecord *late = &stand_in.drilled.record;
     stand_in.flaw = late->not_drilled || stand_in.drilled.shortfall || field_is_dry(drillee->field)
                         ? late->not_drilled
-                        : flaw_in_pass(drillee, late);
+                        : flaw_in_pass(drillee, &stand_in.drilled);
     stand_in.scope = stand_in.flaw ? NULL : scope_of(drillee, input, &stand_in.drilled);
     return stand_in;
 }

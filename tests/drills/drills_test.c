@@ -87,6 +87,8 @@ TestBothEngines(drills, what_a_version_gets_wrong_anyway_neither_fakes_nor_hides
     "select id, occurred_at, row_number() over (order by id) + 1000 * count(*) over () as place from " EVENTS "\n"
     expect_text(figures(engine, "late", MERGE STAMPED FROM_NEWEST(3), LOOKING_BACK(2) STAMPED), "late 4/2");
     expect_text(figures(engine, "late", REBUILT RANKED, LOOKING_BACK(2) RANKED), "late 13+/2");
+#define LABELLED "select id, occurred_at, '{{ model.batch.id if model.batch }}' as label from " EVENTS "\n"
+    expect_text(figures(engine, "late", REBUILT LABELLED, LOOKING_BACK(2) LABELLED), "late 13+/2");
     Exercise flawed = {
         .command = "drill --only late --only outage",
         MERGE ROWS FROM_NEWEST(3),
@@ -139,6 +141,20 @@ TestBothEngines(drills, run_hour_finds_when_the_nightly_load_is_there)
     expect_holds(replayed.outcome.out, "04:00 to 23:00 UTC");
     expect_text(replayed_causes(replayed), "~drill.run_hour microbatch 0!");
     expect_text(json_text_at(replayed_finding(replayed, "drill.run_hour"), "fix.config.lookback"), "2");
+}
+
+Test(drills, run_hour_tells_of_rows_that_every_hour_loses)
+{
+    Replayed replayed = exercise_fct(
+        ENGINE_SQLITE,
+        (Exercise){.command = "drill --only run_hour",
+                   MERGE ROWS FROM_NEWEST(5),
+                   LOOKING_BACK(1) ROWS,
+                   .change =
+                       "update events set _loaded_at = datetime(occurred_at, '+3 days') where id in (300, 301);"});
+    expect_text(drilled_figures(replayed), "run_hour 24 from 0/24 from 0");
+    expect_text(json_text_at(replayed.model, "drills.0.left_out"),
+                "even at 23:00 the rewrite gets 2 rows wrong, which no time is blamed for");
 }
 
 Test(drills, a_job_that_would_run_before_the_load_is_drilled_after_it)

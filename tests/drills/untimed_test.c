@@ -54,6 +54,35 @@ TestBothEngines(untimed, a_filter_on_an_id_may_be_stronger_than_a_drill_shows)
     expect_unchecked(exercise_fct(engine, chain), "the old stg chooses", "--assume-on-time");
 }
 
+TestBothEngines(untimed, a_new_filter_on_a_stamp_may_be_weaker_than_a_drill_shows)
+{
+    expect_unchecked(
+        untimed(engine, "replay", MERGE UPDATED FROM_NEWEST(3), TIMED_MERGE UPDATED ABOVE_NEWEST("updated_at")),
+        "the new fct chooses", "--loaded-at");
+}
+
+TestBothEngines(untimed, an_old_model_that_keeps_late_rows_in_another_form_has_not_lost_them)
+{
+#define NUMBERED "select id, occurred_at, count(*) over (order by id) as place from " EVENTS "\n"
+    expect_unchecked(
+        untimed(engine, "replay --accept * --schedule 0~6~*~*~*",
+                INCREMENTAL("incremental_strategy='merge', unique_key='id', merge_exclude_columns=['place']")
+                    NUMBERED FROM_NEWEST(6),
+                LOOKING_BACK(3) NUMBERED),
+        "still takes in rows", "--loaded-at");
+}
+
+Test(untimed, hourly_batches_must_reach_as_far_as_the_old_day_does_at_its_end)
+{
+#define HOURLY(lookback)                                                                            \
+    MICROBATCH("event_time='occurred_at', batch_size='hour', begin='2025-03-01', unique_key='id', " \
+               "lookback=" #lookback)
+    Replayed replayed = untimed(ENGINE_POSTGRES, "replay", MERGE ROWS FROM_TODAY(1), HOURLY(2) ROWS);
+    expect_text(replayed_causes(replayed), "lookback microbatch 0!");
+    expect_text(json_text_at(replayed_finding(replayed, "lookback"), "fix.config.lookback"), "47");
+    cr_expect_eq(untimed(ENGINE_POSTGRES, "replay", MERGE ROWS FROM_TODAY(1), HOURLY(47) ROWS).outcome.status, 0);
+}
+
 Test(untimed, a_filter_by_the_month_is_not_judged_by_its_worst_day)
 {
 #define THIS_MONTH WHEN_INCREMENTAL("where occurred_at >= date_trunc('month', current_date - 1)")
