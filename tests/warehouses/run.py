@@ -18,6 +18,7 @@ import warnings
 from pathlib import Path
 
 import drills
+import experiments
 import kinds
 import shop
 import table_causes
@@ -173,6 +174,7 @@ class Suite:
             yield f"replay: {name}", self.check_replay(pair)
         yield "replay: dry run", self.check_dry_run()
         yield from drills.checks(self)
+        yield from experiments.checks(self)
         yield from tables.checks(self)
         yield from table_causes.checks(self)
         yield from kinds.checks(self)

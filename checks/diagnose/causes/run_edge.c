@@ -26,6 +26,10 @@ static const char *overtaken(Diagnosis *diagnosis, Suspect *suspect)
 {
     Lab *lab = diagnosis->lab;
     const char *paired = lab_text(lab, "%s = 0", amount_unpaired(&diagnosis->ledger, "bp_key"));
+    if (diagnosis->ledger.key.count) { /* another cause may have taken the row's other form */
+        paired = lab_text(lab, "%s = 1 and %s = 1", suspect_matches(diagnosis, suspect, suspect->mended, MATCH_KEY),
+                          suspect_matches(diagnosis, suspect, suspect_reference_table(diagnosis, suspect), MATCH_KEY));
+    }
     const char *late = ledger_count(&diagnosis->ledger, suspect_blame_where(diagnosis, suspect, paired))
                            ? timing_was_late(diagnosis, suspect)
                            : NULL;
