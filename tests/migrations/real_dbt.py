@@ -53,12 +53,13 @@ def whole_history(load):
     return load.replace("schema history", "schema raw").replace("history.", "raw.")
 
 
-def run_dbt(folder, at, *arguments):
-    """Return what dbt said of each model that failed."""
+def run_dbt(folder, at, *arguments, keeps_results=False):
+    """Return what dbt said of each model that failed. `dbt retry` needs the results of the run before it."""
     os.environ["TZ"] = "UTC"
     time.tzset()
     places = ["--project-dir", str(folder), "--profiles-dir", str(folder)]
-    quietly = ["--log-level=none", "--log-level-file=none", "--no-write-json", "--no-send-anonymous-usage-stats"]
+    quietly = ["--log-level=none", "--log-level-file=none", "--no-send-anonymous-usage-stats"]
+    quietly.append("--write-json" if keeps_results else "--no-write-json")
     with time_machine.travel(at, tick=False):
         outcome = dbtRunner().invoke([*arguments, *places, *quietly])
     if outcome.exception:

@@ -9,16 +9,22 @@ from tests.migrations.databases import Postgres, SharedDuckDB
 SOURCES = ["events", "users"]
 
 
-def record(migration, work: Path):
-    """The three final tables, each with its header first; or else the first run's failures."""
+def open_project(migration, files, work: Path):
+    """The folder of a project with these files, and an empty database but for the migration's history."""
     folder = work / migration.adapter  # one for all seeds, so that dbt parses its own macros only once
     if migration.adapter == "postgres":
         database = Postgres("recorded", migration.session_zone)
     else:
         database = SharedDuckDB(work / "recorded.duckdb", migration.session_zone)
-    files = migration.files | {"models/full_refresh.sql": migration.files["models/legacy.sql"]}
     real_dbt.write_project(folder, real_dbt.frozen(files), database.output)
     database.execute(migration.load)
+    return folder, database
+
+
+def record(migration, work: Path):
+    """The three final tables, each with its header first; or else the first run's failures."""
+    files = migration.files | {"models/full_refresh.sql": migration.files["models/legacy.sql"]}
+    folder, database = open_project(migration, files, work)
     for at in migration.runs:
         for name in SOURCES:
             real_dbt.refill(database, name, at)
