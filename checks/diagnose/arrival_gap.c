@@ -109,3 +109,18 @@ bool arrival_gap_is_steady(Lab *lab, const ArrivalGap *gap)
                                      gap->from, sql_epoch(lab->sql, source->event.sql, source->event.kind), loaded,
                                      (long long)((gap->lead - HOUR) / SECOND))) >= FEWEST_STEADY_HOURS;
 }
+
+bool arrival_gap_is_typical(Lab *lab, const ArrivalGap *gap)
+{
+    const Source *source = &gap->input->source;
+    Rows rows = lab_query(
+        lab,
+        lab_text(lab,
+                 "select sum(case when bp_lead > %lld then 1 else 0 end), count(*) from (select %s - %s as bp_lead "
+                 "from %s as t) as t where bp_lead > %lld",
+                 (long long)((gap->lead - 2 * HOUR) / SECOND),
+                 sql_epoch(lab->sql, source->event.sql, source->event.kind),
+                 sql_epoch(lab->sql, source->loaded.sql, source->loaded.kind), gap->from,
+                 (long long)(CLOCK_SLACK / SECOND)));
+    return rows.count && 2 * rows_integer(&rows, 0, 0) > rows_integer(&rows, 0, 1);
+}

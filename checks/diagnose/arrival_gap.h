@@ -20,5 +20,7 @@ const Vertex *timed_driver(const Version *version);
 ArrivalGap arrival_gap(Lab *lab, const Variant *variant);
 /* Whether rows come that soon at many hours of the day. After a nightly load, the gap says only when that runs. */
 bool arrival_gap_is_steady(Lab *lab, const ArrivalGap *gap);
+/* Whether most rows that are ahead of their load are about that far ahead. Bookings are ahead by all sorts of times. */
+bool arrival_gap_is_typical(Lab *lab, const ArrivalGap *gap);
 
 #endif

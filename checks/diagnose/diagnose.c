@@ -2,6 +2,7 @@
 
 #include "checks/diagnose/causes/list.h"
 #include "checks/diagnose/lost.h"
+#include "checks/diagnose/pairing.h"
 #include "checks/diagnose/signs/list.h"
 
 typedef enum {
@@ -36,6 +37,7 @@ static const Cause CAUSES[] = {
     {"schema", .find = cause_schema},
     OF_BOTH("volatile_column", cause_volatile),
     OF_BOTH("upstream", cause_upstream),
+    OF_BOTH("stale_update", cause_column_kept_by_both),
     OF_BOTH("row_order", cause_row_order),
     OF_BOTH("lost rows", lost_take_own_form),
     OF_BOTH("logic", cause_logic),
@@ -71,6 +73,7 @@ static const Cause CAUSES[] = {
     OF_ONE("missed_runs", BATCHED_MODEL, cause_skipped_batches),
     OF_ONE("missed_runs", FILTERED_MODEL, cause_outrun_window),
     IN_ROWS("missed_runs", sign_missed_runs),
+    OF_ONE("cross_batch", FILTERED_MODEL, cause_dropped_at_run_edge),
     OF_ONE("watermark", FILTERED_MODEL, cause_replaced_in_part),
     OF_ONE("watermark", FILTERED_MODEL, cause_watermark),
     OF_ONE("lookback", ANY_MODEL, cause_lookback),
@@ -150,61 +153,6 @@ static bool diagnose(Diagnosis *diagnosis)
     return recover(diagnosis, "unexplained");
 }
 
-static ColumnIndexes indexes_of(Arena *arena, const ComparePlan *plan, Strings names)
-{
-    ColumnIndexes indexes = {0};
-    for (size_t i = 0; i < plan->shared.count; i++) {
-        Columns one = {&plan->shared.items[i].legacy, 1, 0};
-        for (size_t j = 0; j < names.count; j++) {
-            if (columns_find(one, names.items[j])) {
-                LIST_PUSH(arena, &indexes, i);
-                break;
-            }
-        }
-    }
-    return indexes.count == names.count ? indexes : (ColumnIndexes){0};
-}
-
-/* --key, else the shortest unique_key that tells most rows apart: delete+insert is often keyed by the day. */
-static Strings choose_key(Diagnosis *diagnosis, const CauseSearch *search)
-{
-    Lab *lab = diagnosis->lab;
-    const Strings keys[] = {search->key, lab->microbatch.config.unique_key, lab->legacy.config.unique_key};
-    Strings chosen = {0};
-    int64_t fewest = 0;
-    for (size_t i = 0; i < COUNT_OF(keys) && !(chosen.count && ((!fewest && chosen.count == 1) || search->key.count));
-         i++) {
-        ColumnIndexes key =
-            strings_equal(keys[i], chosen) ? (ColumnIndexes){0} : indexes_of(lab->arena, search->plan, keys[i]);
-        Strings values = {0};
-        for (size_t j = 0; j < key.count; j++) {
-            LIST_PUSH(lab->arena, &values,
-                      compare_value(lab->sql, &search->plan->shared.items[key.items[j]], SIDE_LEGACY).sql);
-        }
-        Rows counts =
-            key.count
-                ? lab_query(lab, lab_text(lab,
-                                          "select count(*), sum(bp_n) from (select count(*) as bp_n "
-                                          "from %s where %s is not null group by %s) as t",
-                                          lab->full_refresh.sql, strings_join(lab->arena, values, " is not null and "),
-                                          strings_join(lab->arena, values, ", ")))
-                : (Rows){0};
-        int64_t repeats = counts.count ? rows_integer(&counts, 0, 1) - rows_integer(&counts, 0, 0) : 0;
-        if (counts.count && (i == 0 || repeats <= rows_integer(&counts, 0, 0)) &&
-            (!chosen.count || repeats < fewest || (repeats == fewest && keys[i].count < chosen.count))) {
-            chosen = keys[i];
-            fewest = repeats;
-        }
-    }
-    diagnosis->reference_repeats_key = fewest > 0;
-    if (fewest) {
-        strings_addf(lab->arena, &diagnosis->model->notes,
-                     "The full refresh repeats the key (%s) in %s, so it is a reference and not the truth.",
-                     strings_join(lab->arena, chosen, ", "), text_count(lab->arena, fewest, "row"));
-    }
-    return chosen;
-}
-
 static bool type_can_change_values(const SharedColumn *column)
 {
     ColumnKind kind = column->legacy.kind;
@@ -226,7 +174,7 @@ static Ledger ledger_for(const Diagnosis *diagnosis, const ComparePlan *plan, St
     return (Ledger){.lab = diagnosis->lab,
                     .plan = plan,
                     .identity = stable.count ? stable : all,
-                    .key = indexes_of(arena, plan, key)};
+                    .key = pairing_indexes(arena, plan, key)};
 }
 
 static Suspect suspect_of(Lab *lab, Side side, const char *table)
@@ -260,7 +208,6 @@ static bool diagnose_shared_strays(Diagnosis diagnosis, const CauseSearch *searc
     diagnosis.legacy = suspect_of(lab, SIDE_LEGACY, lab->full_refresh.sql);
     diagnosis.microbatch = suspect_of(lab, SIDE_MICROBATCH, search->plan->microbatch);
     diagnosis.microbatch.side = SIDE_BOTH;
-    diagnosis.microbatch.name = "each version";
     diagnosis.ledger = ledger_for(&diagnosis, search->stray_plan, key);
     ledger_open(&diagnosis.ledger, search->stray);
     narrow_to_shared_strays(&diagnosis);
@@ -272,7 +219,7 @@ static bool run_experiments(Diagnosis *diagnosis, const CauseSearch *search)
     Lab *lab = diagnosis->lab;
     const Comparison *comparison = diagnosis->model->comparison;
     bool differ = comparison->only_in_legacy || comparison->only_in_microbatch;
-    Strings key = choose_key(diagnosis, search);
+    Strings key = pairing_choose_key(diagnosis);
     if (differ || comparison->legacy_stray.extra) {
         diagnosis->volatile_columns = volatile_columns_find(lab, search->plan, comparison);
     }

@@ -54,6 +54,7 @@ typedef struct {
     Suspect microbatch;
     Strings volatile_columns;
     Strings swaying_columns; /* with the order of rows */
+    bool ties_hide_logic; /* the two queries also pick from other rows, so `logic` takes what the order could explain */
     bool reference_repeats_key;
     bool parents_differ; /* and neither version can be built on the other's */
 } Diagnosis;

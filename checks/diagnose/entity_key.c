@@ -1,5 +1,7 @@
 #include "checks/diagnose/entity_key.h"
 
+#include <string.h>
+
 enum {
     MOST_SINGLES = 8,
     LONGEST_PREFIX = 6
@@ -10,17 +12,26 @@ enum {
 
 typedef LIST(ColumnIndexes) Candidates;
 
-/* Keys come first in most tables: each early column that is no time, and then the first two, three and so on. */
+bool is_named_as_key(const char *column)
+{
+    const char *last_word = strrchr(column, '_');
+    last_word = last_word ? last_word + 1 : column;
+    return text_equal_folded(last_word, "id") || text_equal_folded(last_word, "key") ||
+           text_equal_folded(last_word, "uuid");
+}
+
+/* Keys come first in most tables: each column that is named as one, and then the first column, the first two and so on.
+ */
 static Candidates candidates_of(Arena *arena, Expressions values, ColumnIndexes eligible)
 {
     Candidates candidates = {0};
     for (size_t i = 0; i < eligible.count && candidates.count < MOST_SINGLES; i++) {
-        if (!kind_is_time(values.items[eligible.items[i]].column.kind)) {
+        if (is_named_as_key(values.items[eligible.items[i]].column.name)) {
             LIST_PUSH(arena, &candidates, (ColumnIndexes){&eligible.items[i], 1, 0});
         }
     }
     for (size_t length = 1; length <= eligible.count && length <= LONGEST_PREFIX; length++) {
-        if (length > 1 || kind_is_time(values.items[eligible.items[0]].column.kind)) {
+        if (length > 1 || !is_named_as_key(values.items[eligible.items[0]].column.name)) {
             LIST_PUSH(arena, &candidates, (ColumnIndexes){eligible.items, length, 0});
         }
     }

@@ -415,12 +415,16 @@ Strings ledger_changed_columns(Ledger *ledger, const char *amount)
                      amount_where(lab, "bp_sign > 0", hash), amount_where(lab, "bp_sign < 0", hash), i);
         strings_addf(lab->arena, &any, "max(bp_differs%zu)", i);
     }
-    const char *rows = amount ? lab_text(lab, "%s where bp_taken > 0", with_taken(ledger, (Claim){.amount = amount}))
-                              : lab_text(lab, "%s where bp_claim > 0", ledger->table.sql);
+    /* Without a key, the rows of one time are versions of each other only if all of them are there. */
+    const char *rows =
+        lab_text(lab, "select bp_id, bp_key, bp_sign, bp_taken from %s%s",
+                 amount ? with_taken(ledger, (Claim){.amount = amount})
+                        : lab_text(lab, "(select l.*, bp_claim as bp_taken from %s as l) as t", ledger->table.sql),
+                 ledger->key.count ? " where bp_taken > 0" : "");
     Rows found =
         lab_query(lab, lab_text(lab,
-                                "select %s from (select %s from (select bp_id, bp_key, bp_sign from %s) as l "
-                                "join %s as d on d.bp_id = abs(l.bp_id) group by bp_key having sum(bp_sign) = 0) as g",
+                                "select %s from (select %s from (%s) as l join %s as d on d.bp_id = abs(l.bp_id) "
+                                "group by bp_key having sum(bp_sign) = 0 and min(bp_taken) > 0) as g",
                                 strings_join(lab->arena, any, ", "), strings_join(lab->arena, differs, ", "), rows,
                                 ledger->differences.sql));
     Strings names = {0};

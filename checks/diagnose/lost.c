@@ -62,7 +62,30 @@ bool lost_are_keyed(const Diagnosis *diagnosis)
     return diagnosis->ledger.has_stand_ins && diagnosis->ledger.key.count;
 }
 
-/* Without a key, each row that only the rewrite has may be one of them in another form. */
+/* Without a key, a row that only the rewrite has may be one of them in another form: one of the same time, or where
+ * most times have changed, any. */
+static int64_t lost_without_key(Diagnosis *diagnosis, const char *absent)
+{
+    Lab *lab = diagnosis->lab;
+    Ledger *ledger = &diagnosis->ledger;
+    const char *is_new = is_absent(diagnosis, &diagnosis->legacy, ledger->plan->legacy);
+    Rows rows = lab_query(
+        lab, lab_text(lab,
+                      "select sum(bp_gone), sum(bp_come), sum(%s) from (select sum(%s) as bp_gone, sum(%s) as bp_come "
+                      "from %s group by bp_key) as t",
+                      amount_least(lab, "bp_gone", "bp_come"),
+                      amount_where(lab, lab_text(lab, "bp_sign > 0 and %s", absent), "bp_claim"),
+                      amount_where(lab, lab_text(lab, "bp_sign < 0 and %s", is_new), "bp_claim"), ledger->table.sql));
+    if (!rows.count) {
+        return 0;
+    }
+    int64_t gone = rows_integer(&rows, 0, 0);
+    int64_t come = rows_integer(&rows, 0, 1);
+    int64_t paired = rows_integer(&rows, 0, 2);
+    paired = 2 * paired < come ? come : paired;
+    return gone > paired ? gone - paired : 0;
+}
+
 int64_t lost_in_claim(Diagnosis *diagnosis)
 {
     Ledger *ledger = &diagnosis->ledger;
@@ -70,9 +93,9 @@ int64_t lost_in_claim(Diagnosis *diagnosis)
         return 0;
     }
     const char *absent = is_absent(diagnosis, &diagnosis->microbatch, ledger->plan->microbatch);
+    if (!ledger->key.count) {
+        return lost_without_key(diagnosis, absent);
+    }
     Rows rows = ledger_claimed(ledger, "sum(bp_claim)", lab_text(diagnosis->lab, "and bp_sign > 0 and %s", absent));
-    int64_t lost = rows.count ? rows_integer(&rows, 0, 0) : 0;
-    int64_t shortfall = ledger->taken.legacy - ledger->taken.microbatch;
-    lost = ledger->key.count || lost < shortfall ? lost : shortfall;
-    return lost > 0 ? lost : 0;
+    return rows.count ? rows_integer(&rows, 0, 0) : 0;
 }

@@ -57,13 +57,19 @@ static const char *rows_of(Diagnosis *diagnosis, const Suspect *suspect, const c
     return text_string(&query);
 }
 
+static const char *built_in_order(Lab *lab, const Suspect *suspect, int64_t order)
+{
+    Variant variant =
+        variant_with_other(lab, lab_as_written(lab, suspect->variant.version), (Edit){EDIT_REORDERED, .number = order});
+    return lab_unbatched(lab, &variant, NULL).sql;
+}
+
 /* Whether this order changes the suspect's result. */
 static bool add_order(Orders *orders, const Suspect *suspect, int64_t order)
 {
     Diagnosis *diagnosis = orders->diagnosis;
     Lab *lab = diagnosis->lab;
-    Variant variant =
-        variant_with_other(lab, lab_as_written(lab, suspect->variant.version), (Edit){EDIT_REORDERED, .number = order});
+
     Strings names = {0};
     for (size_t i = 0; i < diagnosis->ledger.identity.count; i++) {
         strings_addf(lab->arena, &names, "c%zu", diagnosis->ledger.identity.items[i]);
@@ -75,7 +81,7 @@ static bool add_order(Orders *orders, const Suspect *suspect, int64_t order)
                            "select %s, sum(bp_side) as bp_surplus from (%s union all %s) as t group by %s "
                            "having sum(bp_side) <> 0",
                            columns, rows_of(diagnosis, suspect, suspect_reference_table(diagnosis, suspect), 1),
-                           rows_of(diagnosis, suspect, lab_unbatched(lab, &variant, NULL).sql, -1), columns));
+                           rows_of(diagnosis, suspect, built_in_order(lab, suspect, order), -1), columns));
     if (!lab_query(lab, lab_text(lab, "select 1 from %s limit 1", moved.sql)).count) {
         return false;
     }
@@ -113,7 +119,7 @@ static Expression letters_of(Sql sql, Expression value)
 {
     const char *text = sql_to_text(sql, value.sql, &value.column);
     Expressions counts = {0};
-    for (const char *letter = " 0123456789aeinorst"; *letter; letter++) {
+    for (const char *letter = " ,;|0123456789aeinorst"; *letter; letter++) {
         const char *without = arena_printf(sql.arena, "length(replace(%s, '%c', ''))", text, *letter);
         LIST_PUSH(sql.arena, &counts,
                   (Expression){sql_to_integer(sql, without), {.type = "bigint", .kind = KIND_INTEGER}});
@@ -152,10 +158,10 @@ static Sway sway_of(const Orders *orders, size_t index, const char *query)
                        ? grain_of(orders, value)
                        : 0;
     if (grain > 0) {
-        return (Sway){SWAY_DIGITS, grain};
+        return (Sway){SWAY_DIGITS, grain, grain};
     }
-    return (Sway){
-        origin == ORIGIN_LIST && agree_beside_steady(orders, letters_of(sql, value)) ? SWAY_ITEMS : SWAY_VALUE, 0};
+    return (Sway){.kind = origin == ORIGIN_LIST && agree_beside_steady(orders, letters_of(sql, value)) ? SWAY_ITEMS
+                                                                                                       : SWAY_VALUE};
 }
 
 /* Takes in each column on which all orders agree, together with those before it. The key goes first: a numbering keeps
@@ -257,6 +263,22 @@ static void try_suspect(Orders *orders, const Suspect *suspect)
     }
 }
 
+/* The next power of ten above ten times the largest difference that was seen. */
+static void measure_tolerance(const Orders *orders, size_t index)
+{
+    Lab *lab = lab_of(orders);
+    Sway *sway = &orders->sways[index];
+    const char *number = sql_to_float(lab->sql, lab_text(lab, "c%zu", index));
+    Rows rows =
+        lab_query(lab, lab_text(lab,
+                                "select max(bp_gap) from (select max(%s) - min(%s) as bp_gap from (select d.*, %s "
+                                "as bp_group from %s as d) as t group by bp_group) as t where bp_gap <= %.1e",
+                                number, number, group_id(orders, own_values(orders)),
+                                orders->diagnosis->ledger.differences.sql, sway->grain));
+    double gap = rows.count ? rows_real(&rows, 0, 0) : 0;
+    sway->tolerance = gap > 0 ? fmin(sway->grain, pow(10, ceil(log10(10 * gap)))) : sway->grain;
+}
+
 const Orders *orders_try(Diagnosis *diagnosis)
 {
     Lab *lab = diagnosis->lab;
@@ -275,6 +297,7 @@ const Orders *orders_try(Diagnosis *diagnosis)
     for (size_t i = 0; i < diagnosis->ledger.plan->shared.count; i++) {
         const char *number = sql_to_float(lab->sql, lab_text(lab, "c%zu", i));
         if (orders->sways[i].kind == SWAY_DIGITS) {
+            measure_tolerance(orders, i);
             text_addf(&close, " and (count(c%zu) = 0 or count(c%zu) = count(*) and max(%s) - min(%s) <= %.1e)", i, i,
                       number, number, orders->sways[i].grain);
         }
@@ -282,6 +305,61 @@ const Orders *orders_try(Diagnosis *diagnosis)
     orders->close = close.length ? lab_table(lab, "close", paired_groups(orders, text_string(&close))).sql : NULL;
     orders->contested = swaying_values(orders).count ? lab_table(lab, "contested", contested_groups(orders)).sql : NULL;
     return orders;
+}
+
+/* Each row of the builds in these orders, by its steady and its picked columns. */
+static void add_builds(const Orders *orders, const Suspect *suspect, Window numbers, int part, Strings *parts)
+{
+    Lab *lab = lab_of(orders);
+    Expressions all = ledger_values(&orders->diagnosis->ledger, suspect->shape);
+    Expressions values = picked(lab->arena, all, orders->steady);
+    for (size_t i = 0; i < all.count; i++) {
+        if (orders->sways[i].kind == SWAY_VALUE) {
+            LIST_PUSH(lab->arena, &values, all.items[i]);
+        }
+    }
+    for (int64_t order = numbers.start; order < numbers.end; order++) {
+        strings_addf(lab->arena, parts, "select %s as bp_group, %s as bp_row, %d as bp_part from %s",
+                     group_id(orders, all), sql_row_id(lab->sql, values), part, built_in_order(lab, suspect, order));
+    }
+}
+
+/* Takes the rows that the suspect gives in each of two sets of orders. By chance, some are missing from its further
+ * orders. If far more are missing from the other version's, that one cannot give them. */
+static bool gives_what_other_cannot(const Orders *orders, const Suspect *suspect)
+{
+    enum {
+        SET = 4,
+        LEAST_EXCESS = 5
+    };
+    Lab *lab = lab_of(orders);
+    const Window further = {(int64_t)2 * SET, MOST_ORDERS};
+    Strings parts = {0};
+    add_builds(orders, suspect, (Window){0, SET}, 0, &parts);
+    add_builds(orders, suspect, (Window){SET, further.start}, 1, &parts);
+    add_builds(orders, suspect, further, 2, &parts);
+    add_builds(orders, suspect_other(orders->diagnosis, suspect), further, 3, &parts);
+    Strings seen = {0};
+    for (int part = 0; part < 4; part++) {
+        strings_addf(lab->arena, &seen, "max(case when bp_part = %d then 1 else 0 end) as bp_in%d", part, part);
+    }
+    Rows missing = lab_query(
+        lab, lab_text(lab,
+                      "select sum(1 - bp_in2), sum(1 - bp_in3) from (select %s from (%s) as t where bp_group in (%s) "
+                      "group by bp_row) as t where bp_in0 = 1 and bp_in1 = 1",
+                      strings_join(lab->arena, seen, ", "), strings_join(lab->arena, parts, " union all "),
+                      paired_groups(orders, "")));
+    return missing.count && rows_integer(&missing, 0, 1) > 2 * rows_integer(&missing, 0, 0) + LEAST_EXCESS;
+}
+
+bool orders_show_other_logic(const Orders *orders)
+{
+    const Diagnosis *diagnosis = orders->diagnosis;
+    /* Where only one has ties, the other may have broken them on purpose, and then gives just one of its rows. */
+    return orders->contested && orders->side == SIDE_BOTH && diagnosis->severity == SEVERITY_ERROR &&
+           !lab_same_query(diagnosis->lab) &&
+           (gives_what_other_cannot(orders, &diagnosis->legacy) ||
+            gives_what_other_cannot(orders, &diagnosis->microbatch));
 }
 
 static const char *id_of(Sql sql, Expression value)

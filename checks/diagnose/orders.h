@@ -13,7 +13,8 @@ typedef enum {
 
 typedef struct {
     SwayKind kind;
-    double grain; /* of SWAY_DIGITS: far more than the order changes */
+    double grain;     /* of SWAY_DIGITS: far more than the order changes */
+    double tolerance; /* enough for the rows that differ by less than that */
 } Sway;
 
 typedef struct {
@@ -29,6 +30,8 @@ typedef struct {
 } Orders;
 
 const Orders *orders_try(Diagnosis *diagnosis);
+/* Whether the two queries pick from other rows, so that no order would make them agree. */
+bool orders_show_other_logic(const Orders *orders);
 /* Two rows are alike that differ only as far as the order can make them. For where some column is steady. */
 Likeness orders_likeness(const Orders *orders);
 /* SQL for whether a row of the ledger is there in one order and not in another. */

@@ -44,9 +44,14 @@ static int64_t rows_changed(Lab *lab, const char *before, const char *after)
                : 0;
 }
 
-/* A key is broken where the suspect had it as its query gives it, and no longer has. So is one on which the versions
- * agree and which is gone, as when a longer reach wipes history that the source has lost. */
-static int64_t rows_broken(Diagnosis *diagnosis, const Suspect *suspect, const char *after)
+/* What a fix does to rows other than those that it is for. */
+typedef struct {
+    int64_t broken;    /* the suspect had their key as its query gives it, and no longer has */
+    int64_t gone;      /* both versions hold them, as with history that the source has lost */
+    int64_t corrected; /* both versions have them wrong, so they will differ */
+} SideEffects;
+
+static SideEffects side_effects(Diagnosis *diagnosis, const Suspect *suspect, const char *after)
 {
     Lab *lab = diagnosis->lab;
     const Ledger *ledger = &diagnosis->ledger;
@@ -61,13 +66,18 @@ static int64_t rows_broken(Diagnosis *diagnosis, const Suspect *suspect, const c
                      ledger_key_id(ledger, shape), ledger_row_id(ledger, shape), i == 0, i == 1, i == 2, i == 3,
                      tables[i]);
     }
-    return lab_integer(
-        lab, lab_text(lab,
-                      "select sum(bp_broken) from (select case when sum(abs(b - r)) = 0 then sum(abs(a - r)) when "
-                      "sum(abs(b - o)) = 0 and sum(a) < %s then sum(b) - sum(a) else 0 end as bp_broken from (select "
-                      "bp_key, sum(bp_before) as b, sum(bp_after) as a, sum(bp_right) as r, sum(bp_other) as o from "
-                      "(%s) as t group by bp_key, bp_row) as t group by bp_key) as t",
-                      ledger->key.count ? "1" : "sum(b)", strings_join(lab->arena, parts, " union all ")));
+    Rows rows = lab_query(
+        lab,
+        lab_text(lab,
+                 "select sum(case when bp_was_wrong = 0 then bp_moved else 0 end), sum(case when bp_was_wrong > 0 "
+                 "and bp_differed = 0 then bp_gone else 0 end), sum(case when bp_was_wrong > 0 and bp_differed = 0 "
+                 "then bp_moved else 0 end) from (select sum(abs(b - r)) as bp_was_wrong, sum(abs(b - o)) as "
+                 "bp_differed, sum(abs(a - b)) as bp_moved, case when sum(a) < %s then sum(b) - sum(a) else 0 end as "
+                 "bp_gone from (select bp_key, sum(bp_before) as b, sum(bp_after) as a, sum(bp_right) as r, "
+                 "sum(bp_other) as o from (%s) as t group by bp_key, bp_row) as t group by bp_key) as t",
+                 ledger->key.count ? "1" : "sum(b)", strings_join(lab->arena, parts, " union all ")));
+    return rows.count ? (SideEffects){rows_integer(&rows, 0, 0), rows_integer(&rows, 0, 1), rows_integer(&rows, 0, 2)}
+                      : (SideEffects){0};
 }
 
 /* The model as it is written, with what the variant has beyond the suspect's own. */
@@ -92,19 +102,29 @@ void finding_proven(Diagnosis *diagnosis, Finding *finding, const Suspect *suspe
     const char *after = lab_replay(lab, &alone).sql;
     bool has_other_faults = !text_equal(suspect->mended, written.mended);
     int64_t left = has_other_faults ? finding_left_by(diagnosis, &written, &alone) : 0;
-    int64_t broken =
-        !left && rows_changed(lab, written.mended, after) > finding->rows ? rows_broken(diagnosis, &written, after) : 0;
+    SideEffects effects = !left && rows_changed(lab, written.mended, after) > finding->rows
+                              ? side_effects(diagnosis, &written, after)
+                              : (SideEffects){0};
     if (lab->failed) {
         return;
     }
     if (left) {
         finding->fix.text =
             lab_text(lab, "%s That mends these rows only once the model's other faults are mended.", finding->fix.text);
-    } else if (broken) {
-        finding->fix.text = lab_text(lab, "%s That mends these rows, but in a replay with it %s went wrong.",
-                                     finding->fix.text, text_count(lab->arena, broken, "other row"));
-        finding_fact(diagnosis, finding, "rows_broken_by_fix", datum_integer(broken));
+    } else if (effects.broken || effects.gone) {
+        finding->fix.text = lab_text(
+            lab,
+            effects.broken ? "%s That mends these rows, but in a replay with it %s went wrong."
+                           : "%s That mends these rows, but it removes %s that both versions "
+                             "hold and the query no longer gives.",
+            finding->fix.text, text_count(lab->arena, effects.broken ? effects.broken : effects.gone, "other row"));
+        finding_fact(diagnosis, finding, "rows_broken_by_fix", datum_integer(effects.broken + effects.gone));
     } else {
+        if (effects.corrected && diagnosis->severity == SEVERITY_ERROR) {
+            finding->fix.text =
+                lab_text(lab, "%s It also changes rows that both versions get wrong, so %s will then differ.",
+                         finding->fix.text, text_count(lab->arena, effects.corrected, "other row"));
+        }
         finding->fix.verified = true;
         keep_mend(diagnosis, finding, &alone);
     }

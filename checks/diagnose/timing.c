@@ -28,6 +28,19 @@ Measure timing_history(Diagnosis *diagnosis, Suspect *suspect)
     return measure_history(diagnosis, suspect, suspect->history ? suspect->history : "");
 }
 
+const char *timing_from_new_rows(Diagnosis *diagnosis, const Suspect *suspect)
+{
+    Lab *lab = diagnosis->lab;
+    Variant news = lab_as_written(lab, suspect->variant.version);
+    Inputs inputs = news.version->inputs;
+    for (size_t i = 0; i < inputs.count; i++) {
+        if (inputs.items[i].driving && inputs.items[i].vertex->source.loaded.sql) {
+            news = variant_with_other(lab, news, (Edit){.kind = EDIT_NEW_ROWS_ONLY, .model = inputs.items[i].vertex});
+        }
+    }
+    return lab_history(lab, &news, ledger_filter(&diagnosis->ledger, suspect->shape)).sql;
+}
+
 /* Whether each driving row that has a load time has an event time to be late by. */
 static bool can_be_on_time(const Version *version)
 {

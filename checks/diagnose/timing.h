@@ -6,6 +6,8 @@
 
 /* At which runs the unbatched query gave each row. */
 Measure timing_history(Diagnosis *diagnosis, Suspect *suspect);
+/* A table of what that query gives from each run's new driving rows alone. */
+const char *timing_from_new_rows(Diagnosis *diagnosis, const Suspect *suspect);
 /* A row that loads this soon after its event time is on time. */
 int64_t timing_grace(const Lab *lab);
 /* SQL for whether a row would have come, or gone, at an earlier run had every source row been on time. NULL where that

@@ -4,9 +4,11 @@ enum {
     MOST_ZONES = 3
 };
 
-#define FAMILIAR_ZONES                                                                                     \
-    "America/New_York,America/Chicago,America/Denver,America/Los_Angeles,America/Sao_Paulo,Europe/London," \
-    "Europe/Berlin,Europe/Athens,Europe/Moscow,Asia/Dubai,Asia/Kolkata,Asia/Shanghai,Asia/Tokyo,Australia/Sydney"
+#define FAMILIAR_ZONES                                                                                                \
+    "America/New_York,America/Chicago,America/Denver,America/Los_Angeles,America/Sao_Paulo,Europe/London,"            \
+    "Europe/Berlin,Europe/Athens,Europe/Moscow,Asia/Dubai,Asia/Karachi,Asia/Kolkata,Asia/Dhaka,Asia/Bangkok,"         \
+    "Asia/Shanghai,Asia/Tokyo,Australia/Sydney,Australia/Brisbane,Pacific/Auckland,Pacific/Honolulu,America/Phoenix," \
+    "America/Mexico_City,America/Bogota,Africa/Lagos,Africa/Johannesburg"
 
 Strings zones_to_name(Arena *arena, Strings fitting, Strings named)
 {

@@ -90,9 +90,9 @@ static bool no_day_is_worse(const json_t *model, const Comparison *comparison)
 
 static bool has_new_name(const Finding *finding)
 {
-    static const char *const NAMES[] = {"row_order",         "overwrite",   "coarse_key",      "changing_key",
-                                        "narrow_partitions", "kept_column", "no_longer_given", "run_edge",
-                                        "partial",           "wiped"};
+    static const char *const NAMES[] = {"row_order",         "overwrite",   "coarse_key",         "changing_key",
+                                        "narrow_partitions", "kept_column", "no_longer_given",    "run_edge",
+                                        "partial",           "wiped",       "dropped_at_run_edge"};
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         if (text_equal(finding->code, NAMES[i]) || text_equal(finding->subject, NAMES[i])) {
             return true;

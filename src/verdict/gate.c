@@ -24,11 +24,24 @@ static bool accepts(const Gate *gate, const char *code)
     return false;
 }
 
-/* To accept a change of logic says that values may differ, and not that rows may go. Every other code that loses rows
- * names the loss itself. */
-static bool loses_unasked(const Gate *gate, const Finding *finding)
+static bool blames_legacy_for(const ModelReport *model, const char *code)
 {
-    return finding->lost_rows && text_equal(finding->code, "logic") && !accepts(gate, LOST_ROWS);
+    for (size_t i = 0; i < model->findings.count; i++) {
+        const Finding *finding = &model->findings.items[i];
+        if ((finding->side == SIDE_LEGACY || finding->unconfirmed) && text_equal(finding->code, code)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A code covers lost rows only where it can mean nothing but their loss: not a change of values, nor repeated rows, nor
+ * a fault that the old model has. */
+static bool loses_unasked(const Gate *gate, const ModelReport *model, const Finding *finding)
+{
+    return finding->lost_rows && !accepts(gate, LOST_ROWS) &&
+           (text_equal(finding->code, "logic") || text_equal(finding->subject, "coarse_key") ||
+            blames_legacy_for(model, finding->code));
 }
 
 static void accept_codes(Arena *arena, const Gate *gate, ModelReport *model)
@@ -40,7 +53,7 @@ static void accept_codes(Arena *arena, const Gate *gate, ModelReport *model)
             Finding *finding = &model->findings.items[j];
             if (!names_code(code, finding->code)) {
                 LIST_PUSH(arena, &others, finding->code);
-            } else if (loses_unasked(gate, finding)) {
+            } else if (loses_unasked(gate, model, finding)) {
                 strings_addf(arena, &model->notes,
                              "--accept %s does not cover the %s that the rewrite lacks altogether. If that is meant "
                              "too, add --accept " LOST_ROWS ".",

@@ -36,8 +36,8 @@ Test(row_order, a_sum_of_floats_gets_the_tolerance_that_does)
     expect_text(codes(replayed), "row_order");
     expect_text(said(replayed, "row_order", "evidence.columns"), "[\"revenue\"]");
     expect_text(said(replayed, "row_order", "evidence.expressions.0"), "sum(amount::float8 / 7)");
-    expect_holds(said(replayed, "row_order", "fix.text"), "--tolerance revenue=0.00000001");
-    migration.flags = "--tolerance revenue=0.00000001";
+    expect_holds(said(replayed, "row_order", "fix.text"), "--tolerance revenue=0.00000000001");
+    migration.flags = "--tolerance revenue=0.00000000001";
     cr_expect_eq(migration_replay(migration).outcome.status, 0);
 }
 
@@ -89,4 +89,20 @@ Test(row_order, a_window_with_no_ties_is_not_blamed)
 #define RANKED "select id, occurred_at, row_number() over (partition by user_id order by id) as place from " EVENTS
     expect_text(codes(migration_replay((Migration){.legacy = MERGE RANKED, .microbatch = KEYED RANKED})),
                 "cross_batch");
+}
+
+Test(row_order, ties_do_not_hide_another_sort)
+{
+#define PICKED(order, filter)                                                                                     \
+    "select day, user_id, id from (select " DAY_OF_EVENT " as day, user_id, id, row_number() over (partition by " \
+    "user_id, " DAY_OF_EVENT " order by " order ") as place from " EVENTS "\n" filter ") as ranked where place = 1"
+    Replayed replayed = migration_replay(
+        (Migration){.change = BUSY,
+                    .legacy = INCREMENTAL("unique_key=['day', 'user_id']") PICKED("amount > 50", RECENT),
+                    .microbatch = BY_DAYS("unique_key=['day', 'user_id']") PICKED("amount > 50 desc", ""),
+                    .flags = "--accept row_order"});
+    cr_expect_eq(replayed.outcome.status, 1);
+    expect_text(codes(replayed), "logic row_order");
+    expect_text(said(replayed, "row_order", "severity"), "warning");
+    expect_holds(said(replayed, "logic", "message"), "no order of the rows makes the two agree");
 }

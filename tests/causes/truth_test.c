@@ -156,3 +156,61 @@ Test(truth, a_baseline_that_named_a_cause_otherwise_covers_no_other_day)
     migration.change = LATE(3, "72");
     cr_expect_eq(migration_replay(migration).outcome.status, 1);
 }
+
+Test(truth, accepting_repeated_rows_does_not_accept_lost_ones)
+{
+#define BY_USER(filter) \
+    "select " DAY_OF_EVENT " as day, user_id, sum(amount) as amount from " EVENTS "\n" filter " group by 1, 2"
+    Migration migration = {.legacy = TABLE BY_USER(""),
+                           .microbatch = BY_DAYS("unique_key='user_id'") BY_USER(""),
+                           .flags = "--accept deduplication"};
+    Replayed replayed = migration_replay(migration);
+    expect_text(said(replayed, "deduplication", "evidence.kind"), "coarse_key");
+    cr_expect_eq(replayed.outcome.status, 1);
+    migration.flags = "--accept deduplication,lost_rows";
+    cr_expect_eq(migration_replay(migration).outcome.status, 0);
+}
+
+Test(truth, a_column_that_both_merges_keep_does_not_blame_the_lookback)
+{
+#define KEEPS_AMOUNT KEY ", merge_exclude_columns=['amount']"
+    Replayed replayed = migration_replay(
+        (Migration){.change = UPDATED("2025-03-07 01:00Z", "0, 999, '2025-03-06 00:30Z'"),
+                    .legacy = INCREMENTAL("incremental_strategy='merge'" KEEPS_AMOUNT) SELECT_EVENTS SINCE_MAXIMUM(3),
+                    .microbatch = MICROBATCH(DAILY KEEPS_AMOUNT) SELECT_EVENTS,
+                    .flags = REMOVALS});
+    cr_expect_eq(replayed.outcome.status, 0);
+    expect_holds(said(replayed, "stale_update", "message"), "both merges keep the first value of amount");
+}
+
+Test(truth, rows_without_a_unique_key_are_paired_by_their_id)
+{
+    Replayed replayed = migration_replay(
+        (Migration){.legacy = TABLE SELECT_EVENTS,
+                    .microbatch = MICROBATCH(DAILY) "select id + case when id = 7 then 1000 else 0 end as id, user_id, "
+                                                    "amount * 100 as amount, occurred_at from " EVENTS,
+                    .flags = "--accept logic --warehouse snowflake"});
+    expect_text(said(replayed, "logic", "lost_rows"), "1");
+    cr_expect_eq(replayed.outcome.status, 1);
+}
+
+Test(truth, a_row_that_the_clock_held_back_is_not_late)
+{
+#define SETTLED "where occurred_at < now() - interval '2 days'\n"
+    Replayed replayed =
+        migration_replay((Migration){.legacy = TABLE SELECT_EVENTS SETTLED, .microbatch = KEYED SELECT_EVENTS SETTLED});
+    cr_expect_eq(replayed.outcome.status, 1);
+    expect_lacks(json_text_at(replayed.model, "findings"), "arrived late");
+}
+
+Test(truth, a_row_that_a_cut_window_leaves_out_is_no_late_row)
+{
+#define FOLLOWERS(filter)                                                                                             \
+    "select id, occurred_at from (select id, occurred_at, lag(id) over (partition by user_id order by id) as before " \
+    "from " EVENTS "\n" filter ") as t where before is not null"
+    Replayed replayed = migration_replay((Migration){
+        .legacy = MERGE FOLLOWERS(WHEN_INCREMENTAL("where occurred_at > (select max(occurred_at) from {{ this }})")),
+        .microbatch = TABLE FOLLOWERS("")});
+    expect_holds(said(replayed, "cross_batch", "message"), "from those alone the query does not give them");
+    cr_expect_null(replayed_finding(replayed, "watermark"));
+}

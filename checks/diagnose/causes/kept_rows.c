@@ -58,7 +58,8 @@ void cause_deleted_upstream(Diagnosis *diagnosis, Suspect *suspect)
         finding_claim(diagnosis, suspect, "deleted_upstream",
                       amount_where(lab, kept_alone(diagnosis, suspect, lab_text(lab, "%s > 0", mended)), mended));
     if (finding) {
-        finding_because(diagnosis, finding, "they were deleted at the source, and %s kept them.", suspect->name);
+        finding_because(diagnosis, finding,
+                        "a row that they are made from was deleted at the source, and %s kept them.", suspect->name);
         propose_removal(diagnosis, finding, suspect, "mark them as deleted at the source");
     }
 }

@@ -1,6 +1,7 @@
 /* A unique_key that does not stand for one row: it is tried with one that does. */
 #include "checks/diagnose/causes/list.h"
 #include "checks/diagnose/entity_key.h"
+#include "checks/diagnose/origin.h"
 
 static const char *listed(Lab *lab, Strings key)
 {
@@ -28,25 +29,40 @@ static const char *mended_by_key(Diagnosis *diagnosis, const Suspect *suspect, S
     return lab_forgive(diagnosis->lab) ? "0" : amount;
 }
 
-/* A local day lies in two batches, so it takes three. */
-static bool key_spans_periods(Diagnosis *diagnosis, const Suspect *suspect)
+/* Whether the query gives one key in periods that are this many apart. */
+static bool key_spans(Diagnosis *diagnosis, const Suspect *suspect, int periods)
 {
     Lab *lab = diagnosis->lab;
     const char *reference = suspect_reference_table(diagnosis, suspect);
     const char *period =
         sql_floor_divide(lab->sql, ledger_event(&diagnosis->ledger, suspect_shape_of(diagnosis, suspect, reference)),
                          (lab->tested->period == PERIOD_HOUR ? HOUR : DAY) / SECOND);
-    return lab_query(lab, lab_text(lab, "select 1 from %s group by %s having max(%s) > min(%s) + 1 limit 1", reference,
-                                   listed(lab, suspect->variant.config.unique_key), period, period))
+    return lab_query(lab, lab_text(lab, "select 1 from %s group by %s having max(%s) >= min(%s) + %d limit 1",
+                                   reference, listed(lab, suspect->variant.config.unique_key), period, period, periods))
                .count > 0;
+}
+
+/* A key that tells most rows apart may come again as a row that was sent again, but not among totals by period. One
+ * that does not may be a local day, which lies in two periods. */
+static bool lacks_period(Diagnosis *diagnosis, const Suspect *suspect)
+{
+    if (!suspect_has_ledger_key(diagnosis, suspect)) {
+        return key_spans(diagnosis, suspect, 2);
+    }
+    Period grain = PERIOD_HOUR;
+    return diagnosis->reference_repeats_key && suspect_grain(diagnosis, suspect, &grain) &&
+           origin_across_rows(diagnosis->lab->sql, suspect_whole_query(diagnosis, suspect, NULL),
+                              diagnosis->model->comparison->sample_columns)
+                   .kind == ORIGIN_GROUP &&
+           key_spans(diagnosis, suspect, 1);
 }
 
 void cause_coarse_key(Diagnosis *diagnosis, Suspect *suspect)
 {
     Lab *lab = diagnosis->lab;
     Strings own = suspect->variant.config.unique_key;
-    if (!lab->event_time || !suspect_merges(diagnosis, suspect) || suspect_has_ledger_key(diagnosis, suspect) ||
-        !suspect_has_blame(diagnosis, suspect, -1) || !key_spans_periods(diagnosis, suspect)) {
+    if (!lab->event_time || !suspect_merges(diagnosis, suspect) || !suspect_has_blame(diagnosis, suspect, -1) ||
+        !lacks_period(diagnosis, suspect)) {
         return;
     }
     Strings wider = {0};
@@ -57,6 +73,10 @@ void cause_coarse_key(Diagnosis *diagnosis, Suspect *suspect)
     Finding *finding = finding_claim_kind(diagnosis, suspect, "deduplication", "coarse_key",
                                           mended_by_key(diagnosis, suspect, wider, &rekeyed));
     if (finding) {
+        const Taken *taken = &diagnosis->ledger.taken;
+        if (finding->side == SIDE_MICROBATCH && taken->legacy > taken->microbatch) { /* whatever key lives on */
+            finding->lost_rows = taken->legacy - taken->microbatch;
+        }
         finding_because(diagnosis, finding,
                         "the unique_key of %s (%s) lacks %s, so each write replaces the rows of other %ss.",
                         suspect->name, listed(lab, own), lab->event_time, period_name(lab->tested->period));
@@ -126,6 +146,17 @@ static const char *outlived_own_key(Diagnosis *diagnosis, const Suspect *suspect
                         kept);
 }
 
+/* Other columns may be unique by chance. */
+static bool is_fit_to_propose(const Diagnosis *diagnosis, const Suspect *suspect, Strings key)
+{
+    bool fit = !suspect_has_ledger_key(diagnosis, suspect) || diagnosis->ledger.key.count > 1;
+    for (size_t i = 0; i < key.count; i++) {
+        fit = fit || is_named_as_key(key.items[i]) ||
+              (key.count > 1 && text_equal_folded(key.items[i], diagnosis->lab->event_time));
+    }
+    return fit;
+}
+
 void cause_changing_key(Diagnosis *diagnosis, Suspect *suspect)
 {
     Lab *lab = diagnosis->lab;
@@ -150,11 +181,17 @@ void cause_changing_key(Diagnosis *diagnosis, Suspect *suspect)
     }
     rekeyed = variant_with(lab, suspect->variant, (Edit){EDIT_KEY, .columns = key});
     Finding *finding = finding_claim_kind(diagnosis, suspect, "deduplication", "changing_key", amount);
-    if (finding) {
-        finding_because(diagnosis, finding,
-                        "the unique_key of %s (%s) changes when a row is updated, so the newer version of the same %s "
-                        "does not replace the old one.",
-                        suspect->name, listed(lab, suspect->variant.config.unique_key), listed(lab, key));
+    if (!finding) {
+        return;
+    }
+    finding_because(diagnosis, finding,
+                    "the unique_key of %s (%s) is made from a column that changes, so the newer version of a row does "
+                    "not replace the old one.",
+                    suspect->name, listed(lab, suspect->variant.config.unique_key));
+    if (is_fit_to_propose(diagnosis, suspect, key)) {
         propose_key(diagnosis, finding, suspect, &rekeyed);
+    } else {
+        finding_at_word(finding, suspect, "unique_key");
+        finding_fix(diagnosis, finding, "Make the key from columns that never change.");
     }
 }

@@ -14,6 +14,7 @@ typedef enum {
 void cause_schema(Diagnosis *diagnosis);
 void cause_volatile(Diagnosis *diagnosis);
 void cause_upstream(Diagnosis *diagnosis);
+void cause_column_kept_by_both(Diagnosis *diagnosis);
 void cause_row_order(Diagnosis *diagnosis);
 void cause_logic(Diagnosis *diagnosis);
 void cause_unexplained(Diagnosis *diagnosis, Search search);
@@ -43,10 +44,13 @@ void cause_stale_update(Diagnosis *diagnosis, Suspect *suspect);
 void cause_skipped_batches(Diagnosis *diagnosis, Suspect *suspect);
 void cause_outrun_window(Diagnosis *diagnosis, Suspect *suspect);
 void cause_run_edge(Diagnosis *diagnosis, Suspect *suspect);
+void cause_dropped_at_run_edge(Diagnosis *diagnosis, Suspect *suspect);
 void cause_replaced_in_part(Diagnosis *diagnosis, Suspect *suspect);
 void cause_watermark(Diagnosis *diagnosis, Suspect *suspect);
 void cause_lookback(Diagnosis *diagnosis, Suspect *suspect);
 
+/* How many rows cause_logic would take. */
+int64_t logic_count(Diagnosis *diagnosis);
 /* The shared columns whose values change when nothing but the clock and chance does. */
 Strings volatile_columns_find(Lab *lab, const ComparePlan *plan, const Comparison *comparison);
 

@@ -26,18 +26,33 @@ static bool only_hooks_differ(Diagnosis *diagnosis, const Rendered *old, const R
            text_equal(shape_of_sql(lab->arena, lexicon, old->sql), shape_of_sql(lab->arena, lexicon, new->sql));
 }
 
+static const char *logic_amount(Diagnosis *diagnosis)
+{
+    const Suspect *legacy = &diagnosis->legacy;
+    const Suspect *microbatch = &diagnosis->microbatch;
+    if (text_equal(suspect_reference_table(diagnosis, legacy), suspect_reference_table(diagnosis, microbatch))) {
+        return "0";
+    }
+    const char *first = suspect_reference(diagnosis, legacy);
+    const char *amount = suspect_excess(diagnosis, legacy, first, suspect_reference(diagnosis, microbatch));
+    return diagnosis->ties_hide_logic
+               ? lab_text(diagnosis->lab, "%s + %s",
+                          amount_where(diagnosis->lab, lab_text(diagnosis->lab, "%s > 0", amount), amount),
+                          amount_alike(diagnosis))
+               : amount;
+}
+
+int64_t logic_count(Diagnosis *diagnosis)
+{
+    return ledger_count(&diagnosis->ledger, logic_amount(diagnosis));
+}
+
 void cause_logic(Diagnosis *diagnosis)
 {
     Lab *lab = diagnosis->lab;
     const Suspect *legacy = &diagnosis->legacy;
     const Suspect *microbatch = &diagnosis->microbatch;
-    if (!diagnosis->ledger.open ||
-        text_equal(suspect_reference_table(diagnosis, legacy), suspect_reference_table(diagnosis, microbatch))) {
-        return;
-    }
-    const char *first = suspect_reference(diagnosis, legacy);
-    const char *amount = suspect_excess(diagnosis, legacy, first, suspect_reference(diagnosis, microbatch));
-    Finding *finding = finding_claim(diagnosis, NULL, "logic", amount);
+    Finding *finding = finding_claim(diagnosis, NULL, "logic", logic_amount(diagnosis));
     if (!finding) {
         return;
     }
@@ -58,6 +73,10 @@ void cause_logic(Diagnosis *diagnosis)
                     hooks_differ ? ", each with its own hooks," : "",
                     diagnosis->parents_differ ? "each on its own parents, which have changed too" : "on the same input",
                     columns.count ? ", in " : "", strings_join(lab->arena, columns, ", "));
+    if (diagnosis->ties_hide_logic) {
+        finding->message = lab_text(lab, "%s Ties decide %s too, but no order of the rows makes the two agree.",
+                                    finding->message, strings_join(lab->arena, diagnosis->swaying_columns, " and "));
+    }
     if (finding->lost_rows) {
         finding->message = lab_text(lab, "%s The rewrite lacks %s altogether.", finding->message,
                                     text_count(lab->arena, finding->lost_rows, "row"));

@@ -97,12 +97,21 @@ static void mention_zone(Diagnosis *diagnosis, Finding *finding, const Suspect *
     }
 }
 
-/* Of the last claim; -1 where that cannot be told. An independent batch that was read again after it had ended can
- * lack nothing but late rows, so the journal answers for that. */
+static bool reads_clock(const Version *version)
+{
+    bool reads = version->vertex->reads_clock;
+    for (size_t i = 0; i < version->inputs.count; i++) {
+        reads = reads || version->inputs.items[i].vertex->reads_clock;
+    }
+    return reads;
+}
+
+/* Of the last claim; -1 where that cannot be told. An independent batch that was read again after it had ended can lack
+ * nothing but late rows and those that the clock held back, so the journal answers for that. */
 static int64_t count_late(Diagnosis *diagnosis, Suspect *suspect, int64_t rows)
 {
     const ModelLog *log = journal_log(&suspect->played->journal, suspect->variant.version->vertex);
-    if (log->spans && suspect->variant.config.lookback) {
+    if (log->spans && suspect->variant.config.lookback && !reads_clock(suspect->variant.version)) {
         return rows;
     }
     const char *late = timing_was_late(diagnosis, suspect);
@@ -117,7 +126,7 @@ static bool explain(Diagnosis *diagnosis, Finding *finding, Suspect *suspect, in
     Lab *lab = diagnosis->lab;
     const ModelConfig *config = &suspect->variant.config;
     const char *unit = period_name(config->microbatch ? config->batch_size : lab->tested->period);
-    const char *reader = config->microbatch && suspect->side != SIDE_BOTH
+    const char *reader = config->microbatch
                              ? lab_text(lab, "%s (lookback=%lld)", suspect->name, (long long)config->lookback)
                              : suspect->name;
     const char *when = latest ? lab_text(lab, "up to %s after their own %s, which %s no longer read",

@@ -42,8 +42,8 @@ static void account_for(Account *account, const char *column, Sway sway)
         add_once(lab->arena, &account->expressions, origin.text);
     }
     if (sway.kind == SWAY_DIGITS) {
-        int digits = sway.grain < 1 ? (int)lround(-log10(sway.grain)) : 0;
-        const char *flag = text_shell_word(lab->arena, lab_text(lab, "%s=%.*f", column, digits, sway.grain));
+        int digits = sway.tolerance < 1 ? (int)lround(-log10(sway.tolerance)) : 0;
+        const char *flag = text_shell_word(lab->arena, lab_text(lab, "%s=%.*f", column, digits, sway.tolerance));
         strings_addf(lab->arena, &account->mends,
                      "Only the last digits of %s differ: compare with --tolerance %s, or sum it as a decimal.", column,
                      flag);
@@ -81,7 +81,7 @@ static void explain(Diagnosis *diagnosis, Finding *finding, const Orders *orders
                                                     : "";
     finding_because(diagnosis, finding, "the order in which the database reads rows decides %s%s. %s",
                     columns.count ? strings_join(lab->arena, columns, " and ") : "which rows there are", through,
-                    "Two builds from the same rows, in another order, disagree in the same way.");
+                    "Two builds from the same rows, in another order, disagree on that too.");
     finding_fact(diagnosis, finding, "columns", datum_texts(columns));
     finding_fact(diagnosis, finding, "expressions", datum_texts(account.expressions));
     finding_fix(diagnosis, finding, "%s", strings_join(lab->arena, account.mends, " "));
@@ -115,12 +115,16 @@ void cause_row_order(Diagnosis *diagnosis)
 {
     Ledger *ledger = &diagnosis->ledger;
     const Orders *orders = orders_try(diagnosis);
+    diagnosis->ties_hide_logic = orders->side && orders->steady.count && orders_show_other_logic(orders);
     if (!orders->side || diagnosis->lab->failed) {
         return;
     }
     diagnosis->swaying_columns = swaying_names(orders);
     if (orders->steady.count) {
         ledger_liken(ledger, orders_likeness(orders));
+    }
+    if (diagnosis->ties_hide_logic) {
+        return;
     }
     const char *amount = orders->steady.count ? amount_alike(diagnosis)
                                               : amount_where(diagnosis->lab, orders_decide_on(orders), "bp_open");

@@ -3,6 +3,8 @@
 #include "checks/diagnose/origin.h"
 #include "checks/diagnose/timing.h"
 
+#define READ_WHOLE_PARTITIONS "Until then, let each run read and write all of every partition of the window."
+
 /* The rows that it holds and its whole query never gave, and those that it lacks in their place. NULL where even the
  * right rows were never given: a post-hook makes them, and the history says nothing. */
 static const char *never_given(Diagnosis *diagnosis, Suspect *suspect)
@@ -72,7 +74,7 @@ static void blame_window(Diagnosis *diagnosis, const Suspect *suspect, const cha
                     suspect->name, window.text, columns.count ? "; that changes " : "",
                     strings_join(diagnosis->lab->arena, columns, ", "));
     finding_at_sql(diagnosis, finding, rendered, window.start);
-    finding_fix(diagnosis, finding, "Until then, let each run read and write all of every partition of the window.");
+    finding_fix(diagnosis, finding, READ_WHOLE_PARTITIONS);
 }
 
 static void blame_filter(Diagnosis *diagnosis, const Suspect *suspect, const char *amount)
@@ -115,4 +117,32 @@ void cause_run_edge(Diagnosis *diagnosis, Suspect *suspect)
         }
     }
     blame_filter(diagnosis, suspect, suspect_blame_where(diagnosis, suspect, partial));
+}
+
+/* A condition on the window's value leaves a row out where that value was cut. */
+void cause_dropped_at_run_edge(Diagnosis *diagnosis, Suspect *suspect)
+{
+    Lab *lab = diagnosis->lab;
+    Rendered rendered = suspect_rendered(diagnosis, suspect, &suspect->variant);
+    Origin origin = origin_across_rows(lab->sql, rendered.sql, diagnosis->model->comparison->sample_columns);
+    if (origin.kind != ORIGIN_WINDOW || !diagnosis->ledger.key.count) {
+        return;
+    }
+    const char *newer = lab_text(lab, "%s < 0 and bp_event > %s", suspect->sign,
+                                 timing_at_change(diagnosis, suspect, timing_watermarks(diagnosis, suspect)));
+    if (!ledger_count(&diagnosis->ledger, suspect_blame_where(diagnosis, suspect, newer))) {
+        return;
+    }
+    const char *alone = suspect_matches(diagnosis, suspect, timing_from_new_rows(diagnosis, suspect), MATCH_KEY);
+    Finding *finding =
+        finding_claim_kind(diagnosis, suspect, "cross_batch", "run_edge",
+                           suspect_blame_where(diagnosis, suspect, lab_text(lab, "%s and %s = 0", newer, alone)));
+    if (finding) {
+        finding->subject = "dropped_at_run_edge";
+        finding_because(diagnosis, finding,
+                        "in %s, `%s` sees only the rows of one run, and from those alone the query does not give them.",
+                        suspect->name, origin.text);
+        finding_at_sql(diagnosis, finding, &rendered, origin.start);
+        finding_fix(diagnosis, finding, READ_WHOLE_PARTITIONS);
+    }
 }

@@ -7,14 +7,7 @@ static const char *is_replaced(Diagnosis *diagnosis, const Suspect *suspect)
 {
     Lab *lab = diagnosis->lab;
     Ledger *ledger = &diagnosis->ledger;
-    Variant news = lab_as_written(lab, suspect->variant.version);
-    Inputs inputs = news.version->inputs;
-    for (size_t i = 0; i < inputs.count; i++) {
-        if (inputs.items[i].driving && inputs.items[i].vertex->source.loaded.sql) {
-            news = variant_with_other(lab, news, (Edit){.kind = EDIT_NEW_ROWS_ONLY, .model = inputs.items[i].vertex});
-        }
-    }
-    const char *given = lab_history(lab, &news, ledger_filter(ledger, suspect->shape)).sql;
+    const char *given = timing_from_new_rows(diagnosis, suspect);
     const char *reference = suspect_reference_table(diagnosis, suspect);
     return lab_text(lab, "%s > %s", suspect_matches(diagnosis, suspect, reference, MATCH_KEY),
                     ledger_partners_missing(ledger, reference, given, suspect->shape));
@@ -84,19 +77,20 @@ void cause_stale_update(Diagnosis *diagnosis, Suspect *suspect)
     if (!finding) {
         return;
     }
-    finding_because(diagnosis, finding, "they, or rows joined to them, changed after %s had last read their %s.",
-                    suspect->name, period_name(lab->tested->period));
+    finding_because(diagnosis, finding,
+                    "the source rows that they are made from changed after %s had last read their %s.", suspect->name,
+                    period_name(lab->tested->period));
     finding_changed_columns(diagnosis, finding);
     if (!suspect->variant.config.microbatch) {
         finding_fix(diagnosis, finding, "Its filter has to follow the time of the change.");
     } else if (timing_propose_lookback(diagnosis, finding, suspect, timing_lateness(diagnosis, suspect))) {
         finding->fix.text =
-            lab_text(lab, "%s If rows can change at any age, no lookback is enough: keep a merge on the update time.",
-                     finding->fix.text);
+            lab_text(lab, "%s If rows can change at any age, no lookback is enough.", finding->fix.text);
     } else {
-        finding_because(diagnosis, finding,
-                        "they, or rows joined to them, changed, and %s ran their batch again without taking that in.",
-                        suspect->name);
+        finding_because(
+            diagnosis, finding,
+            "the source rows that they are made from changed, and %s ran their batch again without taking that in.",
+            suspect->name);
         finding_fix(diagnosis, finding, "%s",
                     suspect->variant.config.predicates.count
                         ? "Check that its incremental_predicates cover all that a batch reads."

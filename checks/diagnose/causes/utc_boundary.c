@@ -165,7 +165,7 @@ void cause_wall_clock(Diagnosis *diagnosis, Suspect *suspect)
         return;
     }
     ArrivalGap gap = arrival_gap(lab, &suspect->variant);
-    if (gap.share_ahead < LEAST_SHARE_AHEAD || !gap.zones.count) {
+    if (gap.share_ahead < LEAST_SHARE_AHEAD || !gap.zones.count || !arrival_gap_is_typical(lab, &gap)) {
         return;
     }
     const char *already_past =

@@ -23,8 +23,10 @@ static const char *last_reading(const Inquiry *inquiry, Side side)
 static const char *came_after(Arena *arena, Side side)
 {
     const char *name = side_name(side);
-    return arena_printf(arena, "(bp_%s_load is null or bp_loaded > bp_%s_load or bp_loaded - bp_event > bp_%s_delay)",
-                        name, name, name);
+    return arena_printf(arena,
+                        "(bp_%s_load is null or bp_loaded > bp_%s_load or bp_loaded < bp_%s_load and bp_loaded - "
+                        "bp_event > bp_%s_delay)",
+                        name, name, name, name);
 }
 
 static void describe(const Inquiry *inquiry, const Taken *taken, Finding *finding)

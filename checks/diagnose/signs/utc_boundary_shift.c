@@ -13,6 +13,7 @@ typedef struct {
     LIST(int64_t) shifts; /* of each day: legacy's time less microbatch's, in seconds */
     int64_t sign;         /* 1 where legacy is the local one, else -1 */
     int64_t rows;
+    int64_t times; /* distinct ones of each day, in all */
 } Shifts;
 
 static bool mostly_differs(const DayCount *day, int64_t rows)
@@ -30,17 +31,17 @@ static const char *shift_of(const Inquiry *inquiry, ColumnsOfTimes times, const 
                         twins, sql_to_float(inquiry->sql, total), twins);
 }
 
-static void measure_shifts(const Inquiry *inquiry, const char *shift, Shifts *out)
+static void measure_shifts(const Inquiry *inquiry, const ColumnOfTimes *column, const char *shift, Shifts *out)
 {
     Sql sql = inquiry->sql;
-    const char *query =
-        arena_printf(sql.arena,
-                     "select %s, %s, sum(bp_surplus)\n"
-                     "from (select bp_event, bp_surplus, %s as bp_shift from bp_difference) as bp_shifts\n"
-                     "where bp_surplus > 0 and bp_event is not null and bp_shift <> 0 and abs(bp_shift) < %" PRId64
-                     " and bp_shift = %d * round(bp_shift / %d)\ngroup by 1, 2 order by 1, 3 desc",
-                     sql_floor_divide(sql, "bp_event", DAY_SECONDS), sql_to_integer(sql, "bp_shift"), shift,
-                     DAY_SECONDS, QUARTER_HOUR, QUARTER_HOUR);
+    const char *query = arena_printf(
+        sql.arena,
+        "select %s, %s, sum(bp_surplus), count(distinct bp_time)\n"
+        "from (select bp_event, bp_surplus, %s as bp_time, %s as bp_shift from bp_difference) as bp_shifts\n"
+        "where bp_surplus > 0 and bp_event is not null and bp_shift <> 0 and abs(bp_shift) < %" PRId64
+        " and bp_shift = %d * round(bp_shift / %d)\ngroup by 1, 2 order by 1, 3 desc",
+        sql_floor_divide(sql, "bp_event", DAY_SECONDS), sql_to_integer(sql, "bp_shift"), column->epoch, shift,
+        DAY_SECONDS, QUARTER_HOUR, QUARTER_HOUR);
     Rows rows = ledger_query(inquiry->ledger, query);
     size_t row = 0;
     for (size_t i = 0; i < inquiry->days.count; i++) {
@@ -53,6 +54,7 @@ static void measure_shifts(const Inquiry *inquiry, const char *shift, Shifts *ou
             LIST_PUSH(sql.arena, &out->days, day->number);
             LIST_PUSH(sql.arena, &out->shifts, rows_integer(&rows, row, 1));
             out->rows += rows_integer(&rows, row, 2);
+            out->times += rows_integer(&rows, row, 3);
         }
     }
 }
@@ -104,8 +106,13 @@ static bool try_column(Diagnosis *diagnosis, ColumnsOfTimes times, const ColumnO
     const char *shift = shift_of(inquiry, times, column);
     Shifts shifts = {0};
     Finding draft = {0};
-    measure_shifts(inquiry, shift, &shifts);
-    if (!shifts.days.count || (shifts.rows < FEWEST_ROWS && shifts.rows < inquiry->comparison->legacy_rows) ||
+    measure_shifts(inquiry, column, shift, &shifts);
+    /* One time for all of a day's rows is the stamp of a job, and two jobs run at other hours. */
+    bool is_stamp =
+        shifts.times == (int64_t)shifts.days.count && shifts.rows > shifts.times &&
+        !text_equal(inquiry->plan->shared.items[column->index].legacy.name, inquiry->plan->legacy_time.name);
+    if (!shifts.days.count || is_stamp ||
+        (shifts.rows < FEWEST_ROWS && shifts.rows < inquiry->comparison->legacy_rows) ||
         !name_zones(arena, &shifts, &draft)) {
         return false;
     }
