@@ -55,6 +55,9 @@ Strings phrase_drill_gaps(Arena *arena, const ModelReport *model)
     Strings titles = {0};
     for (size_t i = 0; i < model->drills.count; i++) {
         const DrillRecord *drill = &model->drills.items[i];
+        if (drill->failure) {
+            strings_addf(arena, &gaps, "Why the run fails (%s): %s.", drill->title, drill->failure);
+        }
         if (drill->left_out) {
             strings_addf(arena, &gaps, "Left out (%s): %s.", drill->title, drill->left_out);
         }

@@ -327,6 +327,7 @@ static void put_drill(Arena *arena, json_t *object, const DrillRecord *drill)
     put(object, "microbatch_at_least", json_boolean(drill->microbatch.kind == SURVIVAL_AT_LEAST));
     put_if_any(arena, object, "not_drilled", drill->not_drilled);
     put_if_any(arena, object, "left_out", drill->left_out);
+    put_if_any(arena, object, "failure", drill->failure);
     put_if_any(arena, object, "advice", drill->advice);
     json_t *evidence = put_object(object, "evidence");
     put_facts(arena, evidence, drill->facts);

@@ -229,6 +229,10 @@ const char *phrase_tally(Arena *arena, const Report *report)
     }
     Text tally = {.arena = arena};
     text_add(&tally, verdicts.count ? strings_join(arena, verdicts, ", ") : "no model to check");
+    size_t behind = count_verdict(report, VERDICT_DRILLED) ? count_models_behind(report) : 0;
+    if (behind) {
+        text_addf(&tally, "; the rewrite survives less in %s", text_count(arena, (int64_t)behind, "model"));
+    }
     if (failing) {
         text_addf(&tally, "; %s to mend", text_count(arena, failing, "finding"));
     }

@@ -158,7 +158,7 @@ bool assessment_measure(Assessment *assessment, Error *err)
     static const struct {
         const char *subject;
         bool (*measure)(Assessment *assessment, Error *err);
-    } STEPS[] = {{"Lateness was", measure_lateness},
+    } STEPS[] = {{"How late its rows have come was", measure_lateness},
                  {"Event times were", measure_inputs},
                  {"The model's own table was", measure_own_table},
                  {"Keys were", measure_keys}};

@@ -67,6 +67,9 @@ bool drilled_is_worse(const Drilled *drilled, const Drilled *other)
     if (!drilled->shortfall != !other->shortfall) {
         return drilled->shortfall != NULL;
     }
+    if (!drilled->shortfall && !drilled->caution != !other->caution) {
+        return drilled->caution != NULL;
+    }
     int64_t lead = (a->microbatch.amount - a->legacy.amount) - (b->microbatch.amount - b->legacy.amount);
     return lead < 0 || (lead == 0 && a->microbatch.amount < b->microbatch.amount);
 }

@@ -29,7 +29,7 @@ typedef struct {
     const char *shortfall; /* a sentence, where the rewrite survives less; else NULL */
     Fix fix;
     /* These two of `late`, where the rewrite survives as much. */
-    bool old_keeps_more;     /* of the rows in the least lateness that neither survives */
+    const char *caution;     /* a sentence, where the old model keeps a part of the rows that are later */
     int64_t old_still_reads; /* a lateness beyond both limits at which the old model took rows in all the same; or 0 */
 } Drilled;
 

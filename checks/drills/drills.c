@@ -96,7 +96,7 @@ Finding drills_finding(const Drillee *drillee, const Drilled *drilled)
     return (Finding){.code = drill_named(drilled->record.name)->code,
                      .severity = SEVERITY_WARNING,
                      .side = SIDE_MICROBATCH,
-                     .message = drilled->shortfall,
+                     .message = drilled->shortfall ? drilled->shortfall : drilled->caution,
                      .file = vertex_file(drillee->field->arena, drillee->tested->microbatch.vertex),
                      .fix = drilled->fix};
 }

@@ -8,16 +8,22 @@ enum {
 };
 
 /* A row that history deletes would blur what a drill's own trouble did, so it is gone from the start. */
-static void settle_calm(Field *field, Plan plan)
+static Plan without_deleted_rows(const Field *field, Plan plan, Instants runs)
 {
     Vertices vertices = field->replay->graph.vertices;
-    field->calm = plan_with_runs(field->arena, plan, field->runs, NO_INSTANT);
+    plan = plan_with_runs(field->arena, plan, runs, NO_INSTANT);
     for (size_t i = 0; i < vertices.count; i++) {
         if (vertices.items[i]->source.removed.sql) {
-            Edit settled = {EDIT_CHANGED_BY, vertices.items[i], .number = plan_last_run(&field->calm)};
-            field->calm = plan_with(field->arena, field->calm, settled);
+            Edit settled = {EDIT_CHANGED_BY, vertices.items[i], .number = plan_last_run(&plan)};
+            plan = plan_with(field->arena, plan, settled);
         }
     }
+    return plan;
+}
+
+static void settle_calm(Field *field, Plan plan)
+{
+    field->calm = without_deleted_rows(field, plan, field->runs);
     field->busy_run = stretch_first_busy_run(field->schedules, field->runs);
 }
 
@@ -175,6 +181,16 @@ const Playback *field_play(Field *field, Plan plan, const Vertex *model, bool la
 Plan field_calm(const Field *field, Instants runs)
 {
     return plan_with_runs(field->arena, field->calm, runs, NO_INSTANT);
+}
+
+Plan field_calm_begun_earlier(Field *field, Instants runs, int64_t duration)
+{
+    Instants longer = stretch_begun_earlier(field->arena, field->schedules, runs, duration);
+    Plan plan = {0};
+    return longer.count > runs.count && !field->failed &&
+                   field_check(field, schedule_plan(field->replay, longer, &plan, &field->err))
+               ? without_deleted_rows(field, plan, longer)
+               : field_calm(field, runs);
 }
 
 Instants runs_through(Instants runs, Instant time)

@@ -54,6 +54,8 @@ const Playback *field_play(Field *field, Plan plan, const Vertex *model, bool la
 const char *field_one_row_in(const Field *field, const Vertex *input, int64_t count);
 
 Plan field_calm(const Field *field, Instants runs);
+/* The same with runs before them, so that they cover `duration` where the rows do. */
+Plan field_calm_begun_earlier(Field *field, Instants runs, int64_t duration);
 /* The first of the runs, at least to the second at or after `time`. Near times share a length, and so a calm play. */
 Instants runs_through(Instants runs, Instant time);
 /* The first at or after `time`; or NO_INSTANT. */

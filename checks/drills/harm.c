@@ -57,19 +57,19 @@ static const char *restamped(const Hearing *hearing, int64_t clock_lead)
                        hearing->model, lasting);
 }
 
-static int64_t count_harmed(const Hearing *hearing, const char *calm, const char *troubled)
+static Harm count_harmed(const Hearing *hearing, const char *calm, const char *troubled)
 {
     Field *field = hearing->drillee->field;
     Tally tally;
     if (field_is_dry(field)) {
         field->replay->quote.unlisted += STATEMENTS_TO_JUDGE;
     } else if (!tally_open(&tally, hearing->drillee, calm, troubled)) {
-        return 0;
+        return (Harm){0};
     }
     const char *reference = table_under(field, from_scratch(field, hearing->calm), hearing->model, true);
     const char *again = restamped(hearing, DAY + SECOND);
     if (field->failed || field_is_dry(field)) {
-        return 0;
+        return (Harm){0};
     }
     /* A day shows current_date as well, unless the clock also chooses the rows. */
     if (!tally_leave_out_unsteady(&tally, reference, again) && (again = restamped(hearing, SECOND))) {
@@ -91,7 +91,7 @@ static Harm hear(const Hearing *hearing, const Playback **played)
         return (Harm){.failure = log->failure};
     }
     const char *troubled = playback_table(field->replay, *played, hearing->model);
-    return (Harm){.rows = text_equal(calm, troubled) ? 0 : count_harmed(hearing, calm, troubled)};
+    return text_equal(calm, troubled) ? (Harm){0} : count_harmed(hearing, calm, troubled);
 }
 
 Harm harm_of(Drillee *drillee, const Contender *contender, Plan calm, Plan troubled, const char *trouble)
@@ -130,11 +130,17 @@ int64_t harm_rows(Drillee *drillee, const Contender *contender, Plan calm, Plan 
     return rows_or_fail(drillee->field, harm_of(drillee, contender, calm, troubled, trouble));
 }
 
-bool harm_is_done(Drillee *drillee, const Contender *contender, Plan calm, Plan troubled)
+Harm harm_between(Drillee *drillee, const Contender *contender, Plan calm, Plan troubled)
 {
     const Playback *played = NULL;
     Harm harm = hear(&(Hearing){drillee, contender->version->vertex, calm, troubled}, &played);
-    return rows_or_fail(drillee->field, harm) > 0 || field_is_dry(drillee->field);
+    rows_or_fail(drillee->field, harm);
+    return harm;
+}
+
+bool harm_is_done(Drillee *drillee, const Contender *contender, Plan calm, Plan troubled)
+{
+    return harm_between(drillee, contender, calm, troubled).rows > 0 || field_is_dry(drillee->field);
 }
 
 bool harm_has_rows_for(Drillee *drillee, const Contender *contender, Plan calm, Instant since)

@@ -93,10 +93,9 @@ static void propose_fix(const Pause *pause, Drilled *drilled)
         return;
     }
     drilled->record.advice = "backfill after a pause";
-    drilled->fix.text = drill_text(drillee,
-                                   "After more than %s without a run, backfill the pause with --event-time-start and "
-                                   "--event-time-end.",
-                                   drilled->record.microbatch.text);
+    drilled->fix.text = drill_text(
+        drillee, "After %s, backfill the pause with --event-time-start and --event-time-end.",
+        own ? drill_text(drillee, "more than %s without a run", drilled->record.microbatch.text) : "any missed run");
     drilled->fix.verified =
         drillee->proves && !harm_rows(drillee, &drillee->microbatch, calm, backfilled,
                                       drill_text(drillee, "%s, and a backfill", trouble(pause, old.amount)));

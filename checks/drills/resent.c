@@ -30,6 +30,8 @@ static Drilled drill_input(Drillee *drillee, const Vertex *input)
     Drilled drilled = {.record = {.legacy = survival_of(old), .microbatch = survival_of(rewrite)}};
     victims_record(drillee, victims, &drilled);
     facts_add(field->arena, &drilled.record.facts, "again_at", datum_text(instant_iso(field->arena, again)));
+    const Error *failure = rewrite.failure ? rewrite.failure : old.failure;
+    drilled.record.failure = failure ? failure->message : NULL;
     if (drilled.record.legacy.amount && !drilled.record.microbatch.amount) {
         const char *outcome = rewrite.failure ? drill_text(drillee, "The rewrite fails: %s", rewrite.failure->message)
                                               : drill_text(drillee, "The rewrite gets %s wrong",

@@ -14,7 +14,7 @@ bool tally_open(Tally *tally, const Drillee *drillee, const char *calm, const ch
     Replay *replay = field->replay;
     Columns columns = {0};
     ModelReport report = {0};
-    *tally = (Tally){.field = field};
+    *tally = (Tally){.field = field, .period = drillee->tested->period};
     if (field->failed || !field_check(field, db_columns(replay->db, field->arena, calm, &columns, &field->err))) {
         return false;
     }
@@ -118,12 +118,21 @@ bool tally_leave_out_unsteady(Tally *tally, const char *reference, const char *a
     return true;
 }
 
+/* In seconds. Longer batches are put together from days. */
+static int64_t unit_of(const Tally *tally)
+{
+    return (tally->period == PERIOD_HOUR ? HOUR : DAY) / SECOND;
+}
+
 /* `marks` are its bp_t, bp_c and bp_r: 1 for the troubled table, the calm one or the reference. */
 static const char *marked_rows(const Tally *tally, Side side, const char *from, const char *marks)
 {
     Sql sql = tally->field->sql;
     Text query = {.arena = sql.arena};
-    text_addf(&query, "select %s", marks);
+    text_addf(&query, "select %s, %s as bp_when", marks,
+              tally->plan.options.timeless
+                  ? sql_to_integer(sql, "null")
+                  : sql_floor_divide(sql, compare_event(sql, &tally->plan, side), unit_of(tally)));
     for (size_t i = 0; i < tally->plan.shared.count; i++) {
         Parts parts = tally->unsteady[i] ? (Parts){0} : parts_of(sql, &tally->plan.shared.items[i], side);
         if (parts.exact) {
@@ -159,6 +168,7 @@ static const char *copies_query(const Tally *tally, const char *reference)
     Sql sql = tally->field->sql;
     const ComparePlan *plan = &tally->plan;
     Strings steady = {0};
+    LIST_PUSH(sql.arena, &steady, "bp_when");
     for (size_t i = 0; i < plan->shared.count; i++) {
         if (!tally->unsteady[i]) {
             strings_addf(sql.arena, &steady, "c%zu", i);
@@ -166,16 +176,16 @@ static const char *copies_query(const Tally *tally, const char *reference)
     }
     return arena_printf(
         sql.arena,
-        "select sum(bp_t) as bp_troubled, sum(bp_c) as bp_calm, sum(bp_r) as bp_right,\n"
+        "select bp_when, sum(bp_t) as bp_troubled, sum(bp_c) as bp_calm, sum(bp_r) as bp_right,\n"
         "  case when (%s) and (%s) then 1 else 0 end as bp_drifts\n"
-        "from (\n  %s\n  union all\n  %s\n  union all\n  %s\n) as bp_rows%s%s",
+        "from (\n  %s\n  union all\n  %s\n  union all\n  %s\n) as bp_rows group by %s",
         drifts_from(tally, "bp_c"), drifts_from(tally, "bp_r"),
         marked_rows(tally, SIDE_MICROBATCH, compare_from(sql, plan, SIDE_MICROBATCH, tally->days),
                     "1 as bp_t, 0 as bp_c, 0 as bp_r"),
         marked_rows(tally, SIDE_LEGACY, from_table(tally, plan->legacy, tally->days),
                     "0 as bp_t, 1 as bp_c, 0 as bp_r"),
         marked_rows(tally, SIDE_LEGACY, from_table(tally, reference, tally->days), "0 as bp_t, 0 as bp_c, 1 as bp_r"),
-        steady.count ? " group by " : "", strings_join(sql.arena, steady, ", "));
+        strings_join(sql.arena, steady, ", "));
 }
 
 static int64_t above(int64_t a, int64_t b)
@@ -185,24 +195,18 @@ static int64_t above(int64_t a, int64_t b)
 
 /* A row that the reference lacks as well may still be lost: the version may differ from its own query in every row.
  * It is let go only where a right row has come in its place. */
-int64_t tally_harmed(const Tally *tally, const char *reference)
+static int64_t count_harmed(const Rows *copies, size_t first, size_t end)
 {
-    Field *field = tally->field;
-    Rows rows =
-        field_query(field, arena_printf(field->arena,
-                                        "select bp_troubled, bp_calm, bp_right, count(*) from (%s) as bp_copies "
-                                        "where bp_troubled <> bp_calm or bp_drifts = 1 group by 1, 2, 3",
-                                        copies_query(tally, reference)));
     int64_t lost = 0;
     int64_t added = 0;
     int64_t let_go = 0;
     int64_t mended = 0;
     int64_t drifted = 0;
-    for (size_t i = 0; i < rows.count; i++) {
-        int64_t troubled = rows_integer(&rows, i, 0);
-        int64_t calm = rows_integer(&rows, i, 1);
-        int64_t right = rows_integer(&rows, i, 2);
-        int64_t groups = rows_integer(&rows, i, 3);
+    for (size_t i = first; i < end; i++) {
+        int64_t troubled = rows_integer(copies, i, 0);
+        int64_t calm = rows_integer(copies, i, 1);
+        int64_t right = rows_integer(copies, i, 2);
+        int64_t groups = rows_integer(copies, i, 3);
         lost += groups * above(calm < right ? calm : right, troubled);
         added += groups * above(troubled, calm > right ? calm : right);
         let_go += groups * (!troubled && !right);
@@ -211,4 +215,32 @@ int64_t tally_harmed(const Tally *tally, const char *reference)
     }
     lost += above(let_go, mended);
     return (lost > added ? lost : added) + drifted; /* a changed row is one of each */
+}
+
+static int64_t batch_of(const Tally *tally, const Rows *copies, size_t row)
+{
+    return rows_text(copies, row, 4)
+               ? period_number(tally->period, rows_integer(copies, row, 4) * unit_of(tally) * SECOND)
+               : NO_BATCH;
+}
+
+Harm tally_harmed(const Tally *tally, const char *reference)
+{
+    Field *field = tally->field;
+    Rows copies = field_query(
+        field, arena_printf(field->arena,
+                            "select bp_troubled, bp_calm, bp_right, count(*), bp_when from (%s) as bp_copies "
+                            "where bp_troubled <> bp_calm or bp_drifts = 1 group by 1, 2, 3, 5 order by 5",
+                            copies_query(tally, reference)));
+    Harm harm = {.rows = count_harmed(&copies, 0, copies.count)};
+    for (size_t first = 0, end = 0; first < copies.count; first = end) {
+        int64_t batch = batch_of(tally, &copies, first);
+        while (end < copies.count && batch_of(tally, &copies, end) == batch) {
+            end++;
+        }
+        if (batch != NO_BATCH && count_harmed(&copies, first, end)) {
+            LIST_PUSH(field->arena, &harm.batches, batch);
+        }
+    }
+    return harm;
 }

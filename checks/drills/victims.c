@@ -13,7 +13,7 @@ static bool is_timed(const Vertex *input)
     return input->source.loaded.sql && input->source.event.sql;
 }
 
-static const Vertex *as_legacy_reads(const Drillee *drillee, const Vertex *input)
+const Vertex *victims_as_legacy_reads(const Drillee *drillee, const Vertex *input)
 {
     const Vertex *old = input->side == SIDE_BOTH ? input : input->twin;
     return old && is_timed(old) && version_input(drillee->legacy.version, old) ? old : NULL;
@@ -27,7 +27,7 @@ const char *victims_obstacle(const Drillee *drillee, const Vertex *input)
     if (input->source.snapshot) {
         return drill_text(drillee, "%s is a snapshot", input->label);
     }
-    if (!version_input(drillee->microbatch.version, input) || !as_legacy_reads(drillee, input)) {
+    if (!version_input(drillee->microbatch.version, input) || !victims_as_legacy_reads(drillee, input)) {
         return drill_text(drillee, "only one version gets its rows from %s", input->label);
     }
     return NULL;
@@ -66,15 +66,12 @@ static const char *is_among(Sql sql, const Vertex *input, Window events, Instant
                         sql_time_compare(sql, loaded.sql, loaded.kind, ">", since));
 }
 
-/* The early batches only, so that most of the runs come after them. */
-static VictimSets parts_of_batches(const Drillee *drillee, const Vertex *input, Instants runs)
+static VictimSets parts_of_batches(const Drillee *drillee, const Vertex *input, Instants runs, int64_t first,
+                                   int64_t count)
 {
     Period period = drillee->tested->period;
-    int64_t first = period_number(period, runs.items[0]);
-    int64_t batches = period_number(period, runs.items[runs.count - 1]) - first;
-    int64_t searched = batches < 3 ? batches : 2 + batches / 3;
     VictimSets parts = {0};
-    for (int64_t batch = first; batch < first + searched && batch < first + MOST_BATCHES_SEARCHED; batch++) {
+    for (int64_t batch = first; batch < first + count; batch++) {
         Window whole = {period_start(period, batch), period_start(period, batch + 1)};
         Instant cut = whole.start;
         for (size_t i = 0; i < runs.count && runs.items[i] < whole.end; i++) {
@@ -117,9 +114,8 @@ static Rows take_census(const Drillee *drillee, const Vertex *input, VictimSets 
                : (Rows){0};
 }
 
-VictimSets victims_find(Drillee *drillee, const Vertex *input, Instants runs)
+static VictimSets find_in(Drillee *drillee, const Vertex *input, VictimSets parts)
 {
-    VictimSets parts = parts_of_batches(drillee, input, runs);
     Rows census = parts.count ? take_census(drillee, input, parts) : (Rows){0};
     VictimSets sets = {0};
     for (size_t i = 0; i < census.count; i++) {
@@ -136,6 +132,22 @@ VictimSets victims_find(Drillee *drillee, const Vertex *input, Instants runs)
         LIST_PUSH(drillee->field->arena, &sets, victims);
     }
     return sets;
+}
+
+/* The early batches only, so that most of the runs come after them. */
+VictimSets victims_find(Drillee *drillee, const Vertex *input, Instants runs)
+{
+    Period period = drillee->tested->period;
+    int64_t first = period_number(period, runs.items[0]);
+    int64_t batches = period_number(period, runs.items[runs.count - 1]) - first;
+    int64_t searched = batches < 3 ? batches : 2 + batches / 3;
+    searched = searched < MOST_BATCHES_SEARCHED ? searched : MOST_BATCHES_SEARCHED;
+    return find_in(drillee, input, parts_of_batches(drillee, input, runs, first, searched));
+}
+
+VictimSets victims_find_in_batch(Drillee *drillee, const Vertex *input, Instants runs, int64_t batch)
+{
+    return find_in(drillee, input, parts_of_batches(drillee, input, runs, batch, 1));
 }
 
 /* A version that never goes back to a batch may lack them anyway. */
@@ -173,7 +185,7 @@ Drilled victims_lacking(const Drillee *drillee, const Vertex *input, VictimSets 
 Plan victims_trouble(const Drillee *drillee, Plan plan, const Victims *victims, EditKind kind, Instant time)
 {
     Sql sql = drillee->field->sql;
-    const Vertex *inputs[] = {victims->input, as_legacy_reads(drillee, victims->input)};
+    const Vertex *inputs[] = {victims->input, victims_as_legacy_reads(drillee, victims->input)};
     for (size_t i = 0; i < COUNT_OF(inputs) && inputs[i]; i++) {
         const char *rows = is_among(sql, inputs[i], victims->events, victims->since);
         rows = victims->halved

@@ -27,9 +27,12 @@ typedef LIST(Victims) VictimSets;
 Drilled victims_drill_each_input(Drillee *drillee, Drilled (*drill)(Drillee *, const Vertex *input));
 /* Why the input's rows cannot be drilled; or NULL. */
 const char *victims_obstacle(const Drillee *drillee, const Vertex *input);
+/* The input or its twin; NULL where neither gives the old model timed rows. */
+const Vertex *victims_as_legacy_reads(const Drillee *drillee, const Vertex *input);
 
 /* One set for each part of the first batches that has rows, the earliest first. */
 VictimSets victims_find(Drillee *drillee, const Vertex *input, Instants runs);
+VictimSets victims_find_in_batch(Drillee *drillee, const Vertex *input, Instants runs, int64_t batch);
 /* The first set without which each version's table would be the worse, from that part where it has any; or NULL. */
 const Victims *victims_choose(Drillee *drillee, VictimSets sets, BatchPart wanted, Plan calm);
 /* For when there is none. */

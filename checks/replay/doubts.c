@@ -57,8 +57,9 @@ static void doubt_assumed(const Doubter *doubter, const Vertex *input, const cha
     }
     const char *consequence =
         doubter->trial->round->check->drills.count ? ""
-        : stand_in ? arena_printf(doubter->arena, ", and the late drill cannot stand in, since %s", stand_in->flaw)
-                   : ", and late rows cannot show";
+        : stand_in
+            ? arena_printf(doubter->arena, ". Making some of them late settled nothing, since %s", stand_in->flaw)
+            : ", and late rows cannot show";
     doubt_add(doubter->arena, doubter->report, "assumed_on_time", next_step,
               "%s has no load time, so its rows are taken to arrive at their event time%s", input->label, consequence);
 }

@@ -73,7 +73,7 @@ static void record_drills(const Drilling *drilling, const Outcomes *outcomes, si
         const Drilled *drilled = outcome_of(drilling, outcomes, index, i);
         LIST_PUSH(arena, &report->drills, drilled->record);
         any = any || !drilled->record.not_drilled;
-        if (drilled->shortfall) {
+        if (drilled->shortfall || drilled->caution) {
             LIST_PUSH(arena, &report->findings, drills_finding(&drilling->drillees.items[index], drilled));
         }
     }

@@ -67,9 +67,8 @@ static const char *scope_of(const Drillee *drillee, const Vertex *input, const D
     }
     return drill_text(drillee,
                       "%s has no load time, so a drill made some of its rows late: the old model survives %s, and the "
-                      "rewrite %s%s",
-                      input->label, late->legacy.text, late->microbatch.text,
-                      drilled->old_keeps_more ? "; one batch later both lose rows, but the old model fewer" : "");
+                      "rewrite %s",
+                      input->label, late->legacy.text, late->microbatch.text);
 }
 
 static StandIn stand_in(Drillee *drillee, const Vertex *input)
@@ -80,6 +79,7 @@ static StandIn stand_in(Drillee *drillee, const Vertex *input)
                         ? late->not_drilled
                         : flaw_in_pass(drillee, &stand_in.drilled);
     stand_in.scope = stand_in.flaw ? NULL : scope_of(drillee, input, &stand_in.drilled);
+    stand_in.warning = stand_in.drilled.caution ? drills_finding(drillee, &stand_in.drilled) : (Finding){0};
     return stand_in;
 }
 
@@ -121,10 +121,9 @@ static Finding lookback_error(Arena *arena, const Vertex *rewrite, const StandIn
                        .file = vertex_file(arena, rewrite),
                        .line = setting ? text_line_at(rewrite->node->code, (size_t)(setting - rewrite->node->code)) : 0,
                        .fix = stand_in->drilled.fix};
-    finding.message = arena_printf(arena,
-                                   "%s That lateness is a drill's: %s has no load time, so nothing tells "
-                                   "whether any of its rows has been late.",
-                                   stand_in->drilled.shortfall, stand_in->input->label);
+    finding.message = arena_printf(
+        arena, "%s A drill made those rows late. %s has no load time, so nothing tells whether real ones have been.",
+        stand_in->drilled.shortfall, stand_in->input->label);
     if (!finding.fix.verified) {
         finding.fix.text = arena_printf(arena,
                                         "%s To let real arrivals decide, pass --loaded-at %s=COLUMN. To take the "
@@ -153,5 +152,7 @@ void untimed_record(Arena *arena, const TestedModel *tested, StandIns stand_ins,
     if (worst->drilled.shortfall) {
         LIST_PUSH(arena, &model->findings, lookback_error(arena, tested->microbatch.vertex, worst));
         model->verdict = VERDICT_DIFFERENT;
+    } else if (worst->warning.code) {
+        LIST_PUSH(arena, &model->findings, worst->warning);
     }
 }

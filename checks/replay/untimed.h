@@ -9,6 +9,7 @@ typedef struct {
     Drilled drilled;
     const char *flaw;  /* why the drill settles nothing, so that the doubt stays; or NULL */
     const char *scope; /* otherwise, what it showed */
+    Finding warning;   /* of the drill's caution; or empty */
 } StandIn;
 typedef LIST(StandIn) StandIns;
 

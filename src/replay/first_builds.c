@@ -26,6 +26,7 @@ static bool bears_on_first_build(const Edit *edit, const Vertex *vertex)
     case EDIT_DELAYED:
     case EDIT_RESENT:
     case EDIT_DELETED:
+    case EDIT_LAGGING:
     case EDIT_FIRST_BATCH_FAILS: /* only a run that finds a table is made to fail */
     case EDIT_SECOND_BATCH_FAILS:
         return false;

@@ -69,7 +69,8 @@ bool plan_has_edit(const Plan *plan, const Edit *edit)
 {
     const Edit *own = plan_input_edit(plan, edit->kind, edit->model, edit->input);
     return own && same_subject(edit, own) && text_equal(edit->text, own->text) && edit->number == own->number &&
-           window_equal(edit->window, own->window) && strings_equal(edit->columns, own->columns);
+           window_equal(edit->window, own->window) && strings_equal(edit->columns, own->columns) &&
+           edit->period == own->period;
 }
 
 bool plan_equal(const Plan *a, const Plan *b)
@@ -176,6 +177,10 @@ static Trouble trouble_at(const Plan *plan, const Vertex *source, Instant now)
     const Edit *delayed = plan_edit(plan, EDIT_DELAYED, source);
     const Edit *resent = plan_edit(plan, EDIT_RESENT, source);
     const Edit *deleted = plan_edit(plan, EDIT_DELETED, source);
+    const Edit *lagging = plan_edit(plan, EDIT_LAGGING, source);
+    if (lagging && now > lagging->window.start) {
+        return (Trouble){TROUBLE_ABSENT_FROM, lagging->text, period_shift(lagging->period, now, 1 - lagging->number)};
+    }
     if (delayed && now > delayed->window.start) {
         return (Trouble){now < delayed->number ? TROUBLE_ABSENT : TROUBLE_RESTAMPED, delayed->text, delayed->number};
     }

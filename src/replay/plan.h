@@ -61,14 +61,15 @@ typedef enum {
     EDIT_NEW_ROWS_ONLY, /* a run sees only what arrived since the run before it */
     EDIT_SOURCES_UNTIL, /* nothing arrives or goes after number */
     EDIT_LEAVE_OUT,     /* --history: driving rows with an event time in window are not there */
-    EDIT_ON_TIME,       /* each row arrives at its event time, less number; its load column stays as it is */
+    EDIT_ON_TIME,       /* each row arrives at text, or else at its event time, less number; its load column stays */
     EDIT_READ_AS,       /* the query text stands for its table */
-    EDIT_REORDERED,     /* every table gives its rows in the order of this number */
+    EDIT_REORDERED,     /* each SELECT reads its inputs in the order of this number */
 
     /* What befalls a source's rows that meet text, at the time number. Runs up to window.start know nothing of it. */
     EDIT_DELAYED, /* they arrive no sooner */
     EDIT_RESENT,  /* they arrive once more */
     EDIT_DELETED,
+    EDIT_LAGGING, /* number is no time: each arrives as that many periods after its own have begun */
 
     /* The model's query fails in the run at number, and dbt skips its children. */
     EDIT_FIRST_BATCH_FAILS,  /* dbt skips the others; a model without batches has only this one */
@@ -85,6 +86,7 @@ typedef struct {
     int64_t number;
     Window window;
     Strings columns;
+    Period period;
 } Edit;
 
 typedef struct {

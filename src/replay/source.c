@@ -122,6 +122,9 @@ static const char *with_trouble(Sql sql, const Source *source, const char *from,
 {
     if (trouble.kind == TROUBLE_ABSENT) {
         strings_addf(sql.arena, &conditions, "case when %s then 0 else 1 end = 1", trouble.rows);
+    } else if (trouble.kind == TROUBLE_ABSENT_FROM) {
+        strings_addf(sql.arena, &conditions, "case when %s and %s then 0 else 1 end = 1",
+                     compared(sql, source->event, ">=", trouble.at), trouble.rows);
     } else if (trouble.kind == TROUBLE_RESTAMPED) {
         restamp(sql, source, trouble, values);
     }

@@ -44,8 +44,9 @@ typedef struct {
 typedef enum {
     TROUBLE_NONE,
     TROUBLE_ABSENT,
-    TROUBLE_RESTAMPED, /* they came at that time, and their stamps say so */
-    TROUBLE_DOUBLED,   /* each has a copy that did */
+    TROUBLE_ABSENT_FROM, /* those with that event time or a later one */
+    TROUBLE_RESTAMPED,   /* they came at that time, and their stamps say so */
+    TROUBLE_DOUBLED,     /* each has a copy that did */
 } TroubleKind;
 
 /* What a drill has done to some rows. */

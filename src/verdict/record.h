@@ -252,6 +252,7 @@ typedef struct {
     Survival microbatch;
     const char *not_drilled; /* why; or NULL */
     const char *left_out;    /* why some inputs were not, though others were; or NULL */
+    const char *failure;     /* what the database said, where the trouble makes a run fail; or NULL */
     const char *advice;      /* a few words, where the rewrite survives less; else NULL */
     Facts facts;
     EvidenceTable plays;

@@ -25,7 +25,7 @@ TestBothEngines(untimed, a_lookback_that_is_too_short_fails_and_its_fix_passes)
     expect_text(json_text_at(replayed.model, "verdict"), "different");
     expect_text(replayed_causes(replayed), "lookback microbatch 0!");
     expect_text(json_text_at(finding, "fix.config.lookback"), "4");
-    expect_holds(json_text_at(finding, "message"), "That lateness is a drill's");
+    expect_holds(json_text_at(finding, "message"), "A drill made those rows late");
     expect_drilled_pass(untimed(engine, "replay", MERGE ROWS FROM_NEWEST(3), LOOKING_BACK(4) ROWS), "late 4/4");
 }
 
@@ -91,7 +91,65 @@ Test(untimed, a_filter_by_the_month_is_not_judged_by_its_worst_day)
                          LOOKING_BACK(3) ROWS,
                          .change = "update raw.events set occurred_at = occurred_at + interval '20 days';",
                          .events_config = NO_LOAD_TIME};
+    expect_text(replayed_causes(exercise_fct(ENGINE_POSTGRES, exercise)), "lookback microbatch 0!");
+    exercise.command = "replay --from 2025-03-30T06:00 --to 2025-04-04T06:00";
     expect_unchecked(exercise_fct(ENGINE_POSTGRES, exercise), "follows the calendar", "--loaded-at");
+}
+
+TestBothEngines(untimed, a_maximum_that_stands_still_over_the_weekend_reaches_further)
+{
+    Exercise exercise = {.command = "replay",
+                         MERGE ROWS FROM_NEWEST(3),
+                         LOOKING_BACK(4) ROWS,
+                         .change = "delete from RAW.events where id / 24 % 7 < 2;", /* 1 March is a Saturday */
+                         .events_config = NO_LOAD_TIME};
+    Replayed replayed = exercise_fct(engine, exercise);
+    expect_text(replayed_causes(replayed), "lookback microbatch 0!");
+    expect_text(drilled_figures(replayed), "late 5/4");
+    expect_holds(json_text_at(replayed_finding(replayed, "lookback"), "message"), "where the old model does best");
+    exercise.microbatch = LOOKING_BACK(6) ROWS;
+    expect_drilled_pass(exercise_fct(engine, exercise), "late 4/6");
+}
+
+Test(untimed, a_job_that_skips_weekends_is_judged_by_every_batch)
+{
+#define WEEKDAYS "replay --schedule 0~6~*~*~1-5"
+    Replayed replayed = untimed(ENGINE_POSTGRES, WEEKDAYS, MERGE ROWS FROM_NEWEST(3), LOOKING_BACK(4) ROWS);
+    expect_text(json_text_at(replayed_finding(replayed, "lookback"), "fix.config.lookback"), "6");
+    cr_expect_eq(untimed(ENGINE_POSTGRES, WEEKDAYS, MERGE ROWS FROM_NEWEST(3), LOOKING_BACK(6) ROWS).outcome.status, 0);
+}
+
+Test(untimed, a_filter_that_reaches_further_once_a_month_is_seen_to)
+{
+#define MONTHLY_SWEEP WHEN_INCREMENTAL("where occurred_at >= current_date - {{ 9 if run_started_at.day == 1 else 2 }}")
+    Exercise exercise = {.command = "replay",
+                         MERGE ROWS MONTHLY_SWEEP,
+                         LOOKING_BACK(2) ROWS,
+                         .change = "insert into raw.events select id + 480 * n, amount, share, "
+                                   "occurred_at + n * interval '20 days' from raw.events, generate_series(1, 2) as n;",
+                         .events_config = NO_LOAD_TIME};
+    Replayed replayed = exercise_fct(ENGINE_POSTGRES, exercise);
+    expect_text(drilled_figures(replayed), "late 9/2");
+    expect_text(replayed_causes(replayed), "lookback microbatch 0!");
+}
+
+Test(untimed, late_rows_that_the_old_model_keeps_in_part_are_a_warning)
+{
+#define HALF_A_DAY \
+    WHEN_INCREMENTAL("where occurred_at >= (select max(occurred_at) from {{ this }}) - interval '12 hours'")
+    Replayed replayed = untimed(ENGINE_POSTGRES, "replay", MERGE ROWS HALF_A_DAY, LOOKING_BACK(1) ROWS);
+    expect_drilled_pass(replayed, "late 1/1");
+    const json_t *warning = replayed_finding(replayed, "drill.late");
+    expect_holds(json_text_at(warning, "message"), "keeps a part of them, up to 2 days late");
+    expect_text(json_text_at(warning, "fix.config.lookback"), "2");
+    replayed = untimed(ENGINE_POSTGRES, "replay", MERGE ROWS HALF_A_DAY, LOOKING_BACK(2) ROWS);
+    expect_lacks(json_text_at(replayed.model, "findings"), "drill.late");
+}
+
+Test(untimed, a_kind_of_row_that_the_old_model_keeps_at_any_lateness_is_no_pass)
+{
+#define OR_SOME WHEN_INCREMENTAL("where occurred_at >= current_date - 2 or id % 61 < 3")
+    cr_expect_neq(untimed(ENGINE_POSTGRES, "replay", MERGE ROWS OR_SOME, LOOKING_BACK(2) ROWS).outcome.status, 0);
 }
 
 TestBothEngines(untimed, runs_that_end_before_either_limit_settle_nothing)
