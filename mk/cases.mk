@@ -2,5 +2,6 @@
 .PHONY: cases
 
 cases: $(BUILD)/batchproof $(LIBDUCKDB) dbt-env test-packages
+	@scripts/need-packages pooler
 	BATCHPROOF_LIBDUCKDB=$(LIBDUCKDB) PYTHON=$(abspath $(DBT_ENV))/bin/python \
 		tests/with-postgres ../shared/cases/run $(BUILD)/batchproof $(CASES)

@@ -130,6 +130,22 @@ void finding_proven(Diagnosis *diagnosis, Finding *finding, const Suspect *suspe
     }
 }
 
+/* SQL for whether a wrong row gives way to another wrong one with its key. The claim does not show that where it lacks
+ * the right one, as when the other version lacks it too. */
+static const char *is_replaced_wrongly(Diagnosis *diagnosis, const Suspect *suspect, const Variant *variant)
+{
+    Ledger *ledger = &diagnosis->ledger;
+    int64_t surplus = ledger->taken.legacy - ledger->taken.microbatch;
+    if (!ledger->key.count || (suspect->shape == SIDE_LEGACY ? surplus : -surplus) <= 0) {
+        return "1 = 0";
+    }
+    const char *after = lab_replay(diagnosis->lab, variant).sql;
+    const char *reference = suspect_reference_table(diagnosis, suspect);
+    const char *wrong = ledger_partners_missing(ledger, after, reference, suspect->shape);
+    return lab_text(diagnosis->lab, "%s > 0 and %s > 0 and %s > 0", suspect->sign, wrong,
+                    ledger_partners_missing(ledger, after, suspect->mended, suspect->shape));
+}
+
 int64_t finding_left_by(Diagnosis *diagnosis, const Suspect *suspect, const Variant *variant)
 {
     Lab *lab = diagnosis->lab;
@@ -138,7 +154,9 @@ int64_t finding_left_by(Diagnosis *diagnosis, const Suspect *suspect, const Vari
         mended = lost_or_else(diagnosis, suspect_matches(diagnosis, suspect, lab_replay(lab, variant).sql, MATCH_KEY),
                               mended);
     }
-    const char *left = amount_where(lab, lab_text(lab, "%s < bp_claim", mended), "bp_claim");
+    const char *left = amount_where(
+        lab, lab_text(lab, "%s < bp_claim or %s", mended, is_replaced_wrongly(diagnosis, suspect, variant)),
+        "bp_claim");
     Rows rows = ledger_claimed(&diagnosis->ledger, lab_text(lab, "sum(%s)", left), "");
     return rows.count ? rows_integer(&rows, 0, 0) : -1;
 }
