@@ -21,8 +21,8 @@ size_t count_models_behind(const Report *report)
 bool differs_only_in_drill(const ModelReport *model)
 {
     const Comparison *comparison = model->comparison;
-    return count_shortfalls(model) && comparison && !comparison->only_in_legacy && !comparison->only_in_microbatch &&
-           !comparison->schemas_differ;
+    return model->verdict == VERDICT_DIFFERENT && count_shortfalls(model) && comparison &&
+           !comparison->only_in_legacy && !comparison->only_in_microbatch && !comparison->schemas_differ;
 }
 
 const char *phrase_drills(Arena *arena, const ModelReport *model)

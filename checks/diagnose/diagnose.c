@@ -13,23 +13,23 @@ typedef enum {
 
 typedef struct {
     const char *code;
-    unsigned needs;                        /* of Evidence; without it the cause is skipped */
+    unsigned needs; /* of Evidence; without it the cause is skipped */
+    Applies applies;
     void (*find)(Diagnosis *);             /* for the two tables together; or */
     void (*blame)(Diagnosis *, Suspect *); /* for each side that has rows to answer for */
-    Applies applies;
 } Cause;
 
 #define OF_BOTH(code, find)                          \
     {                                                \
-        code, EVIDENCE_REPLAY, find, NULL, ANY_MODEL \
+        code, EVIDENCE_REPLAY, ANY_MODEL, find, NULL \
     }
 #define OF_ONE(code, applies, blame)                \
     {                                               \
-        code, EVIDENCE_REPLAY, NULL, blame, applies \
+        code, EVIDENCE_REPLAY, applies, NULL, blame \
     }
 #define IN_ROWS(code, find)                              \
     {                                                    \
-        code, EVIDENCE_ROWS_ALONE, find, NULL, ANY_MODEL \
+        code, EVIDENCE_ROWS_ALONE, ANY_MODEL, find, NULL \
     }
 
 /* The first cause that fits a row takes it. */

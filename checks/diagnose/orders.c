@@ -172,15 +172,17 @@ static void sort_columns(Orders *orders, const char *query)
     Arena *arena = lab_of(orders)->arena;
     orders->sways = ARENA_ARRAY(arena, Sway, ledger->plan->shared.count);
     orders->steady = (ColumnIndexes){0};
-    for (size_t i = 0; i < 2 * ledger->identity.count; i++) {
-        size_t index = ledger->identity.items[i % ledger->identity.count];
-        if (column_indexes_contain(ledger->key, index) != (i < ledger->identity.count)) {
-            continue;
-        }
-        if (agree_beside_steady(orders, own_values(orders).items[index])) {
-            LIST_PUSH(arena, &orders->steady, index);
-        } else {
-            orders->sways[index].kind = SWAY_VALUE;
+    for (int of_key = 1; of_key >= 0; of_key--) {
+        for (size_t i = 0; i < ledger->identity.count; i++) {
+            size_t index = ledger->identity.items[i];
+            if (column_indexes_contain(ledger->key, index) != of_key) {
+                continue;
+            }
+            if (agree_beside_steady(orders, own_values(orders).items[index])) {
+                LIST_PUSH(arena, &orders->steady, index);
+            } else {
+                orders->sways[index].kind = SWAY_VALUE;
+            }
         }
     }
     for (size_t i = 0; orders->steady.count && i < ledger->plan->shared.count; i++) {

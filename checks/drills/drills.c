@@ -8,16 +8,17 @@ typedef struct {
     const char *title;
     Drilled (*run)(Drillee *drillee);
     bool runs_early; /* in the day, where nothing says when the job runs */
+    bool misses_runs;
 } Drill;
 
 static const Drill DRILLS[] = {
-    {"late", "drill.late", "late rows", drill_late, true},
-    {"run_hour", "drill.run_hour", "time of the runs", drill_run_hour, false},
-    {"outage", "drill.outage", "pause between runs", drill_outage, true},
-    {"failed_batch", "drill.failed_batch", "failed run", drill_failed_batch, true},
-    {"rerun", "drill.rerun", "repeated run", drill_rerun, true},
-    {"resent", "drill.resent", "row sent again", drill_resent, false},
-    {"deleted", "drill.deleted", "deleted rows", drill_deleted, false},
+    {"late", "drill.late", "late rows", drill_late, true, false},
+    {"run_hour", "drill.run_hour", "time of the runs", drill_run_hour, false, false},
+    {"outage", "drill.outage", "pause between runs", drill_outage, true, true},
+    {"failed_batch", "drill.failed_batch", "failed run", drill_failed_batch, true, true},
+    {"rerun", "drill.rerun", "repeated run", drill_rerun, true, false},
+    {"resent", "drill.resent", "row sent again", drill_resent, false, false},
+    {"deleted", "drill.deleted", "deleted rows", drill_deleted, false, false},
 };
 
 Strings drill_names(Arena *arena)
@@ -66,11 +67,18 @@ static Drilled run(Drillee *drillee, const Drill *drill, const Vertex *input)
     const char *columns =
         field->keeps ? "version trouble last_run rows_harmed table" : "version trouble last_run rows_harmed";
     drillee->plays = (EvidenceTable){.key = "plays", .columns = strings_split(field->arena, columns, ' ')};
+    Plan calm = field->calm;
+    size_t busy_run = field->busy_run;
+    if (drill->misses_runs) {
+        field_end_days(field);
+    }
     const char *obstacle = input ? victims_obstacle(drillee, input) : NULL;
     Drilled drilled = field->failed ? (Drilled){0}
                       : obstacle    ? not_drilled(drillee, "%s", obstacle)
                       : input       ? drill_late_input(drillee, input)
                                     : at_some_hour(drillee, drill);
+    field->calm = calm;
+    field->busy_run = busy_run;
     if (field->failed) {
         drilled = not_drilled(drillee, "%s", error_text(field->arena, &field->err));
         field->failed = !error_is_refusal(&field->err);

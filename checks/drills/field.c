@@ -178,6 +178,19 @@ const Playback *field_play(Field *field, Plan plan, const Vertex *model, bool la
     return field_play_all(field, plan, (Goals){&model, 1, 0}, lasting);
 }
 
+void field_end_days(Field *field)
+{
+    Vertices vertices = field->replay->graph.vertices;
+    for (size_t i = 0; i < vertices.count; i++) {
+        const Source *source = &vertices.items[i]->source;
+        if (source->arrival == ARRIVAL_ASSUMED && source->loaded.kind == KIND_DATE) {
+            Edit edit = {EDIT_DAYS_END, vertices.items[i], .number = field->runs.items[0]};
+            field->calm = plan_with(field->arena, field->calm, edit);
+            field->busy_run += !field->busy_run && field->runs.count > 1; /* the first build has all of its day */
+        }
+    }
+}
+
 Plan field_calm(const Field *field, Instants runs)
 {
     return plan_with_runs(field->arena, field->calm, runs, NO_INSTANT);

@@ -53,6 +53,10 @@ const Playback *field_play(Field *field, Plan plan, const Vertex *model, bool la
 /* A condition that holds for about one of the input's rows in `count`, and for the same ones at each run. */
 const char *field_one_row_in(const Field *field, const Vertex *input, int64_t count);
 
+/* A date with no load time is taken to arrive at midnight, which would spare its rows a pause or a failed run. From now
+ * on such rows arrive as their day ends. */
+void field_end_days(Field *field);
+
 Plan field_calm(const Field *field, Instants runs);
 /* The same with runs before them, so that they cover `duration` where the rows do. */
 Plan field_calm_begun_earlier(Field *field, Instants runs, int64_t duration);

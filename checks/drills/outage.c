@@ -76,15 +76,16 @@ static void propose_fix(const Pause *pause, Drilled *drilled)
     int64_t own = drilled->record.microbatch.amount;
     Plan calm = calm_for(pause, old.amount);
     Plan troubled = paused(pause, old.amount);
-    /* Rows that come late anyway use up a part of the lookback. */
+    /* Rows that come late anyway use up a part of the lookback, and days without rows add to it. */
     int64_t reach = drillee->microbatch.reach.pause;
-    Instant oldest = end_of(pause, reach != NO_BOUND && reach > own ? own - reach : 0);
+    Instant oldest = end_of(pause, reach != NO_BOUND ? own - reach : 0);
     Lookbacks lookbacks = lookbacks_reaching(drillee, oldest, end_of(pause, old.amount));
     if (old.kind == SURVIVAL_LIMIT && lookbacks.edits.count) {
         lookbacks_propose(drillee, lookbacks,
                           lookbacks_mend(drillee, lookbacks, calm, troubled, trouble(pause, old.amount)), drilled);
         return;
     }
+    oldest = oldest < pause->start ? oldest : pause->start;
     Plan backfilled =
         remedy_backfill(drillee, &drillee->microbatch, troubled, (Window){oldest, end_of(pause, old.amount)});
     if (plan_equal(&backfilled, &troubled)) {
@@ -96,6 +97,11 @@ static void propose_fix(const Pause *pause, Drilled *drilled)
     drilled->fix.text = drill_text(
         drillee, "After %s, backfill the pause with --event-time-start and --event-time-end.",
         own ? drill_text(drillee, "more than %s without a run", drilled->record.microbatch.text) : "any missed run");
+    if (!own) {
+        drilled->fix.text = drill_text(
+            drillee, "Raise the lookback: it does not cover even the usual gap between runs. %s", drilled->fix.text);
+        return;
+    }
     drilled->fix.verified =
         drillee->proves && !harm_rows(drillee, &drillee->microbatch, calm, backfilled,
                                       drill_text(drillee, "%s, and a backfill", trouble(pause, old.amount)));

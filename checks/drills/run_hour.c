@@ -193,8 +193,8 @@ Drilled drill_run_hour(Drillee *drillee)
     }
     if (worse.end) {
         drilled.shortfall = drill_text(drillee,
-                                       "The time of the runs: at %s the rewrite loses rows that it keeps at another "
-                                       "time, and the old model does not.",
+                                       "The time of the runs: at %s the rewrite loses rows that a run at another time "
+                                       "would have got, and the old model does not.",
                                        name_ranges(&clock, only_old));
         propose_fix(&clock, worse, &drilled);
     }

@@ -18,7 +18,7 @@ static Strings newest_times(const Sweep *sweep)
     TimeColumn event = sweep->input->source.event;
     int64_t unit = (sweep->drillee->tested->period == PERIOD_HOUR ? HOUR : DAY) / SECOND;
     Instant last = plan_last_run(&sweep->calm);
-    const char *since_run = arena_printf(sql.arena, "(bp_event - %lld)", (long long)(last / SECOND % unit + 1));
+    const char *since_run = arena_printf(sql.arena, "(bp_event - %lld)", (long long)(last / SECOND % unit) + 1);
     InputQuery query = {
         .columns = "max(bp_event)",
         .time = sweep->input->source.loaded,

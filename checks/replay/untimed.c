@@ -40,6 +40,9 @@ static const char *flaw_in_pass(const Drillee *drillee, const Drilled *drilled)
     if (old.otherwise_filtered) {
         return filter_flaw(drillee, "old", old.otherwise_filtered);
     }
+    if (old.branches) {
+        return "the old filter changes with the day or the hour, and how far it then reads cannot be told";
+    }
     if (drilled->old_still_reads) {
         return drill_text(drillee,
                           "the old model still takes in rows that are %s late, though any lateness over %s "

@@ -22,6 +22,7 @@ static bool bears_on_first_build(const Edit *edit, const Vertex *vertex)
     case EDIT_CHANGED_BY:
     case EDIT_NEW_ROWS_ONLY:
     case EDIT_SOURCES_UNTIL:
+    case EDIT_DAYS_END:
     case EDIT_LEAVE_OUT:
     case EDIT_DELAYED:
     case EDIT_RESENT:

@@ -195,7 +195,10 @@ Sight plan_sight(const Plan *plan, const Vertex *source, Instant now)
     Instant until = edited_number(plan, EDIT_SOURCES_UNTIL, source, INT64_MAX);
     Instant seen = now < until ? now : until;
     const Edit *left_out = plan_edit(plan, EDIT_LEAVE_OUT, source);
-    return (Sight){.loaded_by = edited_number(plan, EDIT_LOADED_BY, source, seen),
+    Instant first = edited_number(plan, EDIT_DAYS_END, source, NEVER);
+    Instant before_today = period_shift(PERIOD_DAY, seen, 0) - SECOND;
+    Instant loaded = now <= first ? seen : before_today > first ? before_today : first;
+    return (Sight){.loaded_by = edited_number(plan, EDIT_LOADED_BY, source, loaded),
                    .loaded_after =
                        plan_edit(plan, EDIT_NEW_ROWS_ONLY, source) ? plan_run_before(plan, now) : NO_INSTANT,
                    .changed_by = edited_number(plan, EDIT_CHANGED_BY, source, seen),

@@ -60,6 +60,7 @@ typedef enum {
     EDIT_CHANGED_BY,    /* every run sees the removals up to number */
     EDIT_NEW_ROWS_ONLY, /* a run sees only what arrived since the run before it */
     EDIT_SOURCES_UNTIL, /* nothing arrives or goes after number */
+    EDIT_DAYS_END,      /* a day's rows arrive as it ends, for the runs after number */
     EDIT_LEAVE_OUT,     /* --history: driving rows with an event time in window are not there */
     EDIT_ON_TIME,       /* each row arrives at text, or else at its event time, less number; its load column stays */
     EDIT_READ_AS,       /* the query text stands for its table */

@@ -107,7 +107,11 @@ Instants stretch_begun_earlier(Arena *arena, const Schedules *schedules, Instant
     for (Instant at = cadence_before(&calendar->cadence, runs.items[0]);
          at >= calendar->span.start && at >= last_of(runs) - duration && longer.count < MOST_RUNS_FOR_DRILLS;
          at = cadence_before(&calendar->cadence, at)) {
-        LIST_PUSH(arena, &longer, at);
+        Period period = schedules->period;
+        if (period_number(period, cadence_before(&calendar->cadence, at)) !=
+            period_number(period, cadence_from(&calendar->cadence, at + 1))) {
+            LIST_PUSH(arena, &longer, at);
+        }
     }
     return instants_sorted(longer);
 }
@@ -125,12 +129,14 @@ static bool has_load_in(const Schedules *schedules, Instant time)
 
 size_t stretch_first_busy_run(const Schedules *schedules, Instants runs)
 {
+    size_t with_rows = runs.count;
     for (size_t i = 0; i < runs.count / 2; i++) {
         if (has_load_in(schedules, runs.items[i]) && has_load_in(schedules, runs.items[i + 1])) {
             return i;
         }
+        with_rows = with_rows == runs.count && has_load_in(schedules, runs.items[i]) ? i : with_rows;
     }
-    return 0;
+    return with_rows < runs.count ? with_rows : 0;
 }
 
 /* At least `count` runs up to `until`, and further back for each of `wanted` that a month's worth of runs would reach.

@@ -333,3 +333,27 @@ Test(drills, the_budget_stops_them_and_names_what_is_left)
     }
     cr_expect_gt(partly, 0);
 }
+
+Test(drills, a_pause_falls_on_a_day_with_rows)
+{
+    Replayed replayed = exercise_fct(
+        ENGINE_POSTGRES, (Exercise){.command = "drill --only outage",
+                                    MERGE ROWS FROM_TODAY(5),
+                                    LOOKING_BACK(1) ROWS,
+                                    .change = "delete from raw.events where extract(isodow from day) not in (1, 4);"});
+    expect_text(drilled_figures(replayed), "outage 5/1");
+    expect_text(json_text_at(replayed.model, "drills.0.advice"), "set lookback=5");
+}
+
+Test(drills, rows_with_a_date_alone_do_not_all_come_before_the_run)
+{
+#define DATE_ALONE "select id, day from " EVENTS "\n"
+    Replayed replayed = exercise_fct(
+        ENGINE_POSTGRES,
+        (Exercise){.command = "drill --only outage --only failed_batch",
+                   MERGE DATE_ALONE WHEN_INCREMENTAL("where day >= current_date - 3"),
+                   MICROBATCH("event_time='day', batch_size='day', begin='2025-03-01', unique_key='id'") DATE_ALONE,
+                   .events_config = "{event_time: day}"});
+    expect_text(drilled_figures(replayed), "outage 3/1, failed_batch true/false");
+    expect_text(json_text_at(replayed.model, "drills.0.advice"), "set lookback=3");
+}

@@ -129,8 +129,30 @@ Test(untimed, a_filter_that_reaches_further_once_a_month_is_seen_to)
                                    "occurred_at + n * interval '20 days' from raw.events, generate_series(1, 2) as n;",
                          .events_config = NO_LOAD_TIME};
     Replayed replayed = exercise_fct(ENGINE_POSTGRES, exercise);
-    expect_text(drilled_figures(replayed), "late 9/2");
+    expect_text(json_text_at(replayed_finding(replayed, "lookback"), "fix.config.lookback"), "9");
     expect_text(replayed_causes(replayed), "lookback microbatch 0!");
+}
+
+Test(untimed, a_template_that_reads_further_at_a_time_that_is_not_played_is_no_pass)
+{
+#define AT_THREE(days) \
+    WHEN_INCREMENTAL("where occurred_at >= current_date - {{ " #days " if run_started_at.hour == 3 else 1 }}")
+    expect_unchecked(untimed(ENGINE_POSTGRES, "replay", MERGE ROWS AT_THREE(5), LOOKING_BACK(1) ROWS),
+                     "up to 5 days back", "--loaded-at");
+    expect_drilled_pass(untimed(ENGINE_POSTGRES, "replay", MERGE ROWS AT_THREE(5), LOOKING_BACK(5) ROWS), "late 1/5");
+#define BY_CASE       \
+    WHEN_INCREMENTAL( \
+        "where occurred_at >= current_date - case when extract(day from current_date) = 1 then 60 else 2 end")
+    expect_unchecked(untimed(ENGINE_POSTGRES, "replay", MERGE ROWS BY_CASE, LOOKING_BACK(2) ROWS),
+                     "changes with the day or the hour", "--loaded-at");
+}
+
+Test(untimed, the_date_of_a_maximum_lasts_into_the_next_day)
+{
+#define NEWEST_DAY WHEN_INCREMENTAL("where occurred_at >= (select max(occurred_at)::date from {{ this }})")
+    Replayed replayed = untimed(ENGINE_POSTGRES, "replay", MERGE ROWS NEWEST_DAY, HOURLY(2) ROWS);
+    expect_text(json_text_at(replayed_finding(replayed, "lookback"), "fix.config.lookback"), "24");
+    cr_expect_neq(untimed(ENGINE_POSTGRES, "replay", MERGE ROWS NEWEST_DAY, HOURLY(23) ROWS).outcome.status, 0);
 }
 
 Test(untimed, late_rows_that_the_old_model_keeps_in_part_are_a_warning)
@@ -140,7 +162,7 @@ Test(untimed, late_rows_that_the_old_model_keeps_in_part_are_a_warning)
     Replayed replayed = untimed(ENGINE_POSTGRES, "replay", MERGE ROWS HALF_A_DAY, LOOKING_BACK(1) ROWS);
     expect_drilled_pass(replayed, "late 1/1");
     const json_t *warning = replayed_finding(replayed, "drill.late");
-    expect_holds(json_text_at(warning, "message"), "keeps a part of them, up to 2 days late");
+    expect_holds(json_text_at(warning, "message"), "keeps a part of those that are 2 days late");
     expect_text(json_text_at(warning, "fix.config.lookback"), "2");
     replayed = untimed(ENGINE_POSTGRES, "replay", MERGE ROWS HALF_A_DAY, LOOKING_BACK(2) ROWS);
     expect_lacks(json_text_at(replayed.model, "findings"), "drill.late");
