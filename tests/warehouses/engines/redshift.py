@@ -37,11 +37,13 @@ class Session:
     def run(self, statement):
         if statement.startswith("set query_group"):
             return [], []
+        explain = "explain " * statement.startswith("explain ")  # SQLGlot would leave all that follows as it is
+        statement = statement.removeprefix(explain)
         try:
             tree = statement == "begin read only" or sqlglot.parse_one(statement, read="redshift")  # SQLGlot lacks it
             if isinstance(tree, exp.Query | exp.DML | exp.Create):
                 statement = tree.transform(for_postgres).sql("postgres")
-            cursor = self.connection.execute(statement)
+            cursor = self.connection.execute(explain + statement)
         except sqlglot.errors.SqlglotError as error:
             raise Refusal(error) from error
         except psycopg.Error as error:
