@@ -190,6 +190,12 @@ const char *sql_remainder(Sql sql, const char *integer, int64_t divisor)
     return spell(sql.arena, pattern ? pattern : "($1) % $2", integer, arena_printf(sql.arena, "%" PRId64, divisor));
 }
 
+const char *sql_row_place(Sql sql)
+{
+    const char *own = sql.dialect->spelling->value.row_place;
+    return own ? own : "row_number() over (order by 0 + 0)";
+}
+
 const char *sql_to_integer(Sql sql, const char *number)
 {
     return spell(sql.arena, sql.dialect->spelling->value.to_integer, number);

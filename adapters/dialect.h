@@ -13,6 +13,7 @@ typedef struct {
     bool division_by_zero_fails;
     bool refuses_alias;    /* for the table of a DELETE or a MERGE */
     bool deletes_by_merge; /* only so, where a join chooses the rows */
+    bool stages_merges;    /* a subquery in the source of a MERGE cannot read a table */
 } WriteAbilities;
 
 /* What a replay may spend where the engine bills by use, unless the user says otherwise. 0 for no limit. */
@@ -103,6 +104,8 @@ const char *sql_for_pasting(Sql sql, const char *statement);
 const char *sql_floor_divide(Sql sql, const char *integer, int64_t divisor);
 /* What is left of a division, with the sign of `integer`. */
 const char *sql_remainder(Sql sql, const char *integer, int64_t divisor);
+/* For an ORDER BY: an integer that rises with the order in which the rows are read. */
+const char *sql_row_place(Sql sql);
 /* A number of any kind as a 64-bit integer, or as a double. */
 const char *sql_to_integer(Sql sql, const char *number);
 const char *sql_to_float(Sql sql, const char *number);

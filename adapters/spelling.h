@@ -53,6 +53,7 @@ typedef struct {
     const char *to_float;
     const char *floor_divide; /* $1 by $2 */
     const char *remainder;    /* likewise; NULL for the % operator */
+    const char *row_place;    /* NULL for row_number() */
     const char *same;
     const char *same_in_join;           /* of two columns of one plain type; NULL for `same` */
     const char *text[KIND_COUNT];       /* NULL for that of KIND_TEXT */

@@ -57,6 +57,7 @@ static const struct Spelling SPELLING = {
 
     .value.to_integer = "cast($1 as bigint)",
     .value.to_float = "cast($1 as double)",
+    .value.row_place = "monotonically_increasing_id()", /* Spark takes no window inside a sort key */
     .value.floor_divide = "(($1 - pmod($1, $2)) div $2)",
     .value.same = "(($1) is not distinct from ($2))",
     .value.text[KIND_TEXT] = "cast($1 as string)",
@@ -92,7 +93,7 @@ const Dialect DATABRICKS_DIALECT = {
     .quote = '`',
     .except = "except",
     /* Every runtime takes a MERGE, unlike REPLACE ON or a subquery in a DELETE. */
-    .write = {.standard_merge = true, .deletes_by_merge = true},
+    .write = {.standard_merge = true, .deletes_by_merge = true, .stages_merges = true /* delta-io/delta#3099 */},
     .ceiling = {.statements = BILLED_STATEMENTS},
     .spelling = &SPELLING,
 };

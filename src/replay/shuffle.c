@@ -29,7 +29,7 @@ static bool brings_rows_together(const Outline *outline, const Select *select)
 static const char *closing(Sql sql, int64_t order)
 {
     int64_t stride = (STRIDE * (order / 2 + 1)) % PRIME;
-    const char *number = sql_remainder(sql, "row_number() over (order by 0 + 0)", PRIME);
+    const char *number = sql_remainder(sql, sql_row_place(sql), PRIME);
     const char *mixed = sql_remainder(sql, arena_printf(sql.arena, "(%s * %lld)", number, (long long)stride), PRIME);
     return arena_printf(sql.arena, " as bp_unordered order by %s%s limit %d)",
                         sql_remainder(sql, arena_printf(sql.arena, "(%s * %s)", mixed, mixed), PRIME),

@@ -304,6 +304,7 @@ bool write_merge(Writer *writer, Error *err)
     }
     Merge merge = {.target_alias = DEST_ALIAS, .source_alias = SOURCE_ALIAS};
     bool as_one = warehouse_is_native(writer->table->warehouse, writer->sql.dialect);
-    return (as_one ? writer_stage_once(writer, false, err) : writer_stage(writer, err)) &&
+    return (as_one && !writer->sql.dialect->write.stages_merges ? writer_stage_once(writer, false, err)
+                                                                : writer_stage(writer, err)) &&
            READERS[settings](writer, &merge, err) && merge_run(writer, &merge, err);
 }

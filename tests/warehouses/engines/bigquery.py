@@ -9,11 +9,14 @@ import httpx
 from bqemulator.config import PersistenceMode, Settings
 from bqemulator.server import EmulatorServer
 from bqemulator.storage.engine import DuckDBEngine
+from google._upb._message import SetAllowOversizeProtos
 from zetasql import types
 from zetasql.api import Analyzer, CatalogBuilder, TableBuilder
 from zetasql.core.exceptions import ServerError
 
 from engines import Engine, Refusal, backslash_string
+
+SetAllowOversizeProtos(True)  # the analyzer's answer nests deeper than protobuf allows by default
 
 SESSION_FACTS = "select @@project_id, @@dataset_id, @@time_zone"
 NAME = r"((?:`[^`]+`|\w+)(?:\.(?:`[^`]+`|\w+))*)"
