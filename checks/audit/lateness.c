@@ -94,7 +94,7 @@ static bool count_delays(const Assessment *assessment, const Arrivals *arrivals,
     if (!db_columns(db, arena, times, &columns, err)) {
         return false;
     }
-    int64_t unit = (study->batch_size == PERIOD_HOUR ? HOUR : DAY) / SECOND;
+    int64_t unit = period_unit(study->batch_size) / SECOND;
     const char *query = arena_printf(
         arena,
         "with seconds as (select %s as happened, %s as loaded from %s as times) "

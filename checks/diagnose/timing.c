@@ -245,7 +245,7 @@ Lateness timing_lateness(Diagnosis *diagnosis, Suspect *suspect)
         const ModelRun *run = config->microbatch ? suspect_run(suspect, lab->runs.items[i]) : NULL;
         current[i] = period_number(period, run ? run->batches.end - 1 : lab->runs.items[i]);
     }
-    int64_t unit = period == PERIOD_HOUR ? HOUR : DAY;
+    int64_t unit = period_unit(period);
     const char *time = sql_floor_divide(lab->sql, timing_read_time(diagnosis, suspect), unit / SECOND);
     const char *columns = lab_text(lab, "%s, %s, sum(bp_claim)", time, timing_at_change(diagnosis, suspect, current));
     Rows rows = ledger_claimed(&diagnosis->ledger, columns,

@@ -9,7 +9,7 @@ enum {
 
 static bool old_leads(void *context, int64_t batches)
 {
-    return sweep_old_lead(context, batches) > 0;
+    return sweep_old_leads(context, batches);
 }
 
 /* The old model loses some of these rows too, so they count for neither's limit. */
@@ -70,7 +70,7 @@ static bool find_better_batch(Drillee *drillee, const Vertex *input, Instants ru
         return false;
     }
     Sweep sweep = sweep_open(drillee, input, runs, settled + 1);
-    if (!sweep_old_lead(&sweep, settled + 1)) {
+    if (!sweep_old_leads(&sweep, settled + 1)) {
         return false;
     }
     int64_t batch = sweep_best_batch(&sweep, settled + 1);

@@ -94,14 +94,15 @@ static void propose_fix(const Pause *pause, Drilled *drilled)
         return;
     }
     drilled->record.advice = "backfill after a pause";
-    drilled->fix.text = drill_text(
-        drillee, "After %s, backfill the pause with --event-time-start and --event-time-end.",
-        own ? drill_text(drillee, "more than %s without a run", drilled->record.microbatch.text) : "any missed run");
+    const char *backfill = "backfill the pause with --event-time-start and --event-time-end.";
     if (!own) {
         drilled->fix.text = drill_text(
-            drillee, "Raise the lookback: it does not cover even the usual gap between runs. %s", drilled->fix.text);
+            drillee, "Raise the lookback: it does not cover even the usual gap between runs. After any missed run, %s",
+            backfill);
         return;
     }
+    drilled->fix.text =
+        drill_text(drillee, "After more than %s without a run, %s", drilled->record.microbatch.text, backfill);
     drilled->fix.verified =
         drillee->proves && !harm_rows(drillee, &drillee->microbatch, calm, backfilled,
                                       drill_text(drillee, "%s, and a backfill", trouble(pause, old.amount)));

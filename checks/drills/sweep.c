@@ -16,7 +16,7 @@ static Strings newest_times(const Sweep *sweep)
     Field *field = sweep->drillee->field;
     Sql sql = field->sql;
     TimeColumn event = sweep->input->source.event;
-    int64_t unit = (sweep->drillee->tested->period == PERIOD_HOUR ? HOUR : DAY) / SECOND;
+    int64_t unit = period_unit(sweep->drillee->tested->period) / SECOND;
     Instant last = plan_last_run(&sweep->calm);
     const char *since_run = arena_printf(sql.arena, "(bp_event - %lld)", (long long)(last / SECOND % unit) + 1);
     InputQuery query = {
@@ -70,7 +70,8 @@ static Plan troubled(const Sweep *sweep, EditKind kind, int64_t number)
     return plan;
 }
 
-Plan sweep_plan(const Sweep *sweep, int64_t batches)
+/* About half of each batch's rows are that many batches late. */
+static Plan lagging(const Sweep *sweep, int64_t batches)
 {
     return troubled(sweep, EDIT_LAGGING, batches);
 }
@@ -84,7 +85,7 @@ int64_t sweep_most(const Sweep *sweep)
 /* What it would lack if those rows never came. */
 static Harm taken_in(const Sweep *sweep, const Contender *contender, int64_t batches)
 {
-    return harm_between(sweep->drillee, contender, sweep_plan(sweep, batches), troubled(sweep, EDIT_DELAYED, NEVER));
+    return harm_between(sweep->drillee, contender, lagging(sweep, batches), troubled(sweep, EDIT_DELAYED, NEVER));
 }
 
 /* Batches alone cannot reach beyond their lookback, so that takes no play. */
@@ -94,12 +95,12 @@ static bool rewrite_may_read(const Sweep *sweep, int64_t batches)
     return reach.follows_hour || reach.calendar || batches <= reach.lateness;
 }
 
-int64_t sweep_old_lead(const Sweep *sweep, int64_t batches)
+bool sweep_old_leads(const Sweep *sweep, int64_t batches)
 {
     Drillee *drillee = sweep->drillee;
     int64_t old = batches <= sweep_most(sweep) ? taken_in(sweep, &drillee->legacy, batches).rows : 0;
     int64_t rewrite = old && rewrite_may_read(sweep, batches) ? taken_in(sweep, &drillee->microbatch, batches).rows : 0;
-    return old > rewrite ? old - rewrite : 0;
+    return old > rewrite;
 }
 
 static bool is_harmed(Harm harm, int64_t batch)
@@ -126,7 +127,7 @@ static bool old_keeps_a_batch(void *context, int64_t batches)
     if (!kept.rows) {
         return false;
     }
-    Plan late = sweep_plan(sweep, batches);
+    Plan late = lagging(sweep, batches);
     Harm old = harm_between(drillee, &drillee->legacy, sweep->calm, late);
     Harm rewrite =
         rewrite_may_read(sweep, batches) ? harm_between(drillee, &drillee->microbatch, sweep->calm, late) : kept;

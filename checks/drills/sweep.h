@@ -15,12 +15,10 @@ typedef struct {
 } Sweep;
 
 Sweep sweep_open(Drillee *drillee, const Vertex *input, Instants runs, int64_t batches);
-/* The plan in which about half of each batch's rows are that many batches late. */
-Plan sweep_plan(const Sweep *sweep, int64_t batches);
 /* The greatest lateness that the runs can show. */
 int64_t sweep_most(const Sweep *sweep);
-/* How many more of those rows the old model takes in than the rewrite. */
-int64_t sweep_old_lead(const Sweep *sweep, int64_t batches);
+/* Whether the old model takes in more of the rows that are that late than the rewrite does. */
+bool sweep_old_leads(const Sweep *sweep, int64_t batches);
 /* The batch whose late rows the old model keeps longest, all of them, while the rewrite loses some. NO_BATCH unless
  * that is for at least `batches`. */
 int64_t sweep_best_batch(const Sweep *sweep, int64_t batches);

@@ -118,12 +118,6 @@ bool tally_leave_out_unsteady(Tally *tally, const char *reference, const char *a
     return true;
 }
 
-/* In seconds. Longer batches are put together from days. */
-static int64_t unit_of(const Tally *tally)
-{
-    return (tally->period == PERIOD_HOUR ? HOUR : DAY) / SECOND;
-}
-
 /* `marks` are its bp_t, bp_c and bp_r: 1 for the troubled table, the calm one or the reference. */
 static const char *marked_rows(const Tally *tally, Side side, const char *from, const char *marks)
 {
@@ -132,7 +126,7 @@ static const char *marked_rows(const Tally *tally, Side side, const char *from, 
     text_addf(&query, "select %s, %s as bp_when", marks,
               tally->plan.options.timeless
                   ? sql_to_integer(sql, "null")
-                  : sql_floor_divide(sql, compare_event(sql, &tally->plan, side), unit_of(tally)));
+                  : sql_floor_divide(sql, compare_event(sql, &tally->plan, side), period_unit(tally->period) / SECOND));
     for (size_t i = 0; i < tally->plan.shared.count; i++) {
         Parts parts = tally->unsteady[i] ? (Parts){0} : parts_of(sql, &tally->plan.shared.items[i], side);
         if (parts.exact) {
@@ -220,7 +214,7 @@ static int64_t count_harmed(const Rows *copies, size_t first, size_t end)
 static int64_t batch_of(const Tally *tally, const Rows *copies, size_t row)
 {
     return rows_text(copies, row, 4)
-               ? period_number(tally->period, rows_integer(copies, row, 4) * unit_of(tally) * SECOND)
+               ? period_number(tally->period, rows_integer(copies, row, 4) * period_unit(tally->period))
                : NO_BATCH;
 }
 

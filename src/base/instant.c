@@ -212,10 +212,15 @@ const char *period_name(Period period)
     return PERIOD_NAMES[period];
 }
 
+int64_t period_unit(Period period)
+{
+    return period == PERIOD_HOUR ? HOUR : DAY;
+}
+
 int64_t period_number(Period period, Instant instant)
 {
     if (period == PERIOD_HOUR || period == PERIOD_DAY) {
-        return floor_divide(instant, period == PERIOD_HOUR ? HOUR : DAY);
+        return floor_divide(instant, period_unit(period));
     }
     struct tm fields = instant_fields(instant);
     return period == PERIOD_YEAR ? fields.tm_year : (int64_t)fields.tm_year * 12 + fields.tm_mon;
@@ -224,7 +229,7 @@ int64_t period_number(Period period, Instant instant)
 Instant period_start(Period period, int64_t number)
 {
     if (period == PERIOD_HOUR || period == PERIOD_DAY) {
-        return number * (period == PERIOD_HOUR ? HOUR : DAY);
+        return number * period_unit(period);
     }
     return instant_of(1900, 1 + (int)number * (period == PERIOD_YEAR ? 12 : 1), 1, 0, 0, 0);
 }

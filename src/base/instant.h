@@ -64,6 +64,8 @@ NEVER_NULL const char *offset_text(Arena *arena, int64_t offset); /* +05:30 */
 
 MUST_CHECK bool period_parse(const char *name, Period *out);
 NEVER_NULL const char *period_name(Period period);
+/* The fixed length that the period is counted in: an hour, or else a day. */
+int64_t period_unit(Period period);
 /* Consecutive periods have consecutive numbers. */
 int64_t period_number(Period period, Instant instant);
 Instant period_start(Period period, int64_t number);

@@ -182,7 +182,7 @@ static int64_t lookback_covering(const Study *study, const Filter *filter, Perio
     time_expression_peel(study->arena, study->incremental->outline, filter->subject, &subject);
     Grain grain = subject.grain > steps->grain ? subject.grain : steps->grain;
     /* A maximum dates from the run before, a day ago, and the newest row then may have been a batch old. */
-    int64_t staleness = filter->bound.kind == BOUND_WATERMARK ? DAY + (size == PERIOD_HOUR ? HOUR : DAY) : 0;
+    int64_t staleness = filter->bound.kind == BOUND_WATERMARK ? DAY + period_unit(size) : 0;
     bool local =
         steps->zone || subject.zone || (filter->bound.kind == BOUND_CLOCK && study->request->warehouse->session_zone);
     bool straddles = grain > period_grain(size) || grain == GRAIN_WEEK;
@@ -201,7 +201,7 @@ static int64_t lookback_covering(const Study *study, const Filter *filter, Perio
         strings_addf(study->arena, margins, "the start of a %s", grain_name(grain));
     }
     if (size <= PERIOD_DAY) {
-        return ceiling_divide(reach - steps->months * 31 * DAY, size == PERIOD_HOUR ? HOUR : DAY);
+        return ceiling_divide(reach - steps->months * 31 * DAY, period_unit(size));
     }
     int64_t months = ceiling_divide(reach, 28 * DAY) - steps->months;
     return size == PERIOD_MONTH ? months : ceiling_divide(months, 12);

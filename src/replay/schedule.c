@@ -47,8 +47,7 @@ static bool measure_span(Chooser *chooser, Error *err)
     Replay *replay = chooser->replay;
     const Timing *timing = &replay->request->timing;
     if (timing->from == NO_INSTANT || timing->to == NO_INSTANT) {
-        if (!arrivals_measure(replay, chooser->schedules->period == PERIOD_HOUR ? HOUR : DAY, &chooser->arrivals,
-                              err)) {
+        if (!arrivals_measure(replay, period_unit(chooser->schedules->period), &chooser->arrivals, err)) {
             return false;
         }
         if (chooser->arrivals.span.end == NO_INSTANT) {

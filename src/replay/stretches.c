@@ -96,13 +96,13 @@ Instants stretch_for_drills(Arena *arena, const Schedules *schedules, int64_t du
 
 Instants stretch_begun_earlier(Arena *arena, const Schedules *schedules, Instants runs, int64_t duration)
 {
+    if (!schedules->chosen) {
+        return runs;
+    }
     const Calendar *calendar = &schedules->calendar;
     Instants longer = {0};
     for (size_t i = 0; i < runs.count; i++) {
         LIST_PUSH(arena, &longer, runs.items[i]);
-    }
-    if (!schedules->chosen) {
-        return runs;
     }
     for (Instant at = cadence_before(&calendar->cadence, runs.items[0]);
          at >= calendar->span.start && at >= last_of(runs) - duration && longer.count < MOST_RUNS_FOR_DRILLS;

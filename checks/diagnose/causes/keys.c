@@ -36,7 +36,7 @@ static bool key_spans(Diagnosis *diagnosis, const Suspect *suspect, int periods)
     const char *reference = suspect_reference_table(diagnosis, suspect);
     const char *period =
         sql_floor_divide(lab->sql, ledger_event(&diagnosis->ledger, suspect_shape_of(diagnosis, suspect, reference)),
-                         (lab->tested->period == PERIOD_HOUR ? HOUR : DAY) / SECOND);
+                         period_unit(lab->tested->period) / SECOND);
     return lab_query(lab, lab_text(lab, "select 1 from %s group by %s having max(%s) >= min(%s) + %d limit 1",
                                    reference, listed(lab, suspect->variant.config.unique_key), period, period, periods))
                .count > 0;

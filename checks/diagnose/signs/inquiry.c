@@ -88,7 +88,7 @@ const char *inquiry_period(const Inquiry *inquiry, const char *epoch)
 {
     Period period = inquiry->options.period;
     if (period == PERIOD_HOUR || period == PERIOD_DAY || !inquiry->days.count) {
-        return sql_floor_divide(inquiry->sql, epoch, (period == PERIOD_HOUR ? HOUR : DAY) / SECOND);
+        return sql_floor_divide(inquiry->sql, epoch, period_unit(period) / SECOND);
     }
     Instant newest = inquiry->days.items[inquiry->days.count - 1].number * DAY;
     int64_t last = period_number(period, newest < inquiry->options.now ? newest : inquiry->options.now);
