@@ -124,6 +124,10 @@ static void put_finding(Arena *arena, json_t *object, const ModelReport *model, 
         put_count(object, "line", finding->line);
     }
     put_if_any(arena, object, "accepted", finding->accepted);
+    json_t *periods = finding->periods.count ? put_object(object, "periods") : NULL;
+    for (size_t i = 0; i < finding->periods.count; i++) {
+        put_count(periods, shown_data(arena, finding->periods.items[i].label), finding->periods.items[i].rows);
+    }
     json_t *evidence = put_object(object, "evidence");
     put_facts(arena, evidence, finding->facts);
     for (size_t i = 0; i < finding->tables.count; i++) {
@@ -354,7 +358,7 @@ static void put_audit(Arena *arena, json_t *object, const AuditRecord *audit)
 
 static void put_volume(Arena *arena, json_t *object, const VolumeRecord *volume)
 {
-    put(object, "period", word(period_name(volume->period)));
+    put(object, "period", word(volume->period));
     put(object, "measure", text(arena, volume->measure));
     json_t *days = put_array(object, "days");
     for (size_t i = 0; i < volume->periods.count; i++) {

@@ -138,7 +138,7 @@ static const char *minute_of(Arena *arena, Instant instant)
 
 const char *phrase_period(Arena *arena, const VolumeRecord *volume, const VolumePeriod *period)
 {
-    if (volume->period == PERIOD_HOUR) {
+    if (text_equal(volume->period, "hour")) {
         return arena_printf(arena, "%s UTC", minute_of(arena, period->period_start));
     }
     return period->day;
@@ -272,7 +272,7 @@ static const char *volume_outcome(Arena *arena, const VolumeRecord *volume)
 {
     size_t anomalies = 0;
     table_of_anomalies(arena, volume, 0, &anomalies);
-    const char *judged = text_count(arena, (int64_t)volume->periods.count, period_name(volume->period));
+    const char *judged = text_count(arena, (int64_t)volume->periods.count, volume->period);
     const char *grouping = volume->grouped ? ", counted for each group" : "";
     if (anomalies) {
         return arena_printf(arena, "%s of %s outside the expected range%s", text_number(arena, (int64_t)anomalies),
@@ -479,7 +479,7 @@ EvidenceTable table_of_anomalies(Arena *arena, const VolumeRecord *volume, size_
 {
     EvidenceTable table = {0};
     const char *headings[] = {
-        period_name(volume->period), volume->grouped ? "group" : NULL, volume->measure, "expected", "low", "high",
+        volume->period, volume->grouped ? "group" : NULL, volume->measure, "expected", "low", "high",
     };
     for (size_t i = 0; i < COUNT_OF(headings); i++) {
         if (headings[i]) {

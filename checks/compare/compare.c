@@ -120,6 +120,19 @@ static DayNumbers days_in_doubt(Arena *arena, const Survey *survey)
     return days;
 }
 
+bool compare_survey(Arena *arena, Db *db, const ComparePlan *plan, Comparison *out, DayNumbers *doubtful, Error *err)
+{
+    Survey survey = {0};
+    if (!take_survey(arena, db, plan, &survey, err)) {
+        return false;
+    }
+    for (size_t i = 0; i < survey.count; i++) {
+        LIST_PUSH(arena, &out->days, survey.items[i].count);
+    }
+    *doubtful = days_in_doubt(arena, &survey);
+    return true;
+}
+
 bool compare_tables_changed(Error *err)
 {
     error_set(err, ERROR_INPUT, "the tables gave other rows when they were read again");

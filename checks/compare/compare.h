@@ -8,6 +8,7 @@
 typedef struct {
     const char *column;
     double amount;
+    bool relative; /* `amount` is a share of the larger of the two values */
 } Tolerance;
 
 typedef struct {

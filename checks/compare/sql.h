@@ -26,6 +26,10 @@ const char *compare_partition_term(Sql sql, const ComparePlan *plan, size_t inde
 const char *compare_key_partition(Sql sql, const ComparePlan *plan);
 /* The condition that every column of the key is NULL. Such a row is paired with none. */
 const char *compare_key_absent(Arena *arena, const ComparePlan *plan);
+/* The first step of compare_run alone: fills out->days with each day's counts, and *doubtful with the days on which
+ * rows may differ. */
+MUST_CHECK bool compare_survey(Arena *arena, Db *db, const ComparePlan *plan, Comparison *out, DayNumbers *doubtful,
+                               Error *err);
 /* Sets the error for two readings of the tables that disagree. */
 bool compare_tables_changed(Error *err);
 

@@ -193,8 +193,9 @@ bool volume_run(Arena *arena, Db *db, const VolumeOptions *options, ModelReport 
         return false;
     }
     model->volume = ARENA_NEW(arena, VolumeRecord);
-    *model->volume = (VolumeRecord){
-        .period = options->period, .grouped = options->by, .measure = options->sum ? options->sum : "rows"};
+    *model->volume = (VolumeRecord){.period = period_name(options->period),
+                                    .grouped = options->by,
+                                    .measure = options->sum ? options->sum : "rows"};
     for (size_t i = 0; i < groups.count; i++) {
         if (!refuse_negative(&check, &groups.items[i], err)) {
             return false;

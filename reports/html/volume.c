@@ -11,7 +11,7 @@ static void add_group_chart(Text *out, const VolumeRecord *volume, const char *g
     LIST(const VolumePeriod *) periods = {0};
     Chart chart = {.mark_name = "outside the range"};
     chart.title = arena_printf(arena, "%s per %s", text_equal(volume->measure, "rows") ? "Rows" : volume->measure,
-                               period_name(volume->period));
+                               volume->period);
     if (volume->grouped) {
         chart.title = arena_printf(arena, "%s: %s", chart.title, group ? group : "NULL");
     }

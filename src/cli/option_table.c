@@ -10,7 +10,7 @@ static Strings failing_severities(Arena *arena)
 
 static Strings volume_periods(Arena *arena)
 {
-    return strings_split(arena, "hour,day,month", ',');
+    return strings_split(arena, "hour,day,week,month", ',');
 }
 
 /* clang-format off */
@@ -104,7 +104,7 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_IGNORE_COLUMN] = {.name = "ignore-column", .type = TYPE_TEXT, .placeholder = "COLUMNS", .repeats = true,
         .group = GROUP_COMPARISON, .help = "Leave these columns out of the comparison."},
     [OPTION_TOLERANCE] = {.name = "tolerance", .type = TYPE_TEXT, .placeholder = "COLUMN=X", .repeats = true,
-        .group = GROUP_COMPARISON, .help = "Let the numbers in a column differ by up to X."},
+        .group = GROUP_COMPARISON, .help = "Let a column differ by up to X: a number, a share such as 0.1%, or for times a duration such as 2s."},
     [OPTION_WHERE] = {.name = "where", .type = TYPE_TEXT, .placeholder = "SQL", .group = GROUP_COMPARISON,
         .help = "Compare only the rows that meet this condition."},
     [OPTION_SAMPLES] = {.name = "samples", .type = TYPE_INTEGER, .most = 1000, .placeholder = "N",
@@ -128,7 +128,12 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_PERIOD] = {.name = "period", .type = TYPE_CHOICE, .choices = volume_periods, .placeholder = "PERIOD"},
     [OPTION_TIMEZONE] = {.name = "timezone", .type = TYPE_TEXT, .placeholder = "ZONE"},
     [OPTION_SENSITIVITY] = {.name = "sensitivity", .type = TYPE_POSITIVE, .placeholder = "X"},
-    [OPTION_BY] = {.name = "by", .type = TYPE_TEXT, .placeholder = "COLUMN"},
+    [OPTION_BY] = {.name = "by", .type = TYPE_TEXT, .placeholder = "COLUMNS", .repeats = true},
+    [OPTION_DELAY] = {.name = "delay", .type = TYPE_DURATION, .placeholder = "DURATION"},
+    [OPTION_RENAME] = {.name = "rename", .type = TYPE_TEXT, .placeholder = "OLD=NEW", .repeats = true},
+    [OPTION_REPAIR] = {.name = "repair", .type = TYPE_FILE, .placeholder = "FILE"},
+    [OPTION_DROP_DELETED] = {.name = "drop-deleted"},
+    [OPTION_RUN_RESULTS] = {.name = "run-results", .type = TYPE_FILE, .placeholder = "FILE"},
     [OPTION_OUT] = {.name = "out", .type = TYPE_DIRECTORY, .placeholder = "DIR"},
     [OPTION_WRITE] = {.name = "write"},
     [OPTION_INCREMENTAL] = {.name = "incremental"},

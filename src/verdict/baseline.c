@@ -125,12 +125,36 @@ static int64_t lost_before(const Known *known, const KnownFinding *before, const
     return is_unchanged ? old : most_lost(known->model, before ? before->rows : old + new);
 }
 
+/* The periods of a model's findings move with the days that are checked, so each is looked up by itself, under any
+ * finding of its code. False where the baseline has no such finding with periods. */
+static bool accept_periods(Arena *arena, const Gate *gate, const json_t *model, Finding *finding)
+{
+    const json_t *findings = json_object_get(model, "findings");
+    bool any = false;
+    for (size_t i = 0; finding->periods.count && i < json_array_size(findings); i++) {
+        const json_t *before = json_array_get(findings, i);
+        const json_t *periods =
+            text_equal(json_text(before, "code"), finding->code) ? json_object_get(before, "periods") : NULL;
+        any |= periods != NULL;
+        for (size_t k = 0; k < finding->periods.count; k++) {
+            FindingPeriod *period = &finding->periods.items[k];
+            const json_t *rows = json_object_get(periods, period->label);
+            period->accepted |= rows && period->rows <= json_integer_value(rows);
+        }
+    }
+    finding_settle_periods(finding, arena_printf(arena, "--baseline %s", gate->baseline_path));
+    return any;
+}
+
 void baseline_apply(Arena *arena, const Gate *gate, ModelReport *model)
 {
     Arena scratch = {0};
     Known known = known_of(&scratch, gate->baseline, model->name);
     for (size_t i = 0; i < model->findings.count; i++) {
         Finding *finding = &model->findings.items[i];
+        if (accept_periods(arena, gate, known.model, finding)) {
+            continue;
+        }
         KnownFinding *before = finding->accepted ? NULL : find_known(&scratch, &known, model, *finding);
         bool named_anew = !finding->accepted && is_named_anew(gate, &known, model, finding);
         if (before) {

@@ -2,6 +2,7 @@
 
 #include "verdict/baseline.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
 
@@ -69,6 +70,19 @@ static void accept_codes(Arena *arena, const Gate *gate, ModelReport *model)
     }
 }
 
+/* A day names its periods of every group, and a wildcard several days. */
+static void accept_days(Arena *arena, const Gate *gate, Finding *finding)
+{
+    for (size_t i = 0; i < gate->accepted_codes.count; i++) {
+        const char *day = gate->accepted_codes.items[i];
+        for (size_t k = 0; isdigit((unsigned char)*day) && k < finding->periods.count; k++) {
+            FindingPeriod *period = &finding->periods.items[k];
+            period->accepted |= fnmatch(day, arena_strndup(arena, period->label, strcspn(period->label, " ")), 0) == 0;
+        }
+        finding_settle_periods(finding, arena_printf(arena, "--accept %s", day));
+    }
+}
+
 bool finding_is_rows(const Finding *finding)
 {
     return finding->severity == SEVERITY_ERROR && finding->rows > 0 && !text_equal(finding->code, "schema") &&
@@ -102,6 +116,9 @@ static void accept_few_rows(Arena *arena, const Gate *gate, ModelReport *model)
 void gate_apply(Arena *arena, const Gate *gate, ModelReport *model)
 {
     accept_codes(arena, gate, model);
+    for (size_t i = 0; i < model->findings.count; i++) {
+        accept_days(arena, gate, &model->findings.items[i]);
+    }
     if (gate->baseline) {
         baseline_apply(arena, gate, model);
     }

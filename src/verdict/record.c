@@ -89,6 +89,15 @@ void model_report_scope(Arena *arena, ModelReport *model, const char *kind, cons
     LIST_PUSH(arena, &model->scope, (ScopeEntry){kind, text, NULL});
 }
 
+void finding_settle_periods(Finding *finding, const char *means)
+{
+    bool all = finding->periods.count > 0;
+    for (size_t i = 0; i < finding->periods.count; i++) {
+        all &= finding->periods.items[i].accepted;
+    }
+    finding->accepted = finding->accepted || !all ? finding->accepted : means;
+}
+
 /* FNV-1a. Baselines store these ids, so the function must never change. */
 const char *finding_id(Arena *arena, const ModelReport *model, const Finding *finding)
 {

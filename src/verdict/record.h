@@ -86,6 +86,15 @@ typedef struct {
     bool verified; /* a replay with it mends these rows, and breaks no others */
 } Fix;
 
+/* A part of a finding that lies in one period. The gate can let it through by itself, so that a known day neither
+ * alarms for ever nor hides a new one. */
+typedef struct {
+    const char *label; /* starts with its day, and is the same in every run */
+    Window window;
+    int64_t rows; /* 0 where only its presence counts */
+    bool accepted;
+} FindingPeriod;
+
 typedef struct {
     const char *code;
     /* Tells findings of one code apart, such as by a column's name; or NULL. With the model, the code, the side and
@@ -100,6 +109,7 @@ typedef struct {
     int line;
     Facts facts;
     LIST(EvidenceTable) tables;
+    LIST(FindingPeriod) periods; /* of `verify` and `volume` */
     Fix fix;
     bool unconfirmed; /* the replay blames the legacy model, whose real table does not show it; its side is unknown */
     const char *accepted; /* what lets it through, such as "--accept lookback"; or NULL */
@@ -308,7 +318,7 @@ typedef struct {
 } VolumePeriod;
 
 typedef struct {
-    Period period;
+    const char *period; /* hour, day, week or month */
     bool grouped;
     const char *measure; /* "rows", or what was summed */
     LIST(VolumePeriod) periods;
@@ -350,6 +360,8 @@ void model_report_fail(Arena *arena, ModelReport *model, const Error *err);
 void report_fail(Arena *arena, Report *report, const Error *err);
 /* Adds an entry, unless the same is there. */
 PRINTF_LIKE(4, 5) void model_report_scope(Arena *arena, ModelReport *model, const char *kind, const char *format, ...);
+/* Accepts a finding by `means` once each of its periods is accepted. */
+void finding_settle_periods(Finding *finding, const char *means);
 const char *finding_id(Arena *arena, const ModelReport *model, const Finding *finding);
 
 const char *severity_name(Severity severity);

@@ -89,7 +89,7 @@ ModelReport sample_audit(Arena *arena, const char *text)
 ModelReport sample_volume(Arena *arena, const char *text)
 {
     ModelReport model = {.name = text, .verdict = VERDICT_ANOMALOUS, .volume = ARENA_NEW(arena, VolumeRecord)};
-    *model.volume = (VolumeRecord){.period = PERIOD_DAY, .grouped = true, .measure = text};
+    *model.volume = (VolumeRecord){.period = "day", .grouped = true, .measure = text};
     for (int day = 1; day <= 28; day++) {
         Instant start = instant_of(2025, 2, day, 0, 0, 0);
         double expected = day % 7 < 2 ? 600.5 : 1000;
