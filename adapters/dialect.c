@@ -75,7 +75,7 @@ static const TypeNames *find_type_in(Arena *arena, const TypeNames *types, const
 }
 
 /* "timestamp(3) with time zone" is looked up without its precision, and "string collate x" without its collation. */
-static const TypeNames *find_type(const Dialect *dialect, const char *type)
+const TypeNames *dialect_type(const Dialect *dialect, const char *type)
 {
     Arena arena = {0};
     const char *closing = strrchr(type, ')');
@@ -94,7 +94,7 @@ ColumnKind dialect_kind(const Dialect *dialect, const char *type)
     if (dialect == &SQLITE_DIALECT) {
         return KIND_UNTYPED;
     }
-    const TypeNames *found = find_type(dialect, type);
+    const TypeNames *found = dialect_type(dialect, type);
     return found ? found->kind : KIND_OTHER;
 }
 
@@ -215,7 +215,7 @@ static ColumnKind kind_in(Sql sql, const Column *column)
 const char *sql_to_text(Sql sql, const char *value, const Column *column)
 {
     const char *const *patterns = sql.dialect->spelling->value.text;
-    const TypeNames *type = column->kind == KIND_OTHER && column->type ? find_type(sql.dialect, column->type) : NULL;
+    const TypeNames *type = column->kind == KIND_OTHER && column->type ? dialect_type(sql.dialect, column->type) : NULL;
     const char *pattern = type && type->text ? type->text : patterns[kind_in(sql, column)];
     return spell(sql.arena, pattern ? pattern : patterns[KIND_TEXT], value);
 }

@@ -69,6 +69,8 @@ const char *sql_relation(Sql sql, const Relation *relation);
  * or its negative. */
 const char *sql_epoch(Sql sql, const char *value, ColumnKind kind);
 #define SQL_EPOCH_INFINITY INT64_C(9000000000000)
+/* Microseconds since 1970 as an exact number, with a fraction where the type is finer. NULL for an infinite time. */
+const char *sql_microseconds(Sql sql, const char *value, const Column *column);
 /* The day, as a value that groups quickly and reaches the client as YYYY-MM-DD, infinity or -infinity. */
 const char *sql_day(Sql sql, const char *value, ColumnKind kind);
 /* `value OPERATOR instant` for <, <=, >= and >, exact below a second, and fit for an index or partition pruning. */
@@ -109,6 +111,12 @@ const char *sql_row_place(Sql sql);
 /* A number of any kind as a 64-bit integer, or as a double. */
 const char *sql_to_integer(Sql sql, const char *number);
 const char *sql_to_float(Sql sql, const char *number);
+/* An integer or a decimal, in an exact type that also holds the difference of two. */
+const char *sql_widen(Sql sql, const char *number, ColumnKind kind);
+/* The first 15 digits of a number of 0 or more, as a literal that makes no float of such a value. */
+const char *sql_exact_literal(Sql sql, double number);
+/* That share, below 1, of a widened number. An engine with no decimals takes an integer, and rounds towards zero. */
+const char *sql_exact_share(Sql sql, const char *number, double share);
 
 /* Values and rows. */
 

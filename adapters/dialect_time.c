@@ -34,6 +34,15 @@ const char *sql_epoch(Sql sql, const char *value, ColumnKind kind)
     return spell(sql.arena, sql.dialect->spelling->time.epoch, wall_time(sql, value, kind));
 }
 
+const char *sql_microseconds(Sql sql, const char *value, const Column *column)
+{
+    const TypeNames *type = kind_is_time(column->kind) ? dialect_type(sql.dialect, column->type) : NULL;
+    if (type && type->microseconds) {
+        return spell(sql.arena, type->microseconds, value);
+    }
+    return spell(sql.arena, sql.dialect->spelling->time.microseconds, wall_time(sql, value, column->kind));
+}
+
 const char *sql_day(Sql sql, const char *value, ColumnKind kind)
 {
     if (kind_in(sql, kind) == KIND_DATE) {

@@ -27,7 +27,8 @@ typedef struct {
 typedef struct {
     const char *names; /* parted by commas, in lower case and without any length or precision */
     ColumnKind kind;
-    const char *text; /* where that of the kind would lose something; or NULL */
+    const char *text;         /* where that of the kind would lose something; or NULL */
+    const char *microseconds; /* of the value itself, where it is finer than a wall time; or NULL */
 } TypeNames;
 
 /* Every time is first made a wall time: a timestamp without a zone, in UTC. */
@@ -36,6 +37,7 @@ typedef struct {
     const char *wall[KIND_COUNT]; /* NULL for what is no time; that of KIND_INTEGER serves every number */
     const char *epoch;            /* of a wall time */
     const char *day;              /* likewise */
+    const char *microseconds;     /* likewise */
     const char *wall_literal;     /* of 2025-03-01 06:00:00 */
     const char *zoned_literal;    /* likewise */
     const ClockFunction *clock;   /* ended by NULL names */
@@ -51,6 +53,9 @@ typedef struct {
 typedef struct {
     const char *to_integer;
     const char *to_float;
+    const char *wide[KIND_COUNT]; /* an integer or a decimal, with room for a difference or a share of it */
+    const char *exact_literal;    /* of 0.001 */
+    const char *share; /* of the number $1, by the literal $2, which is the fraction $3 / $4; NULL for their product */
     const char *floor_divide; /* $1 by $2 */
     const char *remainder;    /* likewise; NULL for the % operator */
     const char *row_place;    /* NULL for row_number() */
@@ -168,6 +173,8 @@ extern const Dialect REDSHIFT_DIALECT;
 const char *spell_with(Arena *arena, const char *pattern, const char *const operands[SPELL_OPERANDS]);
 #define spell(arena, pattern, ...) spell_with(arena, pattern, (const char *const[SPELL_OPERANDS]){__VA_ARGS__})
 
+/* The row that describes a type, or NULL. */
+const TypeNames *dialect_type(const Dialect *dialect, const char *type);
 /* The name as the catalog holds it. */
 const char *dialect_fold(Sql sql, NamePart part);
 

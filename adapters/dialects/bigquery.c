@@ -46,6 +46,7 @@ static const struct Spelling SPELLING = {
     .time.wall[KIND_TEXT] = "case when regexp_contains($1, '" ENDS_IN_OFFSET "') then safe_cast($1 as timestamp) "
                             "else timestamp(safe_cast($1 as datetime), 'UTC') end",
     .time.epoch = "unix_seconds(timestamp_trunc($1, second))",
+    .time.microseconds = "unix_micros($1)",
     .time.day = "date($1, 'UTC')",
     .time.wall_literal = "datetime '$1'",
     .time.zoned_literal = "timestamp '$1+00'",
@@ -56,6 +57,9 @@ static const struct Spelling SPELLING = {
 
     .value.to_integer = "cast($1 as int64)",
     .value.to_float = "cast($1 as float64)",
+    .value.wide[KIND_INTEGER] = "cast($1 as bignumeric)",
+    .value.wide[KIND_DECIMAL] = "cast($1 as bignumeric)",
+    .value.exact_literal = "cast('$1' as bignumeric)",
     .value.floor_divide = "div(($1 - mod(mod($1, $2) + $2, $2)), $2)",
     .value.remainder = "mod($1, $2)",
     .value.same = "(($1) is not distinct from ($2))",

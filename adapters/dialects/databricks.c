@@ -12,7 +12,7 @@ static const ClockFunction CLOCK[] = {
 
 static const TypeNames TYPES[] = {
     {"timestamp", .kind = KIND_TIMESTAMP_ZONED},
-    {"void,interval,interval day to second,interval year to month", KIND_OTHER, "cast($1 as string)"},
+    {"void,interval,interval day to second,interval year to month", KIND_OTHER, .text = "cast($1 as string)"},
     {0},
 };
 
@@ -50,6 +50,7 @@ static const struct Spelling SPELLING = {
                             "when $1 rlike '" ENDS_IN_OFFSET "' then try_cast($1 as timestamp) "
                             "else " AS_IF_UTC("try_cast($1 as timestamp_ntz)") " end",
     .time.epoch = "unix_seconds($1)",
+    .time.microseconds = "unix_micros($1)",
     .time.day = "date_from_unix_date(cast(floor(unix_seconds($1) / 86400) as int))",
     .time.wall_literal = "timestamp_ntz '$1'",
     .time.zoned_literal = "timestamp '$1Z'",
@@ -58,6 +59,7 @@ static const struct Spelling SPELLING = {
     .value.to_integer = "cast($1 as bigint)",
     .value.to_float = "cast($1 as double)",
     .value.row_place = "monotonically_increasing_id()", /* Spark takes no window inside a sort key */
+    .value.wide[KIND_INTEGER] = "cast($1 as decimal(20, 0))",
     .value.floor_divide = "(($1 - pmod($1, $2)) div $2)",
     .value.same = "(($1) is not distinct from ($2))",
     .value.text[KIND_TEXT] = "cast($1 as string)",

@@ -16,9 +16,10 @@ static const ClockFunction CLOCK[] = {
 
 static const TypeNames TYPES[] = {
     {"utinyint,usmallint,uinteger,ubigint,hugeint,uhugeint", .kind = KIND_INTEGER},
-    {"timestamp_s,timestamp_ms,timestamp_ns", .kind = KIND_TIMESTAMP},
-    {"union", KIND_OTHER, "(cast(union_tag($1) as varchar) || ':' || cast($1 as varchar))"},
-    {"variant", KIND_OTHER, "cast(cast($1 as json) as varchar)"},
+    {"timestamp_s,timestamp_ms", .kind = KIND_TIMESTAMP},
+    {"timestamp_ns", KIND_TIMESTAMP, .microseconds = "case when isfinite($1) then epoch_ns($1) * 0.001 end"},
+    {"union", KIND_OTHER, .text = "(cast(union_tag($1) as varchar) || ':' || cast($1 as varchar))"},
+    {"variant", KIND_OTHER, .text = "cast(cast($1 as json) as varchar)"},
     {0},
 };
 
@@ -43,6 +44,7 @@ static const struct Spelling SPELLING = {
         "else try_cast($1 as timestamp) end",
     .time.epoch = "case when isfinite($1) then epoch_us(date_trunc('second', $1)) // 1000000 "
                   "when $1 > timestamp '1970-01-01' then 9000000000000 when $1 is not null then -9000000000000 end",
+    .time.microseconds = "case when isfinite($1) then cast(epoch_us($1) as hugeint) end",
     .time.day = "cast($1 as date)",
     .time.wall_literal = "timestamp '$1'",
     .time.zoned_literal = "timestamptz '$1+00'",
@@ -51,6 +53,9 @@ static const struct Spelling SPELLING = {
 
     .value.to_integer = "cast($1 as bigint)",
     .value.to_float = "cast($1 as double)",
+    .value.wide[KIND_INTEGER] = "cast($1 as decimal(38, 0))",
+    /* Sums and products of decimals of up to 18 digits are held to 18. */
+    .value.wide[KIND_DECIMAL] = "($1 + cast(0 as decimal(19, 0)))",
     .value.floor_divide = "(($1 - ($1 % $2 + $2) % $2) // $2)",
     .value.same = "(($1) is not distinct from ($2))",
     .value.text[KIND_TEXT] = "cast($1 as varchar)",

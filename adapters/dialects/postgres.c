@@ -10,6 +10,11 @@ static const ClockFunction CLOCK[] = {
     {0},
 };
 
+static const TypeNames TYPES[] = {
+    {"json[],jsonb[]", KIND_OTHER, .text = "cast(cast($1 as jsonb[]) as text)"},
+    {0},
+};
+
 /* None of these changes what a query means. Going through pg_settings passes over those that a version lacks. As in
  * pg_dump, no idle timeout applies: one connection waits while another works. */
 static const char *const SETTINGS[] = {
@@ -27,6 +32,7 @@ static const char *const SETTINGS[] = {
 
 static const struct Spelling SPELLING = {
     .escape_prefix = true,
+    .types = TYPES,
     .time.wall[KIND_DATE] = "cast($1 as timestamp)",
     .time.wall[KIND_TIMESTAMP] = "($1)",
     /* An interval spares the lookup of a zone's name for each row. */
@@ -39,6 +45,9 @@ static const struct Spelling SPELLING = {
         "then cast($1 as timestamptz) at time zone interval '0' else cast($1 as timestamp) end",
     .time.epoch = "case when isfinite($1) then cast(date_part('epoch', date_trunc('second', $1)) as bigint) "
                   "when $1 > 'epoch' then 9000000000000 when $1 < 'epoch' then -9000000000000 end",
+    .time.microseconds = "case when isfinite($1) then "
+                         "cast(cast(date_part('epoch', date_trunc('second', $1)) as bigint) as numeric) * 1000000 "
+                         "+ cast(date_part('microseconds', $1) as bigint) % 1000000 end",
     .time.day = "cast($1 as date)",
     .time.wall_literal = "timestamp '$1'",
     .time.zoned_literal = "timestamptz '$1+00'",
@@ -48,6 +57,7 @@ static const struct Spelling SPELLING = {
 
     .value.to_integer = "cast($1 as bigint)",
     .value.to_float = "cast($1 as double precision)",
+    .value.wide[KIND_INTEGER] = "cast($1 as numeric)",
     .value.floor_divide = "(($1 - ($1 % $2 + $2) % $2) / $2)",
     .value.same = "(($1) is not distinct from ($2))",
     /* It joins on IS NOT DISTINCT FROM pair by pair, but hashes arrays, in which NULL equals NULL too. */

@@ -10,7 +10,7 @@ static const ClockFunction CLOCK[] = {
 };
 
 static const TypeNames TYPES[] = {
-    {"geometry,geography", KIND_OTHER, "st_ashexewkb($1)"},
+    {"geometry,geography", KIND_OTHER, .text = "st_ashexewkb($1)"},
     {0},
 };
 
@@ -46,6 +46,7 @@ static const struct Spelling SPELLING = {
         "when $1 ~ '" ENDS_IN_OFFSET "' then " IN_UTC("cast($1 as timestamptz)") " else cast($1 as timestamp) end",
     /* Its extract(epoch) is a 32-bit integer. */
     .time.epoch = "datediff(second, timestamp '1970-01-01', date_trunc('second', $1))",
+    .time.microseconds = "datediff(microsecond, timestamp '1970-01-01', $1)",
     .time.day = "cast($1 as date)",
     .time.wall_literal = "timestamp '$1'",
     .time.zoned_literal = "timestamptz '$1+00'",
@@ -55,6 +56,7 @@ static const struct Spelling SPELLING = {
 
     .value.to_integer = "cast($1 as bigint)",
     .value.to_float = "cast($1 as double precision)",
+    .value.wide[KIND_INTEGER] = "cast($1 as decimal(20, 0))",
     .value.floor_divide = "(($1 - ($1 % $2 + $2) % $2) / $2)",
     .value.same = "coalesce(($1) = ($2), ($1) is null and ($2) is null)",
     .value.text[KIND_TEXT] = "cast($1 as varchar(65535))",

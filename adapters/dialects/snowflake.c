@@ -17,9 +17,9 @@ static const ClockFunction CLOCK[] = {
 
 static const TypeNames TYPES[] = {
     {"array,object,map", .kind = KIND_JSON},
-    {"time", KIND_OTHER, "to_char($1, 'HH24:MI:SS.FF9')"},
-    {"geography,geometry", KIND_OTHER, "hex_encode(st_asewkb($1))"},
-    {"vector", KIND_OTHER, "to_json(cast($1 as array))"},
+    {"time", KIND_OTHER, .text = "to_char($1, 'HH24:MI:SS.FF9')"},
+    {"geography,geometry", KIND_OTHER, .text = "hex_encode(st_asewkb($1))"},
+    {"vector", KIND_OTHER, .text = "to_json(cast($1 as array))"},
     {0},
 };
 
@@ -47,6 +47,7 @@ static const struct Spelling SPELLING = {
                             "when regexp_like($1, '.*" ENDS_IN_OFFSET
                             "') then " IN_UTC("try_cast($1 as timestamp_tz)") " else try_cast($1 as timestamp_ntz) end",
     .time.epoch = "datediff(second, cast('1970-01-01 00:00:00' as timestamp_ntz), $1)",
+    .time.microseconds = "(date_part(epoch_nanosecond, $1) * 0.001)",
     .time.day = "cast($1 as date)",
     .time.wall_literal = "cast('$1' as timestamp_ntz)",
     .time.zoned_literal = "cast('$1+00:00' as timestamp_tz)",
@@ -54,6 +55,7 @@ static const struct Spelling SPELLING = {
 
     .value.to_integer = "cast($1 as bigint)",
     .value.to_float = "cast($1 as double)",
+    .value.wide[KIND_INTEGER] = "cast($1 as number(38, 0))",
     .value.floor_divide = "cast(($1 - ($1 % $2 + $2) % $2) / $2 as bigint)",
     .value.same = "(($1) is not distinct from ($2))",
     .value.text[KIND_TEXT] = "cast($1 as varchar)",

@@ -13,6 +13,8 @@ static const struct Spelling SPELLING = {
     /* SQLite's own functions read fewer spellings, and round 23:59:59.9996 into the next day. */
     .time.wall[KIND_UNTYPED] = SQLITE_TIME_FUNCTION "($1)",
     .time.epoch = "cast(strftime('%s', substr($1, 1, 19)) as integer)",
+    .time.microseconds = "(cast(strftime('%s', substr($1, 1, 19)) as integer) * 1000000 "
+                         "+ cast(substr(substr($1, 21) || '000000', 1, 6) as integer))",
     .time.day = "substr($1, 1, 10)",
     .time.wall_literal = "'$1'",
     .time.zoned_literal = "'$1'",
@@ -21,6 +23,7 @@ static const struct Spelling SPELLING = {
 
     .value.to_integer = "cast($1 as integer)",
     .value.to_float = "cast($1 as real)",
+    .value.share = "(($1) / $4 * $3 + ($1) % $4 * $3 / $4)",
     .value.floor_divide = "(($1 - ($1 % $2 + $2) % $2) / $2)",
     .value.same = "(($1) is ($2))",
     /* A cast keeps only 15 digits of a real. */

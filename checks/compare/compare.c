@@ -3,6 +3,8 @@
 #include "base/secret.h"
 #include "checks/arguments.h"
 #include "checks/compare/details.h"
+#include "checks/compare/renames.h"
+#include "checks/compare/tolerance.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -197,10 +199,9 @@ static bool compare_rows(Arena *arena, Db *db, const ComparePlan *plan, Comparis
 static void add_lone_columns(Arena *arena, const ComparePlan *plan, Side side, Comparison *out)
 {
     Columns own = side == SIDE_LEGACY ? plan->legacy_columns : plan->microbatch_columns;
-    Columns others = side == SIDE_LEGACY ? plan->microbatch_columns : plan->legacy_columns;
     for (size_t i = 0; i < own.count; i++) {
         const Column *column = &own.items[i];
-        if (!compare_partner(column, own, others) && !compare_ignores(plan, column, own)) {
+        if (!renames_partner(plan, side, column) && !compare_ignores(plan, column, own)) {
             ColumnReport lone = {.name = column->name};
             *(side == SIDE_LEGACY ? &lone.legacy_type : &lone.microbatch_type) = column->type;
             LIST_PUSH(arena, &out->columns, lone);
@@ -217,7 +218,7 @@ static void compare_columns(Arena *arena, const ComparePlan *plan, ModelReport *
         LIST_PUSH(arena, &out->columns, (ColumnReport){name, column->legacy.type, column->microbatch.type, 0});
         LIST_PUSH(arena, &out->sample_columns, name);
         out->schemas_differ = out->schemas_differ || column->retyped;
-        if (!text_equal(name, column->microbatch.name)) {
+        if (!text_equal(name, column->microbatch.name) && text_equal_folded(name, column->microbatch.name)) {
             strings_addf(arena, &model->notes, "The column %s is spelled %s in microbatch.", name,
                          column->microbatch.name);
         }
@@ -236,10 +237,14 @@ static void add_scope(Arena *arena, const ComparePlan *plan, ModelReport *model)
     }
     for (size_t i = 0; i < plan->shared.count; i++) {
         const SharedColumn *column = &plan->shared.items[i];
-        if (column->tolerance > 0) {
-            model_report_scope(arena, model, "tolerance", "%s may differ by up to %.15g", column->legacy.name,
-                               column->tolerance);
+        if (tolerance_applies(column)) {
+            model_report_scope(arena, model, "tolerance", "%s may differ by up to %s", column->legacy.name,
+                               tolerance_text(arena, column));
         }
+    }
+    for (size_t i = 0; i < plan->renames.count; i++) {
+        model_report_scope(arena, model, "rename", "%s is compared with %s", plan->renames.items[i].legacy,
+                           plan->renames.items[i].microbatch);
     }
     if (plan->options.where) {
         model_report_scope(arena, model, "where", "only rows where %s", plan->options.where);

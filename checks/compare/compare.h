@@ -8,8 +8,17 @@
 typedef struct {
     const char *column;
     double amount;
-    bool relative; /* `amount` is a share of the larger of the two values */
+    bool relative; /* `amount` is a share of the larger of the two values, and below 1 */
+    bool of_times; /* the column holds times, which may be `duration` apart; `amount` is not read */
+    int64_t duration;
 } Tolerance;
+
+/* The first table's column `legacy` is the second's `microbatch`. */
+typedef struct {
+    const char *legacy;
+    const char *microbatch;
+} Rename;
+typedef LIST(Rename) Renames;
 
 typedef struct {
     const char *event_time;
@@ -17,6 +26,7 @@ typedef struct {
     Strings key;   /* may be empty */
     Strings ignored;
     LIST(Tolerance) tolerances;
+    Renames renames;   /* the other options take either name; one that could mean two columns is the legacy table's */
     const char *where; /* or NULL */
     int64_t samples;
     bool exact; /* use no hash */
@@ -26,9 +36,12 @@ typedef struct {
 typedef struct {
     Column legacy;
     Column microbatch;
-    Column common;    /* the type in which they are compared */
-    bool retyped;     /* the two types differ */
-    double tolerance; /* 0 for none */
+    Column common; /* the type in which they are compared */
+    bool retyped;  /* the two types differ */
+    /* How far two values may be apart. At most one of these is above 0. */
+    double tolerance;
+    double relative_tolerance;
+    int64_t time_tolerance;
 } SharedColumn;
 
 /* How two tables are to be compared. */
@@ -38,6 +51,7 @@ typedef struct {
     const char *microbatch;
     Columns legacy_columns;
     Columns microbatch_columns;
+    Renames renames; /* as the tables spell them */
     LIST(SharedColumn) shared;
     LIST(size_t) key;   /* indexes into shared; empty where a column of the key is ignored */
     Column legacy_time; /* the event time, which may be ignored as a value */

@@ -1,6 +1,7 @@
 #include "checks/compare/details.h"
 
 #include "adapters/sample.h"
+#include "checks/compare/tolerance.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -75,14 +76,13 @@ static const char *days_part(Sql sql, const char *texts)
 }
 
 /* Whether a column differs from the next row's, beyond its tolerance. */
-static const char *column_changed(Sql sql, const SharedColumn *column, size_t index, const char *window)
+static const char *column_changed(Sql sql, const SharedColumn *column, size_t index, const char *pair)
 {
     const char *own = arena_printf(sql.arena, "c%zu", index);
-    const char *next = arena_printf(sql.arena, "lead(%s) over (%s)", own, window);
-    const char *same = sql_same(sql, own, next);
-    if (column->tolerance > 0) {
-        same = arena_printf(sql.arena, "%s or abs(%s - %s) <= %.15g", same, sql_to_float(sql, own),
-                            sql_to_float(sql, next), column->tolerance * FLOAT_SLACK);
+    const char *same =
+        sql_same(sql, own, arena_printf(sql.arena, "lead(%s) over (%s order by bp_surplus desc)", own, pair));
+    if (tolerance_applies(column)) {
+        same = arena_printf(sql.arena, "%s or %s", same, tolerance_holds(sql, column, own, pair));
     }
     return arena_printf(sql.arena, "case when %s then 0 else 1 end", same);
 }
@@ -91,14 +91,13 @@ static const char *changes_part(Sql sql, const ComparePlan *plan)
 {
     static const Column COUNT = {.name = "count", .type = "bigint", .kind = KIND_INTEGER};
     Arena *arena = sql.arena;
-    const char *window =
-        arena_printf(arena, "partition by %s, bp_rank order by bp_surplus desc", compare_key_partition(sql, plan));
+    const char *pair = arena_printf(arena, "partition by %s, bp_rank", compare_key_partition(sql, plan));
     Text sums = {.arena = arena};
     Text flags = {.arena = arena};
     for (size_t i = 0; i < plan->shared.count; i++) {
         const char *sum = sql_to_integer(sql, arena_printf(arena, "sum(d%zu * bp_pairs)", i));
         text_addf(&sums, ", %s", sql_to_text(sql, sum, &COUNT));
-        text_addf(&flags, ",\n    %s as d%zu", column_changed(sql, &plan->shared.items[i], i, window), i);
+        text_addf(&flags, ",\n    %s as d%zu", column_changed(sql, &plan->shared.items[i], i, pair), i);
     }
     return arena_printf(
         arena,

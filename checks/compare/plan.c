@@ -1,6 +1,8 @@
 /* Which columns two tables share, and in what type each is compared. */
 #include "checks/arguments.h"
+#include "checks/compare/renames.h"
 #include "checks/compare/sql.h"
+#include "checks/compare/tolerance.h"
 
 #include <string.h>
 
@@ -35,8 +37,7 @@ static Column common_type(const Column *a, const Column *b)
     if ((kind_is_number(a->kind) && kind_is_number(b->kind)) || (kind_is_time(a->kind) && kind_is_time(b->kind))) {
         return a->kind >= b->kind ? *a : *b;
     }
-    bool opaque = a->kind == KIND_OTHER || a->kind == KIND_JSON;
-    return a->kind == b->kind && !(opaque && types_differ(a, b)) ? *a : TEXT_COLUMN;
+    return a->kind == b->kind && !(a->kind == KIND_OTHER && types_differ(a, b)) ? *a : TEXT_COLUMN;
 }
 
 Expression compare_value(Sql sql, const SharedColumn *column, Side side)
@@ -60,10 +61,22 @@ const Column *compare_partner(const Column *column, Columns own, Columns others)
     return partner && columns_find(own, partner->name) == column ? partner : NULL;
 }
 
+/* After a rename, a name can mean both a shared column and one that only microbatch has. Less is left out with that. */
+static bool names_lone_column(const ComparePlan *plan, const char *name)
+{
+    const Column *column = columns_find(plan->microbatch_columns, name);
+    return plan->renames.count && column && !renames_partner(plan, SIDE_MICROBATCH, column);
+}
+
 bool compare_ignores(const ComparePlan *plan, const Column *column, Columns own)
 {
+    bool is_legacy = own.items == plan->legacy_columns.items;
     for (size_t i = 0; i < plan->options.ignored.count; i++) {
-        if (columns_find(own, plan->options.ignored.items[i]) == column) {
+        const char *name = plan->options.ignored.items[i];
+        const Column *meant = names_lone_column(plan, name)
+                                  ? columns_find(plan->microbatch_columns, name)
+                                  : renames_find(plan, is_legacy ? SIDE_LEGACY : SIDE_MICROBATCH, name);
+        if (meant == column) {
             return true;
         }
     }
@@ -72,7 +85,7 @@ bool compare_ignores(const ComparePlan *plan, const Column *column, Columns own)
 
 size_t compare_shared_index(const ComparePlan *plan, const char *name)
 {
-    const Column *column = columns_find(plan->legacy_columns, name);
+    const Column *column = renames_find(plan, SIDE_LEGACY, name);
     size_t index = 0;
     while (index < plan->shared.count && !(column && text_equal(plan->shared.items[index].legacy.name, column->name))) {
         index++;
@@ -82,9 +95,8 @@ size_t compare_shared_index(const ComparePlan *plan, const char *name)
 
 static bool find_in_both(Arena *arena, const ComparePlan *plan, const char *flag, const char *name, Error *err)
 {
-    Column found;
-    return argument_column(arena, plan->legacy_columns, flag, name, "the legacy table", &found, err) &&
-           argument_column(arena, plan->microbatch_columns, flag, name, "the microbatch table", &found, err);
+    Column found[2];
+    return renames_require(arena, plan, flag, name, found, err);
 }
 
 static bool plan_columns(Arena *arena, ComparePlan *plan, Error *err)
@@ -99,10 +111,10 @@ static bool plan_columns(Arena *arena, ComparePlan *plan, Error *err)
     }
     for (size_t i = 0; i < plan->legacy_columns.count; i++) {
         const Column *legacy = &plan->legacy_columns.items[i];
-        const Column *microbatch = compare_partner(legacy, plan->legacy_columns, plan->microbatch_columns);
+        const Column *microbatch = renames_partner(plan, SIDE_LEGACY, legacy);
         if (microbatch && !compare_ignores(plan, legacy, plan->legacy_columns)) {
             SharedColumn column = {*legacy, *microbatch, common_type(legacy, microbatch),
-                                   types_differ(legacy, microbatch), 0};
+                                   .retyped = types_differ(legacy, microbatch)};
             column.common.name = legacy->name;
             LIST_PUSH(arena, &plan->shared, column);
         }
@@ -140,13 +152,7 @@ static bool plan_tolerance(Arena *arena, ComparePlan *plan, const Tolerance *tol
         return true;
     }
     SharedColumn *column = &plan->shared.items[index];
-    if (text_equal(column->legacy.name, plan->legacy_time.name) ||
-        !(kind_is_number(column->common.kind) || column->common.kind == KIND_UNTYPED)) {
-        error_set(err, ERROR_INPUT, "--tolerance %s: only a column of numbers can have one", tolerance->column);
-        return error_hint(err, "To leave the column out, use --ignore-column.");
-    }
-    column->tolerance = tolerance->amount;
-    return true;
+    return tolerance_set(column, tolerance, text_equal(column->legacy.name, plan->legacy_time.name), err);
 }
 
 static bool plan_condition(Arena *arena, Db *db, const ComparePlan *plan, Error *err)
@@ -172,10 +178,13 @@ static bool plan_time(Arena *arena, ComparePlan *plan, Error *err)
         error_set(err, ERROR_INPUT, "the event time is not known");
         return error_hint(err, "Name its column with --event-time.");
     }
-    return argument_time_column(arena, plan->legacy_columns, "event time", name, "the legacy table", &plan->legacy_time,
-                                err) &&
-           argument_time_column(arena, plan->microbatch_columns, "event time", name, "the microbatch table",
-                                &plan->microbatch_time, err);
+    Column found[2];
+    if (!renames_require_time(arena, plan, "event time", name, found, err)) {
+        return false;
+    }
+    plan->legacy_time = found[0];
+    plan->microbatch_time = found[1];
+    return true;
 }
 
 bool compare_plan(Arena *arena, Db *db, const char *legacy, const char *microbatch, const CompareOptions *options,
@@ -183,7 +192,7 @@ bool compare_plan(Arena *arena, Db *db, const char *legacy, const char *microbat
 {
     *out = (ComparePlan){.options = *options, .legacy = legacy, .microbatch = microbatch};
     if (!db_columns(db, arena, legacy, &out->legacy_columns, err) ||
-        !db_columns(db, arena, microbatch, &out->microbatch_columns, err) ||
+        !db_columns(db, arena, microbatch, &out->microbatch_columns, err) || !renames_plan(arena, out, err) ||
         (!options->timeless && !plan_time(arena, out, err)) || !plan_columns(arena, out, err) ||
         !plan_key(arena, out, err)) {
         return false;

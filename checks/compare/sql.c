@@ -1,6 +1,8 @@
 #include "checks/compare/sql.h"
 
 #include "adapters/hash.h"
+#include "checks/compare/renames.h"
+#include "checks/compare/tolerance.h"
 
 #include <inttypes.h>
 
@@ -84,7 +86,8 @@ bool compare_day_number(const DayCount *day, int64_t *out)
 bool compare_keeps_to_days(const ComparePlan *plan)
 {
     size_t time = plan->options.timeless ? plan->shared.count : compare_shared_index(plan, plan->legacy_time.name);
-    return time < plan->shared.count && !plan->shared.items[time].retyped;
+    return time < plan->shared.count && !plan->shared.items[time].retyped &&
+           !tolerance_applies(&plan->shared.items[time]);
 }
 
 const DayNumbers *compare_known_days(Arena *arena, const ComparePlan *plan, const Comparison *known)
@@ -154,14 +157,20 @@ static const char *day_condition(Sql sql, const Column *time, const DayNumbers *
 const char *compare_from(Sql sql, const ComparePlan *plan, Side side, const DayNumbers *days)
 {
     bool is_legacy = side != SIDE_MICROBATCH;
+    const char *table = is_legacy ? plan->legacy : plan->microbatch;
+    /* It may end in a comment. */
+    const char *where = plan->options.where ? arena_printf(sql.arena, "%s\n  ", plan->options.where) : NULL;
+    if (where && plan->renames.count) {
+        table = renames_filter(sql, plan, side, where);
+        where = NULL;
+    }
     const char *conditions[] = {
-        plan->options.where ? arena_printf(sql.arena, "%s\n  ", plan->options.where)
-                            : NULL, /* it may end in a comment */
+        where,
         days ? day_condition(sql, compare_time(plan, side), days) : NULL,
         sql_every_partition(sql, is_legacy ? plan->legacy_columns : plan->microbatch_columns),
     };
     Text from = {.arena = sql.arena};
-    text_addf(&from, "from %s as bp_table", is_legacy ? plan->legacy : plan->microbatch);
+    text_addf(&from, "from %s as bp_table", table);
     const char *word = "where";
     for (size_t i = 0; i < COUNT_OF(conditions); i++) {
         if (conditions[i]) {
@@ -245,24 +254,6 @@ static const char *side_rows(Sql sql, const ComparePlan *plan, Side side, const 
     return text_string(&query);
 }
 
-/* Whether the two rows in `window` agree on a column, within its tolerance. */
-static const char *within_tolerance(Sql sql, const SharedColumn *column, size_t index, const char *window)
-{
-    Arena *arena = sql.arena;
-    ColumnKind kind = column->common.kind;
-    const char *name = arena_printf(arena, "c%zu", index);
-    const char *value = kind == KIND_INTEGER ? sql_to_integer(sql, name) : name;
-    const char *low = arena_printf(arena, "min(%s) over (%s)", value, window);
-    const char *high = arena_printf(arena, "max(%s) over (%s)", value, window);
-    double amount = column->tolerance * (kind == KIND_FLOAT || kind == KIND_UNTYPED ? FLOAT_SLACK : 1);
-    const char *close = arena_printf(arena, "%s - %s <= %.15g", high, low, amount);
-    if (kind == KIND_UNTYPED) { /* Text sorts after numbers, and would count as 0 in a subtraction. */
-        close = arena_printf(arena, "typeof(%s) in ('integer', 'real') and %s", high, close);
-    }
-    return arena_printf(arena, "(count(%s) over (%s) = 0 or count(%s) over (%s) = 2 and (%s = %s or %s))", name, window,
-                        name, window, low, high, close);
-}
-
 /* Rows that agree on all other columns are paired across the sides in the order of their values, and the pairs
  * within every tolerance are left out. */
 static const char *without_tolerated(Sql sql, const ComparePlan *plan, const char *rows)
@@ -271,8 +262,8 @@ static const char *without_tolerated(Sql sql, const ComparePlan *plan, const cha
     Text exact = {.arena = arena};
     Strings loose = {0};
     for (size_t i = 0; i < plan->shared.count; i++) {
-        if (plan->shared.items[i].tolerance > 0) {
-            strings_addf(arena, &loose, "c%zu", i);
+        if (tolerance_applies(&plan->shared.items[i])) {
+            LIST_PUSH(arena, &loose, tolerance_order(sql, &plan->shared.items[i], arena_printf(arena, "c%zu", i)));
         } else {
             text_addf(&exact, "%s, ", compare_partition_term(sql, plan, i));
         }
@@ -284,8 +275,9 @@ static const char *without_tolerated(Sql sql, const ComparePlan *plan, const cha
     Text agree = {.arena = arena};
     text_addf(&agree, "count(*) over (%s) = 2", pair);
     for (size_t i = 0; i < plan->shared.count; i++) {
-        if (plan->shared.items[i].tolerance > 0) {
-            text_addf(&agree, "\n    and %s", within_tolerance(sql, &plan->shared.items[i], i, pair));
+        if (tolerance_applies(&plan->shared.items[i])) {
+            text_addf(&agree, "\n    and %s",
+                      tolerance_holds(sql, &plan->shared.items[i], arena_printf(arena, "c%zu", i), pair));
         }
     }
     return arena_printf(arena,

@@ -15,6 +15,7 @@ typedef LIST(int64_t) DayNumbers;
 
 /* The column of `others` that has the name of one of `own`, or NULL. Letter case counts only where it must. */
 const Column *compare_partner(const Column *column, Columns own, Columns others);
+/* `own` are the columns of one of the plan's tables. */
 bool compare_ignores(const ComparePlan *plan, const Column *column, Columns own);
 /* plan->shared.count where no shared column has that name. */
 size_t compare_shared_index(const ComparePlan *plan, const char *name);
@@ -35,7 +36,8 @@ bool compare_tables_changed(Error *err);
 
 /* False for a day that is infinite, or outside the years 1 to 9999. */
 bool compare_day_number(const DayCount *day, int64_t *out);
-/* Whether equal rows stand on one day, which they need not where the event time is ignored or retyped. */
+/* Whether equal rows stand on one day, which they need not where the event time is ignored, is retyped or has a
+ * tolerance. */
 bool compare_keeps_to_days(const ComparePlan *plan);
 /* The days to read to find the differences of `known` again; NULL for all. */
 const DayNumbers *compare_known_days(Arena *arena, const ComparePlan *plan, const Comparison *known);

@@ -239,27 +239,64 @@ Instant period_shift(Period period, Instant instant, int64_t count)
     return period_start(period, period_number(period, instant) + count);
 }
 
-bool duration_parse(const char *text, int64_t *out, Error *err)
+/* 0 for what is no unit. */
+static int64_t unit_length(const char *text)
 {
     Arena scratch = {0};
-    const char *at = text + strspn(text, " ");
-    int count = 0;
-    bool counted = take_digits(&at, 1, 6, &count);
-    const char *unit = text_trim(&scratch, at);
-    *out = 0;
-    for (size_t i = 0; counted && i < COUNT_OF(UNITS); i++) {
+    const char *unit = text_trim(&scratch, text);
+    int64_t length = 0;
+    for (size_t i = 0; i < COUNT_OF(UNITS); i++) {
         const char *names = arena_printf(&scratch, "%s,%ss,%s", UNITS[i].name, UNITS[i].name, UNITS[i].abbreviations);
         /* A capital M could as well mean months. */
         if (!text_equal(unit, "M") && strings_contain_folded(strings_split(&scratch, names, ','), unit)) {
-            *out = count * UNITS[i].length;
+            length = UNITS[i].length;
         }
     }
     arena_release(&scratch);
+    return length;
+}
+
+bool duration_parse(const char *text, int64_t *out, Error *err)
+{
+    const char *at = text + strspn(text, " ");
+    int count = 0;
+    *out = take_digits(&at, 1, 6, &count) ? count * unit_length(at) : 0;
     if (*out <= 0) {
         error_set(err, ERROR_INPUT, "'%s' is not a duration", text);
         return error_hint(err, "Write a whole number and a unit, as in 30s, 90m, 6h, 14d or 2w.");
     }
     return true;
+}
+
+bool duration_parse_fine(const char *text, int64_t *out)
+{
+    int count = 0;
+    int millionths = 0;
+    if (!take_digits(&text, 1, 7, &count)) {
+        return false;
+    }
+    if (*text == '.') {
+        const char *fraction = ++text;
+        if (!take_digits(&text, 1, 6, &millionths)) {
+            return false;
+        }
+        for (ptrdiff_t digits = text - fraction; digits < 6; digits++) {
+            millionths *= 10;
+        }
+    }
+    int64_t length = text_equal_folded(text + strspn(text, " "), "ms") ? SECOND / 1000 : unit_length(text);
+    *out = count * length + millionths * length / 1000000;
+    return length > 0;
+}
+
+const char *duration_text_exact(Arena *arena, int64_t duration)
+{
+    for (size_t i = 1; duration && i < COUNT_OF(UNITS); i++) {
+        if (duration % UNITS[i].length == 0) {
+            return text_count(arena, duration / UNITS[i].length, UNITS[i].name);
+        }
+    }
+    return arena_printf(arena, "%.15g seconds", (double)duration / SECOND);
 }
 
 const char *duration_text(Arena *arena, int64_t duration)

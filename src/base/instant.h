@@ -74,6 +74,10 @@ Instant period_shift(Period period, Instant instant, int64_t count);
 
 /* A positive whole number and a unit: 90m, 6h, 14d, 2w, or spelled out as in "3 days". */
 MUST_CHECK bool duration_parse(const char *text, int64_t *out, Error *err);
+/* The same for a span that may be 0, have a fraction or be in ms: 1.5s, 250ms. It is cut to microseconds. */
+MUST_CHECK bool duration_parse_fine(const char *text, int64_t *out);
+/* "90 minutes", "0.25 seconds": all of it, in one unit. */
+NEVER_NULL const char *duration_text_exact(Arena *arena, int64_t duration);
 /* "3 days", "1 day 6 hours", "45 minutes": the two largest units. */
 NEVER_NULL const char *duration_text(Arena *arena, int64_t duration);
 

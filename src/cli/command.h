@@ -26,9 +26,10 @@ typedef struct Command {
     const char *operands; /* "LEGACY MICROBATCH" */
     size_t fewest_operands;
     size_t most_operands;
-    const char *summary;     /* one line */
-    const char *description; /* a paragraph */
-    const char *examples;    /* one command a line */
+    bool state_replaces_operands; /* with --state or --select, the command judges its operands itself */
+    const char *summary;          /* one line */
+    const char *description;      /* a paragraph */
+    const char *examples;         /* one command a line */
     unsigned groups;
     const CommandOption *options; /* ended by a NULL help; or NULL */
     /* The command prints its own result through cli/output.h, and exits 0 or 2. Otherwise the report is printed and

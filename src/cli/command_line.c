@@ -151,10 +151,13 @@ static bool take_flag(Splitter *splitter, const char *word, Arguments *typed, Er
     return true;
 }
 
-static bool check_operands(const Splitter *splitter, Strings operands, Error *err)
+static bool check_operands(const Splitter *splitter, const Arguments *typed, Error *err)
 {
     const Command *command = splitter->command;
-    if (operands.count < command->fewest_operands) {
+    Strings operands = typed->operands;
+    bool replaced =
+        command->state_replaces_operands && (option_given(typed, OPTION_STATE) || option_given(typed, OPTION_SELECT));
+    if (operands.count < command->fewest_operands && !replaced) {
         error_set(err, ERROR_INPUT, "%s needs %s", command->name, command->operands);
         return point_to_help(splitter, err);
     }
@@ -180,7 +183,7 @@ bool command_line_split(Arena *arena, const Command *command, Strings words, Arg
             return false;
         }
     }
-    return check_operands(&splitter, typed->operands, err);
+    return check_operands(&splitter, typed, err);
 }
 
 bool command_line_check(Arena *arena, const Arguments *typed, Arguments *out, Error *err)

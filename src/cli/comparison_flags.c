@@ -13,15 +13,48 @@ static Strings column_names(Arena *arena, Strings values)
     return strings_split(arena, strings_join(arena, values, ","), ',');
 }
 
+static bool read_amount(Arena *arena, const char *text, Tolerance *out)
+{
+    out->of_times = duration_parse_fine(text, &out->duration);
+    out->relative = text_ends_with(text, "%");
+    if (out->of_times) {
+        return true;
+    }
+    if (!text_to_real(text_trim(arena, arena_strndup(arena, text, strlen(text) - out->relative)), &out->amount)) {
+        return false;
+    }
+    out->amount /= out->relative ? 100 : 1;
+    return isfinite(out->amount) && out->amount >= 0;
+}
+
 static bool read_tolerance(Arena *arena, const char *text, Tolerance *out, Error *err)
 {
     const char *equals = strrchr(text, '=');
-    if (!equals || equals == text || !text_to_real(text_trim(arena, equals + 1), &out->amount) ||
-        !isfinite(out->amount) || out->amount < 0) {
+    if (!equals || equals == text || !read_amount(arena, text_trim(arena, equals + 1), out)) {
         error_set(err, ERROR_INPUT, "--tolerance %s is not a column and an amount of 0 or more", text);
-        return error_hint(err, "Write it as in --tolerance amount=0.01.");
+        return error_hint(
+            err, "Write it as in amount=0.01, amount=0.1%% or updated_at=2s. A duration is in ms, s, m, h or d.");
     }
     out->column = text_trim(arena, arena_strndup(arena, text, (size_t)(equals - text)));
+    if (out->relative && out->amount >= 1) {
+        error_set(err, ERROR_INPUT, "--tolerance %s would let any two values of one sign through", text);
+        return error_hint(err, "Give a share below 100%%, or leave the column out with --ignore-column.");
+    }
+    return true;
+}
+
+static bool read_rename(Arena *arena, const char *text, Rename *out, Error *err)
+{
+    Strings names = strings_split(arena, text, '=');
+    if (names.count != 2 || strchr(text, '=') != strrchr(text, '=')) {
+        error_set(err, ERROR_INPUT, "--rename %s is not two names of a column", text);
+        return error_hint(err, "Write it as in --rename amount=amount_usd, once for each column.");
+    }
+    *out = (Rename){names.items[0], names.items[1]};
+    if (text_equal(out->legacy, out->microbatch)) {
+        error_set(err, ERROR_INPUT, "--rename %s gives the same name twice", text);
+        return error_hint(err, "Columns of one name are compared without it.");
+    }
     return true;
 }
 
@@ -42,6 +75,14 @@ bool comparison_flags_read(Arena *arena, const Arguments *arguments, CompareOpti
             return false;
         }
         LIST_PUSH(arena, &out->tolerances, tolerance);
+    }
+    Strings renames = arguments->values[OPTION_RENAME];
+    for (size_t i = 0; i < renames.count; i++) {
+        Rename rename = {0};
+        if (!read_rename(arena, renames.items[i], &rename, err)) {
+            return false;
+        }
+        LIST_PUSH(arena, &out->renames, rename);
     }
     return true;
 }

@@ -68,7 +68,7 @@ TestEachEngine(compare, tolerates_only_what_it_is_told_to)
                         "insert into microbatch values (1, '2025-03-01', 1.01, 'a'), (2, '2025-03-01', 2.02, 'b'),"
                         "(3, '2025-03-01', 0, 'c'), (4, '2025-03-01', 4.01, 'd')");
     CompareOptions options = {.key = names("id")};
-    LIST_PUSH(test_arena(), &options.tolerances, (Tolerance){"amount", 0.01});
+    LIST_PUSH(test_arena(), &options.tolerances, (Tolerance){"amount", .amount = 0.01});
     ModelReport model = compared(db, options);
     expect_text(days_of(&model), "2025-03-01 5/4 +3/2");
     expect_text(model.scope.items[0].kind, "tolerance");
@@ -181,7 +181,7 @@ Test(compare, is_stricter_than_a_loose_equality)
             "insert into microbatch values ('2025-03-01', 'A', 1), ('2025-03-02', 'a', '1'), ('2025-03-03', 'a', 'y')");
     CompareOptions options = {0};
     cr_expect_eq(compared(db, options).comparison->only_in_legacy, 3);
-    LIST_PUSH(test_arena(), &options.tolerances, (Tolerance){"n", 5});
+    LIST_PUSH(test_arena(), &options.tolerances, (Tolerance){"n", .amount = 5});
     cr_expect_eq(compared(db, options).comparison->only_in_legacy, 3);
 }
 
@@ -290,6 +290,16 @@ Test(compare, refuses_bad_input_and_says_why)
         {"microbatch", "--tolerance", "amount", "not a column and an amount"},
         {"microbatch", "--tolerance", "amount=-1", "not a column and an amount"},
         {"microbatch", "--tolerance", "t=1", "only a column of numbers"},
+        {"microbatch", "--tolerance", "t=1%", "give a duration"},
+        {"microbatch", "--tolerance", "amount=100%", "below 100%"},
+        {"microbatch", "--tolerance", "amount=-1%", "not a column and an amount"},
+        {"microbatch", "--tolerance", "amount=nan%", "not a column and an amount"},
+        {"microbatch", "--tolerance", "t=2M", "not a column and an amount"},
+        {"microbatch", "--tolerance", "t=-2s", "not a column and an amount"},
+        {"microbatch", "--period", "week", "Give hour, day or month"},
+        {"microbatch", "--max-diff", "few", "neither a count of rows"},
+        {"microbatch", "--select", "orders", "and not both"},
+        {"microbatch", "--state", ".", "and not both"},
         {"microbatch", "--where", "1 = 1) or (1 = 1", "not one whole condition"},
         {"microbatch", "--where", "nonsense > 1", "--where on the legacy table"},
         {"microbatch", "--where", "id = 99", "nothing was compared"},
@@ -303,7 +313,6 @@ Test(compare, refuses_bad_input_and_says_why)
         cr_expect_eq(outcome.status, 2, "%s", CASES[i].message);
         expect_holds(outcome.err, CASES[i].message);
     }
-    expect_holds(batchproof("compare", "legacy", "microbatch", "--db", url).err, "--event-time");
 }
 
 Test(compare, takes_its_defaults_from_the_models)

@@ -1,5 +1,6 @@
 /* Columns such as now(), invocation_id and random(), which no two runs agree on. */
 #include "checks/compare/sql.h"
+#include "checks/compare/tolerance.h"
 #include "checks/diagnose/causes/list.h"
 #include "checks/diagnose/origin.h"
 
@@ -46,7 +47,7 @@ static void add_volatile_of(Lab *lab, const ComparePlan *plan, const Variant *va
     }
     for (size_t i = 0; same_rows && i < plan->shared.count; i++) {
         const SharedColumn *column = &plan->shared.items[i];
-        if (column->tolerance <= 0 && !strings_contain(*names, column->legacy.name) &&
+        if (!tolerance_applies(column) && !strings_contain(*names, column->legacy.name) &&
             has_new_values(lab, compare_value(lab->sql, column, shape).sql, again, first) &&
             !follows_row_order(lab, variant, column->legacy.name)) {
             LIST_PUSH(lab->arena, names, column->legacy.name);

@@ -1,5 +1,7 @@
 #include "checks/diagnose/signs/inquiry.h"
 
+#include "checks/compare/renames.h"
+
 enum {
     CALENDAR_LIMIT = 600, /* months or years that a CASE spells out; those beyond join the first and the last */
     CALENDAR_MARGIN = 24
@@ -66,9 +68,9 @@ const Inquiry *inquiry_open(Diagnosis *diagnosis, const TableSearch *search)
             LIST_PUSH(lab->arena, &inquiry->days, day);
         }
     }
-    const Columns sides[] = {plan->legacy_columns, plan->microbatch_columns};
+    const Side sides[] = {SIDE_LEGACY, SIDE_MICROBATCH};
     for (size_t i = 0; search->loaded_at && i < COUNT_OF(sides); i++) {
-        const Column *column = columns_find(sides[i], search->loaded_at);
+        const Column *column = renames_find(plan, sides[i], search->loaded_at);
         inquiry->loaded[i] = sql_epoch(lab->sql, sql_name(lab->sql, column->name), column->kind);
     }
     inquiry->held = search->period == PERIOD_HOUR ? held_hours(inquiry) : held_periods(inquiry);

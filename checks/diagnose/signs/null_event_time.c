@@ -18,8 +18,8 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
 void sign_null_event_time(Diagnosis *diagnosis)
 {
     const Inquiry *inquiry = diagnosis->inquiry;
-    const DayCount *first = &inquiry->comparison->days.items[0];
-    if (first->day || !first->only_in_legacy == !first->only_in_microbatch) {
+    const DayCount *first = inquiry->comparison->days.items;
+    if (inquiry->plan->options.timeless || first->day || !first->only_in_legacy == !first->only_in_microbatch) {
         return;
     }
     Finding *finding =
