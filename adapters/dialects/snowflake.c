@@ -55,7 +55,6 @@ static const struct Spelling SPELLING = {
 
     .value.to_integer = "cast($1 as bigint)",
     .value.to_float = "cast($1 as double)",
-    .value.wide[KIND_INTEGER] = "cast($1 as number(38, 0))",
     .value.floor_divide = "cast(($1 - ($1 % $2 + $2) % $2) / $2 as bigint)",
     .value.same = "(($1) is not distinct from ($2))",
     .value.text[KIND_TEXT] = "cast($1 as varchar)",

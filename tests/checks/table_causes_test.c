@@ -15,6 +15,7 @@ typedef struct {
     const char *loaded_at;
     bool hourly;
     bool monthly;
+    bool timeless;
 } Flags;
 
 static ModelReport last;
@@ -56,6 +57,8 @@ static const char *causes(Db *db, Flags flags)
     ComparePlan plan;
     CompareOptions options = {.event_time = flags.event_time ? flags.event_time : "t",
                               .key = strings_split(test_arena(), flags.key ? flags.key : "", ',')};
+    options.timeless = flags.timeless;
+    options.event_time = flags.timeless ? NULL : options.event_time;
     TableSearch diagnosis = {.model = "events",
                              .period = flags.hourly    ? PERIOD_HOUR
                                        : flags.monthly ? PERIOD_MONTH
@@ -272,4 +275,20 @@ Test(table_causes, are_not_sought_with_no_diagnose)
                                  test_engine_url(ENGINE_SQLITE));
     cr_expect_eq(outcome.status, 1);
     expect_holds(outcome.out, "No cause was sought for 24 rows");
+}
+
+TestEachEngine(table_causes, names_no_cause_of_time_without_an_event_time)
+{
+    Db *db = twins(engine,
+                   "delete from microbatch where id < 48; insert into microbatch select * from legacy where id = 99");
+    expect_text(causes(db, (Flags){.timeless = true, .key = "id"}),
+                "deduplication microbatch 1, unexplained unknown 48");
+    expect_text(causes(db, (Flags){.timeless = true, .hourly = true}),
+                "deduplication microbatch 1, unexplained unknown 48");
+}
+
+TestEachEngine(table_causes, sees_a_local_day_without_an_event_time)
+{
+    Db *db = shop(engine, "Asia/Tokyo", "id, t, local_day as day", "id, t, utc_day as day");
+    expect_text(causes(db, (Flags){.timeless = true}), "utc_boundary legacy 360");
 }

@@ -62,6 +62,52 @@ def check_compare(suite):
         yield from differences(suite, [original, single], 1, 1)
 
 
+# A type, a tolerance, a value, the farthest that agrees with it, and one just beyond.
+TOLERANCES = [
+    ("bigint", "0.1%", "9000000000000000000", "8991000000000000000", "8990999999999999999"),
+    ("bigint", "0.0000001%", "-9000000000000000000", "-8999999991000000000", "-8999999990999999999"),
+    ("bigint", "2", "9223372036854775807", "9223372036854775805", "9223372036854775804"),
+    ("decimal", "0.7%", "-1000.00", "-993.00", "-992.99"),
+    ("double", "0.1%", "1000", "999", "998.99"),
+    ("double", "0.5", "-0.25", "0.25", "0.26"),
+    ("date", "1d", "2025-03-01", "2025-03-02", "2025-03-03"),
+    ("wall", "250ms", "1969-12-31 23:59:59.9", "1970-01-01 00:00:00.15", "1970-01-01 00:00:00.150001"),
+    ("zoned", "2s", "2025-03-01 23:59:59+00:00", "2025-03-02 09:00:01+09:00", "2025-03-02 00:00:01.000001+00:00"),
+]
+
+
+def expect_rows(suite, arguments, rows):
+    model = suite.report("compare", *arguments)
+    found = (model["verdict"], model.get("only_in_legacy"), model.get("only_in_microbatch"))
+    if found != ("different" if rows else "identical", rows, rows):
+        yield f"{' '.join(arguments)}: {found}, not {rows} on each side {model.get('error', '')}"
+
+
+def check_tolerances(suite):
+    for number, (kind, tolerance, value, near, far) in enumerate(TOLERANCES):
+        tables = [
+            create(
+                suite,
+                f"{side}_{number}",
+                [f"select {key} as id, {cast(suite.engine, each, kind)} as v" for key, each in enumerate(values)],
+            )
+            for side, values in (("usual", [value] * 3), ("moved", [near, far, None]))
+        ]
+        flags = [*tables, "--tolerance", f"v={tolerance}", "--key", "id"]
+        flags += ["--event-time", "v"] if kind == "zoned" else []
+        yield from expect_rows(suite, flags, 2)
+        yield from expect_rows(suite, [*flags, "--where", "id = 0"], 0)
+
+
+def check_renames(suite):
+    day = cast(suite.engine, "2025-03-01", "date")
+    old = create(suite, "old_names", [f"select {day} as due, {key} as x, {key}0 as y" for key in (1, 2)])
+    new = create(suite, "new_names", [f"select {day} as due_on, {x} as x, {y} as y" for x, y in ((10, 1), (21, 2))])
+    flags = [old, new, "--rename", "due=due_on", "--rename", "x=y", "--rename", "y=x", "--event-time", "due_on"]
+    yield from expect_rows(suite, [*flags, "--where", "x = 1 and due = due_on"], 0)
+    yield from expect_rows(suite, [*flags, "--where", "x = 2", "--key", "x"], 1)
+
+
 def check_volume(suite):
     days = [day for day in range(1, 29) if day != 24]
     times = " union all ".join(
@@ -77,4 +123,6 @@ def check_volume(suite):
 
 def checks(suite):
     yield "compare", check_compare(suite)
+    yield "compare: tolerances", check_tolerances(suite)
+    yield "compare: renames", check_renames(suite)
     yield "volume", check_volume(suite)
