@@ -251,6 +251,22 @@ static void add_scope(Arena *arena, const ComparePlan *plan, ModelReport *model)
     }
 }
 
+/* Else a pass would list days that differ, and not say why. */
+static void note_moved_rows(Arena *arena, const ComparePlan *plan, const Comparison *found, ModelReport *model)
+{
+    size_t time = compare_shared_index(plan, plan->legacy_time.name);
+    for (size_t i = 0; time < plan->shared.count && plan->shared.items[time].time_tolerance && i < found->days.count;
+         i++) {
+        const DayCount *day = &found->days.items[i];
+        if (day->legacy - day->only_in_legacy != day->microbatch - day->only_in_microbatch) {
+            strings_addf(arena, &model->notes,
+                         "Some rows agree across midnight, within the tolerance of %s, so the days' counts differ.",
+                         plan->legacy_time.name);
+            return;
+        }
+    }
+}
+
 bool compare_run(Arena *arena, Db *db, const ComparePlan *plan, ModelReport *model, Error *err)
 {
     Comparison *out = ARENA_NEW(arena, Comparison);
@@ -276,6 +292,7 @@ bool compare_run(Arena *arena, Db *db, const ComparePlan *plan, ModelReport *mod
         out->sql.items[i].sql = secret_scrub(arena, sql_for_pasting(db_sql(db, arena), out->sql.items[i].sql));
     }
     out->days.count = plan->options.timeless ? 0 : out->days.count;
+    note_moved_rows(arena, plan, out, model);
     bool same = !out->schemas_differ && !out->only_in_legacy && !out->only_in_microbatch;
     model->comparison = out;
     model->verdict = same ? VERDICT_IDENTICAL : VERDICT_DIFFERENT;

@@ -1,6 +1,6 @@
 /* compare on two tables, as it is typed. */
 #include "tests/support/engines.h"
-#include "tests/support/pull_request.h"
+#include "tests/support/migration.h"
 
 static const char *url;
 static Outcome outcome;
@@ -62,6 +62,8 @@ Test(compare_flags, reads_shares_and_durations)
                      CASES[i].status, "%s %s", CASES[i].amount, CASES[i].time);
         expect_holds(reported("scope.0.text"), CASES[i].scope);
     }
+    cr_expect_eq(compare("--event-time", "t", "--tolerance", "t=2s", "--ignore-column", "n"), 0);
+    expect_holds(reported("notes.0"), "across midnight");
     cr_expect_eq(compare("--tolerance", "n=0.1%"), 1);
     expect_text(reported("scope.0.text"), "n may differ by up to 0.1% of the larger value");
     cr_expect_eq(compare("--tolerance", "n=2s"), 2);
@@ -200,4 +202,19 @@ Test(compare_flags, knows_one_table_under_two_names_on_duckdb)
     test_run(db, "create table a as select 1 as id");
     arena_release(&connection);
     expect_holds(batchproof("compare", "a", "MAIN.A", "--db", url).err, "nothing to compare");
+}
+
+Test(compare_flags, a_replay_takes_shares_and_durations_from_flags_and_settings)
+{
+    Migration migration = {
+        .microbatch = KEYED
+        "{{ config(lookback=5, meta={'batchproof': {'tolerances': {'amount': '0.1%'}}}) }}"
+        "select id, user_id, amount * 1.0005 as amount, occurred_at + interval '1.5s' as occurred_at from " EVENTS,
+        .change = "alter table raw.events alter amount type numeric",
+        .flags = "--tolerance occurred_at=1500ms"};
+    Replayed replayed = migration_replay(migration);
+    cr_expect_eq(replayed.outcome.status, 0, "%s", replayed.outcome.err);
+    expect_holds(json_text_at(replayed.model, "scope"), "amount may differ by up to 0.1% of the larger value");
+    migration.flags = "--tolerance occurred_at=1499ms";
+    cr_expect_eq(migration_replay(migration).outcome.status, 1);
 }
