@@ -15,6 +15,8 @@ const char *report_terminal(Arena *arena, const Report *report, TerminalStyle st
 const char *report_terminal_errors(Arena *arena, const Report *report, TerminalStyle style);
 /* One model's part of it, in detail and without colour. */
 const char *report_terminal_model(Arena *arena, const ModelReport *model, Severity fail_on);
+/* Likewise its repair plan; empty where that has nothing to say. */
+const char *report_terminal_repair(Arena *arena, const RepairPlan *plan);
 
 /* As docs/report.schema.json describes it. */
 const char *report_json(Arena *arena, const Report *report);
@@ -22,6 +24,8 @@ const char *report_html(Arena *arena, const Report *report);
 /* Short enough for a comment on GitHub: what does not fit is counted and left out. */
 const char *report_markdown(Arena *arena, const Report *report);
 const char *report_junit(Arena *arena, const Report *report);
+/* Its repair plan, for sh. Where none could be made, the script fails. */
+const char *report_script(Arena *arena, const Report *report);
 
 /* Workflow commands for GitHub Actions. `checkout` is the repository's root, or NULL. */
 const char *report_annotations(Arena *arena, const Report *report, const char *checkout);

@@ -175,6 +175,16 @@ static json_t *sample_side(Arena *arena, Strings columns, const char **values)
     return row;
 }
 
+static void put_sql(Arena *arena, json_t *object, const Comparison *comparison)
+{
+    json_t *queries = put_array(object, "sql");
+    for (size_t i = 0; i < comparison->sql.count; i++) {
+        json_t *entry = append_object(queries);
+        put(entry, "title", text(arena, comparison->sql.items[i].title));
+        put(entry, "sql", text(arena, comparison->sql.items[i].sql));
+    }
+}
+
 static void put_comparison(Arena *arena, json_t *object, const Comparison *comparison)
 {
     put_totals(object, comparison);
@@ -208,12 +218,7 @@ static void put_comparison(Arena *arena, json_t *object, const Comparison *compa
         put(entry, "microbatch", sample_side(arena, comparison->sample_columns, sample->microbatch));
         put_count(entry, "copies", sample->copies);
     }
-    json_t *queries = put_array(object, "sql");
-    for (size_t i = 0; i < comparison->sql.count; i++) {
-        json_t *entry = append_object(queries);
-        put(entry, "title", text(arena, comparison->sql.items[i].title));
-        put(entry, "sql", text(arena, comparison->sql.items[i].sql));
-    }
+    put_sql(arena, object, comparison);
 }
 
 static void put_parent_tables(Arena *arena, json_t *array, const ReplayRecord *replay)
@@ -377,6 +382,68 @@ static void put_volume(Arena *arena, json_t *object, const VolumeRecord *volume)
     }
 }
 
+static void put_differences(json_t *object, RowTally tally)
+{
+    put_count(object, "missing", tally.missing);
+    put_count(object, "extra", tally.extra);
+    put_count(object, "changed", tally.changed);
+}
+
+static void put_verified(Arena *arena, json_t *object, const VerifyRecord *verified)
+{
+    const Comparison *details = &verified->details;
+    Window window = verified->window;
+    put(object, "table", text(arena, verified->table));
+    put(object, "event_time", text(arena, verified->event_time));
+    put(object, "from", word(window.start > INT64_MIN ? instant_iso(arena, window.start) : NULL));
+    put(object, "until", word(window.end < INT64_MAX ? instant_iso(arena, window.end) : NULL));
+    put(object, "key", texts(arena, details->key));
+    json_t *rows = put_object(object, "rows");
+    put_count(rows, "table", verified->total.rows);
+    put_count(rows, "expected", verified->total.expected);
+    put_differences(object, verified->total);
+    put_count(object, "pending_rows", verified->pending_rows);
+    json_t *days = put_array(object, "days");
+    for (size_t i = 0; i < verified->days.count; i++) {
+        const VerifiedDay *day = &verified->days.items[i];
+        json_t *entry = append_object(days);
+        put(entry, "day", word(day->day));
+        put_count(entry, "rows", day->tally.rows);
+        put_count(entry, "expected", day->tally.expected);
+        put_differences(entry, day->tally);
+        put(entry, "pending", json_boolean(day->pending));
+        put(entry, "causes", texts(arena, day->causes));
+    }
+    json_t *samples = put_array(object, "samples");
+    for (size_t i = 0; i < details->samples.count; i++) {
+        const SampleRow *sample = &details->samples.items[i];
+        json_t *entry = append_object(samples);
+        put(entry, "table", sample_side(arena, details->sample_columns, sample->legacy));
+        put(entry, "rebuild", sample_side(arena, details->sample_columns, sample->microbatch));
+        put_count(entry, "copies", sample->copies);
+    }
+    put_sql(arena, object, details);
+}
+
+static void put_repair(Arena *arena, json_t *root, const RepairPlan *plan)
+{
+    json_t *steps = put_array(root, "repair");
+    for (size_t i = 0; i < plan->steps.count; i++) {
+        const RepairStep *step = &plan->steps.items[i];
+        json_t *entry = append_object(steps);
+        put(entry, "command", text(arena, step->command));
+        put(entry, "why", text(arena, step->why));
+        put(entry, "models", texts(arena, step->models));
+        put_count(entry, "batches", step->batches);
+    }
+    json_t *left = put_array(root, "not_repaired");
+    for (size_t i = 0; i < plan->left.count; i++) {
+        json_t *entry = append_object(left);
+        put(entry, "model", text(arena, plan->left.items[i].model));
+        put(entry, "why", text(arena, plan->left.items[i].why));
+    }
+}
+
 static void put_model(Arena *arena, json_t *object, const ModelReport *model, Severity fail_on)
 {
     put(object, "name", text(arena, model->name));
@@ -418,6 +485,9 @@ static void put_model(Arena *arena, json_t *object, const ModelReport *model, Se
     if (model->volume) {
         put_volume(arena, object, model->volume);
     }
+    if (model->verified) {
+        put_verified(arena, object, model->verified);
+    }
 }
 
 static int add_to_text(const char *bytes, size_t length, void *text)
@@ -445,6 +515,9 @@ const char *report_json(Arena *arena, const Report *report)
         Arena scratch = {0};
         put_model(&scratch, append_object(models), &report->models.items[i], report->fail_on);
         arena_release(&scratch);
+    }
+    if (report->repair) {
+        put_repair(arena, root, report->repair);
     }
     Text out = {.arena = arena};
     if (json_dump_callback(root, add_to_text, &out, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) != 0) {

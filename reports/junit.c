@@ -79,8 +79,8 @@ const char *report_junit(Arena *arena, const Report *report)
     }
     const char *counts =
         arena_printf(arena, "tests=\"%zu\" failures=\"%zu\" errors=\"%zu\"", suite.tests, suite.failures, suite.errors);
-    const char *remarks =
-        arena_printf(arena, "%s\n%s", strings_join(arena, report->notes, "\n"), phrase_setting(arena, report));
+    const char *remarks = arena_printf(arena, "%s\n%s\n%s", report_terminal_repair(arena, report->repair),
+                                       strings_join(arena, report->notes, "\n"), phrase_setting(arena, report));
     return arena_printf(arena,
                         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
                         "<testsuites name=\"batchproof\" %s>\n"

@@ -4,6 +4,7 @@
 #include "reports/formats.h"
 #include "reports/phrases.h"
 #include "reports/shown.h"
+#include "reports/verify.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -11,6 +12,7 @@
 enum {
     BYTE_BUDGET = 60000, /* a GitHub comment holds 65,536 characters */
     OVERVIEW_BUDGET = BYTE_BUDGET / 2,
+    REPAIR_BUDGET = BYTE_BUDGET / 4,
     MODEL_BUDGET = BYTE_BUDGET / 5,
     PROSE_LENGTH = 1000,
     NAME_LENGTH = 120,
@@ -185,6 +187,10 @@ static const char *model_section(Arena *arena, const ModelReport *model, Severit
     if (model->comparison) {
         EvidenceTable days = table_of_differing_days(arena, model->comparison, TABLE_ROWS, &total);
         add_table(&out, &days, total, "differing day");
+    } else if (model->verified) {
+        EvidenceTable days = table_of_verified_days(arena, model->verified, TABLE_ROWS, &total);
+        text_addf(&out, "%s\n\n", escape(arena, phrase_verified_extent(arena, model->verified)));
+        add_table(&out, &days, total, "differing day");
     } else if (model->volume) {
         EvidenceTable anomalies = table_of_anomalies(arena, model->volume, TABLE_ROWS, &total);
         add_table(&out, &anomalies, total, "flagged period");
@@ -216,6 +222,30 @@ static void add_overview(Text *out, Models models, Severity fail_on)
     add_remainder(out, shown, models.count, "model");
 }
 
+static void add_repair(Text *out, const RepairPlan *plan)
+{
+    Arena *arena = out->arena;
+    size_t budget = out->length + REPAIR_BUDGET;
+    size_t shown = 0;
+    text_addf(out, "### %s\n\n", phrase_repair(arena, plan));
+    for (bool fits = true; fits && shown < plan->steps.count; shown += fits) {
+        Text step = {.arena = arena};
+        text_addf(&step, "**Step %zu.** %s\n\n", shown + 1,
+                  escape(arena, phrase_repair_step(arena, &plan->steps.items[shown])));
+        add_code_block(&step, plan->steps.items[shown].command);
+        fits = add_within(out, budget, text_string(&step));
+    }
+    add_remainder(out, shown, plan->steps.count, "step");
+    for (shown = 0; shown < plan->left.count; shown++) {
+        if (!add_within(out, budget,
+                        arena_printf(arena, "%s **Not repaired:** %s\n\n", MARKS[TONE_CAUTION],
+                                     escape(arena, plan->left.items[shown].why)))) {
+            break;
+        }
+    }
+    add_remainder(out, shown, plan->left.count, "unrepaired fault");
+}
+
 const char *report_markdown(Arena *arena, const Report *report)
 {
     Text out = {.arena = arena};
@@ -229,6 +259,9 @@ const char *report_markdown(Arena *arena, const Report *report)
     add_notes(&out, report->notes);
     if (models.count > 1) {
         add_overview(&out, models, report->fail_on);
+    }
+    if (repair_is_shown(report->repair)) {
+        add_repair(&out, report->repair);
     }
     size_t left_out = 0;
     for (size_t i = 0; i < models.count; i++) {

@@ -2,6 +2,7 @@
 
 #include "base/secret.h"
 #include "reports/drills.h"
+#include "reports/verify.h"
 #include "verdict/status.h"
 
 #include <inttypes.h>
@@ -182,6 +183,14 @@ const char *phrase_headline(Arena *arena, const Report *report)
                    ? "The rewrite survives less than the old model"
                    : share_of_models(arena, behind, all, "survives less when rewritten", "survive less when rewritten");
     }
+    bool verifies = text_equal(report->command, "verify");
+    if (verifies && status == STATUS_FAIL && different) {
+        return all == 1 ? "The table differs from a rebuild"
+                        : share_of_models(arena, different, all, "differs from a rebuild", "differ from a rebuild");
+    }
+    if (verifies && status == STATUS_PASS && count_verdict(report, VERDICT_IDENTICAL) == all) {
+        return any_scope(report) ? "Right, within a narrowed scope" : "Production is right on these days";
+    }
     if (status == STATUS_FAIL && all == 1 && differs_only_in_drill(&report->models.items[0])) {
         return "The tables differ when rows come late";
     }
@@ -292,6 +301,9 @@ const char *phrase_outcome(Arena *arena, const ModelReport *model)
     }
     if (model->verdict == VERDICT_DRILLED) {
         return phrase_drills(arena, model);
+    }
+    if (model->verified) {
+        return phrase_verified_outcome(arena, model->verified);
     }
     if (model->volume) {
         return volume_outcome(arena, model->volume);

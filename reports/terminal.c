@@ -3,6 +3,7 @@
 #include "reports/formats.h"
 #include "reports/phrases.h"
 #include "reports/shown.h"
+#include "reports/verify.h"
 
 #include <string.h>
 
@@ -291,6 +292,12 @@ static void add_model(Screen *screen, const ModelReport *model, Severity fail_on
     if (model->replay && model->replay->cost) {
         add_cost(screen, model->replay->cost);
     }
+    if (model->verified && (screen->detailed || model->verdict == VERDICT_DIFFERENT)) {
+        size_t total = 0;
+        EvidenceTable days = table_of_verified_days(arena, model->verified, TABLE_ROWS, &total);
+        add_prose(screen, 2, phrase_verified_extent(arena, model->verified));
+        add_table(screen, &days, total);
+    }
     if (model->volume) {
         size_t total = 0;
         EvidenceTable anomalies = table_of_anomalies(arena, model->volume, TABLE_ROWS, &total);
@@ -320,6 +327,32 @@ static void add_model(Screen *screen, const ModelReport *model, Severity fail_on
     text_add(&screen->out, "\n");
 }
 
+/* Whole, since half a plan is of no use. */
+static void add_repair(Screen *screen, const RepairPlan *plan)
+{
+    if (!repair_is_shown(plan)) {
+        return;
+    }
+    add_line(screen, 0, BOLD, phrase_repair(screen->arena, plan));
+    for (size_t i = 0; i < plan->steps.count; i++) {
+        const char *number = arena_printf(screen->arena, "  %zu. ", i + 1);
+        text_add(&screen->out, number);
+        add_wrapped(screen, strlen(number), strlen(number), phrase_repair_step(screen->arena, &plan->steps.items[i]));
+        add_line(screen, strlen(number) + 2, NULL, plan->steps.items[i].command);
+    }
+    for (size_t i = 0; i < plan->left.count; i++) {
+        add_labelled(screen, 2, COLOURS[TONE_CAUTION], "Not repaired", plan->left.items[i].why);
+    }
+    text_add(&screen->out, "\n");
+}
+
+const char *report_terminal_repair(Arena *arena, const RepairPlan *plan)
+{
+    Screen screen = {.arena = arena, .out = {.arena = arena}};
+    add_repair(&screen, plan);
+    return text_trim(arena, text_string(&screen.out));
+}
+
 const char *report_terminal(Arena *arena, const Report *report, TerminalStyle style)
 {
     Screen screen = {arena, {.arena = arena}, style, report->models.count <= DETAILED_MODELS};
@@ -329,6 +362,7 @@ const char *report_terminal(Arena *arena, const Report *report, TerminalStyle st
     for (size_t i = 0; i < report->models.count; i++) {
         add_model(&screen, &report->models.items[i], report->fail_on);
     }
+    add_repair(&screen, report->repair);
     for (size_t i = 0; i < report->notes.count; i++) {
         add_prose(&screen, 0, report->notes.items[i]);
     }

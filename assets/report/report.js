@@ -111,6 +111,12 @@ function sortAndFilter(project) {
   }
 }
 
+function openModel(link) {
+  link.addEventListener("click", () => (document.querySelector(link.hash).open = true));
+}
+
+document.querySelectorAll(".days a").forEach(openModel);
+document.querySelectorAll(".days").forEach((days) => (days.scrollLeft = days.scrollWidth));
 document.querySelectorAll(".plot").forEach(enlivenChart);
 document.querySelectorAll(".project").forEach(sortAndFilter);
 if (navigator.clipboard) {

@@ -103,7 +103,7 @@ static bool take_survey(Arena *arena, Db *db, const ComparePlan *plan, Survey *s
     }
     if (ok && (unreadable[0] || unreadable[1])) {
         return argument_unreadable_times(arena, unreadable[!unreadable[0]], plan->legacy_time.name,
-                                         unreadable[0] ? "the legacy table" : "the microbatch table", err);
+                                         compare_title(plan, unreadable[0] ? SIDE_LEGACY : SIDE_MICROBATCH), err);
     }
     merge_sides(survey);
     return ok;
@@ -230,7 +230,7 @@ static void compare_columns(Arena *arena, const ComparePlan *plan, ModelReport *
     }
 }
 
-static void add_scope(Arena *arena, const ComparePlan *plan, ModelReport *model)
+void compare_add_scope(Arena *arena, const ComparePlan *plan, ModelReport *model)
 {
     for (size_t i = 0; i < plan->options.ignored.count; i++) {
         model_report_scope(arena, model, "ignored_column", "%s is ignored", plan->options.ignored.items[i]);
@@ -271,7 +271,7 @@ bool compare_run(Arena *arena, Db *db, const ComparePlan *plan, ModelReport *mod
 {
     Comparison *out = ARENA_NEW(arena, Comparison);
     out->event_time = plan->legacy_time.name;
-    add_scope(arena, plan, model);
+    compare_add_scope(arena, plan, model);
     compare_columns(arena, plan, model, out);
     if (!plan->options.timeless) {
         LIST_PUSH(

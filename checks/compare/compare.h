@@ -29,7 +29,8 @@ typedef struct {
     Renames renames;   /* the other options take either name; one that could mean two columns is the legacy table's */
     const char *where; /* or NULL */
     int64_t samples;
-    bool exact; /* use no hash */
+    bool exact;            /* use no hash */
+    const char *titles[2]; /* what errors call the two tables; NULL for "the legacy table" and its partner */
 } CompareOptions;
 
 /* A column that both tables have, and that is not ignored. */
@@ -62,6 +63,10 @@ typedef struct {
 /* Reads the columns, and refuses options that name none of them. */
 MUST_CHECK bool compare_plan(Arena *arena, Db *db, const char *legacy, const char *microbatch,
                              const CompareOptions *options, ComparePlan *out, Error *err);
+/* The same where the columns are known: start the plan with its first five fields. */
+MUST_CHECK bool compare_plan_described(Arena *arena, Db *db, ComparePlan *plan, Error *err);
+/* The scope entries for the options. */
+void compare_add_scope(Arena *arena, const ComparePlan *plan, ModelReport *model);
 /* Fills model->comparison, the verdict, and the scope entries for the options. Adds no finding. Where the tables
  * can change, call it inside a snapshot. */
 MUST_CHECK bool compare_run(Arena *arena, Db *db, const ComparePlan *plan, ModelReport *model, Error *err);

@@ -105,7 +105,8 @@ static bool plan_columns(Arena *arena, ComparePlan *plan, Error *err)
         const char *name = plan->options.ignored.items[i];
         Column found;
         if (!columns_find(plan->microbatch_columns, name) &&
-            !argument_column(arena, plan->legacy_columns, "--ignore-column", name, "the legacy table", &found, err)) {
+            !argument_column(arena, plan->legacy_columns, "--ignore-column", name, compare_title(plan, SIDE_LEGACY),
+                             &found, err)) {
             return false;
         }
     }
@@ -165,7 +166,7 @@ static bool plan_condition(Arena *arena, Db *db, const ComparePlan *plan, Error 
         Rows none;
         const char *probe = arena_printf(arena, "select 1 as one %s limit 0", compare_from(sql, plan, side, NULL));
         if (!db_query_read_only(db, arena, probe, &none, err)) {
-            return error_wrap(err, "--where on the %s table", side_name(side));
+            return error_wrap(err, "--where on %s", compare_title(plan, side));
         }
     }
     return true;
@@ -187,20 +188,26 @@ static bool plan_time(Arena *arena, ComparePlan *plan, Error *err)
     return true;
 }
 
+bool compare_plan_described(Arena *arena, Db *db, ComparePlan *plan, Error *err)
+{
+    const CompareOptions *options = &plan->options;
+    if (!renames_plan(arena, plan, err) || (!options->timeless && !plan_time(arena, plan, err)) ||
+        !plan_columns(arena, plan, err) || !plan_key(arena, plan, err)) {
+        return false;
+    }
+    for (size_t i = 0; i < options->tolerances.count; i++) {
+        if (!plan_tolerance(arena, plan, &options->tolerances.items[i], err)) {
+            return false;
+        }
+    }
+    return !options->where || plan_condition(arena, db, plan, err);
+}
+
 bool compare_plan(Arena *arena, Db *db, const char *legacy, const char *microbatch, const CompareOptions *options,
                   ComparePlan *out, Error *err)
 {
     *out = (ComparePlan){.options = *options, .legacy = legacy, .microbatch = microbatch};
-    if (!db_columns(db, arena, legacy, &out->legacy_columns, err) ||
-        !db_columns(db, arena, microbatch, &out->microbatch_columns, err) || !renames_plan(arena, out, err) ||
-        (!options->timeless && !plan_time(arena, out, err)) || !plan_columns(arena, out, err) ||
-        !plan_key(arena, out, err)) {
-        return false;
-    }
-    for (size_t i = 0; i < options->tolerances.count; i++) {
-        if (!plan_tolerance(arena, out, &options->tolerances.items[i], err)) {
-            return false;
-        }
-    }
-    return !options->where || plan_condition(arena, db, out, err);
+    return db_columns(db, arena, legacy, &out->legacy_columns, err) &&
+           db_columns(db, arena, microbatch, &out->microbatch_columns, err) &&
+           compare_plan_described(arena, db, out, err);
 }

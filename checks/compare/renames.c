@@ -3,8 +3,6 @@
 #include "checks/arguments.h"
 #include "checks/compare/sql.h"
 
-static const char *const TABLES[] = {"the legacy table", "the microbatch table"};
-
 static Columns columns_of(const ComparePlan *plan, Side side)
 {
     return side == SIDE_MICROBATCH ? plan->microbatch_columns : plan->legacy_columns;
@@ -42,8 +40,8 @@ static bool add_rename(Arena *arena, ComparePlan *plan, Rename given, Error *err
     Column found[2];
     for (Side side = SIDE_LEGACY; side <= SIDE_MICROBATCH; side++) {
         size_t at = side == SIDE_MICROBATCH;
-        if (!argument_column(arena, columns_of(plan, side), "column", name_on(&given, side), TABLES[at], &found[at],
-                             err)) {
+        if (!argument_column(arena, columns_of(plan, side), "column", name_on(&given, side), compare_title(plan, side),
+                             &found[at], err)) {
             return error_wrap(err, "%s", flag);
         }
     }
@@ -106,8 +104,8 @@ bool renames_require(Arena *arena, const ComparePlan *plan, const char *flag, co
     for (Side side = SIDE_LEGACY; side <= SIDE_MICROBATCH; side++) {
         size_t at = side == SIDE_MICROBATCH;
         const Column *column = renames_find(plan, side, name);
-        if (!argument_column(arena, columns_of(plan, side), flag, column ? column->name : name, TABLES[at], &out[at],
-                             err)) {
+        if (!argument_column(arena, columns_of(plan, side), flag, column ? column->name : name,
+                             compare_title(plan, side), &out[at], err)) {
             return false;
         }
         if (!column) {
@@ -123,8 +121,10 @@ bool renames_require_time(Arena *arena, const ComparePlan *plan, const char *fla
                           Error *err)
 {
     return renames_require(arena, plan, flag, name, out, err) &&
-           argument_time_column(arena, plan->legacy_columns, flag, out[0].name, TABLES[0], &out[0], err) &&
-           argument_time_column(arena, plan->microbatch_columns, flag, out[1].name, TABLES[1], &out[1], err);
+           argument_time_column(arena, plan->legacy_columns, flag, out[0].name, compare_title(plan, SIDE_LEGACY),
+                                &out[0], err) &&
+           argument_time_column(arena, plan->microbatch_columns, flag, out[1].name,
+                                compare_title(plan, SIDE_MICROBATCH), &out[1], err);
 }
 
 /* The engine resolves the names, so the condition is not rewritten: the columns take the names that it knows them by,

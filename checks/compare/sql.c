@@ -16,6 +16,12 @@ static int side_sign(Side side)
     return side == SIDE_LEGACY ? 1 : -1;
 }
 
+const char *compare_title(const ComparePlan *plan, Side side)
+{
+    const char *given = plan->options.titles[side == SIDE_MICROBATCH];
+    return given ? given : side == SIDE_MICROBATCH ? "the microbatch table" : "the legacy table";
+}
+
 const Column *compare_time(const ComparePlan *plan, Side side)
 {
     return side == SIDE_MICROBATCH ? &plan->microbatch_time : &plan->legacy_time;

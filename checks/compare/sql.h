@@ -42,6 +42,8 @@ bool compare_keeps_to_days(const ComparePlan *plan);
 /* The days to read to find the differences of `known` again; NULL for all. */
 const DayNumbers *compare_known_days(Arena *arena, const ComparePlan *plan, const Comparison *known);
 
+/* What an error calls that side's table. */
+const char *compare_title(const ComparePlan *plan, Side side);
 const Column *compare_time(const ComparePlan *plan, Side side);
 /* A side's event time, in seconds. */
 const char *compare_event(Sql sql, const ComparePlan *plan, Side side);

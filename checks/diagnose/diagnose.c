@@ -1,6 +1,7 @@
 #include "checks/diagnose/diagnose.h"
 
 #include "checks/diagnose/causes/list.h"
+#include "checks/diagnose/lapses/list.h"
 #include "checks/diagnose/lost.h"
 #include "checks/diagnose/pairing.h"
 #include "checks/diagnose/signs/list.h"
@@ -31,10 +32,19 @@ typedef struct {
     {                                                    \
         code, EVIDENCE_ROWS_ALONE, ANY_MODEL, find, NULL \
     }
+#define AGAINST_REBUILD(code, find)                   \
+    {                                                 \
+        code, EVIDENCE_REBUILD, ANY_MODEL, find, NULL \
+    }
+
+enum {
+    CAUSES_WITHOUT_ROWS = 3 /* the first ones, which stand even where no row differs */
+};
 
 /* The first cause that fits a row takes it. */
 static const Cause CAUSES[] = {
-    {"schema", .find = cause_schema},
+    {"schema", EVIDENCE_VERSIONS, .find = cause_schema},
+    AGAINST_REBUILD("schema", lapse_schema),
     OF_BOTH("volatile_column", cause_volatile),
     OF_BOTH("upstream", cause_upstream),
     OF_BOTH("stale_update", cause_column_kept_by_both),
@@ -78,6 +88,16 @@ static const Cause CAUSES[] = {
     OF_ONE("watermark", FILTERED_MODEL, cause_watermark),
     OF_ONE("lookback", ANY_MODEL, cause_lookback),
     {"lookback", EVIDENCE_ROWS_ALONE | EVIDENCE_LOAD_COLUMN, .find = sign_lookback},
+    AGAINST_REBUILD("failed_batch", lapse_failed_batch),
+    AGAINST_REBUILD("missed_runs", lapse_never_built),
+    AGAINST_REBUILD("built_early", lapse_built_early),
+    AGAINST_REBUILD("lookback", lapse_late_rows),
+    AGAINST_REBUILD("stale_update", lapse_updates),
+    AGAINST_REBUILD("deduplication", lapse_copies),
+    AGAINST_REBUILD("deduplication", lapse_repeated_keys),
+    AGAINST_REBUILD("source_expired", lapse_expired),
+    AGAINST_REBUILD("deleted_upstream", lapse_deletes),
+    AGAINST_REBUILD("unexplained", lapse_unexplained),
 };
 
 /* Goes on after an experiment that was refused; stops where the database is gone, the budget is spent or the user asked
@@ -133,13 +153,14 @@ static bool try_on_each_side(Diagnosis *diagnosis, const Cause *cause, Blamed *b
     return true;
 }
 
-/* The ledger is open, or could not be opened. The first two causes stand even with no rows. */
+/* The ledger is open, or could not be opened. */
 static bool diagnose(Diagnosis *diagnosis)
 {
     bool readable = !diagnosis->lab->failed;
     Blamed blamed = {.counted_at = -1};
     for (const Cause *cause = CAUSES; cause < CAUSES + COUNT_OF(CAUSES); cause++) {
-        if ((cause->needs & ~diagnosis->evidence) || (cause >= CAUSES + 2 && !(readable && diagnosis->ledger.open))) {
+        if ((cause->needs & ~diagnosis->evidence) ||
+            (cause >= CAUSES + CAUSES_WITHOUT_ROWS && !(readable && diagnosis->ledger.open))) {
             continue;
         }
         if (cause->find) {
@@ -156,7 +177,8 @@ static bool diagnose(Diagnosis *diagnosis)
 static bool type_can_change_values(const SharedColumn *column)
 {
     ColumnKind kind = column->legacy.kind;
-    return column->retyped && !(kind == column->microbatch.kind && (kind == KIND_INTEGER || kind == KIND_TEXT));
+    return column->retyped &&
+           !(kind == column->microbatch.kind && (kind == KIND_INTEGER || kind == KIND_TEXT || kind == KIND_JSON));
 }
 
 static Ledger ledger_for(const Diagnosis *diagnosis, const ComparePlan *plan, Strings key)
@@ -271,7 +293,7 @@ bool causes_find(Lab *lab, const CauseSearch *search, ModelReport *model, Mends 
                           .open = model->comparison->only_in_legacy + model->comparison->only_in_microbatch};
     Diagnosis diagnosis = {.lab = lab,
                            .settled = &settled,
-                           .evidence = EVIDENCE_REPLAY,
+                           .evidence = EVIDENCE_VERSIONS | EVIDENCE_REPLAY,
                            .search = search,
                            .ledger = {.lab = lab, .plan = search->plan},
                            .model = model,
@@ -299,7 +321,8 @@ bool causes_find_in_tables(Arena *arena, Db *db, const ComparePlan *plan, const 
     Standpoint settled = {.open = model->comparison->only_in_legacy + model->comparison->only_in_microbatch};
     Diagnosis diagnosis = {.lab = &lab,
                            .settled = &settled,
-                           .evidence = EVIDENCE_ROWS_ALONE | (search->loaded_at ? EVIDENCE_LOAD_COLUMN : 0),
+                           .evidence =
+                               EVIDENCE_VERSIONS | EVIDENCE_ROWS_ALONE | (search->loaded_at ? EVIDENCE_LOAD_COLUMN : 0),
                            .model = model,
                            .severity = SEVERITY_ERROR};
     diagnosis.ledger = ledger_for(&diagnosis, plan, (Strings){0});
@@ -314,4 +337,20 @@ bool causes_find_in_tables(Arena *arena, Db *db, const ComparePlan *plan, const 
     *err = lab.err;
     error_wrap(err, "looking for causes");
     return error_hint(err, "--no-diagnose compares the tables without looking for causes.");
+}
+
+void causes_find_in_lapses(Arena *arena, Db *db, const LapseSearch *search, ModelReport *model)
+{
+    Lab lab = lab_open_reading(arena, db);
+    Standpoint settled = {.findings = model->findings.count};
+    for (size_t i = 0; i < search->lapses.count; i++) {
+        settled.open += search->lapses.items[i].pending ? 0 : search->lapses.items[i].rows;
+    }
+    diagnose(&(Diagnosis){.lab = &lab,
+                          .settled = &settled,
+                          .evidence = EVIDENCE_REBUILD,
+                          .lapses = search,
+                          .ledger = {.lab = &lab, .plan = search->plan, .open = settled.open},
+                          .model = model,
+                          .severity = SEVERITY_ERROR});
 }

@@ -1,9 +1,10 @@
 /* Gives each row that differs between two tables one cause: by experiment after a replay, and else by what the rows
- * alone show. */
+ * alone show, of two versions or of a table and its rebuild. */
 #ifndef CHECKS_DIAGNOSE_DIAGNOSE_H
 #define CHECKS_DIAGNOSE_DIAGNOSE_H
 
 #include "checks/compare/compare.h"
+#include "checks/diagnose/lapses/lapse.h"
 #include "checks/diagnose/strays.h"
 
 /* A proven fix of the new version, as what it does to a plan. */
@@ -50,5 +51,8 @@ typedef struct {
 /* After compare_run, and in its snapshot. Only reads, so any failure is an error. */
 MUST_CHECK bool causes_find_in_tables(Arena *arena, Db *db, const ComparePlan *plan, const TableSearch *search,
                                       ModelReport *model, Error *err);
+
+/* Gives each lapse that is not pending its cause. Sends no statement. */
+void causes_find_in_lapses(Arena *arena, Db *db, const LapseSearch *search, ModelReport *model);
 
 #endif

@@ -36,6 +36,8 @@ typedef enum {
     EVIDENCE_REPLAY = 1,      /* a journal, and experiments */
     EVIDENCE_ROWS_ALONE = 2,  /* their patterns count only for want of a replay */
     EVIDENCE_LOAD_COLUMN = 4, /* in both tables */
+    EVIDENCE_VERSIONS = 8,    /* the tables are of two versions of a model */
+    EVIDENCE_REBUILD = 16,    /* one is what building the other again would give */
 } Evidence;
 
 typedef struct Inquiry Inquiry;
@@ -46,6 +48,7 @@ typedef struct {
     unsigned evidence;
     const CauseSearch *search; /* with EVIDENCE_REPLAY; else NULL, and so are the suspects and the mends */
     const Inquiry *inquiry;    /* with EVIDENCE_ROWS_ALONE */
+    const LapseSearch *lapses; /* with EVIDENCE_REBUILD; the ledger then only counts */
     Ledger ledger;
     ModelReport *model;
     Mends *mends;

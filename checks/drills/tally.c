@@ -57,10 +57,11 @@ static Parts parts_of(Sql sql, const SharedColumn *column, Side side)
     ColumnKind kind = column->common.kind;
     const char *number = sql_to_float(sql, value.sql);
     const char *is_loose = NULL;
+    bool has_margin = column->tolerance > 0 || column->relative_tolerance > 0;
     if (kind == KIND_UNTYPED) {
         is_loose = arena_printf(sql.arena, "typeof(%s) in ('real'%s) and abs(%s) < 1e290", value.sql,
-                                column->tolerance > 0 ? ", 'integer'" : "", number);
-    } else if (kind == KIND_FLOAT || column->tolerance > 0) {
+                                has_margin ? ", 'integer'" : "", number);
+    } else if (kind == KIND_FLOAT || has_margin) {
         is_loose = arena_printf(sql.arena, "abs(%s) < 1e290", number); /* NaN and the infinities stay exact */
     }
     if (!is_loose) {
@@ -150,7 +151,7 @@ static const char *drifts_from(const Tally *tally, const char *other)
         if (!tally->unsteady[i] && parts_of(sql, column, SIDE_LEGACY).loose) {
             strings_addf(sql.arena, &terms,
                          "abs(sum((bp_t - %s) * bp_loose%zu)) > %g * sum(abs(%s * bp_loose%zu)) + %.15g * sum(bp_t)",
-                         other, i, FLOAT_NOISE, other, i, column->tolerance * FLOAT_SLACK);
+                         other, i, FLOAT_NOISE + column->relative_tolerance, other, i, column->tolerance * FLOAT_SLACK);
         }
     }
     return terms.count ? strings_join(sql.arena, terms, " or ") : "1 = 0";

@@ -9,7 +9,7 @@ enum {
 
 typedef LIST(DayCount) Days;
 
-static void add_total(Text *out, const char *class_name, const char *title, int64_t rows)
+void html_total(Text *out, const char *class_name, const char *title, int64_t rows)
 {
     text_addf(out, "<div class=\"%s\"><dt>%s</dt><dd>%s</dd></div>", class_name, title, text_number(out->arena, rows));
 }
@@ -17,14 +17,14 @@ static void add_total(Text *out, const char *class_name, const char *title, int6
 static void add_totals(Text *out, const Comparison *comparison)
 {
     text_add(out, "<dl class=\"totals\">");
-    add_total(out, "legacy", "Legacy rows", comparison->legacy_rows);
-    add_total(out, "microbatch", "Microbatch rows", comparison->microbatch_rows);
+    html_total(out, "legacy", "Legacy rows", comparison->legacy_rows);
+    html_total(out, "microbatch", "Microbatch rows", comparison->microbatch_rows);
     if (comparison->has_full_refresh) {
-        add_total(out, "neutral", "Full refresh rows", comparison->full_refresh_rows);
+        html_total(out, "neutral", "Full refresh rows", comparison->full_refresh_rows);
     }
-    add_total(out, comparison->only_in_legacy ? "bad" : "neutral", "Only in legacy", comparison->only_in_legacy);
-    add_total(out, comparison->only_in_microbatch ? "bad" : "neutral", "Only in microbatch",
-              comparison->only_in_microbatch);
+    html_total(out, comparison->only_in_legacy ? "bad" : "neutral", "Only in legacy", comparison->only_in_legacy);
+    html_total(out, comparison->only_in_microbatch ? "bad" : "neutral", "Only in microbatch",
+               comparison->only_in_microbatch);
     text_add(out, "</dl>\n");
 }
 
@@ -87,7 +87,8 @@ void html_comparison_summary(Text *out, const Comparison *comparison)
     add_day_charts(out, comparison);
 }
 
-static void add_sample_side(Text *out, const Comparison *comparison, const SampleRow *sample, Side side)
+static void add_sample_side(Text *out, const Comparison *comparison, const SampleRow *sample, Side side,
+                            const char *name)
 {
     Arena *arena = out->arena;
     const char **values = side == SIDE_LEGACY ? sample->legacy : sample->microbatch;
@@ -95,7 +96,7 @@ static void add_sample_side(Text *out, const Comparison *comparison, const Sampl
     if (!values) {
         return;
     }
-    text_addf(out, "<tr><th><span class=\"key %s\">%s%s", side_name(side), others ? "" : "only in ", side_name(side));
+    text_addf(out, "<tr><th><span class=\"key %s\">%s%s", side_name(side), others ? "" : "only in ", name);
     if (sample->copies > 1) {
         text_addf(out, " × %s", text_number(arena, sample->copies));
     }
@@ -109,8 +110,11 @@ static void add_sample_side(Text *out, const Comparison *comparison, const Sampl
     text_add(out, "</tr>\n");
 }
 
-static void add_samples(Text *out, const Comparison *comparison)
+void html_samples(Text *out, const Comparison *comparison, const char *const sides[2])
 {
+    if (!comparison->samples.count) {
+        return;
+    }
     html_open_fold(out, "Sample rows", text_number(out->arena, (int64_t)comparison->samples.count), true);
     text_add(out, "<div class=\"scroll\"><table class=\"samples\"><thead><tr><th>side</th>");
     for (size_t i = 0; i < comparison->sample_columns.count; i++) {
@@ -119,8 +123,8 @@ static void add_samples(Text *out, const Comparison *comparison)
     text_add(out, "</tr></thead>");
     for (size_t i = 0; i < comparison->samples.count; i++) {
         text_add(out, "<tbody>");
-        add_sample_side(out, comparison, &comparison->samples.items[i], SIDE_LEGACY);
-        add_sample_side(out, comparison, &comparison->samples.items[i], SIDE_MICROBATCH);
+        add_sample_side(out, comparison, &comparison->samples.items[i], SIDE_LEGACY, sides[0]);
+        add_sample_side(out, comparison, &comparison->samples.items[i], SIDE_MICROBATCH, sides[1]);
         text_add(out, "</tbody>");
     }
     text_add(out, "</table></div>");
@@ -155,9 +159,7 @@ static void add_columns(Text *out, const Comparison *comparison)
 void html_comparison_details(Text *out, const Comparison *comparison)
 {
     Arena *arena = out->arena;
-    if (comparison->samples.count) {
-        add_samples(out, comparison);
-    }
+    html_samples(out, comparison, (const char *const[]){side_name(SIDE_LEGACY), side_name(SIDE_MICROBATCH)});
     size_t total = 0;
     EvidenceTable days = table_of_differing_days(arena, comparison, SIZE_MAX, &total);
     if (total) {
@@ -166,6 +168,12 @@ void html_comparison_details(Text *out, const Comparison *comparison)
         html_close_fold(out);
     }
     add_columns(out, comparison);
+    html_sql(out, comparison);
+}
+
+void html_sql(Text *out, const Comparison *comparison)
+{
+    Arena *arena = out->arena;
     if (comparison->sql.count) {
         html_open_fold(out, "SQL that was run", text_number(arena, (int64_t)comparison->sql.count), false);
         for (size_t i = 0; i < comparison->sql.count; i++) {

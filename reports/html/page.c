@@ -104,6 +104,9 @@ static void add_model_body(Text *out, const ModelReport *model)
     } else if (model->audit) {
         add_proposal(out, model->audit);
     }
+    if (model->verified) {
+        html_verified_summary(out, model->verified);
+    }
     if (model->volume) {
         html_volume(out, model->volume);
     }
@@ -113,6 +116,9 @@ static void add_model_body(Text *out, const ModelReport *model)
     html_drill_plays(out, model);
     if (model->comparison) {
         html_comparison_details(out, model->comparison);
+    }
+    if (model->verified) {
+        html_verified_details(out, model->verified);
     }
     if (model->replay && model->replay->cost) {
         add_cost(out, model->replay->cost);
@@ -246,6 +252,8 @@ const char *report_html(Arena *arena, const Report *report)
               phrase_headline(arena, report), report->command, asset_text("report/report.css"));
     add_verdict(&out, report);
     Models models = models_worst_first(arena, report);
+    html_calendar(&out, report, models);
+    html_repair(&out, report->repair);
     if (models.count > OPEN_MODELS || (models.count > 1 && text_equal(report->command, "audit"))) {
         add_project(&out, report, models);
     } else {

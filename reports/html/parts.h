@@ -23,8 +23,20 @@ void html_findings(Text *out, const ModelReport *model);
 /* comparison.c: what stands before the findings, and what after them. */
 void html_comparison_summary(Text *out, const Comparison *comparison);
 void html_comparison_details(Text *out, const Comparison *comparison);
+/* Some of those parts. `sides` name its legacy side and the other. */
+void html_total(Text *out, const char *class_name, const char *title, int64_t rows);
+void html_samples(Text *out, const Comparison *comparison, const char *const sides[2]);
+void html_sql(Text *out, const Comparison *comparison);
 
-/* drills.c: likewise. */
+/* verify.c: likewise. */
+void html_verified_summary(Text *out, const VerifyRecord *verified);
+void html_verified_details(Text *out, const VerifyRecord *verified);
+void html_repair(Text *out, const RepairPlan *plan);
+
+/* calendar.c: the verified models against their days. Each links to #model-N, by its place in `models`. */
+void html_calendar(Text *out, const Report *report, Models models);
+
+/* drills.c: as for a comparison. */
 void html_drills(Text *out, const ModelReport *model);
 void html_drill_plays(Text *out, const ModelReport *model);
 

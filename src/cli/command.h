@@ -45,6 +45,7 @@ extern const Command CONVERT_COMMAND;
 extern const Command REPLAY_COMMAND;
 extern const Command DRILL_COMMAND;
 extern const Command COMPARE_COMMAND;
+extern const Command VERIFY_COMMAND;
 extern const Command VOLUME_COMMAND;
 extern const Command CHECK_COMMAND;
 extern const Command RENDER_COMMAND;

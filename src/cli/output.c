@@ -24,10 +24,8 @@ typedef struct {
 } Format;
 
 static const Format FORMATS[] = {
-    {OPTION_JSON, report_json},
-    {OPTION_HTML, report_html},
-    {OPTION_MARKDOWN, report_markdown},
-    {OPTION_JUNIT, report_junit},
+    {OPTION_JSON, report_json},   {OPTION_HTML, report_html},     {OPTION_MARKDOWN, report_markdown},
+    {OPTION_JUNIT, report_junit}, {OPTION_REPAIR, report_script},
 };
 
 TerminalStyle output_style(FILE *stream)

@@ -14,7 +14,7 @@ static void show_progress(bool drills, int64_t done, int64_t total)
     progress_show((void *)task, planned ? done : done % (total + 1), total);
 }
 
-static bool read_cron(Arena *arena, const Arguments *arguments, const Cron **out, Error *err)
+bool replay_job_schedule(Arena *arena, const Arguments *arguments, const Cron **out, Error *err)
 {
     const char *text = option_text(arguments, OPTION_SCHEDULE);
     const char *named = option_text(arguments, OPTION_TIMEZONE);
@@ -39,7 +39,7 @@ static bool read_timing(Arena *arena, const Arguments *arguments, Timing *out, E
     for (size_t i = 0; i < arguments->values[OPTION_AT].count; i++) {
         LIST_PUSH(arena, &out->at, option_time(arguments, OPTION_AT, i));
     }
-    return read_cron(arena, arguments, &out->cron, err);
+    return replay_job_schedule(arena, arguments, &out->cron, err);
 }
 
 /* The models read the same sources, so what one's settings say of a source holds for all. */

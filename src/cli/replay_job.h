@@ -3,6 +3,7 @@
 #define CLI_REPLAY_JOB_H
 
 #include "adapters/warehouses/warehouse.h"
+#include "base/cron.h"
 #include "cli/options.h"
 #include "dbt/project.h"
 #include "verdict/gate.h"
@@ -31,5 +32,7 @@ typedef struct {
 /* Fills each model's report, and applies its gate. A failure becomes the model's error. Jobs may run in several
  * threads, each with an arena and a connection of its own. */
 void replay_job_run(Arena *arena, const ReplayJob *job);
+/* --schedule and --timezone. *out stays as it is where there is none. */
+MUST_CHECK bool replay_job_schedule(Arena *arena, const Arguments *arguments, const Cron **out, Error *err);
 
 #endif

@@ -100,6 +100,7 @@ typedef struct Project {
     json_t *flags;        /* from dbt_project.yml */
     bool has_start_hooks; /* on-run-start */
     const struct Macros *macros;
+    const char *target_directory;   /* where dbt writes its results, as it opens from the working directory; or NULL */
     const char *packages_directory; /* as it opens from the working directory; or NULL */
 } Project;
 

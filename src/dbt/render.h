@@ -7,6 +7,8 @@
 #include "dbt/project.h"
 #include "jinja/jinja.h"
 
+#define FIXED_INVOCATION_ID "00000000-0000-4000-8000-000000000000"
+
 /* What a template may ask of the world. */
 typedef struct {
     void *context;
@@ -29,7 +31,7 @@ typedef struct {
     bool full_refresh;         /* flags.FULL_REFRESH */
     Instant now;               /* run_started_at, and every other clock that a template can read */
     const Window *batch;       /* or NULL outside a batch */
-    const char *invocation_id; /* NULL for a fixed one */
+    const char *invocation_id; /* NULL for the fixed one */
     const json_t *vars;        /* win over all others; or NULL */
     const json_t *environment; /* strings that env_var() gives in place of the real ones; or NULL */
     bool own_sql_only;         /* ephemeral parents are named, but their CTEs are left out */

@@ -126,8 +126,7 @@ static void choose_among_columns(Study *study)
     }
 }
 
-/* `current_date > max(day)` adds a copy of the whole input each day, whatever times its rows have. */
-static bool takes_snapshots(const Study *study)
+bool study_takes_snapshots(const Study *study)
 {
     const Outline *outline = study->incremental->outline;
     TimeSteps steps = {0};
@@ -142,7 +141,7 @@ void study_choose_event_time(Study *study)
     if (study->event_time) {
         const char *bare = name_unquoted(study->arena, study->event_time);
         study->event_traces = lineage_of_output(&study->full->lineage, study->full->outline->root, bare);
-    } else if (takes_snapshots(study)) {
+    } else if (study_takes_snapshots(study)) {
         study->columns_known = true;
     } else {
         choose_among_columns(study);

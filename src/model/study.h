@@ -59,6 +59,8 @@ void study_list_inputs(Study *study);
 /* Whether a condition limits a run to new rows, as against one that belongs to the model's logic. */
 bool filter_limits_runs(const Study *study, const Filter *filter);
 bool study_filters_event_time(const Study *study, const Filter *filter);
+/* Whether its filter is like `current_date > max(day)`, which adds a copy of the whole input each day. */
+bool study_takes_snapshots(const Study *study);
 /* "max() minus 3 days", "the clock minus 2 hours". */
 const char *filter_describe(const Study *study, const Filter *filter);
 /* How far before the maximum or the clock it starts, with a month as 31 days; -1 where that is not known. */

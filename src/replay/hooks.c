@@ -120,10 +120,12 @@ static bool run_statement(Moment *moment, Arena *arena, const Statement *stateme
     Session *session = moment->session;
     Sql sql = db_sql(session->db, moment->arena);
     const char *prepared = NULL;
+    bool only_reads = scratch_only_reads(moment->replay->scratch);
     if (statement->kind == STATEMENT_TRANSACTION) {
-        return !opens_with(sql, statement, "commit end") || db_commit(session->db, err);
+        return only_reads || !opens_with(sql, statement, "commit end") || db_commit(session->db, err);
     }
-    if (statement->kind == STATEMENT_OTHER) {
+    if (statement->kind == STATEMENT_OTHER ||
+        (only_reads && statement->kind != STATEMENT_READ && statement->kind != STATEMENT_SETTING)) {
         return skip(moment, statement);
     }
     if (statement->kind == STATEMENT_READ) {
@@ -165,6 +167,22 @@ bool hooks_run_script(Moment *moment, Arena *arena, const char *script, Rows *ou
         }
     }
     return true;
+}
+
+Statements hooks_changing_table(Sql sql, const Vertex *model, const char *script)
+{
+    const char *name = text_lower(sql.arena, model->named.identifier.text);
+    Statements all = sql_statements(sql.arena, &sql.dialect->lexicon, script);
+    Statements changing = {0};
+    for (size_t i = 0; i < all.count; i++) {
+        const Statement *statement = &all.items[i];
+        bool writes = statement->kind == STATEMENT_OTHER || statement->kind == STATEMENT_CHANGE;
+        if (writes && !opens_with(sql, statement, "create alter") &&
+            may_change_this(sql, statement, text_lower(sql.arena, statement->text), name)) {
+            LIST_PUSH(sql.arena, &changing, *statement);
+        }
+    }
+    return changing;
 }
 
 static void survey_hook(Moment *moment, const char *jinja)

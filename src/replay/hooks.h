@@ -4,6 +4,7 @@
 #define REPLAY_HOOKS_H
 
 #include "replay/moment.h"
+#include "sql/statement.h"
 
 typedef enum {
     HOOKS_BEFORE_BEGIN,
@@ -16,6 +17,8 @@ typedef enum {
 Strings hooks_at(Arena *arena, const ModelConfig *config, HookPlace place);
 /* `script` has real names. *out is the last statement's result, in `arena`. */
 MUST_CHECK bool hooks_run_script(Moment *moment, Arena *arena, const char *script, Rows *out, Error *err);
+/* The statements of a script that may change the rows of the model's own table. */
+Statements hooks_changing_table(Sql sql, const Vertex *model, const char *script);
 /* The hooks of a view above a model are never run. Gives the log in which all their writes are skipped. */
 ModelLog hooks_survey(Replay *replay, const Vertex *view, Instant now);
 

@@ -15,7 +15,8 @@ bool replay_open(Replay *replay, const ScratchOptions *options, Error *err)
     for (size_t i = 0; ok && i < COUNT_OF(replay->sessions); i++) {
         ok = session_open(&replay->sessions[i], replay->arena, replay->db, replay->scratch, err);
     }
-    replay->second = ok && !options->listing ? db_open_spare(&replay->second_connection, replay->db) : NULL;
+    replay->second =
+        ok && !options->listing && !options->only_reads ? db_open_spare(&replay->second_connection, replay->db) : NULL;
     return ok;
 }
 

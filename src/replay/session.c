@@ -11,6 +11,10 @@ bool session_open(Session *session, Arena *arena, Db *first, Scratch *scratch, E
 {
     *session = (Session){.first = first, .scratch = scratch};
     arena_defer(arena, release_memory, session);
+    if (scratch_only_reads(scratch)) {
+        session->db = first;
+        return true;
+    }
     Db *own = scratch_is_listing(scratch) ? NULL : db_open_spare(&session->connection, first);
     session->db = own ? own : db_open_guest(&session->connection, first);
     return cancel_check(err);

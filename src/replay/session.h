@@ -25,6 +25,7 @@ typedef struct {
     Strings restores; /* statements that undo settings, on an engine with one connection */
 } Session;
 
+/* Where the scratch only reads, there is one session, on `first` itself. */
 MUST_CHECK bool session_open(Session *session, Arena *arena, Db *first, Scratch *scratch, Error *err);
 void session_close(Session *session);
 

@@ -12,6 +12,7 @@ typedef struct {
     size_t contests; /* choices between tables that are open */
     Traces found;
     Spans constants;
+    Spans formulas;
 } Walk;
 
 static const char NOT_COLUMNS[] = "case when then else end and or not null is in like ilike between as true false "
@@ -243,6 +244,10 @@ static void trace_expression(Walk *walk, const Select *select, Span span, Trace 
     Span core = time_expression_peel(lineage->arena, lineage->outline, span, &trace.steps);
     trace.scalar |= outer == EXTREME_NONE && trace.steps.extreme != EXTREME_NONE && select->group_by.count == 0;
     const char *name = lineage_column_name(lineage->arena, lineage->outline, core);
+    if (!lineage_column_name(lineage->arena, lineage->outline, span) ||
+        time_expression_is_clock(lineage->outline, span)) {
+        LIST_PUSH(lineage->arena, &walk->formulas, span);
+    }
     Instant literal;
     if (time_expression_is_clock(lineage->outline, core) ||
         time_expression_literal(lineage->arena, lineage->outline, core, &literal)) {
@@ -297,6 +302,13 @@ Spans lineage_constants(const Lineage *lineage, const Query *query, const char *
     Walk walk = {.lineage = lineage};
     trace_output(&walk, query, name, (Trace){0});
     return walk.constants;
+}
+
+Spans lineage_formulas(const Lineage *lineage, const Query *query, const char *name)
+{
+    Walk walk = {.lineage = lineage};
+    trace_output(&walk, query, name, (Trace){0});
+    return walk.formulas;
 }
 
 Traces lineage_of_column(const Lineage *lineage, const FromItem *item, const char *name)

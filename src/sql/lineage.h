@@ -40,6 +40,8 @@ Traces lineage_of_expression(const Lineage *lineage, const Select *select, Span 
 Traces lineage_of_output(const Lineage *lineage, const Query *query, const char *name);
 /* The expressions by which that column holds the clock or a literal time. */
 Spans lineage_constants(const Lineage *lineage, const Query *query, const char *name);
+/* Every expression, other than a bare name, that the column's value comes through. */
+Spans lineage_formulas(const Lineage *lineage, const Query *query, const char *name);
 /* A column of what follows FROM or JOIN. */
 Traces lineage_of_column(const Lineage *lineage, const FromItem *item, const char *name);
 /* The names of a query's columns. The tables whose columns a star hides are added to *hidden. */

@@ -91,15 +91,22 @@ bool finding_is_rows(const Finding *finding)
 
 static void accept_few_rows(Arena *arena, const Gate *gate, ModelReport *model)
 {
-    const Comparison *comparison = model->comparison;
-    int64_t differing = comparison->only_in_legacy + comparison->only_in_microbatch;
+    int64_t differing = 0;
+    int64_t reference = 0;
+    if (!model_report_rows(model, &differing, &reference)) {
+        return;
+    }
     for (size_t i = 0; i < model->findings.count; i++) {
         const Finding *finding = &model->findings.items[i];
         if (finding_is_rows(finding) && (finding->accepted || accepts(gate, finding->code))) {
             differing -= finding->rows - (finding->accepted ? 0 : finding->lost_rows);
+            continue;
+        }
+        for (size_t k = 0; finding_is_rows(finding) && k < finding->periods.count; k++) {
+            differing -= finding->periods.items[k].accepted ? finding->periods.items[k].rows : 0;
         }
     }
-    double allowed = gate->max_amount * (gate->max_is_percent ? (double)comparison->legacy_rows / 100 : 1);
+    double allowed = gate->max_amount * (gate->max_is_percent ? (double)reference / 100 : 1);
     if ((double)differing > allowed * (1 + 1e-12)) { /* 0.7% of 1,000 rows is 7, whatever the rounding */
         strings_addf(arena, &model->notes, "The difference of %s is past --max-diff %s.",
                      text_count(arena, differing, "row"), gate->max_diff);
@@ -122,7 +129,7 @@ void gate_apply(Arena *arena, const Gate *gate, ModelReport *model)
     if (gate->baseline) {
         baseline_apply(arena, gate, model);
     }
-    if (gate->max_diff && model->comparison) {
+    if (gate->max_diff) {
         accept_few_rows(arena, gate, model);
     }
 }

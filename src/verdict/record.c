@@ -53,6 +53,19 @@ bool day_differs(const DayCount *day)
     return day->legacy != day->microbatch || day->only_in_legacy || day->only_in_microbatch;
 }
 
+bool model_report_rows(const ModelReport *model, int64_t *differing, int64_t *reference)
+{
+    *differing = *reference = 0;
+    if (model->comparison) {
+        *differing = model->comparison->only_in_legacy + model->comparison->only_in_microbatch;
+        *reference = model->comparison->legacy_rows;
+    } else if (model->verified) {
+        *differing = model->verified->total.missing + model->verified->total.extra;
+        *reference = model->verified->total.expected;
+    }
+    return model->comparison || model->verified;
+}
+
 void model_report_fail(Arena *arena, ModelReport *model, const Error *err)
 {
     model->verdict = VERDICT_ERROR;

@@ -324,6 +324,33 @@ typedef struct {
     LIST(VolumePeriod) periods;
 } VolumeRecord;
 
+/* A changed row is one missing and one extra. */
+typedef struct {
+    int64_t rows;
+    int64_t expected;
+    int64_t missing;
+    int64_t extra;
+    int64_t changed;
+} RowTally;
+
+typedef struct {
+    const char *day; /* as in a DayCount */
+    RowTally tally;
+    bool pending; /* the next ordinary run builds it again, so its differences count for nothing */
+    Strings causes;
+} VerifiedDay;
+
+/* A real table, held against what building it again would give. */
+typedef struct {
+    const char *table;
+    const char *event_time; /* NULL where the whole table was compared, and there are no days */
+    Window window;          /* its end may be INT64_MAX */
+    RowTally total;         /* the differences of pending days left out */
+    int64_t pending_rows;   /* missing or extra */
+    LIST(VerifiedDay) days;
+    Comparison details; /* samples, columns and SQL; its legacy side is the table */
+} VerifyRecord;
+
 typedef struct {
     const char *name;
     const char *file; /* as it opens from the working directory; or NULL */
@@ -340,7 +367,26 @@ typedef struct {
     ReplayRecord *replay;
     AuditRecord *audit;
     VolumeRecord *volume;
+    VerifyRecord *verified;
 } ModelReport;
+
+typedef struct {
+    const char *command; /* for a POSIX shell */
+    const char *why;
+    Strings models;
+    int64_t batches; /* 0 where its models have none */
+} RepairStep;
+
+/* What the steps leave wrong. */
+typedef struct {
+    const char *model;
+    const char *why;
+} Unrepaired;
+
+typedef struct {
+    LIST(RepairStep) steps; /* in order */
+    LIST(Unrepaired) left;
+} RepairPlan;
 
 typedef struct {
     const char *command;
@@ -352,7 +398,12 @@ typedef struct {
     const char *hint;
     Strings notes;
     LIST(ModelReport) models;
+    RepairPlan *repair; /* NULL where the command makes none */
 } Report;
+
+/* The rows that its findings must answer for, and those of the side that they are held against. False where the
+ * command compares no rows. */
+bool model_report_rows(const ModelReport *model, int64_t *differing, int64_t *reference);
 
 /* Gives the model VERDICT_ERROR, with the error's text and hint. */
 void model_report_fail(Arena *arena, ModelReport *model, const Error *err);

@@ -17,8 +17,9 @@ static bool difference_is_accepted(const ModelReport *model)
             rows += finding->rows;
         }
     }
-    const Comparison *comparison = model->comparison;
-    return any && (!comparison || rows >= comparison->only_in_legacy + comparison->only_in_microbatch);
+    int64_t differing = 0;
+    int64_t reference = 0;
+    return any && (!model_report_rows(model, &differing, &reference) || rows >= differing);
 }
 
 Status model_report_status(const ModelReport *model, Severity fail_on)

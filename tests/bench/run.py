@@ -10,6 +10,7 @@ from datetime import datetime
 from pathlib import Path
 
 import history
+import production
 import shop
 from harness import Bench, codes, goal, medians, require, run, show, show_faster, show_share
 
@@ -227,7 +228,8 @@ def memory(bench):
 
 
 ROWS = {
-    row.__name__: row for row in (compare, arrivals, chain, replay, history.statements, history.growth, audit, memory)
+    row.__name__: row
+    for row in (compare, production.verify, arrivals, chain, replay, history.statements, history.growth, audit, memory)
 }
 
 

@@ -290,10 +290,10 @@ class Author:
         return self.edited and all(leaf.materialized == "incremental" and leaf.parents for leaf in leaves)
 
 
-def generate(seed):
+def generate(seed, history_class=History):
     dice = Hazards(seed)
     adapter = "duckdb" if seed % 5 == 0 else "postgres"
-    history = History(dice)
+    history = history_class(dice)
     count = int(dice.pick("models", **{"2": 2, "3": 3, "4": 3, "5": 2, "6": 2}))
     traits = dice.traits
     while True:

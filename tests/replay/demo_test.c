@@ -14,6 +14,14 @@ Test(demo, replays_three_migrations_and_names_its_report)
     expect_holds(test_read("batchproof-demo/report.html"), "daily_revenue");
 }
 
+Test(demo, finds_the_hole_in_production_and_plans_its_repair)
+{
+    Outcome outcome = batchproof("demo");
+    expect_holds(outcome.out, "dbt run --select visits --event-time-start 2025-03-10 --event-time-end 2025-03-13");
+    expect_holds(outcome.out, "dbt run --select daily_visits --full-refresh");
+    expect_holds(test_read("batchproof-demo/production.html"), "2025-03-11: wrong");
+}
+
 Test(demo, its_proposed_lookback_mends_its_model)
 {
     cr_assert_eq(batchproof("demo", "--out", "here").status, 0);

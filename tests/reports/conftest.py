@@ -57,6 +57,7 @@ def reports(tmp_path_factory):
     write("accepted", 0, "replay", "sales_legacy", "sales", "--accept", "lookback", *shop)
     write("replay", 1, "replay", "sales_legacy", "sales", "--keep", *shop)
     write("drill", 0, "drill", "sales_legacy", "sales", *shop)
+    write("verify", 1, "verify", "--select", "visits+", "--at", "2025-03-21T12:00", *shop)
     shutil.copytree(folder / "demo/shop", folder / "before")
     write("unchanged", 0, "check", "--state", "before", *shop)
     for model in ("sales", "visits"):

@@ -1,5 +1,6 @@
 #include "tests/support/model_table.h"
 
+#include "replay/strategy/foresee.h"
 #include "tests/support/support.h"
 
 static Strings strings_of(const json_t *value)
@@ -50,13 +51,12 @@ static const char *query_of(const ModelTable *table, const char *rows)
     return text_replace(arena, rows, "THIS", sql_relation(db_sql(table->db, arena), &table->relation));
 }
 
-static const char *rows_of(const ModelTable *table)
+static const char *rows_of(const ModelTable *table, const char *name)
 {
     Error err;
     Rows rows;
-    const char *name = sql_relation(db_sql(table->db, test_arena()), &table->relation);
-    assert_ok(
-        db_query(table->db, test_arena(), arena_printf(test_arena(), "select id, note from %s", name), &rows, &err));
+    assert_ok(db_query(table->db, test_arena(), arena_printf(test_arena(), "select id, note from %s as t", name), &rows,
+                       &err));
     Strings found = {0};
     for (size_t i = 0; i < rows.count; i++) {
         const char *id = rows_text(&rows, i, 0);
@@ -65,6 +65,29 @@ static const char *rows_of(const ModelTable *table)
     }
     strings_sort(found);
     return strings_join(test_arena(), found, " ");
+}
+
+/* The rows that `verify` expects of the write; NULL where it does not claim to know, as with other columns. */
+static const char *foreseen_rows(ModelTable *table, ModelWrite write, const char *name)
+{
+    Arena *arena = test_arena();
+    Error err;
+    Foresight foresight = {name, name, .batches = {(Window *)write.batch, write.batch != NULL, 0}};
+    const char *after = NULL;
+    write.query = arena_printf(arena, "(%s)", write.query);
+    if (!foresee_knows(table, &write) || !db_columns(table->db, arena, write.query, &foresight.incoming, &err) ||
+        !columns_equal(foresight.incoming, table->columns) || (write.batch && strstr(write.query, name))) {
+        return NULL;
+    }
+    if (write.batch) {
+        BatchSeries series = {{&(BatchQuery){*write.batch, write.query}, 1, 0}, foresight.incoming, false, false};
+        write.query = foresee_batches(table, &write, &series);
+    }
+    Rows rows;
+    return foresee_write(table, &write, &foresight, &after, &err) &&
+                   db_query(table->db, arena, arena_printf(arena, "select * from %s as t", after), &rows, &err)
+               ? rows_of(table, after)
+               : arena_strdup(arena, err.message);
 }
 
 static void check_write(const WriteCase *test, ModelTable *table)
@@ -82,9 +105,13 @@ static void check_write(const WriteCase *test, ModelTable *table)
                         .this_alias = "model"};
     bool ok = strategy_check(table->warehouse, &config, &err) && strategy_write(table, &write, &err);
     write.query = query_of(table, test->incoming);
+    const char *name = sql_relation(db_sql(table->db, arena), &table->relation);
+    const char *foreseen = ok && !test->error ? foreseen_rows(table, write, name) : NULL;
     ok = ok && strategy_write(table, &write, &err);
+    cr_expect(!foreseen || text_equal(foreseen, test->rows), "%s on %s with %s: foresaw \"%s\", not \"%s\"",
+              table->warehouse->name, db_dialect(table->db)->name, test->config, foreseen, test->rows);
 
-    const char *got = ok ? rows_of(table) : arena_printf(arena, "%s. %s", err.message, err.hint);
+    const char *got = ok ? rows_of(table, name) : arena_printf(arena, "%s. %s", err.message, err.hint);
     bool right = test->error ? !ok && strstr(got, test->error) : ok && text_equal(got, test->rows);
     cr_expect(right, "%s on %s with %s: got \"%s\", not \"%s\"", table->warehouse->name, db_dialect(table->db)->name,
               test->config, got, test->error ? test->error : test->rows);

@@ -17,6 +17,7 @@ typedef struct {
     const char *engine;  /* "postgres" or "sqlite"; NULL for both */
 } WriteCase;
 
+/* Also holds what replay/strategy/foresee.h says of the write against it. */
 void expect_write(WriteCase test);
 /* A config from JSON as above. Microbatch gets the event_time `at` and daily batches. */
 ModelConfig test_model_config(const char *config);

@@ -27,10 +27,12 @@ static void point_to_replay(Diagnosis *diagnosis, Finding *finding, Search searc
     finding->message = lab_text(lab, "%s for %s.",
                                 search == SEARCH_SKIPPED ? "No cause was sought" : "The two tables alone show no cause",
                                 text_count(lab->arena, finding->rows, "row"));
-    finding->fix.text = lab_text(
-        lab, "Run `batchproof replay` on the two models: it plays their runs again.%s%s",
-        diagnosis->ledger.plan->key.count ? "" : " With --key, compare shows which columns changed.",
-        diagnosis->evidence & EVIDENCE_LOAD_COLUMN ? "" : " With --loaded-at, it finds rows that arrived late.");
+    finding->fix.text =
+        lab_text(lab, "Run `batchproof replay` on the two models: it plays their runs again.%s%s",
+                 diagnosis->ledger.plan->key.count ? "" : " With --key, compare shows which columns changed.",
+                 (diagnosis->evidence & EVIDENCE_LOAD_COLUMN) || diagnosis->ledger.plan->options.timeless
+                     ? ""
+                     : " With --loaded-at, it finds rows that arrived late.");
 }
 
 void cause_unexplained(Diagnosis *diagnosis, Search search)

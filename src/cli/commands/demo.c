@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define DEMO_ASSETS "demo/"
+#define DEMO_PRESENT "2025-03-21T12:00"
 
 /* Each has a NAME_legacy beside it. */
 static const char *const MODELS[] = {"sales", "daily_revenue", "visits"};
@@ -58,6 +59,24 @@ static bool replay_model(Invocation *invocation, const Workspace *workspace, con
     return model.verdict != VERDICT_ERROR || error_set(err, ERROR_SYSTEM, "the demo could not replay %s", name);
 }
 
+/* As a command of its own, with its own report. */
+static bool verify_shop(const Invocation *demo, const char *html, Error *err)
+{
+    Arena *arena = demo->arena;
+    Invocation verify = {arena, &VERIFY_COMMAND,
+                         .report = {.command = VERIFY_COMMAND.name, .started = demo->report.started}};
+    verify.arguments.values[OPTION_PROJECT_DIR] = demo->arguments.values[OPTION_PROJECT_DIR];
+    verify.arguments.values[OPTION_DB] = demo->arguments.values[OPTION_DB];
+    if (!option_add(arena, &verify.arguments, OPTION_SELECT, "visits+", err) ||
+        !option_add(arena, &verify.arguments, OPTION_AT, DEMO_PRESENT, err) || !VERIFY_COMMAND.run(&verify, err)) {
+        return false;
+    }
+    output_printf(demo,
+                  "\nIn production, the job was down for three days. `batchproof verify` finds what that left:\n\n");
+    output_summary(&verify);
+    return file_replace(html, report_html(arena, &verify.report), err);
+}
+
 static bool run(Invocation *invocation, Error *err)
 {
     Arena *arena = invocation->arena;
@@ -86,7 +105,11 @@ static bool run(Invocation *invocation, Error *err)
     output_printf(invocation,
                   "\nTry a fix in %s/models, then:\n  batchproof replay sales_legacy sales --project-dir %s --db %s\n",
                   shop, text_shell_word(arena, shop), text_shell_word(arena, url));
-    output_printf(invocation, "\nOpen the report: %s\n", html);
+    const char *production = file_join(arena, out, "production.html");
+    if (!verify_shop(invocation, production, err)) {
+        return false;
+    }
+    output_printf(invocation, "\nThe calendar of production: %s\nOpen the report: %s\n", production, html);
     return true;
 }
 
@@ -98,10 +121,11 @@ static const CommandOption OWN_OPTIONS[] = {
 const Command DEMO_COMMAND = {
     .name = "demo",
     .operands = "",
-    .summary = "Replay three migrations of a built-in shop, and write the reports",
+    .summary = "Replay three migrations of a built-in shop, and verify its tables",
     .description =
         "Builds a small shop on SQLite and replays three migrations: one loses late rows, one cuts local days at "
-        "UTC midnight, and one is sound. Writes report.html, report.json and the shop's dbt project.",
+        "UTC midnight, and one is sound. Then it verifies two tables that an outage has left with a hole. Writes "
+        "report.html, report.json, production.html and the shop's dbt project.",
     .examples = "batchproof demo",
     .options = OWN_OPTIONS,
     .prints_itself = true,

@@ -8,8 +8,6 @@ enum {
     TEXT_DEPTH_LIMIT = 20
 };
 
-#define FIXED_INVOCATION_ID "00000000-0000-4000-8000-000000000000"
-
 Scope scope_of(Arena *arena, Phase phase, const Macros *macros, const Node *node)
 {
     return (Scope){.arena = arena,

@@ -159,6 +159,19 @@ static bool add_local_packages(Loader *loader, const Package *owner, const char 
     return true;
 }
 
+/* Only the results of a run are read there, so a setting that does not render stops nothing. */
+static const char *target_directory(Loader *loader)
+{
+    const char *folder = getenv("DBT_TARGET_PATH");
+    json_t *setting = NULL;
+    Error unrenderable;
+    if (!folder || !*folder) {
+        bool set = package_setting(loader, loader->packages.items[0], "target-path", &setting, &unrenderable);
+        folder = set && json_is_string(setting) ? json_string_value(setting) : "target";
+    }
+    return project_path(loader->arena, loader->project, folder);
+}
+
 static bool find_packages(Loader *loader, Error *err)
 {
     Project *project = loader->project;
@@ -166,6 +179,7 @@ static bool find_packages(Loader *loader, Error *err)
     if (!package_setting(loader, loader->packages.items[0], "packages-install-path", &setting, err)) {
         return false;
     }
+    project->target_directory = target_directory(loader);
     const char *folder = json_is_string(setting) ? json_string_value(setting) : "dbt_packages";
     if (!add_packages_in(loader, folder, err)) {
         return false;

@@ -20,6 +20,7 @@ struct Scratch {
     Strings *listing; /* or NULL */
     Arena *listing_arena;
     bool counts_only;
+    bool only_reads;
     bool marked; /* else its tables are temporary, and go with the process */
     bool closed;
     pthread_mutex_t lock; /* over what follows */
@@ -106,11 +107,12 @@ bool scratch_open(Arena *arena, Db *db, const ScratchOptions *options, Scratch *
                          .described = described_new(arena),
                          .listing = options->listing,
                          .listing_arena = arena,
-                         .counts_only = options->counts_only};
+                         .counts_only = options->counts_only,
+                         .only_reads = options->only_reads};
     pthread_mutex_init(&scratch->lock, NULL);
     arena_defer(arena, release, scratch);
     scratch->mark = mark_new(arena);
-    if (choose_schema(arena, scratch, options, err) && write_mark(arena, scratch, err)) {
+    if (options->only_reads || (choose_schema(arena, scratch, options, err) && write_mark(arena, scratch, err))) {
         *out = scratch;
         return true;
     }
@@ -124,6 +126,11 @@ bool scratch_open(Arena *arena, Db *db, const ScratchOptions *options, Scratch *
 bool scratch_is_listing(const Scratch *scratch)
 {
     return scratch->listing != NULL;
+}
+
+bool scratch_only_reads(const Scratch *scratch)
+{
+    return scratch->only_reads;
 }
 
 Described *scratch_described(const Scratch *scratch)

@@ -12,10 +12,12 @@ typedef struct {
     bool keep;          /* some tables will be kept, so they cannot be temporary */
     Strings *listing;   /* --dry-run: each write is added to this, and none is run; else NULL */
     bool counts_only;   /* each is then an empty string */
+    bool only_reads;    /* there is no scratch space, and no table may be asked for */
 } ScratchOptions;
 
 MUST_CHECK bool scratch_open(Arena *arena, Db *db, const ScratchOptions *options, Scratch **out, Error *err);
 bool scratch_is_listing(const Scratch *scratch);
+bool scratch_only_reads(const Scratch *scratch);
 Described *scratch_described(const Scratch *scratch);
 /* A name for scratch_create that ends in `label` and that nothing else has.
  * Threads may share the scratch, here and below; `db` is

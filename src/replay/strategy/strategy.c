@@ -66,6 +66,22 @@ static bool build_anew(Writer *writer, Error *err)
            writer_create(writer, query, err);
 }
 
+bool writer_read_predicates(Writer *writer, Error *err)
+{
+    writer->predicates = (Strings){0};
+    for (size_t i = 0; i < writer->config->predicates.count; i++) {
+        const char *predicate = NULL;
+        if (!writer_prepare(writer, writer->config->predicates.items[i], &predicate, err)) {
+            return error_wrap(err, "in incremental_predicates");
+        }
+        if (writer->table->warehouse->table_is_dest_alias && writer->write->this_alias) {
+            predicate = writer_requalify(writer, predicate, writer->write->this_alias, DEST_ALIAS);
+        }
+        LIST_PUSH(writer->arena, &writer->predicates, predicate);
+    }
+    return true;
+}
+
 static bool write_increment(Writer *writer, Error *err)
 {
     const Warehouse *warehouse = writer->table->warehouse;
@@ -79,18 +95,7 @@ static bool write_increment(Writer *writer, Error *err)
     if (!writer->strategy) {
         return strategy_check(warehouse, writer->config, err);
     }
-    writer->predicates = (Strings){0};
-    for (size_t i = 0; i < writer->config->predicates.count; i++) {
-        const char *predicate = NULL;
-        if (!writer_prepare(writer, writer->config->predicates.items[i], &predicate, err)) {
-            return error_wrap(err, "in incremental_predicates");
-        }
-        if (warehouse->table_is_dest_alias && writer->write->this_alias) {
-            predicate = writer_requalify(writer, predicate, writer->write->this_alias, DEST_ALIAS);
-        }
-        LIST_PUSH(writer->arena, &writer->predicates, predicate);
-    }
-    return WRITERS[writer->strategy->method](writer, err);
+    return writer_read_predicates(writer, err) && WRITERS[writer->strategy->method](writer, err);
 }
 
 /* Where a query fails inside a write, staging it shows whether the fault is its own, and where. */

@@ -32,6 +32,8 @@ Writer writer_open(Arena *arena, ModelTable *table, const ModelWrite *write);
 MUST_CHECK bool writer_write(Writer *writer, Error *err);
 /* Drops the temporary tables if all is `ok` so far, and releases the arena. */
 MUST_CHECK bool writer_close(Writer *writer, bool ok, Error *err);
+/* Sets `predicates`. */
+MUST_CHECK bool writer_read_predicates(Writer *writer, Error *err);
 /* Creates the model's table, and reads its columns. */
 MUST_CHECK bool writer_create(Writer *writer, const char *query, Error *err);
 /* Whether the proof, which may be NULL, shows what Writer.stays says. */

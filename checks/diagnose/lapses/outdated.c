@@ -1,0 +1,109 @@
+/* Rows that the table has, and a rebuild does not give so. */
+#include "checks/diagnose/lapses/list.h"
+
+static bool is_copy(const LapseSearch *search, const Lapse *lapse)
+{
+    (void)search;
+    return lapse->kind == LAPSE_COPY;
+}
+
+void lapse_copies(Diagnosis *diagnosis)
+{
+    Claimed claimed = lapses_claim(diagnosis, "deduplication", is_copy);
+    if (claimed.finding) {
+        claimed.finding->message = lab_text(
+            diagnosis->lab, "The table has %s%s too many: each repeats a row%s that a rebuild gives less often.",
+            claimed.rows, claimed.when, diagnosis->lapses->plan->key.count ? ", or a key," : "");
+    }
+}
+
+static bool is_repeated(const LapseSearch *search, const Lapse *lapse)
+{
+    (void)search;
+    return lapse->kind == LAPSE_REPEATED;
+}
+
+void lapse_repeated_keys(Diagnosis *diagnosis)
+{
+    Claimed claimed = lapses_claim(diagnosis, "deduplication", is_repeated);
+    if (claimed.finding) {
+        claimed.finding->subject = "in_query";
+        claimed.finding->message = lab_text(
+            diagnosis->lab,
+            "A rebuild gives %s%s with a unique_key that another of its rows has. The table has fewer of each key.",
+            claimed.rows, claimed.when);
+        claimed.finding->fix.text =
+            "Keep one row for each key in the query. Until then a full refresh adds duplicates.";
+    }
+}
+
+static bool is_changed(const LapseSearch *search, const Lapse *lapse)
+{
+    (void)search;
+    return lapse->kind == LAPSE_CHANGED;
+}
+
+void lapse_updates(Diagnosis *diagnosis)
+{
+    Lab *lab = diagnosis->lab;
+    const LapseSearch *search = diagnosis->lapses;
+    Claimed claimed = lapses_claim(diagnosis, "stale_update", is_changed);
+    Finding *finding = claimed.finding;
+    if (!finding) {
+        return;
+    }
+    int64_t sides[2] = {0};
+    for (size_t i = 0; i < search->lapses.count; i++) {
+        const Lapse *lapse = &search->lapses.items[i];
+        sides[lapse->extra] += text_equal(lapse->cause, finding->code) ? lapse->rows : 0;
+    }
+    Strings columns = search->changed_columns;
+    finding->message = lab_text(
+        lab,
+        "A rebuild gives other values%s%s to %s%s. Its parents have changed since they were built, or the model has.",
+        columns.count ? " in " : "", strings_join(lab->arena, columns, ", "),
+        text_count(lab->arena, sides[0] > sides[1] ? sides[0] : sides[1], "row"), claimed.when);
+    if (columns.count) {
+        finding_fact(diagnosis, finding, "changed_columns", datum_texts(columns));
+    }
+    finding->fix.text =
+        search->plan->key.count
+            ? "If a column is meant to keep the value that it had then, leave it out with --ignore-column."
+            : "With --key, verify names the columns that changed.";
+}
+
+static bool is_expired(const LapseSearch *search, const Lapse *lapse)
+{
+    (void)search;
+    return lapse->kind == LAPSE_GONE && lapse->expired;
+}
+
+void lapse_expired(Diagnosis *diagnosis)
+{
+    Claimed claimed = lapses_claim(diagnosis, "source_expired", is_expired);
+    if (claimed.finding) {
+        claimed.finding->message =
+            lab_text(diagnosis->lab,
+                     "The table has %s%s from before all that a rebuild gives. Its parents no longer hold that time.",
+                     claimed.rows, claimed.when);
+        claimed.finding->fix.text =
+            "If the table is meant to keep this history, add --accept source_expired, or verify "
+            "from a later day with --from.";
+    }
+}
+
+static bool is_gone(const LapseSearch *search, const Lapse *lapse)
+{
+    (void)search;
+    return lapse->kind == LAPSE_GONE;
+}
+
+void lapse_deletes(Diagnosis *diagnosis)
+{
+    Claimed claimed = lapses_claim(diagnosis, "deleted_upstream", is_gone);
+    if (claimed.finding) {
+        claimed.finding->message =
+            lab_text(diagnosis->lab, "The table has %s%s that its parents no longer give.", claimed.rows, claimed.when);
+        claimed.finding->fix.text = "If the table is meant to keep such rows, add --accept deleted_upstream.";
+    }
+}

@@ -1,0 +1,10 @@
+/* Treatments as dbt's commands. */
+#ifndef CHECKS_VERIFY_COMMANDS_H
+#define CHECKS_VERIFY_COMMANDS_H
+
+#include "checks/verify/treatment.h"
+
+/* Adds one step for each range of batches, or else one. A step that is like the one before it joins that. */
+void commands_add(const Production *production, RepairPlan *plan, const Node *model, const Treatment *treatment);
+
+#endif

@@ -1,0 +1,28 @@
+/* A table held against its rebuild, over a window of event times. Call these inside subject_read. */
+#ifndef CHECKS_VERIFY_EXAMINATION_H
+#define CHECKS_VERIFY_EXAMINATION_H
+
+#include "checks/verify/rebuild.h"
+#include "checks/verify/tally.h"
+
+typedef struct {
+    Rebuild rebuild;    /* start with its first three fields */
+    bool ignores_where; /* a repair must know of every row that it would touch */
+
+    ComparePlan plan; /* the table as its legacy side */
+    Comparison survey;
+    DayNumbers doubtful; /* the days on which rows may differ */
+    Lapses lapses;
+    Strings unsteady; /* columns that are left out, as two builds disagree on them */
+    Strings rounded;  /* floats whose last digits are let through */
+} Examination;
+
+/* `second` is as in a steady read. */
+MUST_CHECK bool examination_run(Examination *examination, Db *second, Error *err);
+/* The lapses that there would be on `days` if the table were the query `table`. NULL is every day. */
+MUST_CHECK bool examination_of(const Examination *examination, const char *table, const DayNumbers *days, Lapses *out,
+                               Error *err);
+/* The days to read to find these lapses again; NULL for all. */
+const DayNumbers *examination_days(const Examination *examination, bool with_pending);
+
+#endif

@@ -1,0 +1,255 @@
+#include "checks/verify/record.h"
+
+#include "base/secret.h"
+#include "checks/compare/details.h"
+#include "checks/diagnose/diagnose.h"
+#include "checks/verify/pending.h"
+
+enum {
+    MOST_EMPTY_DAYS = 4000 /* of a longer window, only the days with rows are listed */
+};
+
+static bool add_details(const Examination *examination, Comparison *out, Error *err)
+{
+    const Production *production = examination->rebuild.subject->production;
+    Arena *arena = production->arena;
+    const ComparePlan *plan = &examination->plan;
+    for (size_t i = 0; i < plan->shared.count; i++) {
+        const SharedColumn *column = &plan->shared.items[i];
+        LIST_PUSH(arena, &out->columns,
+                  (ColumnReport){column->legacy.name, column->legacy.type, column->microbatch.type, 0});
+        LIST_PUSH(arena, &out->sample_columns, column->legacy.name);
+    }
+    for (size_t i = 0; i < plan->key.count; i++) {
+        LIST_PUSH(arena, &out->key, plan->shared.items[plan->key.items[i]].legacy.name);
+    }
+    bool any_open = false;
+    bool any_changed = false;
+    for (size_t i = 0; i < examination->lapses.count; i++) {
+        const Lapse *lapse = &examination->lapses.items[i];
+        any_open |= !lapse->pending;
+        any_changed |= !lapse->pending && lapse->kind == LAPSE_CHANGED;
+    }
+    if (!any_open) {
+        return true;
+    }
+    ComparePlan shown = *plan; /* pairing by key costs a sort, which only changed rows need */
+    shown.key.count = any_changed ? plan->key.count : 0;
+    const char *difference = compare_rows_query(
+        production->sql, plan, &(DifferenceRequest){examination_days(examination, false), .copies = true});
+    LIST_PUSH(arena, &out->sql,
+              (ShownSql){"The rows that differ; bp_surplus is negative for those that the table lacks",
+                         secret_scrub(arena, sql_for_pasting(production->sql, difference))});
+    DayDifferences days = {0};
+    return (!plan->options.samples && !shown.key.count) ||
+           compare_details(arena, production->request->db, &shown, difference, &days, out, err);
+}
+
+static void add_failure(const Examination *examination, RunFailure failure, ModelReport *model)
+{
+    const Subject *subject = examination->rebuild.subject;
+    Arena *arena = subject->production->arena;
+    const char *path = subject->production->request->results.path;
+    Windows unnamed = {0};
+    for (size_t i = 0; i < failure.batches.count; i++) {
+        for (Instant at = failure.batches.items[i].start; at < failure.batches.items[i].end;
+             at = period_shift(subject->period, at, 1)) {
+            Window batch = {at, period_shift(subject->period, at, 1)};
+            bool named = false;
+            for (size_t k = 0; k < examination->lapses.count; k++) {
+                const Lapse *lapse = &examination->lapses.items[k];
+                named |=
+                    text_equal(lapse->cause, "failed_batch") && windows_overlap((Windows){&batch, 1, 0}, lapse->window);
+            }
+            windows_add(arena, &unnamed, named ? (Window){0} : batch);
+        }
+    }
+    if (!failure.status || (failure.batches.count && !unnamed.count)) {
+        return;
+    }
+    Finding finding = {.code = "failed_batch", .subject = "last_run", .severity = SEVERITY_WARNING};
+    finding.message = unnamed.count ? arena_printf(arena,
+                                                   "dbt's last run failed for %s, as %s says. That is pending, right "
+                                                   "by now, or before the days verified.",
+                                                   windows_text(arena, unnamed, subject->period), path)
+                                    : arena_printf(arena, "dbt's last run did not build it: %s has the status %s.",
+                                                   path, failure.status);
+    finding.fix.text = "Mend what made it fail, which dbt's log tells, before the next run.";
+    LIST_PUSH(arena, &model->findings, finding);
+}
+
+static void find_causes(Examination *examination, const Comparison *details, ModelReport *model)
+{
+    const Subject *subject = examination->rebuild.subject;
+    const Production *production = subject->production;
+    const RunResults *results = &production->request->results;
+    RunFailure failure =
+        run_results_failure(production->arena, results, &production->sql.dialect->lexicon, subject->vertex->node);
+    LapseSearch search = {.lapses = examination->lapses,
+                          .plan = &examination->plan,
+                          .period = subject->period,
+                          .batched = subject->config.microbatch,
+                          .lookback = subject->config.lookback,
+                          .by_maximum = subject->by_maximum,
+                          .loaded_at = subject->loaded_at,
+                          .failed = failure.batches,
+                          .results = results->path};
+    for (size_t i = 0; i < details->columns.count; i++) {
+        if (details->columns.items[i].changed_rows) {
+            LIST_PUSH(production->arena, &search.changed_columns, details->columns.items[i].name);
+        }
+    }
+    causes_find_in_lapses(production->arena, production->request->db, &search, model);
+    add_failure(examination, failure, model);
+}
+
+static void count_lapse(RowTally *tally, const Lapse *lapse)
+{
+    *(lapse->extra ? &tally->extra : &tally->missing) += lapse->rows;
+    tally->changed += lapse->kind == LAPSE_CHANGED && !lapse->extra ? lapse->rows : 0;
+}
+
+/* A day that is pending only in part shows the rest. */
+static VerifiedDay day_of(const Examination *examination, int64_t number, const DayCount *count)
+{
+    const Subject *subject = examination->rebuild.subject;
+    Arena *arena = subject->production->arena;
+    Window next = pending_window(subject);
+    VerifiedDay day = {.day = instant_date(arena, number * DAY)};
+    RowTally tallies[2] = {0};
+    for (size_t i = 0; i < examination->lapses.count; i++) {
+        const Lapse *lapse = &examination->lapses.items[i];
+        if (lapse->window.start >= number * DAY && lapse->window.end <= (number + 1) * DAY) {
+            count_lapse(&tallies[lapse->pending], lapse);
+            if (lapse->cause && !strings_contain(day.causes, lapse->cause)) {
+                LIST_PUSH(arena, &day.causes, lapse->cause);
+            }
+        }
+    }
+    day.pending = !day.causes.count &&
+                  (tallies[1].missing || tallies[1].extra || (number * DAY >= next.start && number * DAY < next.end));
+    day.tally = tallies[day.pending];
+    day.tally.rows = count ? count->legacy : 0;
+    day.tally.expected = count ? count->microbatch : 0;
+    return day;
+}
+
+static void list_days(const Examination *examination, VerifyRecord *out)
+{
+    const Production *production = examination->rebuild.subject->production;
+    int64_t today = floor_divide(production->request->now, DAY);
+    int64_t next = floor_divide(out->window.start, DAY);
+    next = today - next > MOST_EMPTY_DAYS ? today + 1 : next;
+    for (size_t i = 0; i <= examination->survey.days.count; i++) {
+        const DayCount *count = i < examination->survey.days.count ? &examination->survey.days.items[i] : NULL;
+        int64_t number = today + 1;
+        if (count && (!compare_day_number(count, &number) || !count->day)) {
+            continue;
+        }
+        for (; next < number && next <= today; next++) {
+            LIST_PUSH(production->arena, &out->days, day_of(examination, next, NULL));
+        }
+        if (count) {
+            LIST_PUSH(production->arena, &out->days, day_of(examination, number, count));
+            next = next > number ? next : number + 1;
+        }
+    }
+}
+
+static void add_up(const Examination *examination, VerifyRecord *out)
+{
+    for (size_t i = 0; i < examination->survey.days.count; i++) {
+        out->total.rows += examination->survey.days.items[i].legacy;
+        out->total.expected += examination->survey.days.items[i].microbatch;
+    }
+    for (size_t i = 0; i < examination->lapses.count; i++) {
+        const Lapse *lapse = &examination->lapses.items[i];
+        if (lapse->pending) {
+            out->pending_rows += lapse->rows;
+        } else {
+            count_lapse(&out->total, lapse);
+        }
+    }
+}
+
+static void add_scope(const Examination *examination, ModelReport *model)
+{
+    const Rebuild *rebuild = &examination->rebuild;
+    const Subject *subject = rebuild->subject;
+    Arena *arena = subject->production->arena;
+    ComparePlan asked = examination->plan;
+    asked.options.ignored.count -= subject->stamps.count + examination->unsteady.count;
+    compare_add_scope(arena, &asked, model);
+    for (size_t i = asked.options.ignored.count; i < examination->plan.options.ignored.count; i++) {
+        if (!strings_contain_folded(asked.options.ignored, asked.options.ignored.items[i])) {
+            model_report_scope(arena, model, "volatile_column", "%s differs on every run, and is left out",
+                               asked.options.ignored.items[i]);
+        }
+    }
+    if (subject->time_is_guessed) {
+        model_report_scope(arena, model, "event_time", "it declares no event_time, so its days are those of %s",
+                           subject->time->name);
+    }
+    if (rebuild->may_stray) {
+        model_report_scope(arena, model, "earlier_batches",
+                           "its batches before %s were not built again, and may select rows of these days",
+                           instant_brief(arena, rebuild->batches.start));
+    }
+    if (subject->carries_forward) {
+        model_report_scope(arena, model, "own_table",
+                           "each batch reads its own table, and was built on the earlier rows as they are there");
+    }
+    if (subject->unknown_hook) {
+        model_report_scope(arena, model, "skipped_write",
+                           "a post-hook changes its rows and was not run, so differences may come from that: %s",
+                           subject->unknown_hook);
+    }
+    if (!subject->time) {
+        LIST_PUSH(arena, &model->notes, "It has no event time, so the whole table was read. --event-time names one.");
+    } else if (!rebuild->is_cut) {
+        LIST_PUSH(arena, &model->notes,
+                  "Only its result could be cut to these days, so its inputs may have been read whole.");
+    }
+}
+
+/* An empty window shows nothing of a table that may well be wrong. */
+static bool refuse_emptiness(const Examination *examination, const VerifyRecord *record, Error *err)
+{
+    const Subject *subject = examination->rebuild.subject;
+    Arena *arena = subject->production->arena;
+    if (examination->plan.options.where) {
+        error_set(err, ERROR_INPUT, "--where leaves no row in the table or its rebuild, so nothing was verified");
+        return error_hint(err, "Widen the condition.");
+    }
+    error_set(err, ERROR_INPUT, "neither the table nor its rebuild has a row from %s on, so nothing was verified",
+              instant_brief(arena, record->window.start));
+    return error_hint(err, "If its rows are older, give an earlier --from, or say when it is with --at.");
+}
+
+bool verify_record(Examination *examination, ModelReport *model, Error *err)
+{
+    const Subject *subject = examination->rebuild.subject;
+    Arena *arena = subject->production->arena;
+    VerifyRecord *record = ARENA_NEW(arena, VerifyRecord);
+    *record = (VerifyRecord){.table = relation_label(arena, &subject->vertex->named),
+                             .event_time = subject->time ? subject->time->name : NULL,
+                             .window = examination->rebuild.window};
+    if (!examination->survey.days.count && (subject->time || examination->plan.options.where)) {
+        return refuse_emptiness(examination, record, err);
+    }
+    if (!add_details(examination, &record->details, err)) {
+        return false;
+    }
+    find_causes(examination, &record->details, model);
+    add_up(examination, record);
+    if (subject->time) {
+        list_days(examination, record);
+    }
+    add_scope(examination, model);
+    model->verified = record;
+    model->verdict = VERDICT_IDENTICAL;
+    for (size_t i = 0; i < model->findings.count; i++) {
+        model->verdict = model->findings.items[i].severity == SEVERITY_ERROR ? VERDICT_DIFFERENT : model->verdict;
+    }
+    return true;
+}

@@ -1,0 +1,202 @@
+#include "checks/verify/repair.h"
+
+#include "checks/verify/commands.h"
+#include "checks/verify/model_query.h"
+#include "checks/verify/pending.h"
+
+#include <string.h>
+
+enum {
+    LONGEST_TABLE_SQL = 300 * 1000 /* a statement holds it several times, and warehouses take 1 MB */
+};
+
+/* What the steps so far do to a model's table. */
+typedef struct {
+    Windows changes;
+    bool replaced;      /* by another table, which on PostgreSQL drops the views of it */
+    const char *cause;  /* the nearest model at or above it that a step changes */
+    const char *opaque; /* the one whose table is then not known; or NULL */
+} Effect;
+
+typedef struct {
+    const Production *production;
+    Arena *arena;
+    Plan repaired;   /* reads each table as the steps leave it */
+    Effect *effects; /* by vertex */
+    RepairPlan *out;
+} Planner;
+
+static Effect of_parents(const Planner *planner, const Vertex *vertex)
+{
+    Effect all = {0};
+    for (size_t i = 0; i < vertex->reads.count; i++) {
+        const Effect *effect = &planner->effects[vertex->reads.items[i].vertex->index];
+        for (size_t k = 0; k < effect->changes.count; k++) {
+            windows_add(planner->arena, &all.changes, effect->changes.items[k]);
+        }
+        all.replaced |= effect->replaced;
+        all.cause = all.cause ? all.cause : effect->cause;
+        all.opaque = all.opaque ? all.opaque : effect->opaque;
+    }
+    return all;
+}
+
+static void read_as(Planner *planner, const Vertex *vertex, const char *table)
+{
+    Effect *effect = &planner->effects[vertex->index];
+    if (table && strlen(table) <= LONGEST_TABLE_SQL) {
+        planner->repaired = plan_with(planner->arena, planner->repaired, (Edit){EDIT_READ_AS, vertex, .text = table});
+    } else {
+        effect->opaque = vertex->label;
+    }
+}
+
+PRINTF_LIKE(3, 4) static void leave(Planner *planner, const Vertex *vertex, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *why = arena_vprintf(planner->arena, format, arguments);
+    va_end(arguments);
+    LIST_PUSH(planner->arena, &planner->out->left, (Unrepaired){vertex->label, why});
+}
+
+/* A view, a table or a snapshot. An ordinary run does to it all that can be done. */
+static bool plan_rebuilt(Planner *planner, Vertex *vertex, Effect above, Error *err)
+{
+    const Node *node = vertex->node;
+    const char *materialized = config_text(node, "materialized");
+    bool is_view = node->kind == NODE_MODEL && (!materialized || text_equal(materialized, "view"));
+    Effect *effect = &planner->effects[vertex->index];
+    *effect = above;
+    if (is_view ? above.replaced : above.changes.count > 0) {
+        const char *why = arena_printf(planner->arena,
+                                       is_view ? "%s is a view below %s, and may be dropped with its old table."
+                                               : "%s is built from %s.",
+                                       vertex->label, above.cause);
+        commands_add(planner->production, planner->out, node, &(Treatment){TREATMENT_RUN, .reasons = {&why, 1, 0}});
+        effect->replaced = node->kind == NODE_MODEL;
+        effect->cause = vertex->label;
+    }
+    if (!above.changes.count) {
+        effect->replaced &= is_view;
+        return true;
+    }
+    ModelQuery query = {0};
+    bool ok = node->kind == NODE_MODEL && !node->python && production_locate(planner->production, vertex, false, err);
+    if (ok) {
+        query.moment = production_moment(planner->production, vertex, &planner->repaired);
+        query.moment.this_sql = sql_relation(planner->production->sql, &vertex->named);
+        ok = model_query_render(&query, err);
+    }
+    read_as(planner, vertex, ok ? query.sql : NULL);
+    return ok || node->kind != NODE_MODEL || node->python || error_is_refusal(err);
+}
+
+typedef struct {
+    Planner *planner;
+    const Patient *patient;
+    Window window;
+    Treatment treatment;
+} Visit;
+
+static bool treat(void *context, Db *second, Error *err)
+{
+    Visit *visit = context;
+    const Patient *patient = visit->patient;
+    const Examination *known = patient->examination;
+    const char *after_run = patient->after_run;
+    Examination fresh = {.rebuild = {patient->subject, &visit->planner->repaired, .window = visit->window},
+                         .ignores_where = true};
+    if (!known || known->plan.options.where || patient->complaint.changed.count) {
+        known = &fresh;
+        if (!examination_run(&fresh, second, err) || !pending_mark(&fresh, &after_run, err)) {
+            return false;
+        }
+    }
+    return treatment_choose(known, after_run, &patient->complaint, second, &visit->treatment, err);
+}
+
+/* It reaches back to the first row that is to change. */
+static Window window_for(const Patient *patient)
+{
+    const Subject *subject = patient->subject;
+    Window window = subject_window(subject);
+    const Windows lists[] = {patient->complaint.asked, patient->complaint.changed};
+    for (size_t i = 0; subject->time && i < COUNT_OF(lists); i++) {
+        if (lists[i].count && lists[i].items[0].start > INT64_MIN && lists[i].items[0].start < window.start) {
+            window.start = period_shift(subject->period, lists[i].items[0].start, 0);
+        }
+    }
+    Instant begin = subject->config.microbatch ? period_shift(subject->period, subject->config.begin, 0) : INT64_MIN;
+    window.start = window.start > begin ? window.start : begin;
+    return window;
+}
+
+static bool find_treatment(Planner *planner, const Node *node, Patient *patient, Treatment *out, Error *err)
+{
+    if (!patient->subject) {
+        patient->subject = ARENA_NEW(planner->arena, Subject);
+        if (!subject_open(planner->production, node, patient->subject, err)) {
+            return false;
+        }
+    }
+    if (patient->subject->unverifiable) {
+        return error_set(err, ERROR_INPUT, "%s", patient->subject->unverifiable);
+    }
+    Visit visit = {planner, patient, .window = window_for(patient)};
+    bool ok = subject_read(patient->subject, treat, &visit, err);
+    *out = visit.treatment;
+    return ok;
+}
+
+static bool plan_incremental(Planner *planner, const Vertex *vertex, Patient *patient, Effect above, Error *err)
+{
+    Complaint *complaint = &patient->complaint;
+    complaint->changed = above.changes;
+    if (!complaint->asked.count && !complaint->wants_columns && !above.changes.count) {
+        return true;
+    }
+    Treatment treatment = {0};
+    if (patient->is_broken || !find_treatment(planner, vertex->node, patient, &treatment, err)) {
+        leave(planner, vertex, "%s has no step, since it could not be verified%s%s.", vertex->label,
+              patient->is_broken ? "" : ": ", patient->is_broken ? "" : error_text(planner->arena, err));
+        patient->is_broken = true;
+        return err->kind != ERROR_CANCELLED;
+    }
+    for (size_t i = 0; i < treatment.left.count; i++) {
+        leave(planner, vertex, "%s", treatment.left.items[i]);
+    }
+    if (above.opaque) {
+        leave(planner, vertex,
+              "%s may need more, which depends on what the steps make of %s. Verify it again after them.",
+              vertex->label, above.opaque);
+    }
+    if (treatment.kind) {
+        commands_add(planner->production, planner->out, vertex->node, &treatment);
+        bool replaced = treatment.kind == TREATMENT_FULL_REFRESH || subject_sets_full_refresh(patient->subject, true);
+        planner->effects[vertex->index] = (Effect){treatment.changes, replaced, vertex->label, NULL};
+        read_as(planner, vertex, treatment.table);
+    }
+    Effect *effect = &planner->effects[vertex->index];
+    effect->opaque = effect->opaque ? effect->opaque : above.opaque;
+    return true;
+}
+
+bool repair_plan(const Production *production, Patient *patients, RepairPlan *out, Error *err)
+{
+    Planner planner = {production, production->arena, .out = out,
+                       .effects = ARENA_ARRAY(production->arena, Effect, production->replay->graph.vertices.count)};
+    for (size_t i = 0; i < production->reach.count; i++) {
+        Vertex *vertex = production_vertex(production, production->reach.items[i]);
+        Effect above = of_parents(&planner, vertex);
+        if (vertex->form == FORM_EPHEMERAL) {
+            continue; /* its readers read its parents */
+        }
+        bool incremental = text_equal(config_text(vertex->node, "materialized"), "incremental");
+        if (!(incremental ? plan_incremental(&planner, vertex, &patients[i], above, err)
+                          : plan_rebuilt(&planner, vertex, above, err))) {
+            return false;
+        }
+    }
+    return true;
+}

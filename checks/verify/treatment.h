@@ -1,0 +1,36 @@
+/* The least that dbt must do to make one incremental model's table right. Each way is tried as a query, and none that
+ * would destroy rows which the parents no longer hold is taken. */
+#ifndef CHECKS_VERIFY_TREATMENT_H
+#define CHECKS_VERIFY_TREATMENT_H
+
+#include "checks/verify/examination.h"
+
+typedef struct {
+    Windows asked;      /* the times in which it was found wrong */
+    Windows spared;     /* in which it is known to be, and may stay so */
+    Windows changed;    /* in which earlier steps change its parents */
+    bool wants_columns; /* its table lacks some */
+} Complaint;
+
+typedef enum {
+    TREATMENT_NONE,
+    TREATMENT_RUN,
+    TREATMENT_BACKFILL,
+    TREATMENT_FULL_REFRESH,
+} TreatmentKind;
+
+typedef struct {
+    TreatmentKind kind;
+    Windows batches;
+    Period period;
+    Strings reasons;   /* one for each range of a backfill; else one */
+    const char *table; /* afterwards, as a query; NULL where that is not known */
+    Windows changes;   /* the times of the rows that it changes */
+    Strings left;      /* what stays wrong, and why */
+} Treatment;
+
+/* Inside subject_read. `after_run` is from pending_mark. */
+MUST_CHECK bool treatment_choose(const Examination *examination, const char *after_run, const Complaint *complaint,
+                                 Db *second, Treatment *out, Error *err);
+
+#endif

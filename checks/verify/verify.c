@@ -1,0 +1,168 @@
+#include "checks/verify/verify.h"
+
+#include "checks/column_settings.h"
+#include "checks/verify/pending.h"
+#include "checks/verify/record.h"
+#include "checks/verify/repair.h"
+
+static const Plan REAL_PARENTS;
+
+typedef struct {
+    Patient *patient;
+    ModelReport *report;
+} Check;
+
+static bool examine(void *context, Db *second, Error *err)
+{
+    const Check *check = context;
+    Patient *patient = check->patient;
+    const Subject *subject = patient->subject;
+    Examination *examination = ARENA_NEW(subject->production->arena, Examination);
+    examination->rebuild = (Rebuild){subject, &REAL_PARENTS, .window = subject_window(subject)};
+    patient->examination = examination;
+    *check->report = (ModelReport){.name = check->report->name, .file = check->report->file};
+    return examination_run(examination, second, err) && pending_mark(examination, &patient->after_run, err) &&
+           verify_record(examination, check->report, err);
+}
+
+static Complaint complaint_of(Arena *arena, const ModelReport *report)
+{
+    Complaint complaint = {0};
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const Finding *finding = &report->findings.items[i];
+        complaint.wants_columns |= finding->severity == SEVERITY_ERROR && !finding->accepted && !finding->periods.count;
+        for (size_t k = 0; k < finding->periods.count; k++) {
+            bool accepted = finding->accepted || finding->periods.items[k].accepted;
+            windows_add(arena, accepted ? &complaint.spared : &complaint.asked, finding->periods.items[k].window);
+        }
+    }
+    return complaint;
+}
+
+static bool has_days(const Subject *subject, Error *err)
+{
+    Window window = subject_window(subject);
+    if (window.start >= window.end) {
+        Arena *arena = subject->production->arena;
+        error_set(err, ERROR_INPUT, "it has no batch from %s to the present, so nothing was verified",
+                  instant_brief(arena, window.start));
+        return error_hint(err, "Check its `begin`, --from and --at.");
+    }
+    return true;
+}
+
+static bool verify_model(const Production *production, const Node *model, Patient *patient, ModelReport *report,
+                         Error *err)
+{
+    Arena *arena = production->arena;
+    Subject *subject = patient->subject = ARENA_NEW(arena, Subject);
+    if (!subject_open(production, model, subject, err)) {
+        return false;
+    }
+    if (subject->unverifiable) {
+        report->verdict = VERDICT_NOT_CHECKED;
+        LIST_PUSH(arena, &report->findings,
+                  (Finding){.code = "not_checked",
+                            .severity = SEVERITY_WARNING,
+                            .message = arena_printf(arena, "It cannot be built again to compare with, since %s.",
+                                                    subject->unverifiable),
+                            .fix.text = "`batchproof volume` watches its number of rows."});
+    } else if (!has_days(subject, err) || !subject_read(subject, examine, &(Check){patient, report}, err)) {
+        return false;
+    }
+    gate_apply(arena, &subject->settings.gate, report);
+    patient->complaint = complaint_of(arena, report);
+    return true;
+}
+
+static size_t place_in_reach(const Production *production, const Node *model)
+{
+    size_t index = 0;
+    while (production->reach.items[index] != model) {
+        index++;
+    }
+    return index;
+}
+
+/* A model takes only the flags that fit it, so a slip in a column's name would pass unnoticed. */
+static bool all_flags_fit(const Production *production, const Patient *patients, Error *err)
+{
+    Arena *arena = production->arena;
+    const CompareOptions *given = &production->request->flags;
+    Strings fitting = {0};
+    for (size_t i = 0; i < production->reach.count; i++) {
+        const Examination *examination = patients[i].examination;
+        ComparePlan fitted;
+        if (patients[i].is_broken) {
+            return true;
+        }
+        if (!examination) {
+            continue;
+        }
+        if (!column_settings_for_pair(arena, *given, patients[i].subject->columns, examination->rebuild.columns,
+                                      &fitted, err)) {
+            return false;
+        }
+        Strings own = column_settings_flags(arena, &fitted.options);
+        for (size_t k = 0; k < own.count; k++) {
+            LIST_PUSH(arena, &fitting, own.items[k]);
+        }
+    }
+    Strings all = column_settings_flags(arena, given);
+    for (size_t i = 0; i < all.count; i++) {
+        if (!strings_contain(fitting, all.items[i])) {
+            error_set(err, ERROR_INPUT, "%s: no model that was verified has such a column", all.items[i]);
+            return error_hint(err, "Check its spelling, or leave the flag out.");
+        }
+    }
+    return true;
+}
+
+static bool finish(Production *production, bool ok, Error *err)
+{
+    Error later;
+    return replay_close(production->replay, ok ? err : &later) && ok;
+}
+
+bool verify_run(Arena *arena, const VerifyRequest *request, Nodes models, Report *report, Error *err)
+{
+    Production production;
+    bool ok = production_open(arena, request, models, &production, err);
+    Patient *patients = ARENA_ARRAY(arena, Patient, production.reach.count);
+    for (size_t i = 0; ok && i < models.count; i++) {
+        const Node *node = models.items[i];
+        Patient *patient = &patients[place_in_reach(&production, node)];
+        ModelReport model = {.name = node_label(arena, node),
+                             .file = project_path(arena, request->project, node->path)};
+        if (request->progress) {
+            request->progress((int64_t)i, (int64_t)models.count);
+        }
+        if (!verify_model(&production, node, patient, &model, err)) {
+            model =
+                (ModelReport){.name = model.name, .file = model.file}; /* a reading that was given up shows nothing */
+            model_report_fail(arena, &model, err);
+            patient->is_broken = true;
+            ok = err->kind != ERROR_CANCELLED;
+        }
+        LIST_PUSH(arena, &report->models, model);
+    }
+    RepairPlan *plan = ARENA_NEW(arena, RepairPlan);
+    ok = ok && all_flags_fit(&production, patients, err) && repair_plan(&production, patients, plan, err);
+    report->repair = ok ? plan : NULL;
+    return finish(&production, ok, err);
+}
+
+bool verify_plan_holes(Arena *arena, const VerifyRequest *request, Holes holes, RepairPlan *plan, Error *err)
+{
+    Nodes models = {0};
+    for (size_t i = 0; i < holes.count; i++) {
+        LIST_PUSH(arena, &models, holes.items[i].model);
+    }
+    Production production;
+    bool ok = production_open(arena, request, models, &production, err);
+    Patient *patients = ARENA_ARRAY(arena, Patient, production.reach.count);
+    for (size_t i = 0; i < holes.count; i++) {
+        patients[place_in_reach(&production, holes.items[i].model)].complaint.asked = holes.items[i].times;
+    }
+    return finish(&production, ok && repair_plan(&production, patients, plan, err), err);
+}

@@ -1,0 +1,16 @@
+/* Columns that say nothing of their row, only of the run that wrote it: the clock, the invocation, a random id. */
+#ifndef MODEL_RUN_STAMPS_H
+#define MODEL_RUN_STAMPS_H
+
+#include "model/reader.h"
+
+typedef enum {
+    RUN_STAMP_NONE,
+    RUN_STAMP_KEPT,  /* of an incremental model above, whose table keeps it until that row is built again */
+    RUN_STAMP_FRESH, /* every run gives it a new value */
+} RunStamp;
+
+/* By the SQL of the model and of those above it. A column that also holds anything of an input's own is none. */
+RunStamp model_run_stamp(ModelReader *reader, const Node *model, const char *column);
+
+#endif
