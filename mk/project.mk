@@ -24,4 +24,5 @@ $(BUILD)/actionlint/bin/actionlint:
 lint-ci-job: $(ACTIONLINT)
 	@mkdir -p $(BUILD)
 	sed -n '/^name: batchproof$$/,/^```$$/p' docs/ci.md | sed '$$d' >$(BUILD)/ci-job.yml
-	$(ACTIONLINT) $(BUILD)/ci-job.yml
+	sed -n '/^name: batchproof verify$$/,/^```$$/p' docs/verify.md | sed '$$d' >$(BUILD)/verify-job.yml
+	$(ACTIONLINT) $(BUILD)/ci-job.yml $(BUILD)/verify-job.yml

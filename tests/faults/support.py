@@ -33,6 +33,7 @@ SELECT = "select id, note, happened_at from {{ source('raw', 'events') }}"
 RUNS = ["--at", "2025-03-02T06:00:00Z", "--at", "2025-03-03T06:00:00Z"]
 REPLAY = ["replay", "legacy", "microbatch", *RUNS]
 COMPARE = ["compare", "public.legacy", "public.microbatch", "--event-time", "happened_at"]
+VERIFY = ["verify", "microbatch", "--at", "2025-03-05"]
 REPORTS = {"--json": "report.json", "--html": "report.html", "--markdown": "report.md", "--junit": "report.xml"}
 WITH_REPORTS = [word for pair in REPORTS.items() for word in pair]
 

@@ -2,7 +2,7 @@
 
 import os
 
-from support import COMPARE, REPLAY, REPORTS, SELECT, WITH_REPORTS, ShopTest, psql
+from support import COMPARE, REPLAY, REPORTS, SELECT, VERIFY, WITH_REPORTS, ShopTest, psql
 
 VOLUME = ["volume", "public.daily", "--event-time", "happened_at", "--at", "2025-03-01"]
 DAILY = """create table public.daily as select timestamptz '2025-02-01' + n * interval '1 hour' as happened_at
@@ -28,6 +28,8 @@ class ReadOnlyRole(ShopTest):
             self.assert_status(self.batchproof(*arguments, *WITH_REPORTS), 1)
             self.assertEqual(self.report()["models"][0]["only_in_legacy"], 1)
         self.assert_status(self.batchproof(*VOLUME), 0)
+        self.assert_status(self.batchproof(*VERIFY, *WITH_REPORTS), 1)
+        self.assertEqual(self.report()["repair"][0]["batches"], 1)
         audited = self.batchproof("audit", "legacy", *WITH_REPORTS)
         self.assertIn(audited.returncode, (0, 1), audited.stderr)
         as_owner = self.batchproof("audit", "legacy", *WITH_REPORTS, url=self.url.split("?")[0])

@@ -5,7 +5,7 @@ import resource
 import signal
 import subprocess
 
-from support import COMPARE, GATE, HANGS, REPLAY, REPORTS, SELECT, SESSIONS, SLEEPERS, WAITS, WITH_REPORTS, ShopTest
+from support import COMPARE, GATE, HANGS, REPLAY, REPORTS, SELECT, SESSIONS, SLEEPERS, WAITS, WITH_REPORTS, VERIFY, ShopTest
 
 SLOW_VIEW = "create view public.slow as select * from public.legacy where (select pg_sleep(600)) is not null"
 
@@ -19,6 +19,7 @@ class Interruptions(ShopTest):
         return [
             (REPLAY, 2),
             (["compare", "public.slow", *COMPARE[2:]], 1),
+            (VERIFY, 1),
             (["volume", "public.slow", "--event-time", "happened_at"], 1),
         ]
 

@@ -7,7 +7,7 @@ import socket
 import subprocess
 import time
 
-from support import COMPARE, HANGS, OPEN_GATE, REPLAY, SELECT, SLEEPERS, WAITS, ShopTest, hooked, psql
+from support import COMPARE, HANGS, OPEN_GATE, REPLAY, SELECT, SLEEPERS, VERIFY, WAITS, ShopTest, hooked, psql
 
 PGBOUNCER = shutil.which("pgbouncer") or "/usr/sbin/pgbouncer"
 VOLUME = ["volume", "public.steady", "--event-time", "at", "--at", "2025-03-01"]
@@ -71,13 +71,20 @@ class Pooler(ShopTest):
         self.sql(STEADY)
         self.before = self.state()
         self.start_pooler()
-        for arguments, status in [(REPLAY, 1), (COMPARE, 1), (VOLUME, 0), (["audit"], 0)]:
+        for arguments, status in [(REPLAY, 1), (COMPARE, 1), (VERIFY, 1), (VOLUME, 0), (["audit"], 0)]:
             with self.subTest(command=arguments[0]):
                 self.assert_as_direct(arguments, status)
         for arguments in ([*REPLAY, "--dry-run"], ["clean", "--dry-run"], ["clean"]):
             with self.subTest(command=arguments):
                 self.assert_status(self.batchproof(*arguments, url=self.pool), 0)
                 self.assert_pool_is_fresh()
+
+    def test_verify_applies_a_hooks_setting_and_leaves_none(self):
+        self.sql(f"{SET_ZONE}; create table public.days as {DAY.split('{')[0]} raw.events")
+        self.write("models/days.sql", hooked(materialized="incremental", pre_hook=SET_ZONE) + DAY)
+        self.before = self.state()
+        self.start_pooler()
+        self.assert_as_direct(["verify", "days", "--event-time", "happened_at", *VERIFY[2:]], 0)
 
     def test_what_one_side_sets_reaches_its_own_query_and_nothing_else(self):
         self.sql(ZONE_FUNCTION)

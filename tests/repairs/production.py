@@ -83,9 +83,14 @@ class Production:
     def url(self):
         if self.graph.adapter == "postgres":
             return f"postgresql:///{DATABASE}"
-        self.database.execute("checkpoint")  # dbt-duckdb keeps the file itself locked
-        (self.work / "copy").mkdir(exist_ok=True)
-        return f"duckdb:{shutil.copy(self.database.path, self.work / 'copy')}"
+        # dbt-duckdb keeps the file itself locked, and may write a format that is newer than batchproof's library.
+        copy = self.work / "copy" / self.database.path.name
+        shutil.rmtree(copy.parent, ignore_errors=True)
+        copy.parent.mkdir()
+        self.database.execute(
+            f"attach '{copy}' as copied (storage_version 'v1.0.0'); copy from database {DATABASE} to copied; detach copied"
+        )
+        return f"duckdb:{copy}"
 
     def verify(self, at, *flags):
         command = [self.batchproof, "verify", f"--db={self.url()}", f"--at={at}", "--json=-", *flags]

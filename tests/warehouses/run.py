@@ -2,7 +2,7 @@
 """Run batchproof through ODBC against what stands in for a warehouse. Needs a throwaway PostgreSQL: see with-postgres.
 
 Each pair of models in shop.py is replayed there, and with --warehouse on PostgreSQL and SQLite. All three must leave
-the tables that the adapter's own macros leave, and report the same. Then compare, volume and clean run there."""
+the tables that the adapter's own macros leave, and report the same. Then compare, verify, volume and clean run there."""
 
 import argparse
 import importlib
@@ -20,6 +20,7 @@ from pathlib import Path
 import drills
 import experiments
 import kinds
+import production
 import shop
 import table_causes
 import tables
@@ -177,6 +178,7 @@ class Suite:
         yield from experiments.checks(self)
         yield from tables.checks(self)
         yield from table_causes.checks(self)
+        yield from production.checks(self)
         yield from kinds.checks(self)
         yield "clean", self.check_clean()
 
