@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define DEVIATIONS 4.0    /* half the band's width */
+#define FAR_DEVIATIONS 6.5
 #define LEAST_NOISE 0.025 /* as a share of the expected value */
 #define MOST_NOISE 4.0
 #define ANSCOMBE 0.375    /* makes the square root of a small count nearly normal */
@@ -26,9 +26,10 @@ enum {
 };
 
 static const Rhythm RHYTHMS[] = {
-    [PERIOD_HOUR] = {.season = 168, .cycles = 6, .least = 336, .recent = 336, .errors = 672, .read = 2016},
-    [PERIOD_DAY] = {.season = 7, .cycles = 6, .least = 14, .recent = 14, .errors = 28, .read = 126},
-    [PERIOD_MONTH] = {.season = 1, .cycles = MOST_CYCLES, .least = 6, .recent = 6, .errors = 12, .read = 24},
+    [INTERVAL_HOUR] = {.season = 168, .cycles = 6, .least = 336, .recent = 336, .errors = 672, .read = 2016},
+    [INTERVAL_DAY] = {.season = 7, .cycles = 6, .least = 14, .recent = 14, .errors = 28, .read = 126},
+    [INTERVAL_WEEK] = {.season = 1, .cycles = MOST_CYCLES, .least = 6, .recent = 6, .errors = 12, .read = 26},
+    [INTERVAL_MONTH] = {.season = 1, .cycles = MOST_CYCLES, .least = 6, .recent = 6, .errors = 12, .read = 24},
 };
 
 /* A period's variance is grain * mean + (noise * mean)^2: that of random arrivals, and that of busy and quiet days. */
@@ -49,14 +50,27 @@ typedef struct {
     double *room; /* for one median */
 } Estimate;
 
-int64_t band_least_history(Period period)
+int64_t band_least_history(Interval period)
 {
     return (int64_t)RHYTHMS[period].least;
 }
 
-int64_t band_full_history(Period period)
+int64_t band_full_history(Interval period)
 {
     return (int64_t)RHYTHMS[period].read;
+}
+
+size_t band_season(Interval period)
+{
+    return RHYTHMS[period].season;
+}
+
+Fault band_fault(const Band *band, double value)
+{
+    if (!band->judged || (value >= band->low && value <= band->high)) {
+        return FAULT_NONE;
+    }
+    return value > band->high ? FAULT_HIGH : value == 0 ? FAULT_EMPTY : FAULT_LOW;
 }
 
 static int ascending(const void *a, const void *b)
@@ -87,8 +101,8 @@ static double lasting(double *changes, size_t count)
 static double length_of(const Estimate *estimate, size_t at)
 {
     int64_t number = estimate->series->numbers[at];
-    Period period = estimate->series->period;
-    return period == PERIOD_MONTH ? (double)(period_start(period, number + 1) - period_start(period, number)) : 1;
+    Interval period = estimate->series->period;
+    return period == INTERVAL_MONTH ? (double)(interval_start(period, number + 1) - interval_start(period, number)) : 1;
 }
 
 /* The period at the same time of the week, some seasons before `at`; false where that is no history. */
@@ -234,7 +248,8 @@ static Band judge(const Estimate *estimate, size_t at, const double *earlier, si
     double unit = estimate->series->unit;
     double factor = drift(estimate);
     Spread spread = fit_spread(estimate);
-    double reach = DEVIATIONS / estimate->series->sensitivity;
+    double reach = BAND_DEVIATIONS / estimate->series->sensitivity;
+    double far = FAR_DEVIATIONS / estimate->series->sensitivity;
     Band band = {.judged = true, .expected = estimate->forecast[at] * factor};
     /* Of two precedents, either may be the odd one. And the forecast may have caught up with the drift by now. */
     double least = (count > 2 ? estimate->forecast[at] : earlier[0]) * fmin(factor, 1);
@@ -246,6 +261,8 @@ static Band judge(const Estimate *estimate, size_t at, const double *earlier, si
         band.low = fmax(0, fmin(band.low, band.expected - slack));
         band.high = fmax(band.high, band.expected + slack);
     }
+    band.far_low = fmin(band.low, unstabilize(spread, stabilize(spread, least) - far));
+    band.far_high = fmax(band.high, unstabilize(spread, stabilize(spread, most) + far));
     return band;
 }
 

@@ -3,10 +3,12 @@
 #ifndef CHECKS_VOLUME_BAND_H
 #define CHECKS_VOLUME_BAND_H
 
-#include "base/instant.h"
+#include "checks/volume/interval.h"
+
+#define BAND_DEVIATIONS 4.0 /* half its width */
 
 typedef struct {
-    Period period; /* hour, day or month */
+    Interval period;
     size_t count;
     const double *values;
     const int64_t *numbers; /* of each period by the local clock, which can skip or repeat an hour */
@@ -19,11 +21,24 @@ typedef struct {
     double expected;
     double low;
     double high;
+    double far_low; /* a wider band, which chance hardly ever leaves */
+    double far_high;
 } Band;
 
+typedef enum {
+    FAULT_NONE,
+    FAULT_EMPTY,
+    FAULT_LOW,
+    FAULT_HIGH
+} Fault;
+
+Fault band_fault(const Band *band, double value);
+
 /* How many earlier periods a judgement needs at least, and how many it draws on. */
-int64_t band_least_history(Period period);
-int64_t band_full_history(Period period);
+int64_t band_least_history(Interval period);
+int64_t band_full_history(Interval period);
+/* After how many periods the pattern repeats: those of a week, or one. */
+size_t band_season(Interval period);
 
 /* One band for each period. Those before `first` are only history. */
 Band *bands_estimate(Arena *arena, const Series *series, size_t first);

@@ -1,6 +1,4 @@
-#include "checks/volume/band.h"
-#include "checks/volume/read.h"
-#include "dbt/batch.h"
+#include "checks/volume/findings.h"
 
 #include <math.h>
 
@@ -9,86 +7,17 @@ typedef struct {
     const VolumeOptions *options;
     Calendar calendar;
     ModelReport *model;
-    Strings short_groups; /* those with a period that could not be judged */
+    /* Groups, by their phrases. */
+    Strings short_groups;     /* whose lack of history is worth a warning */
+    Strings scattered_groups; /* that could not be judged at all */
+    Strings scheduled_groups;
+    Strings growing_groups;
+    bool lacks_history; /* in any period of any group */
 } Check;
 
-typedef enum {
-    FAULT_NONE,
-    FAULT_EMPTY,
-    FAULT_LOW,
-    FAULT_HIGH
-} Fault;
-
-static const char *const CODES[] = {
-    [FAULT_EMPTY] = "volume.empty", [FAULT_LOW] = "volume.low", [FAULT_HIGH] = "volume.high"};
-
-static Fault fault_of(double value, const Band *band)
-{
-    if (!band->judged || (value >= band->low && value <= band->high)) {
-        return FAULT_NONE;
-    }
-    return value > band->high ? FAULT_HIGH : value == 0 ? FAULT_EMPTY : FAULT_LOW;
-}
-
-/* By the local clock. */
 static const char *period_label(const Check *check, size_t at)
 {
-    Period period = check->options->period;
-    Instant wall = period_start(period, check->calendar.numbers[at]);
-    const char *text = instant_plain(check->arena, wall);
-    static const int LENGTHS[] = {[PERIOD_HOUR] = 16, [PERIOD_DAY] = 10, [PERIOD_MONTH] = 7};
-    return arena_printf(check->arena, "%.*s", LENGTHS[period], text);
-}
-
-static const char *amount_text(Arena *arena, double amount)
-{
-    bool whole = fabs(amount) < 1e15 && (fabs(amount) >= 100 || amount == round(amount));
-    return whole ? text_number(arena, llround(amount)) : arena_printf(arena, "%.3g", amount);
-}
-
-static const char *group_label(const Check *check, const Volumes *volumes)
-{
-    return arena_printf(check->arena, "%s %s", check->options->by, volumes->group ? volumes->group : "NULL");
-}
-
-/* One finding for the periods from `first` to before `end`, which have the same fault. */
-static void add_finding(Check *check, const Volumes *volumes, const Band *bands, size_t first, size_t end)
-{
-    Arena *arena = check->arena;
-    const VolumeOptions *options = check->options;
-    double actual = 0;
-    double expected = 0;
-    for (size_t at = first; at < end; at++) {
-        actual += volumes->values[at];
-        expected += bands[at].expected;
-    }
-    const char *start = period_label(check, first);
-    const char *group = options->by ? arena_printf(arena, " for %s", group_label(check, volumes)) : "";
-    const char *span = end - first == 1 ? arena_printf(arena, "%s has", start)
-                                        : arena_printf(arena, "%s to %s have", start, period_label(check, end - 1));
-    const char *amount = options->sum ? arena_printf(arena, "%s in %s", amount_text(arena, actual), options->sum)
-                                      : text_count(arena, llround(actual), "row");
-    Fault fault = fault_of(volumes->values[first], &bands[first]);
-    Finding finding = {
-        .code = CODES[fault],
-        .subject = arena_printf(arena, "%s%s", start, group),
-        .severity = SEVERITY_ERROR,
-        .rows = options->sum ? 0 : llround(fabs(actual - expected)),
-        .message = arena_printf(arena, "%s %s%s, where about %s would be usual.", span, amount, group,
-                                amount_text(arena, options->sum ? expected : round(expected))),
-        .fix.text = fault == FAULT_HIGH
-                        ? "Look for rows that were loaded twice. Once the source is right, run these batches again."
-                        : "See whether the source has the rows, then run these batches again.",
-    };
-    Window window = {check->calendar.starts[first], check->calendar.starts[end]};
-    facts_add(arena, &finding.facts, "from", datum_text(instant_iso(arena, window.start)));
-    facts_add(arena, &finding.facts, "to", datum_text(instant_iso(arena, window.end)));
-    facts_add(arena, &finding.facts, "actual", datum_real(actual));
-    facts_add(arena, &finding.facts, "expected", datum_real(expected));
-    Window batches = {period_shift(options->batch_size, window.start, 0),
-                      period_shift(options->batch_size, window.end - 1, 1)};
-    LIST_PUSH(arena, &finding.fix.commands, batch_backfill_command(arena, options->model, batches));
-    LIST_PUSH(arena, &check->model->findings, finding);
+    return interval_label(check->arena, check->options->period, check->calendar.numbers[at]);
 }
 
 /* What one row adds, from the history alone. */
@@ -118,58 +47,152 @@ static bool refuse_negative(const Check *check, const Volumes *volumes, Error *e
     return true;
 }
 
+static void record_periods(Check *check, const JudgedGroup *judged)
+{
+    for (size_t at = judged->judgement.first; at < judged->series.count; at++) {
+        const Band *band = &judged->judgement.bands[at];
+        double value = judged->series.values[at];
+        if (band->judged) {
+            Instant wall = interval_start(judged->series.period, judged->series.numbers[at]);
+            LIST_PUSH(check->arena, &check->model->volume->periods,
+                      (VolumePeriod){check->calendar.starts[at], instant_date(check->arena, wall), judged->group->value,
+                                     value, band->expected, band->low, band->high,
+                                     band_fault(band, value) != FAULT_NONE});
+        }
+    }
+}
+
+static void note_group(Check *check, const JudgedGroup *judged, bool routine)
+{
+    const Judgement *judgement = &judged->judgement;
+    const char *phrase = judged->group->phrase;
+    if (judgement->arrival == ARRIVAL_SCATTERED) {
+        LIST_PUSH(check->arena, &check->scattered_groups, phrase);
+        return;
+    }
+    check->lacks_history |= !judgement->complete;
+    /* Nobody asked for the first days of a young table, so only its newest period must be judged. */
+    if (routine ? !judgement->bands[judged->series.count - 1].judged : !judgement->complete) {
+        LIST_PUSH(check->arena, &check->short_groups, phrase);
+    }
+    if (judgement->arrival == ARRIVAL_SCHEDULED) {
+        LIST_PUSH(check->arena, &check->scheduled_groups, phrase);
+    }
+    if (judgement->growing) {
+        LIST_PUSH(check->arena, &check->growing_groups, phrase);
+    }
+}
+
 static void judge_group(Check *check, const Volumes *volumes)
 {
     Arena scratch = {0};
+    const VolumeOptions *options = check->options;
     const Calendar *calendar = &check->calendar;
-    Series series = {check->options->period, calendar->count,         volumes->values,
-                     calendar->numbers,      unit_of(check, volumes), check->options->sensitivity};
-    const Band *bands = bands_estimate(&scratch, &series, calendar->first);
-    bool complete = true;
-    for (size_t at = calendar->first, run = at; at < calendar->count; at++) {
-        const Band *band = &bands[at];
-        Fault fault = fault_of(volumes->values[at], band);
-        complete = complete && band->judged;
-        if (band->judged) {
-            const char *day = instant_date(check->arena, period_start(series.period, calendar->numbers[at]));
-            LIST_PUSH(check->arena, &check->model->volume->periods,
-                      (VolumePeriod){calendar->starts[at], day, volumes->group, volumes->values[at], band->expected,
-                                     band->low, band->high, fault != FAULT_NONE});
-        }
-        if (at + 1 == calendar->count || fault_of(volumes->values[at + 1], band + 1) != fault) {
-            if (fault != FAULT_NONE) {
-                add_finding(check, volumes, bands, run, at + 1);
-            }
-            run = at + 1;
-        }
-    }
-    if (!complete) {
-        LIST_PUSH(check->arena, &check->short_groups, check->options->by ? group_label(check, volumes) : "");
-    }
+    bool routine = options->from == NO_INSTANT;
+    Series series = {options->period,   calendar->count,         volumes->values,
+                     calendar->numbers, unit_of(check, volumes), options->sensitivity};
+    JudgedGroup judged = {options, calendar, &volumes->group, series,
+                          judgement_of(&scratch, &series, calendar->first, routine)};
+    record_periods(check, &judged);
+    volume_add_findings(check->arena, &judged, &check->model->findings);
+    note_group(check, &judged, routine);
     arena_release(&scratch);
 }
 
 static const char *history_needed(const Check *check)
 {
-    Period period = check->options->period;
-    return text_count(check->arena, band_least_history(period), period_name(period));
+    Interval period = check->options->period;
+    return text_count(check->arena, band_least_history(period), interval_name(period));
 }
 
-static void warn_of_short_history(Check *check)
+/* "the table", "shop north" or "shop north and 2 other groups" */
+static const char *some_groups(const Check *check, Strings groups)
+{
+    if (groups.count == 1) {
+        return check->options->by.count ? groups.items[0] : "the table";
+    }
+    return arena_printf(check->arena, "%s and %s", groups.items[0],
+                        text_count(check->arena, (int64_t)groups.count - 1, "other group"));
+}
+
+static void warn(Check *check, const char *subject, Strings groups, const char *message)
+{
+    Finding finding = {
+        .code = "volume.short_history", .subject = subject, .severity = SEVERITY_WARNING, .message = message};
+    if (check->options->by.count) {
+        facts_add(check->arena, &finding.facts, "groups", datum_texts(groups));
+    }
+    LIST_PUSH(check->arena, &check->model->findings, finding);
+}
+
+static const char *short_history_message(const Check *check)
 {
     Arena *arena = check->arena;
-    Finding finding = {.code = "volume.short_history", .severity = SEVERITY_WARNING};
-    if (check->options->by) {
-        facts_add(arena, &finding.facts, "groups", datum_texts(check->short_groups));
-        finding.message = arena_printf(arena, "Some periods of %s were not judged, first %s: each needs %s of history.",
-                                       text_count(arena, (int64_t)check->short_groups.count, "group"),
-                                       check->short_groups.items[0], history_needed(check));
-    } else {
-        finding.message = arena_printf(arena, "The periods before %s were not judged: each needs %s of history.",
-                                       check->model->volume->periods.items[0].day, history_needed(check));
+    if (check->options->by.count) {
+        return arena_printf(arena, "Some periods of %s were not judged, first %s: each needs %s of history.",
+                            text_count(arena, (int64_t)check->short_groups.count, "group"),
+                            check->short_groups.items[0], history_needed(check));
     }
-    LIST_PUSH(arena, &check->model->findings, finding);
-    model_report_scope(arena, check->model, "short_history", "periods with too little history are left out");
+    return arena_printf(arena, "The periods before %s were not judged: each needs %s of history.",
+                        check->model->volume->periods.items[0].day, history_needed(check));
+}
+
+static void tell_of_limits(Check *check)
+{
+    Arena *arena = check->arena;
+    ModelReport *model = check->model;
+    const VolumeOptions *options = check->options;
+    if (check->short_groups.count) {
+        warn(check, NULL, check->short_groups, short_history_message(check));
+    }
+    if (check->scattered_groups.count) {
+        warn(check, "scattered", check->scattered_groups,
+             arena_printf(arena, "The rows of %s come too seldom or too unevenly to judge. Try a longer --period.",
+                          some_groups(check, check->scattered_groups)));
+    }
+    if (check->lacks_history || check->scattered_groups.count) {
+        model_report_scope(arena, model, "short_history", "periods with too little history are left out");
+    }
+    if (check->growing_groups.count) {
+        model_report_scope(arena, model, "growth", "older periods in which %s grew to a lasting level are left out",
+                           some_groups(check, check->growing_groups));
+    }
+    if (options->delay) {
+        model_report_scope(arena, model, "delay", "periods that ended less than %s ago are left out",
+                           duration_text(arena, options->delay));
+    }
+    if (options->where) {
+        model_report_scope(arena, model, "where", "only rows where %s", options->where);
+    }
+    if (check->scheduled_groups.count) {
+        strings_addf(arena, &model->notes,
+                     "The rows of %s come at regular times, with empty %ss between. Only a delivery that is missing, "
+                     "or has an unusual size, is flagged.",
+                     some_groups(check, check->scheduled_groups), interval_name(options->period));
+    }
+}
+
+static bool refuse_scattered(const Check *check, VolumeGroups groups, Error *err)
+{
+    int64_t filled = 0;
+    size_t newest = 0;
+    for (size_t at = 0; at < check->calendar.count; at++) {
+        bool any = false;
+        for (size_t i = 0; i < groups.count; i++) {
+            any |= groups.items[i].rows[at] > 0;
+        }
+        filled += any;
+        newest = any ? at : newest;
+    }
+    Interval period = check->options->period;
+    error_set(err, ERROR_INPUT, "the rows come too seldom or too unevenly to judge: in %s of the last %s, last in %s",
+              text_number(check->arena, filled),
+              text_count(check->arena, (int64_t)check->calendar.count, interval_name(period)),
+              period_label(check, newest));
+    return error_hint(err, "If newer rows should be there, the table has stopped. If not, %s.",
+                      period == INTERVAL_MONTH  ? "leave it out with --exclude"
+                      : period == INTERVAL_HOUR ? "try --period day"
+                                                : "try --period month");
 }
 
 static bool refuse_short_history(const Check *check, bool has_rows, Error *err)
@@ -193,8 +216,8 @@ bool volume_run(Arena *arena, Db *db, const VolumeOptions *options, ModelReport 
         return false;
     }
     model->volume = ARENA_NEW(arena, VolumeRecord);
-    *model->volume = (VolumeRecord){.period = period_name(options->period),
-                                    .grouped = options->by,
+    *model->volume = (VolumeRecord){.period = interval_name(options->period),
+                                    .grouped = options->by.count > 0,
                                     .measure = options->sum ? options->sum : "rows"};
     for (size_t i = 0; i < groups.count; i++) {
         if (!refuse_negative(&check, &groups.items[i], err)) {
@@ -203,14 +226,10 @@ bool volume_run(Arena *arena, Db *db, const VolumeOptions *options, ModelReport 
         judge_group(&check, &groups.items[i]);
     }
     if (!model->volume->periods.count) {
-        return refuse_short_history(&check, groups.count > 0, err);
+        return check.scattered_groups.count ? refuse_scattered(&check, groups, err)
+                                            : refuse_short_history(&check, groups.count > 0, err);
     }
     model->verdict = model->findings.count ? VERDICT_ANOMALOUS : VERDICT_NORMAL;
-    if (check.short_groups.count) {
-        warn_of_short_history(&check);
-    }
-    if (options->where) {
-        model_report_scope(arena, model, "where", "only rows where %s", options->where);
-    }
+    tell_of_limits(&check);
     return true;
 }

@@ -1,4 +1,4 @@
-#include "checks/volume/band.h"
+#include "checks/volume/hole.h"
 #include "tests/support/dice.h"
 #include "tests/support/support.h"
 
@@ -73,7 +73,7 @@ static const Band *bands_of(const double *values, double sensitivity)
     for (int day = 0; day < LENGTH; day++) {
         numbers[day] = day;
     }
-    return bands_estimate(test_arena(), &(Series){PERIOD_DAY, LENGTH, values, numbers, 1, sensitivity}, 0);
+    return bands_estimate(test_arena(), &(Series){INTERVAL_DAY, LENGTH, values, numbers, 1, sensitivity}, 0);
 }
 
 static int flagged(const double *values, int first, int end)
@@ -93,8 +93,8 @@ Test(volume_band, flags_under_one_percent_of_ordinary_days)
         for (uint64_t seed = 1; seed <= SEEDS; seed++) {
             count += flagged(draw(&SHAPES[i], seed), 0, LENGTH);
         }
-        cr_expect_lt(INT64_C(100) * count, SEEDS * (LENGTH - band_least_history(PERIOD_DAY)), "%s: %d", SHAPES[i].name,
-                     count);
+        cr_expect_lt(INT64_C(100) * count, SEEDS * (LENGTH - band_least_history(INTERVAL_DAY)), "%s: %d",
+                     SHAPES[i].name, count);
     }
 }
 
@@ -144,6 +144,102 @@ Test(volume_band, holds_a_steady_table_to_its_count)
         }
         cr_expect_eq(flagged(values, 0, LENGTH), CASES[i].flagged, "%g after %g", CASES[i].last, CASES[i].usual);
     }
+}
+
+static Series series_of(const double *values, size_t count)
+{
+    int64_t *numbers = ARENA_ARRAY(test_arena(), int64_t, count);
+    for (size_t day = 0; day < count; day++) {
+        numbers[day] = (int64_t)day;
+    }
+    return (Series){INTERVAL_DAY, count, values, numbers, 1, 1};
+}
+
+/* How many days a run with no --from flags, on the day after `count` of them. */
+static int flagged_by_job(const double *values, size_t count)
+{
+    Arena arena = {0};
+    Series series = series_of(values, count);
+    Judgement judgement = judgement_of(&arena, &series, count - 30, true);
+    int days = 0;
+    for (size_t day = judgement.first; day < count; day++) {
+        days += band_fault(&judgement.bands[day], values[day]) != FAULT_NONE;
+    }
+    arena_release(&arena);
+    return days;
+}
+
+Test(volume_band, fails_under_two_percent_of_the_runs_of_a_daily_job)
+{
+    int runs = 0;
+    int failed = 0;
+    for (size_t i = 0; i < COUNT_OF(SHAPES); i++) {
+        for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+            const double *values = draw(&SHAPES[i], seed);
+            for (size_t count = 30 + seed % 10; count <= LENGTH; count += 10) {
+                runs++;
+                failed += flagged_by_job(values, count) > 0;
+            }
+        }
+    }
+    cr_expect_lt(50 * failed, runs, "%d of %d", failed, runs);
+}
+
+Test(volume_band, still_finds_a_fault_that_is_weeks_old)
+{
+    static const double FACTORS[] = {0, 0.5, 2};
+    for (size_t i = 0; i < COUNT_OF(SHAPES); i++) {
+        for (size_t k = 0; SHAPES[i].level >= 100 && SHAPES[i].noise < 0.1 && k < COUNT_OF(FACTORS); k++) {
+            for (size_t age = 4; age <= 30; age += 13) {
+                double *values = draw(&SHAPES[i], age);
+                values[140] *= FACTORS[k];
+                cr_expect(flagged_by_job(values, 140 + age), "%s, %zu days old, times %g", SHAPES[i].name, age,
+                          FACTORS[k]);
+            }
+        }
+    }
+}
+
+Test(volume_band, does_not_dwell_on_growth_that_has_lasted)
+{
+    double *values = draw(&SHAPES[0], 1);
+    for (int day = 100; day < LENGTH; day++) {
+        values[day] *= 2;
+    }
+    cr_expect_eq(flagged_by_job(values, 105), 5);
+    cr_expect_eq(flagged_by_job(values, 120), 0);
+    cr_expect_eq(flagged_by_job(values, 135), 0);
+}
+
+Test(volume_band, builds_all_of_a_thin_stretch_again_though_the_band_learns_it)
+{
+    double *values = draw(&SHAPES[0], 1);
+    for (int day = 100; day < 125; day++) {
+        values[day] /= 2;
+    }
+    Series series = series_of(values, 135);
+    Judgement judgement = judgement_of(test_arena(), &series, 105, true);
+    Hole hole = hole_around(&series, &judgement, 105);
+    cr_expect(hole.began == 100 && hole.first == 99 && hole.end == 126, "%zu to %zu", hole.first, hole.end);
+}
+
+Test(volume_band, finds_a_long_outage_in_small_counts)
+{
+    double *values = draw(&(Shape){"three", 3, 0, 0, 1, 0}, 1);
+    memset(values + 100, 0, 14 * sizeof(double));
+    cr_expect_eq(flagged(values, 100, 114), 0);
+    cr_expect_geq(flagged_by_job(values, 120), 14);
+}
+
+Test(volume_band, expects_a_peak_that_each_month_ends_with)
+{
+    double *values = draw(&SHAPES[0], 1);
+    for (int day = 0; day < LENGTH; day++) {
+        values[day] *= instant_fields((day + 1) * DAY).tm_mday == 1 ? 3 : 1;
+    }
+    cr_expect_eq(flagged_by_job(values, 160), 0);
+    values[150] *= 2; /* 31 May */
+    cr_expect_eq(flagged_by_job(values, 160), 1);
 }
 
 Test(volume_band, uses_only_earlier_days)

@@ -1,5 +1,7 @@
+#include "base/file.h"
 #include "checks/volume/volume.h"
 #include "tests/support/engines.h"
+#include "verdict/gate.h"
 
 /* Ten rows an hour for two shops, from 1 January to 31 March 2025. */
 #define EVENTS                                                                                          \
@@ -31,11 +33,147 @@ static const char *judged(Outcome outcome, bool anomalies_only)
     return strings_join(test_arena(), found, ", ");
 }
 
-Test(volume, judges_the_last_two_complete_days)
+Test(volume, judges_the_last_thirty_complete_days)
 {
     Outcome outcome = volume(test_postgres(EVENTS), "--at", "2025-03-20 06:00");
     cr_expect_eq(outcome.status, 0, "%s", outcome.err);
-    expect_text(judged(outcome, false), "2025-03-18 240, 2025-03-19 240");
+    expect_text(text_at(outcome, "days.0.day"), "2025-02-18");
+    expect_text(text_at(outcome, "days.29.day"), "2025-03-19");
+    expect_text(text_at(outcome, "days.30.day"), "");
+}
+
+Test(volume, warns_of_a_young_tables_first_days_only_if_they_are_asked_for)
+{
+    const char *url = test_postgres(EVENTS);
+    cr_expect_eq(volume(url, "--at", "2025-01-20", "--fail-on", "warning").status, 0);
+    cr_expect_eq(volume(url, "--at", "2025-01-20", "--fail-on", "warning", "--from", "2025-01-10").status, 1);
+}
+
+#define BACKFILL(start, end) "dbt run --select events --event-time-start \"" start "\" --event-time-end \"" end "\""
+
+Test(volume, builds_the_whole_of_a_hole_again)
+{
+    const char *url =
+        test_postgres(EVENTS "delete from events where t >= '2025-02-09 23:00' and t < '2025-02-25 01:00'");
+    Outcome outcome = volume(url, "--at", "2025-03-20");
+    expect_text(text_at(outcome, "findings.0.message"), "2025-02-18 to 2025-02-24 have 0 rows, where about 1,680 would "
+                                                        "be usual. This began earlier, with 2025-02-10.");
+    expect_text(text_at(outcome, "findings.0.fix.commands.0"), BACKFILL("2025-02-09", "2025-02-26"));
+    outcome = volume(url, "--at", "2025-02-20 06:00", "--delay", "3d");
+    expect_text(text_at(outcome, "findings.0.fix.commands.0"), BACKFILL("2025-02-09", "2025-02-21"));
+}
+
+Test(volume, waits_for_a_load_that_is_not_due)
+{
+    const char *url = test_postgres(EVENTS "delete from events where t >= '2025-03-19'");
+    cr_expect_eq(volume(url, "--at", "2025-03-20 05:59", "--delay", "6h").status, 0);
+    cr_expect_eq(volume(url, "--at", "2025-03-20 06:00", "--delay", "6h").status, 1);
+}
+
+Test(volume, cuts_weeks_on_the_zones_monday)
+{
+    const char *url =
+        test_postgres(EVENTS "delete from events where t >= '2025-03-09 15:00' and t < '2025-03-16 15:00'");
+    Outcome outcome =
+        volume(url, "--at", "2025-03-27", "--from", "2025-03-05", "--period", "week", "--timezone", "Asia/Tokyo");
+    expect_text(judged(outcome, false), "2025-03-03 1680, 2025-03-10 0!, 2025-03-17 1680");
+    expect_text(text_at(outcome, "days.1.period_start"), "2025-03-09T15:00:00Z");
+    expect_holds(text_at(outcome, "findings.0.message"), "The week of 2025-03-10 has 0 rows");
+}
+
+Test(volume, keeps_groups_apart_that_read_alike)
+{
+    const char *url = test_postgres("create table events as select date '2025-03-01' + i as t, a, b "
+                                    "from generate_series(0, 17) as i, (values ('x, y', 'z'), ('x', 'y, z'), "
+                                    "(null, ''), ('NULL', '')) as pairs (a, b)");
+    Outcome outcome = volume(url, "--at", "2025-03-20", "--from", "2025-03-19", "--by", "a,b");
+    expect_text(text_at(outcome, "days.0.group"), "'NULL', ''");
+    expect_text(text_at(outcome, "days.1.group"), "x, 'y, z'");
+    expect_text(text_at(outcome, "days.2.group"), "'x, y', z");
+    expect_text(text_at(outcome, "days.3.group"), "NULL, ''");
+    expect_text(text_at(volume(url, "--at", "2025-03-20", "--by", "a", "--by", "b"), "findings.1.message"),
+                "2025-03-19 has 0 rows for a x, b 'y, z', where about 1 would be usual.");
+    outcome = volume(url, "--at", "2025-03-20", "--from", "2025-03-19", "--by", "a");
+    expect_text(text_at(outcome, "days.2.group"), "x, y");
+    cr_expect(json_at(test_json(outcome.out), "models.0.findings.0.periods.2025-03-19 'NULL'"));
+    cr_expect(json_at(test_json(outcome.out), "models.0.findings.3.periods.2025-03-19 NULL"));
+}
+
+Test(volume, lets_a_known_day_through_but_no_new_one_beside_it)
+{
+    const char *url = test_postgres(EVENTS "delete from events where t::date = '2025-03-06'");
+    const char *known = test_write("known.json", volume(url, "--at", "2025-03-08", "--by", "shop").out);
+    cr_expect_eq(volume(url, "--at", "2025-03-20", "--by", "shop", "--baseline", known).status, 0);
+    cr_expect_eq(volume(url, "--at", "2025-03-20", "--accept", "2025-03-06").status, 0);
+    test_select(url, "delete from events where t::date = '2025-03-07' and shop = 'south'");
+    cr_expect_eq(volume(url, "--at", "2025-03-20", "--by", "shop", "--baseline", known).status, 1);
+    cr_expect_eq(volume(url, "--at", "2025-03-20", "--by", "shop", "--accept", "2025-03-06").status, 1);
+    cr_expect_eq(volume(url, "--at", "2025-03-20", "--accept", "2025-03-0[67]").status, 0);
+    cr_expect_eq(volume(url, "--at", "2025-03-20", "--by", "shop", "--accept", "volume.empty").status, 0);
+    cr_expect_eq(volume(url, "--at", "2025-03-20", "--max-diff", "1000").status, 2);
+}
+
+Test(volume, opens_a_report_of_the_first_release_as_a_baseline)
+{
+    const char *known = "tests/volume/report-0.1.0.json";
+    const char *text = NULL;
+    Error err;
+    assert_ok(file_read(test_arena(), known, &text, &err));
+    known = test_write("known.json", text);
+    const char *url = test_postgres(EVENTS "delete from events where t::date = '2025-03-06'");
+    cr_expect_eq(volume(url, "--at", "2025-03-20", "--baseline", known).status, 0);
+    test_select(url, "delete from events where t::date = '2025-03-07'");
+    cr_expect_eq(volume(url, "--at", "2025-03-20", "--baseline", known).status, 1);
+}
+
+Test(volume, takes_only_accept_from_a_models_settings)
+{
+    const char *url = test_postgres(EVENTS "delete from events where t::date = '2025-03-06'");
+    test_write("dbt_project.yml", "name: shop\nprofile: shop\n");
+    test_write("models/events.sql", "{{ config(materialized='incremental', event_time='t') }} select 1");
+    test_write("models/schema.yml", "models:\n  - name: events\n    config:\n      meta:\n        batchproof:\n"
+                                    "          {accept: [2025-03-06], from: 2025-03-15, where: 1 = 0}\n");
+    Outcome outcome = batchproof("volume", "--db", url, "--at", "2025-03-20", "--json", "-");
+    cr_expect_eq(outcome.status, 0, "%s", outcome.err);
+    expect_text(judged(outcome, true), "2025-03-06 0!");
+}
+
+Test(volume, merges_the_holes_that_are_not_accepted)
+{
+    Db *db = test_engine("sqlite");
+    test_run(db, "create table days as with recursive n (i) as (select 0 union all select i + 1 from n where i < 89) "
+                 "select date('2025-01-01', i || ' days') as day from n; delete from days where day in "
+                 "('2025-03-03', '2025-03-06', '2025-03-12', '2025-03-20', '2025-03-21')");
+    VolumeOptions options = {.table = "days",
+                             .event_time = "day",
+                             .period = INTERVAL_DAY,
+                             .from = NO_INSTANT,
+                             .now = instant_of(2025, 3, 31, 0, 0, 0),
+                             .sensitivity = 1,
+                             .model = "days",
+                             .batch_size = PERIOD_DAY};
+    Error err;
+    ModelReport model = {.name = "days"};
+    assert_ok(volume_run(test_arena(), db, &options, &model, &err));
+    gate_apply(test_arena(), &(Gate){.accepted_codes = strings_split(test_arena(), "2025-03-12,2025-03-20", ',')},
+               &model);
+    Windows windows = volume_repair_windows(test_arena(), &model);
+    cr_assert_eq(windows.count, 2);
+    cr_expect(
+        window_equal(windows.items[0], (Window){instant_of(2025, 3, 2, 0, 0, 0), instant_of(2025, 3, 8, 0, 0, 0)}));
+    cr_expect(
+        window_equal(windows.items[1], (Window){instant_of(2025, 3, 19, 0, 0, 0), instant_of(2025, 3, 23, 0, 0, 0)}));
+}
+
+Test(volume, says_that_quarter_ends_need_a_longer_period)
+{
+    const char *url = test_postgres("create table events as select (date '2023-01-01' + q * interval '3 months')::date "
+                                    "- 1 as t from generate_series(0, 8) as q, generate_series(1, 100)");
+    Outcome outcome = volume(url, "--at", "2025-03-20");
+    cr_expect_eq(outcome.status, 2);
+    expect_holds(outcome.err, "--period month");
+    cr_expect_eq(volume(url, "--at", "2025-03-20", "--period", "month").status, 0);
+    expect_text(judged(volume(url, "--at", "2025-04-02", "--period", "month"), true), "2025-03-01 0!");
 }
 
 Test(volume, flags_empty_thin_and_doubled_days_with_their_backfill)
@@ -49,7 +187,7 @@ Test(volume, flags_empty_thin_and_doubled_days_with_their_backfill)
     expect_text(text_at(outcome, "findings.1.code"), "volume.low");
     expect_text(text_at(outcome, "findings.2.code"), "volume.high");
     expect_text(text_at(outcome, "findings.0.fix.commands.0"),
-                "dbt run --select events --event-time-start \"2025-03-10\" --event-time-end \"2025-03-12\"");
+                "dbt run --select events --event-time-start \"2025-03-09\" --event-time-end \"2025-03-14\"");
 }
 
 Test(volume, sums_a_column_for_each_group)
@@ -57,7 +195,7 @@ Test(volume, sums_a_column_for_each_group)
     const char *url =
         test_postgres(EVENTS "update events set amount = 1 where shop = 'south' and t::date = '2025-03-19';"
                              "insert into events values ('2025-03-17', null, 1)");
-    Outcome outcome = volume(url, "--at", "2025-03-20", "--sum", "amount", "--by", "shop");
+    Outcome outcome = volume(url, "--at", "2025-03-20", "--from", "2025-03-18", "--sum", "amount", "--by", "shop");
     expect_text(judged(outcome, false), "2025-03-18 300, 2025-03-19 300, 2025-03-18 300, 2025-03-19 120!");
     expect_text(text_at(outcome, "days.3.group"), "south");
     expect_text(text_at(outcome, "findings.1.code"), "volume.short_history");
@@ -71,7 +209,7 @@ Test(volume, cuts_days_in_a_zone_through_a_change_of_clocks)
     Outcome outcome = volume(url, "--at", "2025-03-12 03:00", "--from", "2025-03-08", "--timezone", "america/new_york");
     expect_text(judged(outcome, false), "2025-03-08 240, 2025-03-09 230, 2025-03-10 0!");
     expect_text(text_at(outcome, "days.2.period_start"), "2025-03-10T04:00:00Z");
-    expect_holds(text_at(outcome, "findings.0.fix.commands.0"), "\"2025-03-10\" --event-time-end \"2025-03-12\"");
+    expect_holds(text_at(outcome, "findings.0.fix.commands.0"), "\"2025-03-09\" --event-time-end \"2025-03-13\"");
 }
 
 Test(volume, keeps_hours_to_the_local_clock)
@@ -109,9 +247,9 @@ TestEachEngine(volume, takes_a_date_as_written_in_any_zone)
     VolumeOptions options = {.table = "totals",
                              .event_time = "day",
                              .sum = "n",
-                             .by = "shop",
+                             .by = strings_split(test_arena(), "shop", ','),
                              .zone = "America/Denver",
-                             .period = PERIOD_DAY,
+                             .period = INTERVAL_DAY,
                              .now = instant_of(2025, 2, 10, 12, 0, 0),
                              .from = NO_INSTANT,
                              .sensitivity = 1,

@@ -1,5 +1,7 @@
 #include "checks/volume/volume.h"
 #include "base/zone.h"
+#include "cli/gate_flags.h"
+#include "cli/model_settings.h"
 #include "cli/workspace.h"
 #include "dbt/config.h"
 
@@ -10,10 +12,11 @@ static bool read_flags(Invocation *invocation, VolumeOptions *out, Error *err)
     *out = (VolumeOptions){
         .event_time = option_text(arguments, OPTION_EVENT_TIME),
         .sum = option_text(arguments, OPTION_SUM),
-        .by = option_text(arguments, OPTION_BY),
+        .by = arguments->values[OPTION_BY],
         .where = option_text(arguments, OPTION_WHERE),
         .zone = zone ? zone_find(invocation->arena, zone) : NULL,
         .now = option_given(arguments, OPTION_AT) ? option_time(arguments, OPTION_AT, 0) : instant_now(),
+        .delay = option_duration(arguments, OPTION_DELAY),
         .from = NO_INSTANT,
         .sensitivity = option_real(arguments, OPTION_SENSITIVITY, 1),
     };
@@ -25,8 +28,8 @@ static bool read_flags(Invocation *invocation, VolumeOptions *out, Error *err)
     if (arguments->values[OPTION_AT].count > 1) {
         return error_set(err, ERROR_INPUT, "volume takes --at once");
     }
-    if (!option_given(arguments, OPTION_PERIOD) || !period_parse(option_text(arguments, OPTION_PERIOD), &out->period)) {
-        out->period = PERIOD_DAY;
+    if (!interval_parse(option_text(arguments, OPTION_PERIOD), &out->period)) {
+        out->period = INTERVAL_DAY;
     }
     WrittenTime from;
     if (option_given(arguments, OPTION_FROM) && instant_read(option_text(arguments, OPTION_FROM), &from, err)) {
@@ -36,9 +39,26 @@ static bool read_flags(Invocation *invocation, VolumeOptions *out, Error *err)
     return true;
 }
 
-static bool check_table(Arena *arena, const Workspace *workspace, const char *operand, VolumeOptions options,
+/* Of a model's settings only `accept` is meant for this command, so a mistake in them does not stop the check. */
+static bool read_accepted(Invocation *invocation, const Project *project, const Node *model, Gate *gate,
+                          ModelReport *report, Error *err)
+{
+    Arena *arena = invocation->arena;
+    Arguments settings;
+    Error mistake;
+    if (!model_settings_apply(arena, project, model, &invocation->arguments, &settings, &mistake)) {
+        strings_addf(arena, &report->notes, "The model's settings are not used: %s", error_text(arena, &mistake));
+        return true;
+    }
+    Arguments accepted = {.values[OPTION_ACCEPT] = settings.values[OPTION_ACCEPT]};
+    return gate_read_allowances(arena, &accepted, gate, err);
+}
+
+static bool check_table(Invocation *invocation, const Workspace *workspace, VolumeOptions options, Gate gate,
                         ModelReport *report, Error *err)
 {
+    Arena *arena = invocation->arena;
+    const char *operand = report->name;
     Relation table;
     const Node *model = NULL;
     if (!workspace_find_table(arena, workspace, operand, &table, &model, err)) {
@@ -46,7 +66,7 @@ static bool check_table(Arena *arena, const Workspace *workspace, const char *op
     }
     options.table = sql_relation(db_sql(workspace->db, arena), &table);
     options.model = model ? model->name : table.identifier.text;
-    options.batch_size = options.period == PERIOD_HOUR ? PERIOD_HOUR : PERIOD_DAY;
+    options.batch_size = options.period == INTERVAL_HOUR ? PERIOD_HOUR : PERIOD_DAY;
     if (model) {
         const char *batch_size = config_text(model, "batch_size");
         Period configured;
@@ -58,7 +78,12 @@ static bool check_table(Arena *arena, const Workspace *workspace, const char *op
         error_set(err, ERROR_INPUT, "the event time of %s is not known", operand);
         return error_hint(err, "Name its column with --event-time.");
     }
-    return volume_run(arena, workspace->db, &options, report, err);
+    if ((model && !read_accepted(invocation, workspace->project, model, &gate, report, err)) ||
+        !volume_run(arena, workspace->db, &options, report, err)) {
+        return false;
+    }
+    gate_apply(arena, &gate, report);
+    return true;
 }
 
 static bool list_models(Invocation *invocation, const Project *project, Strings *out, Error *err)
@@ -92,19 +117,21 @@ static bool run(Invocation *invocation, Error *err)
     WorkspaceNeeds needs = {
         .database = NEED_ALWAYS, .project = tables.count ? NEED_IF_GIVEN : NEED_ALWAYS, .read_only = true};
     VolumeOptions options;
+    Gate gate;
     Workspace workspace;
     if (tables.count &&
         (option_given(&invocation->arguments, OPTION_SELECT) || option_given(&invocation->arguments, OPTION_EXCLUDE))) {
         return error_set(err, ERROR_INPUT, "give either tables, or --select and --exclude");
     }
-    if (!read_flags(invocation, &options, err) || !workspace_open(invocation, &needs, &workspace, err) ||
+    if (!read_flags(invocation, &options, err) || !gate_read(arena, &invocation->arguments, &gate, err) ||
+        !workspace_open(invocation, &needs, &workspace, err) ||
         (!tables.count && !list_models(invocation, workspace.project, &tables, err))) {
         return false;
     }
     bool cancelled = false;
     for (size_t i = 0; i < tables.count && !cancelled; i++) {
         ModelReport model = {.name = tables.items[i]};
-        if (!check_table(arena, &workspace, tables.items[i], options, &model, err)) {
+        if (!check_table(invocation, &workspace, options, gate, &model, err)) {
             model_report_fail(arena, &model, err);
             cancelled = err->kind == ERROR_CANCELLED;
         }
@@ -116,13 +143,17 @@ static bool run(Invocation *invocation, Error *err)
 static const CommandOption OWN_OPTIONS[] = {
     {OPTION_EVENT_TIME, "The column that dates each row. Default: the model's event_time.", NULL},
     {OPTION_AT, "The present, in UTC unless it has an offset. Its period is not judged. Default: now.", NULL},
-    {OPTION_FROM, "The first day to judge. Default: the last two complete periods.", "DAY"},
-    {OPTION_PERIOD, "What to count by. Default: day.", NULL},
+    {OPTION_FROM, "The first day to judge. Default: the last 30 complete periods.", "DAY"},
+    {OPTION_DELAY, "Do not judge a period that ended less than this long ago, such as 6h or 2d.", NULL},
+    {OPTION_PERIOD, "What to count by. A week starts on Monday. Default: day.", NULL},
     {OPTION_TIMEZONE, "Cut the periods in this IANA zone. Default: UTC.", NULL},
     {OPTION_SUM, "Add this column up in place of counting rows, for a table of totals.", NULL},
-    {OPTION_BY, "Judge each value of this column apart.", NULL},
+    {OPTION_BY, "Judge each set of values of these columns apart. Part them by commas.", NULL},
     {OPTION_WHERE, "Count only the rows that meet this condition.", NULL},
     {OPTION_SENSITIVITY, "2 halves the expected band and flags more; 0.5 doubles it. Default: 1.", NULL},
+    {OPTION_ACCEPT, "Let a known day through, such as 2025-03-06 or '2025-03-*', or all findings of a code.",
+     "DAY|CODE"},
+    {OPTION_BASELINE, "Fail only on periods that this report does not flag.", NULL},
     {OPTION_FAIL_ON, "With warning, a period that has too little history fails too. Default: error.", NULL},
     {0},
 };
@@ -136,7 +167,8 @@ const Command VOLUME_COMMAND = {
                    "came out empty, thin or doubled. With no table, it checks every incremental model that has an "
                    "event_time. It runs one query for each, only reads, and keeps no state.",
     .examples = "batchproof volume\n"
-                "batchproof volume analytics.fct_events --event-time occurred_at --from 2025-03-01 --by country",
+                "batchproof volume analytics.fct_events --event-time occurred_at --from 2025-03-01 --by country\n"
+                "batchproof volume --delay 6h --accept 2025-12-25",
     .groups = GROUP_PROJECT | GROUP_SELECTION | GROUP_DATABASE | GROUP_REPORTS,
     .options = OWN_OPTIONS,
     .run = run,
