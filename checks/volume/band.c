@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define FAR_DEVIATIONS 6.5
+#define FAR_DEVIATIONS 5.5
 #define LEAST_NOISE 0.025 /* as a share of the expected value */
 #define MOST_NOISE 4.0
 #define ANSCOMBE 0.375    /* makes the square root of a small count nearly normal */

@@ -169,7 +169,7 @@ static int flagged_by_job(const double *values, size_t count)
     return days;
 }
 
-Test(volume_band, fails_under_two_percent_of_the_runs_of_a_daily_job)
+Test(volume_band, fails_under_one_percent_of_the_runs_of_a_daily_job)
 {
     int runs = 0;
     int failed = 0;
@@ -182,7 +182,7 @@ Test(volume_band, fails_under_two_percent_of_the_runs_of_a_daily_job)
             }
         }
     }
-    cr_expect_lt(50 * failed, runs, "%d of %d", failed, runs);
+    cr_expect_lt(100 * failed, runs, "%d of %d", failed, runs);
 }
 
 Test(volume_band, still_finds_a_fault_that_is_weeks_old)

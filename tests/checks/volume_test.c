@@ -140,7 +140,7 @@ Test(volume, takes_only_accept_from_a_models_settings)
 
 Test(volume, merges_the_holes_that_are_not_accepted)
 {
-    Db *db = test_engine("sqlite");
+    Db *db = test_engine(ENGINE_SQLITE);
     test_run(db, "create table days as with recursive n (i) as (select 0 union all select i + 1 from n where i < 89) "
                  "select date('2025-01-01', i || ' days') as day from n; delete from days where day in "
                  "('2025-03-03', '2025-03-06', '2025-03-12', '2025-03-20', '2025-03-21')");
