@@ -243,13 +243,16 @@ static bool defies_seasons(Arena *arena, const Series *series)
     }
     Deliveries runs = list_runs(arena, series, 1);
     bool often_empty = season == 1 && runs.count > MOST_OUTAGES + 1;
-    return filled && (3 * repeated < 2 * filled || repeated <= 2 || often_empty);
+    return 3 * repeated < 2 * filled || repeated <= 2 || often_empty;
 }
 
 /* A table that is young, or ran for a week and then stopped, or has a row now and then, is no table of deliveries. */
 static bool suits_band(Arena *arena, const Series *series, int64_t season)
 {
     Deliveries stretches = list_runs(arena, series, season);
+    if (!stretches.count) {
+        return true;
+    }
     const Delivery *oldest = &stretches.items[0];
     int64_t count = (int64_t)series->count;
     int64_t least = band_least_history(series->period);
