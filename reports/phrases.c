@@ -398,6 +398,16 @@ const char *phrase_extent(Arena *arena, const Finding *finding)
     if (finding->accepted) {
         strings_addf(arena, &parts, "accepted by %s", finding->accepted);
     }
+    Strings fresh = {0};
+    for (size_t i = 0; !finding->accepted && i < finding->periods.count; i++) {
+        if (!finding->periods.items[i].accepted) {
+            LIST_PUSH(arena, &fresh, finding->periods.items[i].label);
+        }
+    }
+    if (fresh.count && fresh.count < finding->periods.count) {
+        strings_addf(arena, &parts, "accepted but for %s%s", fresh.items[0],
+                     fresh.count > 1 ? arena_printf(arena, " and %zu more", fresh.count - 1) : "");
+    }
     return strings_join(arena, parts, ", ");
 }
 

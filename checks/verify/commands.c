@@ -10,6 +10,12 @@ static const char *command_time(Arena *arena, Instant instant)
     return text_replace(arena, instant_brief(arena, instant), " ", "T");
 }
 
+const char *commands_range(Arena *arena, Window range)
+{
+    return arena_printf(arena, " --event-time-start %s --event-time-end %s", command_time(arena, range.start),
+                        command_time(arena, range.end));
+}
+
 /* A bare name also selects a folder or a package of that name, and every version of a model. */
 static const char *selector_of(const Production *production, const Node *model)
 {
@@ -75,9 +81,6 @@ void commands_add(const Production *production, RepairPlan *plan, const Node *mo
     for (size_t i = 0; i < ranges.count; i++) {
         RepairStep step = {.why = treatment->reasons.items[i],
                            .batches = batch_count(treatment->period, ranges.items[i])};
-        add_step(production, plan, model,
-                 arena_printf(arena, " --event-time-start %s --event-time-end %s",
-                              command_time(arena, ranges.items[i].start), command_time(arena, ranges.items[i].end)),
-                 step);
+        add_step(production, plan, model, commands_range(arena, ranges.items[i]), step);
     }
 }

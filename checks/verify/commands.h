@@ -6,5 +6,7 @@
 
 /* Adds one step for each range of batches, or else one. A step that is like the one before it joins that. */
 void commands_add(const Production *production, RepairPlan *plan, const Node *model, const Treatment *treatment);
+/* The flags that backfill a range, each after a space. */
+const char *commands_range(Arena *arena, Window range);
 
 #endif

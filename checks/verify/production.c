@@ -53,6 +53,21 @@ bool production_open(Arena *arena, const VerifyRequest *request, Nodes models, P
     return replay_open(replay, &(ScratchOptions){.only_reads = true}, err);
 }
 
+bool production_close(Production *production, bool ok, Error *err)
+{
+    Error later;
+    return replay_close(production->replay, ok ? err : &later) && ok;
+}
+
+size_t production_place(const Production *production, const Node *model)
+{
+    size_t index = 0;
+    while (production->reach.items[index] != model) {
+        index++;
+    }
+    return index;
+}
+
 Vertex *production_vertex(const Production *production, const Node *node)
 {
     return production->replay->graph.microbatch.by_position[node->position];

@@ -158,8 +158,8 @@ static bool plan_incremental(Planner *planner, const Vertex *vertex, Patient *pa
     }
     Treatment treatment = {0};
     if (patient->is_broken || !find_treatment(planner, vertex->node, patient, &treatment, err)) {
-        leave(planner, vertex, "%s has no step, since it could not be verified%s%s.", vertex->label,
-              patient->is_broken ? "" : ": ", patient->is_broken ? "" : error_text(planner->arena, err));
+        leave(planner, vertex, "%s could not be verified, so what it and its descendants need is not known%s%s.",
+              vertex->label, patient->is_broken ? "" : ": ", patient->is_broken ? "" : error_text(planner->arena, err));
         patient->is_broken = true;
         return err->kind != ERROR_CANCELLED;
     }

@@ -34,7 +34,7 @@ static bool is_complained_of(const Case *at, const Lapse *lapse)
 {
     const Complaint *complaint = at->complaint;
     if (windows_overlap(complaint->asked, lapse->window)) {
-        return !lapse->pending || at->subject->config.microbatch;
+        return !lapse->pending || complaint->wants_pending;
     }
     return complaint->changed.count && !windows_overlap(complaint->spared, lapse->window) &&
            (!lapse->pending || windows_overlap(complaint->changed, lapse->window));

@@ -9,6 +9,7 @@ typedef struct {
     Windows asked;      /* the times in which it was found wrong */
     Windows spared;     /* in which it is known to be, and may stay so */
     Windows changed;    /* in which earlier steps change its parents */
+    bool wants_pending; /* also what its next run would mend */
     bool wants_columns; /* its table lacks some */
 } Complaint;
 

@@ -75,15 +75,6 @@ static bool verify_model(const Production *production, const Node *model, Patien
     return true;
 }
 
-static size_t place_in_reach(const Production *production, const Node *model)
-{
-    size_t index = 0;
-    while (production->reach.items[index] != model) {
-        index++;
-    }
-    return index;
-}
-
 /* A model takes only the flags that fit it, so a slip in a column's name would pass unnoticed. */
 static bool all_flags_fit(const Production *production, const Patient *patients, Error *err)
 {
@@ -118,12 +109,6 @@ static bool all_flags_fit(const Production *production, const Patient *patients,
     return true;
 }
 
-static bool finish(Production *production, bool ok, Error *err)
-{
-    Error later;
-    return replay_close(production->replay, ok ? err : &later) && ok;
-}
-
 bool verify_run(Arena *arena, const VerifyRequest *request, Nodes models, Report *report, Error *err)
 {
     Production production;
@@ -131,7 +116,7 @@ bool verify_run(Arena *arena, const VerifyRequest *request, Nodes models, Report
     Patient *patients = ARENA_ARRAY(arena, Patient, production.reach.count);
     for (size_t i = 0; ok && i < models.count; i++) {
         const Node *node = models.items[i];
-        Patient *patient = &patients[place_in_reach(&production, node)];
+        Patient *patient = &patients[production_place(&production, node)];
         ModelReport model = {.name = node_label(arena, node),
                              .file = project_path(arena, request->project, node->path)};
         if (request->progress) {
@@ -149,20 +134,5 @@ bool verify_run(Arena *arena, const VerifyRequest *request, Nodes models, Report
     RepairPlan *plan = ARENA_NEW(arena, RepairPlan);
     ok = ok && all_flags_fit(&production, patients, err) && repair_plan(&production, patients, plan, err);
     report->repair = ok ? plan : NULL;
-    return finish(&production, ok, err);
-}
-
-bool verify_plan_holes(Arena *arena, const VerifyRequest *request, Holes holes, RepairPlan *plan, Error *err)
-{
-    Nodes models = {0};
-    for (size_t i = 0; i < holes.count; i++) {
-        LIST_PUSH(arena, &models, holes.items[i].model);
-    }
-    Production production;
-    bool ok = production_open(arena, request, models, &production, err);
-    Patient *patients = ARENA_ARRAY(arena, Patient, production.reach.count);
-    for (size_t i = 0; i < holes.count; i++) {
-        patients[place_in_reach(&production, holes.items[i].model)].complaint.asked = holes.items[i].times;
-    }
-    return finish(&production, ok && repair_plan(&production, patients, plan, err), err);
+    return production_close(&production, ok, err);
 }

@@ -9,15 +9,4 @@
  * model is that model's error. */
 MUST_CHECK bool verify_run(Arena *arena, const VerifyRequest *request, Nodes models, Report *report, Error *err);
 
-/* A table that another check has found wrong. */
-typedef struct {
-    const Node *model;
-    Windows times;
-} Hole;
-typedef LIST(Hole) Holes;
-
-/* Adds the steps that fill them to the plan. */
-MUST_CHECK bool verify_plan_holes(Arena *arena, const VerifyRequest *request, Holes holes, RepairPlan *plan,
-                                  Error *err);
-
 #endif

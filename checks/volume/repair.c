@@ -1,8 +1,7 @@
 #include "checks/volume/repair.h"
 
+#include "base/windows.h"
 #include "dbt/batch.h"
-
-#include <stdlib.h>
 
 #define BACKFILL_FROM "backfill_from"
 #define BACKFILL_TO "backfill_to"
@@ -27,13 +26,6 @@ static bool read_time(const Finding *finding, const char *key, Instant *out)
     return false;
 }
 
-static int by_start(const void *a, const void *b)
-{
-    Instant left = ((const Window *)a)->start;
-    Instant right = ((const Window *)b)->start;
-    return (left > right) - (left < right);
-}
-
 Windows volume_repair_windows(Arena *arena, const ModelReport *model)
 {
     Windows holes = {0};
@@ -42,20 +34,8 @@ Windows volume_repair_windows(Arena *arena, const ModelReport *model)
         Window hole;
         if (!finding->accepted && read_time(finding, BACKFILL_FROM, &hole.start) &&
             read_time(finding, BACKFILL_TO, &hole.end)) {
-            LIST_PUSH(arena, &holes, hole);
+            windows_add(arena, &holes, hole);
         }
     }
-    if (holes.count) {
-        qsort(holes.items, holes.count, sizeof(Window), by_start);
-    }
-    Windows merged = {0};
-    for (size_t i = 0; i < holes.count; i++) {
-        Window *last = merged.count ? &merged.items[merged.count - 1] : NULL;
-        if (!last || holes.items[i].start > last->end) {
-            LIST_PUSH(arena, &merged, holes.items[i]);
-        } else if (holes.items[i].end > last->end) {
-            last->end = holes.items[i].end;
-        }
-    }
-    return merged;
+    return holes;
 }

@@ -200,3 +200,38 @@ Test(repair, is_written_as_a_script_that_passes_the_flags_on)
     cr_expect_eq(batchproof("verify", "nothing", "--db", production_url(), "--repair", "repair.sh").status, 2);
     cr_expect_eq(test_spawn(run).status, 2);
 }
+
+#define LONG_HISTORY                                                                                             \
+    "insert into raw.events select -1 - n, 0, 1, timestamptz '2025-02-28 22:30Z' - n * interval '2 hours' from " \
+    "generate_series(0, 599) as n;"
+#define SINCE_JANUARY MICROBATCH("event_time='occurred_at', batch_size='day', begin='2025-01-01', unique_key='id'")
+
+Test(repair, is_what_volume_proposes_too)
+{
+    production_prepare(LONG_HISTORY HOLED "create table old as table fct", SINCE_JANUARY SELECT_EVENTS);
+    production_add_model("old", MERGE FROM("fct") ABOVE_MAXIMUM);
+    const char *url = production_url();
+    Outcome outcome = batchproof("volume", "--db", url, "--at", PRESENT, "--json", "-");
+    cr_expect_eq(outcome.status, 1, "%s", outcome.err);
+    expect_text(repair_commands(outcome), BACKFILL("fct", "04", "07") "\n" FULL_REFRESH("old"));
+    expect_text(json_text_at(test_json(outcome.out), "models.0.findings.0.fix.commands.0"),
+                BACKFILL("fct", "04", "07"));
+
+    outcome = batchproof("volume", "--db", url, "--at", PRESENT, "--json", "-", "--accept", "2025-03-0*");
+    expect_text(repair_commands(outcome), "");
+
+    test_select(url, HOLE_IN("raw.events"));
+    outcome =
+        batchproof("volume", "public.fct", "--event-time", "occurred_at", "--db", url, "--at", PRESENT, "--json", "-");
+    expect_text(repair_commands(outcome), "");
+    expect_holds(repair_left(outcome), "look further upstream");
+}
+
+Test(repair, is_a_plain_backfill_for_a_table_of_no_model)
+{
+    production_prepare(LONG_HISTORY HOLED "alter table fct rename to other", SINCE_JANUARY SELECT_EVENTS);
+    Outcome outcome = batchproof("volume", "other", "--event-time", "occurred_at", "--db", production_url(), "--at",
+                                 PRESENT, "--json", "-");
+    expect_text(repair_commands(outcome), BACKFILL("other", "03", "08"));
+    expect_holds(json_text_at(test_json(outcome.out), "repair.0.why"), "was not held against its parents");
+}

@@ -1,8 +1,9 @@
 #include "checks/volume/volume.h"
 #include "base/zone.h"
+#include "checks/verify/holes.h"
 #include "cli/gate_flags.h"
 #include "cli/model_settings.h"
-#include "cli/workspace.h"
+#include "cli/verify_request.h"
 #include "dbt/config.h"
 
 static bool read_flags(Invocation *invocation, VolumeOptions *out, Error *err)
@@ -54,10 +55,22 @@ static bool read_accepted(Invocation *invocation, const Project *project, const 
     return gate_read_allowances(arena, &accepted, gate, err);
 }
 
+static const Node *model_of_table(const Project *project, const Relation *table)
+{
+    for (size_t i = 0; project && i < project->nodes.count; i++) {
+        const Node *node = project->nodes.items[i];
+        if (node->kind == NODE_MODEL && node->enabled && !node->foreign && relation_matches(table, &node->relation)) {
+            return node;
+        }
+    }
+    return NULL;
+}
+
 static bool check_table(Invocation *invocation, const Workspace *workspace, VolumeOptions options, Gate gate,
-                        ModelReport *report, Error *err)
+                        Hole *hole, Error *err)
 {
     Arena *arena = invocation->arena;
+    ModelReport *report = hole->report;
     const char *operand = report->name;
     Relation table;
     const Node *model = NULL;
@@ -83,6 +96,23 @@ static bool check_table(Invocation *invocation, const Workspace *workspace, Volu
         return false;
     }
     gate_apply(arena, &gate, report);
+    model = model ? model : model_of_table(workspace->project, &table);
+    bool is_incremental = model && text_equal(config_text(model, "materialized"), "incremental");
+    *hole = (Hole){is_incremental ? model : NULL, options.model, volume_repair_windows(arena, report),
+                   options.batch_size, report};
+    return true;
+}
+
+/* None of this command's flags is about comparing rows. */
+static bool plan_repair(Invocation *invocation, const Workspace *workspace, Holes holes, Error *err)
+{
+    VerifyRequest request = {0};
+    RepairPlan *plan = ARENA_NEW(invocation->arena, RepairPlan);
+    if ((workspace->project && !verify_request_read(invocation, workspace, &(Arguments){0}, &request, err)) ||
+        !holes_plan(invocation->arena, &request, holes, plan, err)) {
+        return false;
+    }
+    invocation->report.repair = plan;
     return true;
 }
 
@@ -128,16 +158,23 @@ static bool run(Invocation *invocation, Error *err)
         (!tables.count && !list_models(invocation, workspace.project, &tables, err))) {
         return false;
     }
-    bool cancelled = false;
-    for (size_t i = 0; i < tables.count && !cancelled; i++) {
-        ModelReport model = {.name = tables.items[i]};
-        if (!check_table(invocation, &workspace, options, gate, &model, err)) {
-            model_report_fail(arena, &model, err);
-            cancelled = err->kind == ERROR_CANCELLED;
-        }
-        LIST_PUSH(arena, &invocation->report.models, model);
+    Report *report = &invocation->report;
+    for (size_t i = 0; i < tables.count; i++) {
+        LIST_PUSH(arena, &report->models, (ModelReport){.name = tables.items[i]});
     }
-    return true;
+    Holes holes = {0};
+    for (size_t i = 0; i < tables.count; i++) {
+        Hole hole = {.report = &report->models.items[i]};
+        if (!check_table(invocation, &workspace, options, gate, &hole, err)) {
+            model_report_fail(arena, hole.report, err);
+            if (err->kind == ERROR_CANCELLED) {
+                return false;
+            }
+        } else if (hole.times.count) {
+            LIST_PUSH(arena, &holes, hole);
+        }
+    }
+    return plan_repair(invocation, &workspace, holes, err);
 }
 
 static const CommandOption OWN_OPTIONS[] = {
@@ -154,6 +191,7 @@ static const CommandOption OWN_OPTIONS[] = {
     {OPTION_ACCEPT, "Let a known day through, such as 2025-03-06 or '2025-03-*', or all findings of a code.",
      "DAY|CODE"},
     {OPTION_BASELINE, "Fail only on periods that this report does not flag.", NULL},
+    {OPTION_REPAIR, "Write the repair plan as a shell script. batchproof never runs it.", NULL},
     {OPTION_FAIL_ON, "With warning, a period that has too little history fails too. Default: error.", NULL},
     {0},
 };
@@ -163,9 +201,11 @@ const Command VOLUME_COMMAND = {
     .operands = "[TABLE...]",
     .most_operands = SIZE_MAX,
     .summary = "Flag days with too few or too many rows",
-    .description = "Judges each period of a table or model by the same time of earlier weeks, to catch a batch that "
-                   "came out empty, thin or doubled. With no table, it checks every incremental model that has an "
-                   "event_time. It runs one query for each, only reads, and keeps no state.",
+    .description =
+        "Judges each period of a table or model by the same time of earlier weeks, to catch a batch that "
+        "came out empty, thin or doubled. With no table, it checks every incremental model that has an "
+        "event_time. It runs one query for each, only reads, and keeps no state. A flagged model gets a repair "
+        "plan, as in verify.",
     .examples = "batchproof volume\n"
                 "batchproof volume analytics.fct_events --event-time occurred_at --from 2025-03-01 --by country\n"
                 "batchproof volume --delay 6h --accept 2025-12-25",
