@@ -34,53 +34,67 @@ static const char *selector_of(const Production *production, const Node *model)
     return arena_printf(arena, "path:%s", model->path);
 }
 
-/* dbt runs the models of one command parents first. */
-static bool join_last(Arena *arena, RepairPlan *plan, const char *opening, const char *flags, const char *selector,
-                      RepairStep step)
-{
-    RepairStep *last = plan->steps.count ? &plan->steps.items[plan->steps.count - 1] : NULL;
-    if (!last || !text_starts_with(last->command, opening)) {
-        return false;
-    }
-    const char *end = strstr(last->command + strlen(opening), " --");
-    end = end ? end : last->command + strlen(last->command);
-    if (!text_equal(end, flags)) {
-        return false;
-    }
-    last->command = arena_printf(arena, "%.*s %s%s", (int)(end - last->command), last->command, selector, flags);
-    last->why = arena_printf(arena, "%s %s", last->why, step.why);
-    last->batches += step.batches;
-    LIST_PUSH(arena, &last->models, step.models.items[0]);
-    return true;
-}
+/* One command, for one model. */
+typedef struct {
+    const char *flags; /* each after a space */
+    const char *why;
+    int64_t batches;
+} DbtCall;
+typedef LIST(DbtCall) DbtCalls;
 
-static void add_step(const Production *production, RepairPlan *plan, const Node *model, const char *own_flags,
-                     RepairStep step)
+static DbtCalls calls_of(const Production *production, const Treatment *treatment)
 {
     Arena *arena = production->arena;
-    const char *opening = model->kind == NODE_SNAPSHOT ? "dbt snapshot --select" : "dbt run --select";
-    const char *selector = text_shell_word(arena, selector_of(production, model));
-    const char *flags = arena_printf(arena, "%s%s", own_flags, production->request->dbt_flags);
-    LIST_PUSH(arena, &step.models, node_label(arena, model));
-    if (!join_last(arena, plan, opening, flags, selector, step)) {
-        step.command = arena_printf(arena, "%s %s%s", opening, selector, flags);
-        LIST_PUSH(arena, &plan->steps, step);
+    Windows ranges = treatment->batches;
+    DbtCalls calls = {0};
+    for (size_t i = 0; i < treatment->reasons.count; i++) {
+        const char *own = treatment->kind == TREATMENT_BACKFILL       ? commands_range(arena, ranges.items[i])
+                          : treatment->kind == TREATMENT_FULL_REFRESH ? " --full-refresh"
+                                                                      : "";
+        LIST_PUSH(arena, &calls,
+                  (DbtCall){arena_printf(arena, "%s%s", own, production->request->dbt_flags),
+                            treatment->reasons.items[i],
+                            ranges.count ? batch_count(treatment->period, ranges.items[i]) : 0});
     }
+    return calls;
+}
+
+/* Where its flags start, after the selectors. */
+static const char *flags_of(const RepairStep *step, const char *opening)
+{
+    const char *flags = strstr(step->command + strlen(opening), " --");
+    return flags ? flags : step->command + strlen(step->command);
+}
+
+/* Whether the last steps are these very calls for other models. dbt runs the models of one command parents first. */
+static bool can_join(const RepairPlan *plan, const char *opening, DbtCalls calls)
+{
+    for (size_t i = 0; calls.count <= plan->steps.count && i < calls.count; i++) {
+        const RepairStep *step = &plan->steps.items[plan->steps.count - calls.count + i];
+        if (!text_starts_with(step->command, opening) || !text_equal(flags_of(step, opening), calls.items[i].flags)) {
+            return false;
+        }
+    }
+    return calls.count <= plan->steps.count;
 }
 
 void commands_add(const Production *production, RepairPlan *plan, const Node *model, const Treatment *treatment)
 {
     Arena *arena = production->arena;
-    Windows ranges = treatment->batches;
-    if (treatment->kind != TREATMENT_BACKFILL) {
-        RepairStep step = {.why = treatment->reasons.items[0],
-                           .batches = ranges.count ? batch_count(treatment->period, ranges.items[0]) : 0};
-        add_step(production, plan, model, treatment->kind == TREATMENT_FULL_REFRESH ? " --full-refresh" : "", step);
-        return;
+    const char *opening = model->kind == NODE_SNAPSHOT ? "dbt snapshot --select" : "dbt run --select";
+    const char *selector = text_shell_word(arena, selector_of(production, model));
+    DbtCalls calls = calls_of(production, treatment);
+    bool joins = (calls.count == 1 || treatment->keeps_to_batches) && can_join(plan, opening, calls);
+    for (size_t i = 0; !joins && i < calls.count; i++) {
+        LIST_PUSH(arena, &plan->steps,
+                  (RepairStep){.command = arena_printf(arena, "%s%s", opening, calls.items[i].flags)});
     }
-    for (size_t i = 0; i < ranges.count; i++) {
-        RepairStep step = {.why = treatment->reasons.items[i],
-                           .batches = batch_count(treatment->period, ranges.items[i])};
-        add_step(production, plan, model, commands_range(arena, ranges.items[i]), step);
+    for (size_t i = 0; i < calls.count; i++) {
+        RepairStep *step = &plan->steps.items[plan->steps.count - calls.count + i];
+        const char *flags = flags_of(step, opening);
+        step->command = arena_printf(arena, "%.*s %s%s", (int)(flags - step->command), step->command, selector, flags);
+        step->why = joins ? arena_printf(arena, "%s %s", step->why, calls.items[i].why) : calls.items[i].why;
+        step->batches += calls.items[i].batches;
+        LIST_PUSH(arena, &step->models, node_label(arena, model));
     }
 }

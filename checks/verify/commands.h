@@ -4,7 +4,8 @@
 
 #include "checks/verify/treatment.h"
 
-/* Adds one step for each range of batches, or else one. A step that is like the one before it joins that. */
+/* Adds one step for each range of batches, or else one. Where the last steps are the same for other models, it joins
+ * those. */
 void commands_add(const Production *production, RepairPlan *plan, const Node *model, const Treatment *treatment);
 /* The flags that backfill a range, each after a space. */
 const char *commands_range(Arena *arena, Window range);

@@ -212,18 +212,20 @@ static void add_scope(const Examination *examination, ModelReport *model)
     }
 }
 
-/* An empty window shows nothing of a table that may well be wrong. */
-static bool refuse_emptiness(const Examination *examination, const VerifyRecord *record, Error *err)
+/* Days without a row show nothing of a table, unless they are all the days that it has. */
+static bool shows_nothing(const Examination *examination)
 {
     const Subject *subject = examination->rebuild.subject;
-    Arena *arena = subject->production->arena;
-    if (examination->plan.options.where) {
-        error_set(err, ERROR_INPUT, "--where leaves no row in the table or its rebuild, so nothing was verified");
-        return error_hint(err, "Widen the condition.");
-    }
-    error_set(err, ERROR_INPUT, "neither the table nor its rebuild has a row from %s on, so nothing was verified",
-              instant_brief(arena, record->window.start));
-    return error_hint(err, "If its rows are older, give an earlier --from, or say when it is with --at.");
+    bool is_whole =
+        !subject->time || (subject->config.microbatch && examination->rebuild.window.start <= subject->config.begin);
+    return !examination->survey.days.count && !is_whole;
+}
+
+void verify_leave_unchecked(Arena *arena, ModelReport *model, const char *message, const char *fix)
+{
+    model->verdict = VERDICT_NOT_CHECKED;
+    LIST_PUSH(arena, &model->findings,
+              (Finding){.code = "not_checked", .severity = SEVERITY_WARNING, .message = message, .fix.text = fix});
 }
 
 bool verify_record(Examination *examination, ModelReport *model, Error *err)
@@ -234,8 +236,16 @@ bool verify_record(Examination *examination, ModelReport *model, Error *err)
     *record = (VerifyRecord){.table = relation_label(arena, &subject->vertex->named),
                              .event_time = subject->time ? subject->time->name : NULL,
                              .window = examination->rebuild.window};
-    if (!examination->survey.days.count && (subject->time || examination->plan.options.where)) {
-        return refuse_emptiness(examination, record, err);
+    if (!examination->survey.days.count && examination->plan.options.where) {
+        error_set(err, ERROR_INPUT, "--where leaves no row in the table or its rebuild, so nothing was verified");
+        return error_hint(err, "Widen the condition.");
+    }
+    if (shows_nothing(examination)) {
+        verify_leave_unchecked(arena, model,
+                               arena_printf(arena, "Neither the table nor a rebuild has a row from %s on.",
+                                            instant_brief(arena, record->window.start)),
+                               "If its rows are older, give an earlier --from.");
+        return true;
     }
     if (!add_details(examination, &record->details, err)) {
         return false;

@@ -149,6 +149,22 @@ static bool find_treatment(Planner *planner, const Node *node, Patient *patient,
     return ok;
 }
 
+/* Whether all that earlier steps change for it are microbatch parents that dbt cuts to its batch. */
+static bool reads_changes_by_batch(const Planner *planner, const Subject *subject)
+{
+    const Vertex *vertex = subject->vertex;
+    bool by_batch = vertex->reads.count == vertex->parents.count;
+    for (size_t i = 0; i < vertex->parents.count; i++) {
+        const Edge *edge = &vertex->parents.items[i];
+        bool is_cut = edge->node && node_is_microbatch(edge->node);
+        for (size_t k = 0; k < subject->read_whole.count; k++) {
+            is_cut &= subject->read_whole.items[k] != edge->node;
+        }
+        by_batch &= is_cut || !planner->effects[edge->vertex->index].changes.count;
+    }
+    return by_batch;
+}
+
 static bool plan_incremental(Planner *planner, const Vertex *vertex, Patient *patient, Effect above, Error *err)
 {
     Complaint *complaint = &patient->complaint;
@@ -172,6 +188,7 @@ static bool plan_incremental(Planner *planner, const Vertex *vertex, Patient *pa
               vertex->label, above.opaque);
     }
     if (treatment.kind) {
+        treatment.keeps_to_batches &= reads_changes_by_batch(planner, patient->subject);
         commands_add(planner->production, planner->out, vertex->node, &treatment);
         bool replaced = treatment.kind == TREATMENT_FULL_REFRESH || subject_sets_full_refresh(patient->subject, true);
         planner->effects[vertex->index] = (Effect){treatment.changes, replaced, vertex->label, NULL};

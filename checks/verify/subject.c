@@ -138,6 +138,11 @@ static void apply_study(Subject *subject, const Study *study)
     subject->by_maximum = !subject->config.microbatch && bound == BOUND_WATERMARK;
     subject->carries_forward =
         subject->config.microbatch && reads_own && bound != BOUND_WATERMARK && bound != BOUND_ANTI_JOIN;
+    for (size_t i = 0; i < later->rendered.inputs.count; i++) {
+        if (later->rendered.inputs.items[i].opted_out) {
+            LIST_PUSH(study->arena, &subject->read_whole, later->rendered.inputs.items[i].node);
+        }
+    }
     if (copies_its_inputs(subject, study)) {
         subject->unverifiable = "each run adds a copy of its inputs as they are then";
     }

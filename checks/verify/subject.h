@@ -29,6 +29,7 @@ typedef struct {
 
     bool by_maximum;      /* its filter starts from the max() of its own table */
     bool carries_forward; /* each batch builds on those before it */
+    Nodes read_whole;     /* the inputs that opt out of the batch's filter somewhere */
     Instant next_run;
 
     bool hook_clears;         /* a pre-hook changes its table */

@@ -162,25 +162,34 @@ static void take(Case *at, TreatmentKind kind, const char *table, const char *re
     }
 }
 
-/* Closes the smallest gaps, other than one that holds rows to keep. */
+static Window smallest_gap(const Case *at, Windows ranges)
+{
+    Window smallest = {0};
+    for (size_t i = 1; i < ranges.count; i++) {
+        Window gap = {ranges.items[i - 1].end, ranges.items[i].start};
+        if (!is_held_back(at, gap) &&
+            (smallest.start == smallest.end || gap.end - gap.start < smallest.end - smallest.start)) {
+            smallest = gap;
+        }
+    }
+    return smallest;
+}
+
+/* Closes the gaps of one batch, and then the smallest; but none that holds rows to keep. */
 static Windows fewer_ranges(const Case *at)
 {
     Windows ranges = {0};
     for (size_t i = 0; i < at->wanted.count; i++) {
         LIST_PUSH(at->arena, &ranges, at->wanted.items[i]);
     }
-    for (Window smallest = ALL_TIME; ranges.count > MOST_BACKFILLS && smallest.start < smallest.end;) {
-        smallest = (Window){0};
-        for (size_t i = 1; i < ranges.count; i++) {
-            Window gap = {ranges.items[i - 1].end, ranges.items[i].start};
-            if (!is_held_back(at, gap) &&
-                (smallest.start == smallest.end || gap.end - gap.start < smallest.end - smallest.start)) {
-                smallest = gap;
-            }
+    for (;;) {
+        Window gap = smallest_gap(at, ranges);
+        int64_t batches = batch_count(at->subject->period, gap);
+        if (!batches || (batches > 1 && ranges.count <= MOST_BACKFILLS)) {
+            return ranges;
         }
-        windows_add(at->arena, &ranges, smallest);
+        windows_add(at->arena, &ranges, gap);
     }
-    return ranges;
 }
 
 typedef struct {
@@ -435,7 +444,7 @@ bool treatment_choose(const Examination *examination, const char *after_run, con
     const Production *production = subject->production;
     Case at = {production->arena,      examination, subject, production->request, complaint,
                subject->vertex->label, .out = out};
-    *out = (Treatment){.period = subject->period};
+    *out = (Treatment){.period = subject->period, .keeps_to_batches = examination->rebuild.is_local};
     sort_lapses(&at);
     if (subject->unknown_hook && examination->lapses.count) {
         strings_addf(at.arena, &out->left, "A post-hook of %s changes its rows, so what is right for it is not known.",

@@ -24,10 +24,11 @@ typedef struct {
     TreatmentKind kind;
     Windows batches;
     Period period;
-    Strings reasons;   /* one for each range of a backfill; else one */
-    const char *table; /* afterwards, as a query; NULL where that is not known */
-    Windows changes;   /* the times of the rows that it changes */
-    Strings left;      /* what stays wrong, and why */
+    bool keeps_to_batches; /* a range reads only that range of what earlier steps change */
+    Strings reasons;       /* one for each range of a backfill; else one */
+    const char *table;     /* afterwards, as a query; NULL where that is not known */
+    Windows changes;       /* the times of the rows that it changes */
+    Strings left;          /* what stays wrong, and why */
 } Treatment;
 
 /* Inside subject_read. `after_run` is from pending_mark. */

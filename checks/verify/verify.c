@@ -60,13 +60,10 @@ static bool verify_model(const Production *production, const Node *model, Patien
         return false;
     }
     if (subject->unverifiable) {
-        report->verdict = VERDICT_NOT_CHECKED;
-        LIST_PUSH(arena, &report->findings,
-                  (Finding){.code = "not_checked",
-                            .severity = SEVERITY_WARNING,
-                            .message = arena_printf(arena, "It cannot be built again to compare with, since %s.",
-                                                    subject->unverifiable),
-                            .fix.text = "`batchproof volume` watches its number of rows."});
+        verify_leave_unchecked(
+            arena, report,
+            arena_printf(arena, "It cannot be built again to compare with, since %s.", subject->unverifiable),
+            "`batchproof volume` watches its number of rows.");
     } else if (!has_days(subject, err) || !subject_read(subject, examine, &(Check){patient, report}, err)) {
         return false;
     }
@@ -109,6 +106,17 @@ static bool all_flags_fit(const Production *production, const Patient *patients,
     return true;
 }
 
+static void note_inherited_faults(Arena *arena, const RepairPlan *plan, ModelReport *model)
+{
+    for (size_t i = 0; model->verdict == VERDICT_IDENTICAL && i < plan->steps.count; i++) {
+        if (strings_contain(plan->steps.items[i].models, model->name)) {
+            strings_addf(arena, &model->notes,
+                         "It matches its parents, but they are wrong. Step %zu of the plan repairs it.", i + 1);
+            return;
+        }
+    }
+}
+
 bool verify_run(Arena *arena, const VerifyRequest *request, Nodes models, Report *report, Error *err)
 {
     Production production;
@@ -134,5 +142,8 @@ bool verify_run(Arena *arena, const VerifyRequest *request, Nodes models, Report
     RepairPlan *plan = ARENA_NEW(arena, RepairPlan);
     ok = ok && all_flags_fit(&production, patients, err) && repair_plan(&production, patients, plan, err);
     report->repair = ok ? plan : NULL;
+    for (size_t i = 0; ok && i < report->models.count; i++) {
+        note_inherited_faults(arena, plan, &report->models.items[i]);
+    }
     return production_close(&production, ok, err);
 }

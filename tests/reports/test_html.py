@@ -52,6 +52,16 @@ def test_fits_a_phone_with_the_verdict_first(visit, name):
     assert page.evaluate(OVERLAPPING_LABELS) == []
 
 
+def test_verify_shows_models_against_days_and_then_the_plan(visit):
+    page = visit("verify", java_script_enabled=False)
+    expect(page.locator(".calendar tbody th")).to_have_text(["visits", "daily_visits"])
+    wrong = [cell.get_attribute("title") for cell in page.locator(".days .wrong").all()]
+    assert [title.split(":")[0] for title in wrong] == ["2025-03-10", "2025-03-11", "2025-03-12"]
+    assert wrong[1].endswith("96 rows missing: missed_runs")
+    expect(page.locator(".days .pending")).to_have_count(2)
+    expect(page.locator(".repair pre")).to_contain_text(["--event-time-start 2025-03-10", "--full-refresh"])
+
+
 def test_the_demo_reads_without_javascript(visit):
     page = visit("demo/report", java_script_enabled=False)
     expect(page.locator("h1")).to_have_text("2 of 3 models differ")

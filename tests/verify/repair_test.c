@@ -58,9 +58,20 @@ Test(repair, does_not_take_a_parents_hole_for_lost_history)
 
 Test(repair, keeps_the_commands_few)
 {
-    production_prepare(BUILD_FCT "delete from fct where id in (2, 26, 38, 62, 86, 112)", KEYED SELECT_EVENTS);
-    expect_text(plan(""), BACKFILL("fct", "01", "05") "\n" BACKFILL("fct", "06", "07") "\n" BACKFILL(
-                              "fct", "08", "09") "\n" BACKFILL("fct", "10", "11"));
+    production_prepare(BUILD_FCT "delete from fct where id in (2, 26, 74, 112); create table child as table fct",
+                       KEYED SELECT_EVENTS);
+    production_add_model("child", KEYED FROM("fct"));
+    expect_text(plan(""), BACKFILL("fct child", "01", "04") "\n" BACKFILL("fct child", "07",
+                                                                          "08") "\n" BACKFILL("fct child", "10", "11"));
+
+    production_add_model("child", KEYED FROM("fct") "where exists (select 1 from {{ ref('fct').render() }})");
+    cr_expect_eq(strings_split(test_arena(), plan(""), '\n').count, 6, "a parent that is read whole is repaired first");
+
+    production_add_model("child", "select 1 as one");
+    production_prepare(BUILD_FCT "delete from fct where id % 4 = 0",
+                       MICROBATCH("event_time='occurred_at', batch_size='hour', begin='2025-03-01', unique_key='id'")
+                           SELECT_EVENTS);
+    cr_expect_eq(strings_split(test_arena(), plan("fct --from 2025-03-09"), '\n').count, 4);
 }
 
 Test(repair, removes_a_deleted_row_only_when_told_to)

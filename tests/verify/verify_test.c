@@ -291,6 +291,15 @@ Test(verify, does_not_judge_a_table_of_daily_copies)
     }
 }
 
+Test(verify, passes_days_without_a_row_only_where_there_are_no_others)
+{
+    Replayed verified = verify_after("delete from raw.events;" BUILD_FCT, KEYED SELECT_EVENTS, "");
+    expect_text(json_text_at(verified.model, "verdict"), "identical");
+    verified = production_verify("--from 2025-03-05");
+    expect_text(json_text_at(verified.model, "verdict"), "not_checked");
+    cr_expect_eq(verified.outcome.status, 2);
+}
+
 Test(verify, lets_a_known_day_through_and_no_new_one)
 {
     test_write("known.json",
