@@ -87,7 +87,8 @@ static bool apply_hooks(Subject *subject, Moment *moment, Error *err)
     return apply_header(subject, moment, err);
 }
 
-bool subject_read(Subject *subject, bool (*body)(void *context, Db *second, Error *err), void *context, Error *err)
+bool subject_read(Subject *subject, bool surveys, bool (*body)(void *context, Db *second, Error *err), void *context,
+                  Error *err)
 {
     Moment moment = production_moment(subject->production, subject->vertex, &REAL_PARENTS);
     Window batch = {period_shift(subject->period, moment.now, 0), period_shift(subject->period, moment.now, 1)};
@@ -102,7 +103,7 @@ bool subject_read(Subject *subject, bool (*body)(void *context, Db *second, Erro
     }
     session_begin_step(moment.session);
     bool ok = apply_hooks(subject, &moment, err);
-    read.wants_second = session_is_fresh(moment.session);
+    read.wants_second = surveys && session_is_fresh(moment.session);
     ok = ok && db_read_steadily(moment.session->db, &read, err);
     Error later;
     return session_end_step(moment.session, ok ? err : &later) && ok;

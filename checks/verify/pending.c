@@ -80,8 +80,9 @@ bool pending_mark(Examination *examination, const char **after, Error *err)
         return true;
     }
     const char *table = NULL;
+    bool plainly = false;
     Lapses left;
-    if (!(subject->config.microbatch ? rebuild_after_backfill(rebuild, (Windows){&next, 1, 0}, &table, err)
+    if (!(subject->config.microbatch ? rebuild_after_backfill(rebuild, (Windows){&next, 1, 0}, &table, &plainly, err)
                                      : rebuild_after_run(rebuild, &table, err)) ||
         !examination_of(examination, table, examination_days(examination, true), &left, err)) {
         return error_wrap(err, "in the next run of %s", subject->vertex->label);

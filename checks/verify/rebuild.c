@@ -150,7 +150,7 @@ bool rebuild_after_run(const Rebuild *rebuild, const char **out, Error *err)
                        out, err);
 }
 
-bool rebuild_after_backfill(const Rebuild *rebuild, Windows batches, const char **out, Error *err)
+bool rebuild_after_backfill(const Rebuild *rebuild, Windows batches, const char **out, bool *plainly, Error *err)
 {
     const Subject *subject = rebuild->subject;
     SeriesRequest asked = {subject, rebuild->parents, true};
@@ -163,5 +163,9 @@ bool rebuild_after_backfill(const Rebuild *rebuild, Windows batches, const char 
     series.keys_apart |= series.spans && rebuild->is_local;
     Writing *writing = writing_of(rebuild, subject->production->request->now);
     writing->write.query = foresee_batches(&writing->table, &writing->write, &series);
+    const ModelConfig *config = &subject->config;
+    *plainly = rebuild->is_local && subject->is_same_when_incremental && !subject->hook_clears &&
+               foresee_knows(&writing->table, &writing->write) && columns_equal(form.columns, subject->columns) &&
+               !config->predicates.count && !config->merge_update_columns.count && !config->merge_exclude_columns.count;
     return after_write(rebuild, writing, (Foresight){.incoming = form.columns, .batches = batches}, out, err);
 }

@@ -23,7 +23,9 @@ typedef struct {
 MUST_CHECK bool rebuild_make(Rebuild *rebuild, Error *err);
 /* The table after the next ordinary run of a model that is not on microbatch. */
 MUST_CHECK bool rebuild_after_run(const Rebuild *rebuild, const char **out, Error *err);
-/* The table after these batches are run again. */
-MUST_CHECK bool rebuild_after_backfill(const Rebuild *rebuild, Windows batches, const char **out, Error *err);
+/* The table after these batches are run again. *plainly tells that they then write just the rebuild's rows of those
+ * batches, with no setting that spares a row or a column. */
+MUST_CHECK bool rebuild_after_backfill(const Rebuild *rebuild, Windows batches, const char **out, bool *plainly,
+                                       Error *err);
 
 #endif

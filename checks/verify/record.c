@@ -9,6 +9,22 @@ enum {
     MOST_EMPTY_DAYS = 4000 /* of a longer window, only the days with rows are listed */
 };
 
+/* Samples are the oldest rows of each side, so they need only the first days. NULL for all. */
+static const DayNumbers *sampled_days(const Examination *examination)
+{
+    Examination first = *examination;
+    int64_t rows[2] = {0};
+    first.lapses = (Lapses){0};
+    for (size_t i = 0; i < examination->lapses.count; i++) {
+        const Lapse *lapse = &examination->lapses.items[i];
+        if (!lapse->pending && rows[lapse->extra] < examination->plan.options.samples) {
+            rows[lapse->extra] += lapse->rows;
+            LIST_PUSH(examination->rebuild.subject->production->arena, &first.lapses, *lapse);
+        }
+    }
+    return examination_days(&first, false);
+}
+
 static bool add_details(const Examination *examination, Comparison *out, Error *err)
 {
     const Production *production = examination->rebuild.subject->production;
@@ -40,6 +56,10 @@ static bool add_details(const Examination *examination, Comparison *out, Error *
     LIST_PUSH(arena, &out->sql,
               (ShownSql){"The rows that differ; bp_surplus is negative for those that the table lacks",
                          secret_scrub(arena, sql_for_pasting(production->sql, difference))});
+    if (!any_changed) {
+        difference =
+            compare_rows_query(production->sql, plan, &(DifferenceRequest){sampled_days(examination), .copies = true});
+    }
     DayDifferences days = {0};
     return (!plan->options.samples && !shown.key.count) ||
            compare_details(arena, production->request->db, &shown, difference, &days, out, err);

@@ -99,6 +99,11 @@ typedef struct {
     Treatment treatment;
 } Visit;
 
+static bool needs_examining(const Patient *patient)
+{
+    return !patient->examination || patient->examination->plan.options.where || patient->complaint.changed.count;
+}
+
 static bool treat(void *context, Db *second, Error *err)
 {
     Visit *visit = context;
@@ -107,7 +112,7 @@ static bool treat(void *context, Db *second, Error *err)
     const char *after_run = patient->after_run;
     Examination fresh = {.rebuild = {patient->subject, &visit->planner->repaired, .window = visit->window},
                          .ignores_where = true};
-    if (!known || known->plan.options.where || patient->complaint.changed.count) {
+    if (needs_examining(patient)) {
         known = &fresh;
         if (!examination_run(&fresh, second, err) || !pending_mark(&fresh, &after_run, err)) {
             return false;
@@ -144,7 +149,7 @@ static bool find_treatment(Planner *planner, const Node *node, Patient *patient,
         return error_set(err, ERROR_INPUT, "%s", patient->subject->unverifiable);
     }
     Visit visit = {planner, patient, .window = window_for(patient)};
-    bool ok = subject_read(patient->subject, treat, &visit, err);
+    bool ok = subject_read(patient->subject, needs_examining(patient), treat, &visit, err);
     *out = visit.treatment;
     return ok;
 }

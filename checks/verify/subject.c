@@ -135,6 +135,8 @@ static void apply_study(Subject *subject, const Study *study)
     BoundKind bound = study->filter ? study->filter->bound.kind : BOUND_NONE;
     Span all = {0, later->outline->tokens.count};
     bool reads_own = scope_find_own(&later->scope, all) < all.end || reading_own_query(later);
+    subject->is_same_when_incremental = !reads_own && text_equal(study->full->rendered.sql, later->rendered.sql) &&
+                                        strings_equal(study->full->rendered.queries, later->rendered.queries);
     subject->by_maximum = !subject->config.microbatch && bound == BOUND_WATERMARK;
     subject->carries_forward =
         subject->config.microbatch && reads_own && bound != BOUND_WATERMARK && bound != BOUND_ANTI_JOIN;

@@ -27,7 +27,8 @@ typedef struct {
     Strings stamps;        /* columns that differ on every run */
     const char *loaded_at; /* a column, or NULL */
 
-    bool by_maximum;      /* its filter starts from the max() of its own table */
+    bool by_maximum; /* its filter starts from the max() of its own table */
+    bool is_same_when_incremental;
     bool carries_forward; /* each batch builds on those before it */
     Nodes read_whole;     /* the inputs that opt out of the batch's filter somewhere */
     Instant next_run;
@@ -43,9 +44,9 @@ Window subject_window(const Subject *subject);
 /* Whether the config sets full_refresh to this, which overrides dbt's flag. */
 bool subject_sets_full_refresh(const Subject *subject, bool value);
 /* Calls `body` with the settings that the model's hooks make, on one state of the tables; perhaps again, to start
- * afresh. */
-MUST_CHECK bool subject_read(Subject *subject, bool (*body)(void *context, Db *second, Error *err), void *context,
-                             Error *err);
+ * afresh. One that `surveys` may get a second connection. */
+MUST_CHECK bool subject_read(Subject *subject, bool surveys, bool (*body)(void *context, Db *second, Error *err),
+                             void *context, Error *err);
 /* The rows of `from` that its post-hooks leave. */
 const char *subject_purged(const Subject *subject, const char *from);
 /* The rows of `from` with a time in the window, which has a start or an end. */

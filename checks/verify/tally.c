@@ -11,6 +11,7 @@ typedef enum {
     FIELD_AT_END,
     FIELD_EXPIRED,
     FIELD_LOADED_LATER,
+    FIELD_NULL_KEY,
     FIELD_FIRST_LOAD,
     FIELD_LAST_LOAD,
     FIELD_PAIRED,
@@ -94,10 +95,16 @@ static const char *paired_rows(const Counter *counter)
 static const char *joins(const Counter *counter)
 {
     Text text = {.arena = counter->sql.arena};
+    Text null_key = {.arena = text.arena};
+    text_add(&null_key, "1 = 0");
+    for (size_t i = 0; i < counter->plan->key.count; i++) {
+        text_addf(&null_key, " or k%zu is null", i);
+    }
     text_addf(&text,
-              "left join (select %s as bp_held_unit, max(bp_time) as bp_newest, max(bp_load) as bp_newest_load from "
-              "bp_held group by 1) as bp_units\n  on bp_held_unit = %s\n",
-              unit_of(counter, "bp_time"), unit_of(counter, "bp_event"));
+              "left join (select %s as bp_held_unit, max(bp_time) as bp_newest, max(bp_load) as bp_newest_load,\n  "
+              "max(%s) as "
+              "bp_null_key from bp_held group by 1) as bp_units on bp_held_unit = %s\n",
+              unit_of(counter, "bp_time"), flag(text.arena, text_string(&null_key)), unit_of(counter, "bp_event"));
     if (counter->plan->key.count && counter->request->merges) {
         text_add(&text, key_counts(counter, "bp_held", "held"));
     }
@@ -129,6 +136,7 @@ static const char *tally_query(const Counter *counter)
         [FIELD_AT_END] = flag(arena, "bp_newest is null or bp_event > bp_newest"),
         [FIELD_EXPIRED] = counter->thorough ? flag(arena, "bp_oldest is null or bp_event < bp_oldest") : "0",
         [FIELD_LOADED_LATER] = flag(arena, arena_printf(arena, "%s > bp_newest_load", loaded)),
+        [FIELD_NULL_KEY] = flag(arena, "bp_null_key = 1"),
     };
     Strings named = {0};
     Strings groups = {0};
@@ -181,6 +189,7 @@ static Lapse read_lapse(const Counter *counter, const Rows *rows, size_t row)
         lapse.in_empty_period = rows_integer(rows, row, FIELD_UNIT_EMPTY);
         lapse.at_end = rows_integer(rows, row, FIELD_AT_END);
         lapse.expired = rows_integer(rows, row, FIELD_EXPIRED);
+        lapse.beside_null_key = rows_integer(rows, row, FIELD_NULL_KEY);
         lapse.loaded_later = rows_integer(rows, row, FIELD_LOADED_LATER);
         lapse.least_late = lateness(counter, rows, row, FIELD_FIRST_LOAD, lapse.window.start);
         lapse.most_late = lateness(counter, rows, row, FIELD_LAST_LOAD, lapse.window.start);

@@ -210,29 +210,70 @@ static bool had_lapse(const Case *at, const Lapse *lapse)
     return false;
 }
 
+static DayNumbers days_of(Arena *arena, Windows batches)
+{
+    DayNumbers days = {0};
+    for (size_t i = 0; i < batches.count; i++) {
+        for (int64_t day = floor_divide(batches.items[i].start, DAY); day * DAY < batches.items[i].end; day++) {
+            if (!days.count || days.items[days.count - 1] != day) {
+                LIST_PUSH(arena, &days, day);
+            }
+        }
+    }
+    return days;
+}
+
+/* A batch that replaces its window leaves just its own rows there. Any other write at least adds those that are
+ * missing, and leaves one copy of each that it can match. */
+static bool plain_backfill_mends(const Case *at, Windows batches, Lapses lapses)
+{
+    BatchWrite write = at->request->warehouse->batch_write;
+    bool matches = write != BATCH_MERGES || (at->subject->period <= PERIOD_DAY && at->examination->plan.key.count &&
+                                             strings_equal(at->subject->key, at->subject->config.unique_key));
+    for (size_t i = 0; write == BATCH_MERGES && i < batches.count; i++) { /* nothing is known of the keys in a gap */
+        matches &= batches.count == at->wanted.count && window_equal(batches.items[i], at->wanted.items[i]);
+    }
+    for (size_t i = 0; i < lapses.count; i++) {
+        const Lapse *lapse = &lapses.items[i];
+        bool adds = lapse->kind == LAPSE_MISSING && matches && !lapse->beside_null_key;
+        if (must_keep(at, lapse) || (!adds && (write == BATCH_MERGES || write == BATCH_REPLACES_PARTITIONS))) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool try_backfill(const Case *at, Windows batches, Outcome *out, Error *err)
 {
     const Examination *examination = at->examination;
-    Examination asked = *examination;
+    Lapses known = {0};
     Lapses left;
     *out = (Outcome){.batches = batches};
-    asked.lapses = (Lapses){0};
     for (size_t i = 0; i < examination->lapses.count; i++) {
         if (!examination->rebuild.is_local || windows_overlap(batches, examination->lapses.items[i].window)) {
-            LIST_PUSH(at->arena, &asked.lapses, examination->lapses.items[i]);
+            LIST_PUSH(at->arena, &known, examination->lapses.items[i]);
         }
     }
-    if (!rebuild_after_backfill(&examination->rebuild, batches, &out->table, err) ||
-        !examination_of(examination, out->table, examination->rebuild.is_local ? examination_days(&asked, true) : NULL,
-                        &left, err)) {
+    bool plainly = false;
+    if (!rebuild_after_backfill(&examination->rebuild, batches, &out->table, &plainly, err)) {
+        return false;
+    }
+    if (plainly && plain_backfill_mends(at, batches, known)) {
+        return true;
+    }
+    DayNumbers days = days_of(at->arena, batches);
+    if (!examination_of(examination, out->table, examination->rebuild.is_local ? &days : NULL, &left, err)) {
         return false;
     }
     int64_t lost = 0;
-    for (size_t i = 0; i < asked.lapses.count; i++) {
-        lost += must_keep(at, &asked.lapses.items[i]) ? asked.lapses.items[i].rows : 0;
+    for (size_t i = 0; i < known.count; i++) {
+        lost += must_keep(at, &known.items[i]) ? known.items[i].rows : 0;
     }
     for (size_t i = 0; i < left.count; i++) {
         const Lapse *lapse = &left.items[i];
+        if (examination->rebuild.is_local && !windows_overlap(batches, lapse->window)) {
+            continue;
+        }
         bool counts = windows_overlap(batches, lapse->window) || !had_lapse(at, lapse);
         lost -= must_keep(at, lapse) ? lapse->rows : 0;
         out->unmended += counts && can_be_mended(at, lapse) ? lapse->rows : 0;

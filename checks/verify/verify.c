@@ -64,7 +64,7 @@ static bool verify_model(const Production *production, const Node *model, Patien
             arena, report,
             arena_printf(arena, "It cannot be built again to compare with, since %s.", subject->unverifiable),
             "`batchproof volume` watches its number of rows.");
-    } else if (!has_days(subject, err) || !subject_read(subject, examine, &(Check){patient, report}, err)) {
+    } else if (!has_days(subject, err) || !subject_read(subject, true, examine, &(Check){patient, report}, err)) {
         return false;
     }
     gate_apply(arena, &subject->settings.gate, report);

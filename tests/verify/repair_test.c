@@ -152,6 +152,12 @@ Test(repair, runs_on_where_a_backfill_would_bring_an_old_version_back)
     expect_text(plan(""), BACKFILL("fct", "03", "13"));
 }
 
+Test(repair, sees_that_a_backfill_would_repeat_a_null_key)
+{
+    production_prepare("update raw.events set id = null where id = 37;" HOLED, KEYED SELECT_EVENTS);
+    expect_text(plan(""), FULL_REFRESH("fct"));
+}
+
 Test(repair, sees_that_a_leftover_filter_defeats_a_backfill)
 {
     production_prepare(HOLED, KEYED SELECT_EVENTS ABOVE_MAXIMUM);

@@ -22,6 +22,7 @@ typedef struct {
     bool in_empty_period; /* the table has nothing of their batch */
     bool at_end;          /* they follow all that it has of their batch */
     bool expired;         /* they precede all that the rebuild has */
+    bool beside_null_key; /* the table has a row of their hour or day with a NULL in its key */
     bool loaded_later;    /* than all that the table has of their hour or day */
     int64_t least_late;   /* batches between their time and their load time; both 0 where that is not known */
     int64_t most_late;
