@@ -20,7 +20,7 @@ const char *commands_range(Arena *arena, Window range)
 static const char *selector_of(const Production *production, const Node *model)
 {
     Arena *arena = production->arena;
-    const char *name = model->version ? arena_printf(arena, "%s.v%s", model->name, model->version) : model->name;
+    const char *name = node_versioned_label(arena, model);
     const char *ways[] = {name, strings_join(arena, model->fqn, ".")};
     for (size_t i = 0; i < COUNT_OF(ways); i++) {
         Nodes selected = {0};
@@ -95,6 +95,6 @@ void commands_add(const Production *production, RepairPlan *plan, const Node *mo
         step->command = arena_printf(arena, "%.*s %s%s", (int)(flags - step->command), step->command, selector, flags);
         step->why = joins ? arena_printf(arena, "%s %s", step->why, calls.items[i].why) : calls.items[i].why;
         step->batches += calls.items[i].batches;
-        LIST_PUSH(arena, &step->models, node_label(arena, model));
+        LIST_PUSH(arena, &step->models, node_versioned_label(arena, model));
     }
 }

@@ -2,7 +2,7 @@
 #ifndef CHECKS_VERIFY_COMMANDS_H
 #define CHECKS_VERIFY_COMMANDS_H
 
-#include "checks/verify/treatment.h"
+#include "checks/verify/treatment/treatment.h"
 
 /* Adds one step for each range of batches, or else one. Where the last steps are the same for other models, it joins
  * those. */

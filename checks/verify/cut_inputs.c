@@ -7,27 +7,25 @@
 #define CUT_SCHEMA "batchproof_cut"
 
 typedef struct {
-    const Vertex *vertex;
-    const Column *time;
-} TimedInput;
-
-typedef struct {
     const Subject *subject;
-    LIST(TimedInput) inputs;
+    TimedInputs inputs;
 } Cutting;
 
-static void list_timed_inputs(Cutting *cutting)
+TimedInputs timed_inputs(const Subject *subject)
 {
-    const Vertex *model = cutting->subject->vertex;
-    Ancestors above = model_ancestors(model->home->reader, model->node, cutting->subject->time->name);
+    const Vertex *model = subject->vertex;
+    Ancestors above =
+        subject->time ? model_ancestors(model->home->reader, model->node, subject->time->name) : (Ancestors){0};
+    TimedInputs inputs = {0};
     for (size_t i = 0; i < above.count; i++) {
         const Ancestor *ancestor = &above.items[i];
         const Vertex *input = ancestor->event_column ? graph_find_name(model, &ancestor->relation) : NULL;
         const Column *time = input ? columns_find(input->source.columns, ancestor->event_column) : NULL;
         if (time && kind_is_time(time->kind)) {
-            LIST_PUSH(cutting->subject->production->arena, &cutting->inputs, (TimedInput){input, time});
+            LIST_PUSH(subject->production->arena, &inputs, (TimedInput){input, time});
         }
     }
+    return inputs;
 }
 
 static const char *placeholder(Arena *arena, size_t index)
@@ -79,7 +77,7 @@ bool cut_inputs(const Subject *subject, Window window, ModelQuery *query, bool *
     if (!subject->time || window_equal(window, ALL_TIME)) {
         return true;
     }
-    list_timed_inputs(&cutting);
+    cutting.inputs = timed_inputs(subject);
     if (cutting.inputs.count && !is_proven(&cutting, query, cut, err)) {
         return false;
     }

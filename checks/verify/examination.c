@@ -3,7 +3,8 @@
 #include "adapters/hash.h"
 #include "checks/column_settings.h"
 #include "checks/compare/tolerance.h"
-#include "replay/strategy/strategy.h"
+#include "model/run_stamps.h"
+#include "replay/strategy/foresee.h"
 
 /* A sum of floats depends on the order of its rows by far less than this share. */
 #define FLOAT_NOISE 1e-9
@@ -42,6 +43,7 @@ static CompareOptions options_of(const Examination *examination)
     options.titles[1] = "the model's query";
     leave_out(arena, &options, subject->stamps);
     leave_out(arena, &options, examination->unsteady);
+    leave_out(arena, &options, examination->unmerged);
     for (size_t i = 0; i < examination->rounded.count; i++) {
         LIST_PUSH(arena, &options.tolerances,
                   (Tolerance){examination->rounded.items[i], FLOAT_NOISE, .relative = true});
@@ -69,9 +71,13 @@ static bool tally(const Examination *examination, const ComparePlan *plan, const
     const ModelConfig *config = &subject->config;
     bool merges = strategy_method(subject->production->request->warehouse, config) == METHOD_MERGE &&
                   strings_equal(subject->key, config->unique_key);
-    TallyRequest request = {plan, compare_keeps_to_days(plan) ? days : NULL, subject->period, subject->loaded_at,
-                            merges};
-    return tally_lapses(subject->production->arena, db_of(examination), &request, out, err);
+    TallyRequest request = {
+        plan, compare_keeps_to_days(plan) ? days : NULL, subject->period, subject->loaded_at, merges, subject->totals};
+    if (!tally_lapses(subject->production->arena, db_of(examination), &request, out, err)) {
+        return false;
+    }
+    history_mark(subject, examination->horizon, *out);
+    return true;
 }
 
 /* The tally sees each hour or day alone, and only those that differ. The survey has the others. */
@@ -97,6 +103,7 @@ static bool compare(Examination *examination, Db *second, Error *err)
     Arena *arena = subject_of(examination)->production->arena;
     examination->survey = (Comparison){0};
     examination->lapses = (Lapses){0};
+    examination->horizon = (Horizon){INT64_MIN, INT64_MIN, false};
     if (!make_plan(examination, err)) {
         return false;
     }
@@ -104,9 +111,11 @@ static bool compare(Examination *examination, Db *second, Error *err)
     shared.second = second;
     if (!compare_survey(arena, db_of(examination), &shared, &examination->survey, &examination->doubtful, err) ||
         (examination->doubtful.count &&
-         !tally(examination, &examination->plan, &examination->doubtful, &examination->lapses, err))) {
+         !tally(examination, &examination->plan, &examination->doubtful, &examination->lapses, err)) ||
+        !history_horizon(&examination->rebuild, examination->lapses, &examination->horizon, err)) {
         return false;
     }
+    history_mark(subject_of(examination), examination->horizon, examination->lapses);
     place_among_days(examination);
     return true;
 }
@@ -147,12 +156,12 @@ static const char *column_digests(const Examination *examination, const char *ro
     return text_string(&query);
 }
 
-/* For what the SQL does not show: two builds from the same rows, a microsecond apart, in one statement. */
-static bool find_unsteady(Examination *examination, Error *err)
+/* Which of the `suspects` differ in two builds from the same rows, `lead` apart, in one statement. */
+static bool find_unsteady(Examination *examination, Strings suspects, int64_t lead, Error *err)
 {
     const Subject *subject = subject_of(examination);
     Arena *arena = subject->production->arena;
-    Plan later = plan_with(arena, *examination->rebuild.parents, (Edit){EDIT_CLOCK_LEAD, .number = 1});
+    Plan later = plan_with(arena, *examination->rebuild.parents, (Edit){EDIT_CLOCK_LEAD, .number = lead});
     Rebuild again = {subject, &later, examination->rebuild.window, .from_begin = examination->rebuild.from_begin};
     Rows builds;
     if (!rebuild_make(&again, err) ||
@@ -166,10 +175,47 @@ static bool find_unsteady(Examination *examination, Error *err)
     for (size_t i = 0; rows_integer(&builds, 0, 1) == rows_integer(&builds, 1, 1) && i < examination->plan.shared.count;
          i++) {
         const Column *column = &examination->plan.shared.items[i].legacy;
-        if (column->kind != KIND_FLOAT && !text_equal(column->name, examination->plan.legacy_time.name) &&
+        if (strings_contain(suspects, column->name) && !strings_contain(examination->unsteady, column->name) &&
             !text_equal(rows_text(&builds, 0, i + 2), rows_text(&builds, 1, i + 2))) {
             LIST_PUSH(arena, &examination->unsteady, column->name);
         }
+    }
+    return true;
+}
+
+/* A microsecond shows what follows the run itself, and a day what ages. */
+static bool leave_out_unsteady(Examination *examination, Db *second, Error *err)
+{
+    const Subject *subject = subject_of(examination);
+    Arena *arena = subject->production->arena;
+    Strings exact = {0};
+    Strings ageing = {0};
+    for (size_t i = 0; i < examination->plan.shared.count; i++) {
+        const Column *column = &examination->plan.shared.items[i].legacy;
+        if (text_equal(column->name, examination->plan.legacy_time.name)) {
+            continue;
+        }
+        if (column->kind != KIND_FLOAT) {
+            LIST_PUSH(arena, &exact, column->name);
+        }
+        if (model_column_ages(subject->vertex->home->reader, subject->vertex->node, column->name)) {
+            LIST_PUSH(arena, &ageing, column->name);
+        }
+    }
+    return find_unsteady(examination, exact, 1, err) &&
+           (!ageing.count || find_unsteady(examination, ageing, DAY, err)) &&
+           (!examination->unsteady.count || compare(examination, second, err));
+}
+
+/* Takes the more lenient examination where fewer rows differ in it. */
+static bool take_if_fewer(Examination *examination, Examination *lenient, Error *err)
+{
+    if (!make_plan(lenient, err) || !tally(lenient, &lenient->plan, &lenient->doubtful, &lenient->lapses, err)) {
+        return false;
+    }
+    if (count_extra(lenient->lapses) < count_extra(examination->lapses)) {
+        *examination = *lenient;
+        place_among_days(examination);
     }
     return true;
 }
@@ -183,17 +229,28 @@ static bool round_floats(Examination *examination, Error *err)
             LIST_PUSH(subject_of(examination)->production->arena, &rounded.rounded, column->legacy.name);
         }
     }
-    if (!rounded.rounded.count || examination->plan.options.exact || !count_extra(examination->lapses)) {
-        return true;
+    return !rounded.rounded.count || examination->plan.options.exact || !count_extra(examination->lapses) ||
+           take_if_fewer(examination, &rounded, err);
+}
+
+/* The config has these keep their first values, of which a rebuild knows nothing. */
+static bool leave_out_unmerged(Examination *examination, Error *err)
+{
+    const Subject *subject = subject_of(examination);
+    bool merges = strategy_method(subject->production->request->warehouse, &subject->config) == METHOD_MERGE &&
+                  subject->config.unique_key.count;
+    int64_t differing = count_extra(examination->lapses);
+    Examination lenient = *examination;
+    for (size_t i = 0; merges && differing && i < examination->plan.shared.count; i++) {
+        const Column *column = &examination->plan.shared.items[i].legacy;
+        if (!foresee_updates(&subject->config, column) && !strings_contain_folded(subject->key, column->name) &&
+            !text_equal(column->name, examination->plan.legacy_time.name)) {
+            LIST_PUSH(subject->production->arena, &lenient.unmerged, column->name);
+        }
     }
-    if (!make_plan(&rounded, err) || !tally(&rounded, &rounded.plan, &rounded.doubtful, &rounded.lapses, err)) {
-        return false;
-    }
-    if (count_extra(rounded.lapses) < count_extra(examination->lapses)) {
-        *examination = rounded;
-        place_among_days(examination);
-    }
-    return true;
+    bool ok = !lenient.unmerged.count || take_if_fewer(examination, &lenient, err);
+    examination->unmerged_rows = differing - count_extra(examination->lapses);
+    return ok;
 }
 
 bool examination_run(Examination *examination, Db *second, Error *err)
@@ -211,11 +268,20 @@ bool examination_run(Examination *examination, Db *second, Error *err)
             return false;
         }
     }
-    if (most_rows_differ(examination) &&
-        (!find_unsteady(examination, err) || (examination->unsteady.count && !compare(examination, second, err)))) {
-        return false;
+    return (!most_rows_differ(examination) || leave_out_unsteady(examination, second, err)) &&
+           round_floats(examination, err) && leave_out_unmerged(examination, err);
+}
+
+bool examination_lacks_column(const Examination *examination)
+{
+    const ComparePlan *plan = &examination->plan;
+    Columns given = plan->microbatch_columns;
+    bool lacks = false;
+    for (size_t i = 0; i < given.count; i++) {
+        lacks |= !compare_partner(&given.items[i], given, plan->legacy_columns) &&
+                 !compare_ignores(plan, &given.items[i], given);
     }
-    return round_floats(examination, err);
+    return lacks;
 }
 
 bool examination_of(const Examination *examination, const char *table, const DayNumbers *days, Lapses *out, Error *err)

@@ -2,7 +2,7 @@
 #ifndef CHECKS_VERIFY_EXAMINATION_H
 #define CHECKS_VERIFY_EXAMINATION_H
 
-#include "checks/verify/rebuild.h"
+#include "checks/verify/history.h"
 #include "checks/verify/tally.h"
 
 typedef struct {
@@ -13,8 +13,11 @@ typedef struct {
     Comparison survey;
     DayNumbers doubtful; /* the days on which rows may differ */
     Lapses lapses;
-    Strings unsteady; /* columns that are left out, as two builds disagree on them */
-    Strings rounded;  /* floats whose last digits are let through */
+    Horizon horizon;
+    Strings unsteady;      /* columns that are left out, as two builds disagree on them */
+    Strings unmerged;      /* the same, as its merge does not update them */
+    int64_t unmerged_rows; /* that differ in those alone */
+    Strings rounded;       /* floats whose last digits are let through */
 } Examination;
 
 /* `second` is as in a steady read. */
@@ -22,6 +25,8 @@ MUST_CHECK bool examination_run(Examination *examination, Db *second, Error *err
 /* The lapses that there would be on `days` if the table were the query `table`. NULL is every day. */
 MUST_CHECK bool examination_of(const Examination *examination, const char *table, const DayNumbers *days, Lapses *out,
                                Error *err);
+/* Whether the query has a column that the table lacks, and that is not ignored. */
+bool examination_lacks_column(const Examination *examination);
 /* The days to read to find these lapses again; NULL for all. */
 const DayNumbers *examination_days(const Examination *examination, bool with_pending);
 

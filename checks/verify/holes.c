@@ -25,7 +25,7 @@ static void add_blind_steps(Arena *arena, const Hole *hole, const char *flags, R
 
 static void take_commands(Arena *arena, const Hole *hole, RepairPlan *plan)
 {
-    const char *label = node_label(arena, hole->model);
+    const char *label = node_versioned_label(arena, hole->model);
     Strings commands = {0};
     bool is_mentioned = false;
     for (size_t i = 0; i < plan->steps.count; i++) {

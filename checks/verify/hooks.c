@@ -3,8 +3,6 @@
 #include "checks/verify/subject.h"
 #include "sql/redirect.h"
 
-static const Plan REAL_PARENTS;
-
 /* delete from TABLE [[as] ALIAS] where CONDITION */
 static bool read_purge(Sql sql, const Statement *statement, const char *own_alias, Purge *out)
 {
@@ -24,17 +22,21 @@ static bool read_purge(Sql sql, const Statement *statement, const char *own_alia
     return true;
 }
 
-static bool note_post_hook(Subject *subject, Moment *moment, const Statement *statement, Error *err)
+/* dbt runs the pre-hooks of a microbatch model before one of its batches only, so theirs are not followed. */
+static bool note_change(Subject *subject, Moment *moment, bool before, const Statement *statement, Error *err)
 {
     Sql sql = subject->production->sql;
+    const char *alias = sql_relation(sql, &(Relation){.identifier = subject->vertex->named.identifier});
     Purge purge;
-    if (!read_purge(sql, statement, sql_relation(sql, &(Relation){.identifier = subject->vertex->named.identifier}),
-                    &purge)) {
-        subject->unknown_hook = sql_one_line(sql.arena, &sql.dialect->lexicon, statement->text);
+    if ((before && subject->config.microbatch) || !read_purge(sql, statement, alias, &purge)) {
+        subject->hook_clears |= before;
+        subject->unknown_hook =
+            before ? subject->unknown_hook : sql_one_line(sql.arena, &sql.dialect->lexicon, statement->text);
         return true;
     }
     bool ok = moment_prepare(moment, purge.condition, &purge.condition, err);
-    LIST_PUSH(sql.arena, &subject->purges, purge);
+    Purges *purges = before ? &subject->clears : &subject->purges;
+    LIST_PUSH(sql.arena, purges, purge);
     return ok;
 }
 
@@ -42,20 +44,18 @@ static bool apply_hook(Subject *subject, Moment *moment, HookPlace place, const 
 {
     const char *script = NULL;
     Rows ignored;
+    bool before = place <= HOOKS_BEFORE_MODEL;
+    moment->now = before ? subject->next_run : subject->production->request->now;
     if (!moment_fragment(moment, jinja, &script, err)) {
         return false;
     }
     Statements changes = hooks_changing_table(subject->production->sql, subject->vertex, script);
-    if (place <= HOOKS_BEFORE_MODEL) {
-        subject->hook_clears |= changes.count > 0;
-        return hooks_run_script(moment, moment->arena, script, &ignored, err);
-    }
     for (size_t i = 0; i < changes.count; i++) {
-        if (!note_post_hook(subject, moment, &changes.items[i], err)) {
+        if (!note_change(subject, moment, before, &changes.items[i], err)) {
             return false;
         }
     }
-    return true;
+    return !before || hooks_run_script(moment, moment->arena, script, &ignored, err);
 }
 
 /* A header that the template sets, and not its config, shows only when the model is rendered. */
@@ -74,7 +74,7 @@ static bool apply_header(const Subject *subject, Moment *moment, Error *err)
 
 static bool apply_hooks(Subject *subject, Moment *moment, Error *err)
 {
-    subject->purges.count = 0;
+    subject->clears.count = subject->purges.count = 0;
     moment->in_hook = true;
     for (HookPlace place = HOOKS_BEFORE_BEGIN; place <= HOOKS_AFTER_COMMIT; place++) {
         Strings hooks = hooks_at(moment->arena, &subject->config, place);
@@ -109,13 +109,11 @@ bool subject_read(Subject *subject, bool surveys, bool (*body)(void *context, Db
     return session_end_step(moment.session, ok ? err : &later) && ok;
 }
 
-const char *subject_purged(const Subject *subject, const char *from)
+const char *rows_purged(Arena *arena, const char *from, Purges purges)
 {
-    for (size_t i = 0; i < subject->purges.count; i++) {
-        const Purge *purge = &subject->purges.items[i];
-        from = arena_printf(subject->production->arena,
-                            "(select * from %s as %s where case when %s\nthen 0 else 1 end = 1)", from, purge->alias,
-                            purge->condition);
+    for (size_t i = 0; i < purges.count; i++) {
+        from = arena_printf(arena, "(select * from %s as %s where case when %s\nthen 0 else 1 end = 1)", from,
+                            purges.items[i].alias, purges.items[i].condition);
     }
     return from;
 }

@@ -1,5 +1,6 @@
 #include "checks/verify/pending.h"
 
+#include "checks/verify/trial.h"
 #include "dbt/batch.h"
 
 Window pending_window(const Subject *subject)
@@ -12,7 +13,7 @@ Window pending_window(const Subject *subject)
 /* Which lapse a row that is left after the run most likely belongs to. A filter takes the newest rows first. */
 static int likeness(const Lapse *lapse, const Lapse *left)
 {
-    if (lapse->pending || lapse->extra != left->extra || !window_equal(lapse->window, left->window)) {
+    if (lapse->extra != left->extra || !window_equal(lapse->window, left->window)) {
         return 0;
     }
     return 1 + 2 * (lapse->kind == left->kind) + !lapse->at_end;
@@ -50,18 +51,19 @@ static void keep_what_is_left(Arena *arena, Lapses *lapses, Lapses left)
     *lapses = split;
 }
 
-/* A merge of the newest batches also replaces older rows that have their keys. */
-static bool may_move_rows(const Examination *examination)
+/* Only the batches from the first to the last that differs can mend anything. */
+static Window differing_batches(const Examination *examination, Window next)
 {
-    bool arrives = false;
-    bool leaves = false;
+    Period period = examination->rebuild.subject->period;
+    Window span = {0};
     for (size_t i = 0; i < examination->lapses.count; i++) {
-        const Lapse *lapse = &examination->lapses.items[i];
-        arrives |= lapse->kind == LAPSE_CHANGED && lapse->pending && !lapse->extra;
-        leaves |= lapse->kind == LAPSE_CHANGED && !lapse->pending && lapse->extra;
+        Window window = examination->lapses.items[i].window;
+        if (windows_cover((Windows){&next, 1, 0}, window)) {
+            span = (Window){span.end ? span.start : period_shift(period, window.start, 0),
+                            period_shift(period, window.start, 1)};
+        }
     }
-    return arrives && leaves &&
-           examination->rebuild.subject->production->request->warehouse->batch_write == BATCH_MERGES;
+    return span;
 }
 
 bool pending_mark(Examination *examination, const char **after, Error *err)
@@ -69,25 +71,30 @@ bool pending_mark(Examination *examination, const char **after, Error *err)
     const Rebuild *rebuild = &examination->rebuild;
     const Subject *subject = rebuild->subject;
     Window next = pending_window(subject);
-    bool any_open = false;
+    bool batched = subject->config.microbatch;
     *after = NULL;
-    for (size_t i = 0; i < examination->lapses.count; i++) {
-        Lapse *lapse = &examination->lapses.items[i];
-        lapse->pending = lapse->window.start >= next.start && lapse->window.end <= next.end;
-        any_open |= !lapse->pending;
-    }
-    if (!any_open || (subject->config.microbatch && !may_move_rows(examination))) {
+    if (!examination->lapses.count || rebuild->run_fails) {
         return true;
     }
-    const char *table = NULL;
-    bool plainly = false;
-    Lapses left;
-    if (!(subject->config.microbatch ? rebuild_after_backfill(rebuild, (Windows){&next, 1, 0}, &table, &plainly, err)
-                                     : rebuild_after_run(rebuild, &table, err)) ||
-        !examination_of(examination, table, examination_days(examination, true), &left, err)) {
+    if (window_equal(next, ALL_TIME) || (batched && (subject->carries_forward || subject->hook_clears))) {
+        for (size_t i = 0; i < examination->lapses.count; i++) {
+            examination->lapses.items[i].pending =
+                windows_cover((Windows){&next, 1, 0}, examination->lapses.items[i].window);
+        }
+        return true;
+    }
+    Window batches = batched ? differing_batches(examination, next) : next;
+    Trial run = {0};
+    if (batched && batches.start == batches.end) {
+        return true;
+    }
+    if (!(batched
+              ? trial_backfill(examination, (Windows){&batches, 1, 0}, &run, err)
+              : rebuild_after_run(rebuild, &run.table, err) &&
+                    examination_of(examination, run.table, examination_days(examination, true), &run.lapses, err))) {
         return error_wrap(err, "in the next run of %s", subject->vertex->label);
     }
-    keep_what_is_left(subject->production->arena, &examination->lapses, left);
-    *after = subject->config.microbatch ? NULL : table;
+    keep_what_is_left(subject->production->arena, &examination->lapses, run.lapses);
+    *after = batched ? NULL : run.table;
     return true;
 }

@@ -3,6 +3,10 @@
 #include "dbt/reach.h"
 #include "replay/in_place.h"
 
+#define LATER_INVOCATION_ID "11111111-1111-4111-8111-111111111111"
+
+const Plan REAL_PARENTS;
+
 static Nodes with_descendants(Arena *arena, const Project *project, Nodes models)
 {
     bool *reached = ARENA_ARRAY(arena, bool, project->nodes.count);
@@ -49,6 +53,7 @@ bool production_open(Arena *arena, const VerifyRequest *request, Nodes models, P
         Vertex *vertex = replay->graph.vertices.items[i];
         bool ephemeral = vertex->node && text_equal(config_text(vertex->node, "materialized"), "ephemeral");
         vertex->form = ephemeral ? FORM_EPHEMERAL : FORM_IN_PLACE;
+        vertex->label = vertex->node ? node_versioned_label(arena, vertex->node) : vertex->label;
     }
     return replay_open(replay, &(ScratchOptions){.only_reads = true}, err);
 }
@@ -107,6 +112,7 @@ Moment production_moment(const Production *production, const Vertex *model, cons
     Moment moment = moment_of_present(production->replay, model, ARENA_NEW(production->arena, ModelLog));
     moment.plan = parents;
     moment.now = production->request->now;
+    moment.invocation_id = plan_edit(parents, EDIT_CLOCK_LEAD, NULL) ? LATER_INVOCATION_ID : NULL;
     moment.this_sql = model->source.table;
     moment.this_exists = model->source.table != NULL;
     return moment;

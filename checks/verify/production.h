@@ -46,6 +46,7 @@ size_t production_place(const Production *production, const Node *model);
 Vertex *production_vertex(const Production *production, const Node *node);
 /* Finds the tables that the model reads, and with `own` its own. */
 MUST_CHECK bool production_locate(const Production *production, Vertex *model, bool own, Error *err);
+extern const Plan REAL_PARENTS;
 /* An ordinary run of a located model, now. `parents` says which inputs are read as other SQL than their tables. */
 Moment production_moment(const Production *production, const Vertex *model, const Plan *parents);
 

@@ -120,20 +120,34 @@ bool rebuild_make(Rebuild *rebuild, Error *err)
         return false;
     }
     keep_to_contract(rebuild);
-    rebuild->rows = subject_purged(rebuild->subject, rebuild->rows);
+    const Subject *subject = rebuild->subject;
+    Arena *arena = subject->production->arena;
+    Writing *writing = writing_of(rebuild, subject->next_run);
+    Error refusal = {0};
+    if (!subject_sets_full_refresh(subject, true) &&
+        !foresee_columns(&writing->table, &writing->write, rebuild->columns, &refusal)) {
+        rebuild->run_fails = error_text(arena, &refusal);
+    }
+    rebuild->rows = rows_purged(arena, rebuild->rows, subject->purges);
     return true;
+}
+
+static const char *after_pre_hooks(const Subject *subject)
+{
+    Sql sql = subject->production->sql;
+    return rows_purged(sql.arena, sql_whole_table(sql, subject->table, subject->columns), subject->clears);
 }
 
 static bool after_write(const Rebuild *rebuild, Writing *writing, Foresight foresight, const char **out, Error *err)
 {
     const Subject *subject = rebuild->subject;
-    foresight.stored = sql_whole_table(subject->production->sql, subject->table, subject->columns);
+    foresight.stored = after_pre_hooks(subject);
     foresight.near = subject_within(subject, foresight.stored, subject->columns, rebuild->window);
     foresight.event_time = subject->time;
     if (!foresee_write(&writing->table, &writing->write, &foresight, out, err)) {
         return false;
     }
-    *out = subject_purged(subject, *out);
+    *out = rows_purged(subject->production->arena, *out, subject->purges);
     return true;
 }
 
@@ -141,6 +155,7 @@ bool rebuild_after_run(const Rebuild *rebuild, const char **out, Error *err)
 {
     const Subject *subject = rebuild->subject;
     Writing *writing = writing_of(rebuild, subject->next_run);
+    writing->moment.this_sql = subject->clears.count ? after_pre_hooks(subject) : writing->moment.this_sql;
     ModelQuery query = {.moment = writing->moment};
     if (!model_query_render(&query, err)) {
         return false;

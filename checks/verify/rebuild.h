@@ -13,10 +13,11 @@ typedef struct {
     /* Set by rebuild_make. */
     const char *rows; /* right within the window; may have others too */
     Columns columns;
-    Window batches; /* that it was made of */
-    bool is_local;  /* each row depends on its own batch alone */
-    bool may_stray; /* a batch before those may select rows of the window */
-    bool is_cut;    /* the inputs that give it its rows are read only within the window */
+    Window batches;        /* that it was made of */
+    bool is_local;         /* each row depends on its own batch alone */
+    bool may_stray;        /* a batch before those may select rows of the window */
+    bool is_cut;           /* the inputs that give it its rows are read only within the window */
+    const char *run_fails; /* why dbt cannot write these columns into the table; or NULL */
 } Rebuild;
 
 /* Start with the first four fields. */

@@ -111,6 +111,8 @@ static void find_causes(Examination *examination, const Comparison *details, Mod
                           .batched = subject->config.microbatch,
                           .lookback = subject->config.lookback,
                           .by_maximum = subject->by_maximum,
+                          .has_totals = subject_has_amounts(subject),
+                          .run_fails = examination->rebuild.run_fails,
                           .loaded_at = subject->loaded_at,
                           .failed = failure.batches,
                           .results = results->path};
@@ -192,19 +194,40 @@ static void add_up(const Examination *examination, VerifyRecord *out)
     }
 }
 
+static void add_unmerged(const Examination *examination, ModelReport *model)
+{
+    Arena *arena = examination->rebuild.subject->production->arena;
+    const char *names = strings_join(arena, examination->unmerged, ", ");
+    model_report_scope(arena, model, "kept_column", "its merge does not update %s, so that is left out", names);
+    LIST_PUSH(
+        arena, &model->findings,
+        (Finding){.code = "stale_update",
+                  .subject = "unmerged",
+                  .severity = SEVERITY_WARNING,
+                  .message = arena_printf(
+                      arena,
+                      "A rebuild gives other values to %s, but only in columns that its merge does not update: %s.",
+                      text_count(arena, examination->unmerged_rows, "row"), names),
+                  .fix.text = "If they are meant to keep their first values, leave them out with --ignore-column."});
+}
+
 static void add_scope(const Examination *examination, ModelReport *model)
 {
     const Rebuild *rebuild = &examination->rebuild;
     const Subject *subject = rebuild->subject;
     Arena *arena = subject->production->arena;
     ComparePlan asked = examination->plan;
-    asked.options.ignored.count -= subject->stamps.count + examination->unsteady.count;
+    asked.options.ignored.count -= subject->stamps.count + examination->unsteady.count + examination->unmerged.count;
     compare_add_scope(arena, &asked, model);
-    for (size_t i = asked.options.ignored.count; i < examination->plan.options.ignored.count; i++) {
+    for (size_t i = asked.options.ignored.count;
+         i < examination->plan.options.ignored.count - examination->unmerged.count; i++) {
         if (!strings_contain_folded(asked.options.ignored, asked.options.ignored.items[i])) {
             model_report_scope(arena, model, "volatile_column", "%s differs on every run, and is left out",
                                asked.options.ignored.items[i]);
         }
+    }
+    if (examination->unmerged.count) {
+        add_unmerged(examination, model);
     }
     if (subject->time_is_guessed) {
         model_report_scope(arena, model, "event_time", "it declares no event_time, so its days are those of %s",

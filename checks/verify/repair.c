@@ -1,7 +1,7 @@
 #include "checks/verify/repair.h"
 
 #include "checks/verify/commands.h"
-#include "checks/verify/model_query.h"
+#include "checks/verify/cut_inputs.h"
 #include "checks/verify/pending.h"
 
 #include <string.h>
@@ -13,6 +13,7 @@ enum {
 /* What the steps so far do to a model's table. */
 typedef struct {
     Windows changes;
+    bool reshaped;      /* it gets other columns */
     bool replaced;      /* by another table, which on PostgreSQL drops the views of it */
     const char *cause;  /* the nearest model at or above it that a step changes */
     const char *opaque; /* the one whose table is then not known; or NULL */
@@ -35,6 +36,7 @@ static Effect of_parents(const Planner *planner, const Vertex *vertex)
             windows_add(planner->arena, &all.changes, effect->changes.items[k]);
         }
         all.replaced |= effect->replaced;
+        all.reshaped |= effect->reshaped;
         all.cause = all.cause ? all.cause : effect->cause;
         all.opaque = all.opaque ? all.opaque : effect->opaque;
     }
@@ -68,7 +70,8 @@ static bool plan_rebuilt(Planner *planner, Vertex *vertex, Effect above, Error *
     bool is_view = node->kind == NODE_MODEL && (!materialized || text_equal(materialized, "view"));
     Effect *effect = &planner->effects[vertex->index];
     *effect = above;
-    if (is_view ? above.replaced : above.changes.count > 0) {
+    bool is_affected = above.changes.count || above.reshaped;
+    if (is_view ? above.replaced : is_affected) {
         const char *why = arena_printf(planner->arena,
                                        is_view ? "%s is a view below %s, and may be dropped with its old table."
                                                : "%s is built from %s.",
@@ -77,7 +80,7 @@ static bool plan_rebuilt(Planner *planner, Vertex *vertex, Effect above, Error *
         effect->replaced = node->kind == NODE_MODEL;
         effect->cause = vertex->label;
     }
-    if (!above.changes.count) {
+    if (!is_affected) {
         effect->replaced &= is_view;
         return true;
     }
@@ -86,7 +89,9 @@ static bool plan_rebuilt(Planner *planner, Vertex *vertex, Effect above, Error *
     if (ok) {
         query.moment = production_moment(planner->production, vertex, &planner->repaired);
         query.moment.this_sql = sql_relation(planner->production->sql, &vertex->named);
-        ok = model_query_render(&query, err);
+        ok = model_query_render(&query, err) &&
+             (!above.reshaped || (production_locate(planner->production, vertex, true, err) &&
+                                  model_query_columns(&query, &vertex->source.columns, err)));
     }
     read_as(planner, vertex, ok ? query.sql : NULL);
     return ok || node->kind != NODE_MODEL || node->python || error_is_refusal(err);
@@ -95,13 +100,84 @@ static bool plan_rebuilt(Planner *planner, Vertex *vertex, Effect above, Error *
 typedef struct {
     Planner *planner;
     const Patient *patient;
-    Window window;
+    Effect above;
     Treatment treatment;
+    bool has_older_rows; /* than were examined, and which the steps above may reach */
 } Visit;
 
-static bool needs_examining(const Patient *patient)
+static bool needs_examining(const Visit *visit)
 {
-    return !patient->examination || patient->examination->plan.options.where || patient->complaint.changed.count;
+    const Examination *known = visit->patient->examination;
+    return !known || known->plan.options.where || visit->above.changes.count || visit->above.reshaped;
+}
+
+/* It reaches back to the first row that is to change, which in an old-style model may be that of its week. */
+static Window window_for(const Patient *patient)
+{
+    const Subject *subject = patient->subject;
+    Window window = subject_window(subject);
+    const Windows lists[] = {patient->complaint.asked, patient->complaint.changed};
+    const int64_t margins[] = {0, subject->config.microbatch || subject->period > PERIOD_DAY ? 0 : 6 * DAY};
+    for (size_t i = 0; subject->time && i < COUNT_OF(lists); i++) {
+        if (lists[i].count && lists[i].items[0].start > INT64_MIN &&
+            lists[i].items[0].start - margins[i] < window.start) {
+            window.start = period_shift(subject->period, lists[i].items[0].start - margins[i], 0);
+        }
+    }
+    Instant begin = subject->config.microbatch ? period_shift(subject->period, subject->config.begin, 0) : INT64_MIN;
+    window.start = window.start > begin ? window.start : begin;
+    return window;
+}
+
+static bool has_lesser_values(const Examination *examination)
+{
+    bool any = false;
+    for (size_t i = 0; i < examination->lapses.count; i++) {
+        any |= examination->lapses.items[i].is_history && examination->lapses.items[i].kind == LAPSE_CHANGED;
+    }
+    return any;
+}
+
+/* A total that falls only once its parent is repaired, as of a duplicate, holds no history. */
+static bool discount_repairs(const Visit *visit, Examination *fresh, Db *second, Error *err)
+{
+    Examination today = {.rebuild = {fresh->rebuild.subject, &REAL_PARENTS, fresh->rebuild.window},
+                         .ignores_where = true};
+    if (!visit->above.changes.count || visit->above.reshaped || !has_lesser_values(fresh)) {
+        return true;
+    }
+    if (!examination_run(&today, second, err)) {
+        return false;
+    }
+    fresh->horizon.holds_all_values = !has_lesser_values(&today);
+    history_mark(fresh->rebuild.subject, fresh->horizon, fresh->lapses);
+    return true;
+}
+
+/* A change to a table that is not joined by time, such as a dimension, can reach rows of any day. */
+static bool look_for_older_rows(Visit *visit, Window examined, Error *err)
+{
+    const Subject *subject = visit->patient->subject;
+    TimedInputs timed = timed_inputs(subject);
+    bool reaches = false;
+    for (size_t i = 0; subject->time && i < subject->vertex->reads.count; i++) {
+        const Vertex *input = subject->vertex->reads.items[i].vertex;
+        bool by_time = false;
+        for (size_t k = 0; k < timed.count; k++) {
+            by_time |= timed.items[k].vertex == input;
+        }
+        reaches |= !by_time && visit->planner->effects[input->index].changes.count;
+    }
+    if (!reaches || visit->treatment.kind == TREATMENT_FULL_REFRESH) {
+        return true;
+    }
+    Rows older;
+    const char *from = subject_within(subject, subject->table, subject->columns, (Window){INT64_MIN, examined.start});
+    bool ok = db_query_read_only(
+        subject->production->request->db, visit->planner->arena,
+        arena_printf(visit->planner->arena, "select 1 as one from %s as bp_older limit 1", from), &older, err);
+    visit->has_older_rows = ok && older.count;
+    return ok;
 }
 
 static bool treat(void *context, Db *second, Error *err)
@@ -110,34 +186,24 @@ static bool treat(void *context, Db *second, Error *err)
     const Patient *patient = visit->patient;
     const Examination *known = patient->examination;
     const char *after_run = patient->after_run;
-    Examination fresh = {.rebuild = {patient->subject, &visit->planner->repaired, .window = visit->window},
+    Complaint complaint = patient->complaint;
+    Examination fresh = {.rebuild = {patient->subject, &visit->planner->repaired, .window = window_for(patient)},
                          .ignores_where = true};
-    if (needs_examining(patient)) {
+    if (needs_examining(visit)) {
         known = &fresh;
-        if (!examination_run(&fresh, second, err) || !pending_mark(&fresh, &after_run, err)) {
+        if (!examination_run(&fresh, second, err) || !discount_repairs(visit, &fresh, second, err) ||
+            !pending_mark(&fresh, &after_run, err)) {
             return false;
         }
     }
-    return treatment_choose(known, after_run, &patient->complaint, second, &visit->treatment, err);
-}
-
-/* It reaches back to the first row that is to change. */
-static Window window_for(const Patient *patient)
-{
-    const Subject *subject = patient->subject;
-    Window window = subject_window(subject);
-    const Windows lists[] = {patient->complaint.asked, patient->complaint.changed};
-    for (size_t i = 0; subject->time && i < COUNT_OF(lists); i++) {
-        if (lists[i].count && lists[i].items[0].start > INT64_MIN && lists[i].items[0].start < window.start) {
-            window.start = period_shift(subject->period, lists[i].items[0].start, 0);
-        }
+    if (visit->above.reshaped) {
+        complaint.wants_columns = known->rebuild.run_fails || examination_lacks_column(known);
     }
-    Instant begin = subject->config.microbatch ? period_shift(subject->period, subject->config.begin, 0) : INT64_MIN;
-    window.start = window.start > begin ? window.start : begin;
-    return window;
+    return treatment_choose(known, after_run, &complaint, second, &visit->treatment, err) &&
+           look_for_older_rows(visit, known->rebuild.window, err);
 }
 
-static bool find_treatment(Planner *planner, const Node *node, Patient *patient, Treatment *out, Error *err)
+static bool find_treatment(Planner *planner, const Node *node, Patient *patient, Visit *visit, Error *err)
 {
     if (!patient->subject) {
         patient->subject = ARENA_NEW(planner->arena, Subject);
@@ -148,10 +214,7 @@ static bool find_treatment(Planner *planner, const Node *node, Patient *patient,
     if (patient->subject->unverifiable) {
         return error_set(err, ERROR_INPUT, "%s", patient->subject->unverifiable);
     }
-    Visit visit = {planner, patient, .window = window_for(patient)};
-    bool ok = subject_read(patient->subject, needs_examining(patient), treat, &visit, err);
-    *out = visit.treatment;
-    return ok;
+    return subject_read(patient->subject, needs_examining(visit), treat, visit, err);
 }
 
 /* Whether all that earlier steps change for it are microbatch parents that dbt cuts to its batch. */
@@ -170,22 +233,29 @@ static bool reads_changes_by_batch(const Planner *planner, const Subject *subjec
     return by_batch;
 }
 
-static bool plan_incremental(Planner *planner, const Vertex *vertex, Patient *patient, Effect above, Error *err)
+static bool plan_incremental(Planner *planner, Vertex *vertex, Patient *patient, Effect above, Error *err)
 {
     Complaint *complaint = &patient->complaint;
     complaint->changed = above.changes;
-    if (!complaint->asked.count && !complaint->wants_columns && !above.changes.count) {
+    if (!complaint->asked.count && !complaint->wants_columns && !above.changes.count && !above.reshaped) {
         return true;
     }
-    Treatment treatment = {0};
-    if (patient->is_broken || !find_treatment(planner, vertex->node, patient, &treatment, err)) {
+    Visit visit = {planner, patient, .above = above};
+    if (patient->is_broken || !find_treatment(planner, vertex->node, patient, &visit, err)) {
         leave(planner, vertex, "%s could not be verified, so what it and its descendants need is not known%s%s.",
               vertex->label, patient->is_broken ? "" : ": ", patient->is_broken ? "" : error_text(planner->arena, err));
         patient->is_broken = true;
         return err->kind != ERROR_CANCELLED;
     }
+    Treatment treatment = visit.treatment;
     for (size_t i = 0; i < treatment.left.count; i++) {
         leave(planner, vertex, "%s", treatment.left.items[i]);
+    }
+    if (visit.has_older_rows) {
+        leave(planner, vertex,
+              "The repair of %s may also reach rows of %s from before the days that were verified. Verify it again "
+              "after the steps, with an earlier --from.",
+              above.cause, vertex->label);
     }
     if (above.opaque) {
         leave(planner, vertex,
@@ -196,7 +266,9 @@ static bool plan_incremental(Planner *planner, const Vertex *vertex, Patient *pa
         treatment.keeps_to_batches &= reads_changes_by_batch(planner, patient->subject);
         commands_add(planner->production, planner->out, vertex->node, &treatment);
         bool replaced = treatment.kind == TREATMENT_FULL_REFRESH || subject_sets_full_refresh(patient->subject, true);
-        planner->effects[vertex->index] = (Effect){treatment.changes, replaced, vertex->label, NULL};
+        planner->effects[vertex->index] =
+            (Effect){treatment.changes, treatment.columns.count > 0, replaced, vertex->label, NULL};
+        vertex->source.columns = treatment.columns.count ? treatment.columns : vertex->source.columns;
         read_as(planner, vertex, treatment.table);
     }
     Effect *effect = &planner->effects[vertex->index];

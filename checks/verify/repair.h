@@ -3,7 +3,7 @@
 #ifndef CHECKS_VERIFY_REPAIR_H
 #define CHECKS_VERIFY_REPAIR_H
 
-#include "checks/verify/treatment.h"
+#include "checks/verify/treatment/treatment.h"
 
 /* What is known of one model of the production's reach. It may be nothing. */
 typedef struct {

@@ -43,6 +43,20 @@ static bool may_hold_times(const Column *column)
     return column && (kind_is_time(column->kind) || column->kind == KIND_UNTYPED);
 }
 
+/* A row that sums up a user or a session changes long after its first time. Its last time moves with it. */
+static const Column *moving_time(const Subject *subject, const Column *guess)
+{
+    if (!guess || subject_total(subject, guess->name) != TOTAL_LEAST) {
+        return guess;
+    }
+    for (size_t i = 0; i < subject->columns.count; i++) {
+        if (subject->totals[i] == TOTAL_GREATEST && kind_is_time(subject->columns.items[i].kind)) {
+            return &subject->columns.items[i];
+        }
+    }
+    return NULL;
+}
+
 /* Any column would do to cut both sides alike, so a guess can narrow the check, and cannot mislead it. */
 static bool choose_time(Subject *subject, const Study *study, Error *err)
 {
@@ -56,7 +70,8 @@ static bool choose_time(Subject *subject, const Study *study, Error *err)
         return argument_time_column(subject->production->arena, subject->columns, "event time", given,
                                     subject->vertex->label, &found, err);
     }
-    const Column *guess = study && study->event_time ? columns_find(subject->columns, study->event_time) : NULL;
+    const Column *guess =
+        moving_time(subject, study && study->event_time ? columns_find(subject->columns, study->event_time) : NULL);
     ModelReader *reader = subject->vertex->home->reader;
     subject->time_is_guessed =
         may_hold_times(guess) && model_run_stamp(reader, subject->vertex->node, guess->name) != RUN_STAMP_FRESH;
@@ -195,6 +210,10 @@ bool subject_open(const Production *production, const Node *model, Subject *out,
     out->table = out->vertex->source.table;
     out->columns = out->vertex->source.columns;
     out->key = choose_key(out);
+    out->totals = ARENA_ARRAY(arena, Total, out->columns.count);
+    for (size_t i = 0; i < out->columns.count; i++) {
+        out->totals[i] = model_total(out->vertex->home->reader, model, out->columns.items[i].name);
+    }
     out->next_run = out->settings.schedule ? cron_next(out->settings.schedule, request->now) : request->now;
     /* A template that needs the database may not be readable without it, and is verified all the same. */
     ReadRequest *reading = ARENA_NEW(arena, ReadRequest);
@@ -231,6 +250,21 @@ Window subject_window(const Subject *subject)
     return window;
 }
 
+bool subject_has_amounts(const Subject *subject)
+{
+    bool any = false;
+    for (size_t i = 0; i < subject->columns.count; i++) {
+        any |= subject->totals[i] == TOTAL_COUNT || subject->totals[i] == TOTAL_SUM;
+    }
+    return any;
+}
+
+Total subject_total(const Subject *subject, const char *column)
+{
+    const Column *found = columns_find(subject->columns, column);
+    return found ? subject->totals[found - subject->columns.items] : TOTAL_NONE;
+}
+
 bool subject_sets_full_refresh(const Subject *subject, bool value)
 {
     const json_t *setting = model_setting(&subject->config, "full_refresh");
@@ -247,10 +281,17 @@ const char *rows_within(Sql sql, const char *from, const Column *time, Window wi
     if (window.end < INT64_MAX) {
         LIST_PUSH(sql.arena, &bounds, sql_time_compare(sql, name, time->kind, "<", window.end));
     }
-    const char *unreadable = sql_time_unreadable(sql, name, time->kind); /* for the comparison to refuse */
-    return arena_printf(sql.arena, "(select * from %s as bp_timed where %s%s%s)", from,
-                        strings_join(sql.arena, bounds, " and "), unreadable ? " or " : "",
-                        unreadable ? unreadable : "");
+    Strings ways = {0};
+    LIST_PUSH(sql.arena, &ways, strings_join(sql.arena, bounds, " and "));
+    if (window.end == INT64_MAX) {
+        strings_addf(sql.arena, &ways, "%s is null", name);
+    }
+    const char *unreadable = sql_time_unreadable(sql, name, time->kind);
+    if (unreadable) { /* for the comparison to refuse */
+        LIST_PUSH(sql.arena, &ways, unreadable);
+    }
+    return arena_printf(sql.arena, "(select * from %s as bp_timed where %s)", from,
+                        strings_join(sql.arena, ways, " or "));
 }
 
 const char *subject_within(const Subject *subject, const char *from, Columns columns, Window window)

@@ -4,12 +4,14 @@
 
 #include "checks/verify/production.h"
 #include "model/study.h"
+#include "model/totals.h"
 
-/* Rows that a post-hook deletes from the table. */
+/* Rows that a hook deletes from the table. */
 typedef struct {
     const char *alias;
     const char *condition;
 } Purge;
+typedef LIST(Purge) Purges;
 
 typedef struct {
     const Production *production;
@@ -20,6 +22,7 @@ typedef struct {
 
     const char *table;
     Columns columns;
+    Total *totals;      /* of each column */
     const Column *time; /* its event time; NULL where the whole table is compared */
     bool time_is_guessed;
     Period period;
@@ -33,8 +36,10 @@ typedef struct {
     Nodes read_whole;     /* the inputs that opt out of the batch's filter somewhere */
     Instant next_run;
 
-    bool hook_clears;         /* a pre-hook changes its table */
-    LIST(Purge) purges;       /* this and the next are set by subject_read */
+    /* Set by subject_read. */
+    Purges clears;            /* by pre-hooks */
+    bool hook_clears;         /* a pre-hook changes its table in a way that is not followed */
+    Purges purges;            /* by post-hooks */
     const char *unknown_hook; /* a post-hook that changes its rows in another way; or NULL */
 } Subject;
 
@@ -47,9 +52,14 @@ bool subject_sets_full_refresh(const Subject *subject, bool value);
  * afresh. One that `surveys` may get a second connection. */
 MUST_CHECK bool subject_read(Subject *subject, bool surveys, bool (*body)(void *context, Db *second, Error *err),
                              void *context, Error *err);
-/* The rows of `from` that its post-hooks leave. */
-const char *subject_purged(const Subject *subject, const char *from);
-/* The rows of `from` with a time in the window, which has a start or an end. */
+/* The rows of `from` that the purges leave. */
+const char *rows_purged(Arena *arena, const char *from, Purges purges);
+/* Whether it has a count or a sum. */
+bool subject_has_amounts(const Subject *subject);
+/* TOTAL_NONE for a column that the table lacks. */
+Total subject_total(const Subject *subject, const char *column);
+/* The rows of `from` with a time in the window, which has a start or an end. One without an end also has the rows
+ * without a time. */
 const char *rows_within(Sql sql, const char *from, const Column *time, Window window);
 /* The same by the event time, for any window. `from` has these columns. */
 const char *subject_within(const Subject *subject, const char *from, Columns columns, Window window);

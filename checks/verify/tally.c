@@ -1,5 +1,7 @@
 #include "checks/verify/tally.h"
 
+#include "checks/verify/losses.h"
+
 /* The statement groups by those before FIELD_FIRST_LOAD. */
 typedef enum {
     FIELD_UNIT,
@@ -12,6 +14,9 @@ typedef enum {
     FIELD_EXPIRED,
     FIELD_LOADED_LATER,
     FIELD_NULL_KEY,
+    FIELD_SHRINKS,
+    FIELD_EMPTIED,
+    FIELD_REGROUPED,
     FIELD_FIRST_LOAD,
     FIELD_LAST_LOAD,
     FIELD_PAIRED,
@@ -53,20 +58,26 @@ static const char *side_rows(const Counter *counter, Side side, const DayNumbers
 }
 
 /* Joins each differing row to how often `rows` has its key, as bp_NAME_count. */
-static const char *key_counts(const Counter *counter, const char *rows, const char *name)
+static const char *key_counts(const Counter *counter, const char *rows, const char *name, bool nulls_match)
 {
     Arena *arena = counter->sql.arena;
     Strings keys = {0};
     Strings equal = {0};
+    nulls_match &= counter->plan->key.count > 1; /* a key that is NULL throughout is none */
     for (size_t i = 0; i < counter->plan->key.count; i++) {
+        const char *own = arena_printf(arena, "bp_%s_keys.k%zu", name, i);
+        const char *other = arena_printf(arena, "c%zu", counter->plan->key.items[i]);
         strings_addf(arena, &keys, "k%zu", i);
-        strings_addf(arena, &equal, "bp_%s_keys.k%zu = c%zu", name, i, counter->plan->key.items[i]);
+        LIST_PUSH(arena, &equal,
+                  nulls_match ? sql_same_in_join(counter->sql, own, other)
+                              : arena_printf(arena, "%s = %s", own, other));
     }
     const char *list = strings_join(arena, keys, ", ");
     return arena_printf(arena,
                         "left join (select %s, count(*) as bp_%s_count, max(count(*)) over () as bp_%s_most from %s\n"
                         "  where %s is not null group by %s) as bp_%s_keys on %s\n",
-                        list, name, name, rows, strings_join(arena, keys, " is not null and "), list, name,
+                        list, name, name, rows,
+                        strings_join(arena, keys, nulls_match ? " is not null or " : " is not null and "), list, name,
                         strings_join(arena, equal, " and "));
 }
 
@@ -77,19 +88,22 @@ static const char *paired_rows(const Counter *counter)
     Arena *arena = counter->sql.arena;
     const ComparePlan *plan = counter->plan;
     if (!plan->key.count && plan->options.timeless) {
-        return "select bp_difference.*, abs(bp_surplus) as bp_left from bp_difference";
+        return "select bp_difference.*, abs(bp_surplus) as bp_left, 0 as bp_shrinks, 0 as bp_emptied, 0 as "
+               "bp_regrouped from bp_difference";
     }
     const char *pairing = plan->key.count
                               ? arena_printf(arena, "%s, case when %s then bp_event end",
                                              compare_key_partition(counter->sql, plan), compare_key_absent(arena, plan))
                               : "bp_event";
+    Losses losses = {counter->sql, plan, counter->request->totals};
     return arena_printf(
         arena,
         "select bp_difference.*, case when bp_surplus > 0 then 1 else -1 end * sum(bp_surplus) over "
         "(partition by %s) + abs(bp_surplus)\n  - sum(abs(bp_surplus)) over (partition by %s, bp_surplus > 0 order by "
-        "abs(bp_surplus) - bp_copies, bp_event\n    rows between unbounded preceding and current row) as bp_left\n"
-        "from bp_difference",
-        pairing, pairing);
+        "abs(bp_surplus) - bp_copies, bp_event\n    rows between unbounded preceding and current row) as bp_left,\n"
+        "  %s as bp_shrinks,\n  %s as bp_emptied,\n  %s as bp_regrouped\nfrom bp_difference",
+        pairing, pairing, flag(arena, loss_shrinks(&losses, pairing)), flag(arena, loss_empties(&losses, pairing)),
+        flag(arena, loss_is_none(&losses, unit_of(counter, "bp_event"))));
 }
 
 static const char *joins(const Counter *counter)
@@ -106,10 +120,10 @@ static const char *joins(const Counter *counter)
               "bp_null_key from bp_held group by 1) as bp_units on bp_held_unit = %s\n",
               unit_of(counter, "bp_time"), flag(text.arena, text_string(&null_key)), unit_of(counter, "bp_event"));
     if (counter->plan->key.count && counter->request->merges) {
-        text_add(&text, key_counts(counter, "bp_held", "held"));
+        text_add(&text, key_counts(counter, "bp_held", "held", false));
     }
     if (counter->thorough && counter->plan->key.count) {
-        text_add(&text, key_counts(counter, "bp_given", "given"));
+        text_add(&text, key_counts(counter, "bp_given", "given", true));
     }
     if (counter->thorough) {
         text_add(&text, "cross join (select min(bp_time) as bp_oldest from bp_given) as bp_start\n");
@@ -137,6 +151,9 @@ static const char *tally_query(const Counter *counter)
         [FIELD_EXPIRED] = counter->thorough ? flag(arena, "bp_oldest is null or bp_event < bp_oldest") : "0",
         [FIELD_LOADED_LATER] = flag(arena, arena_printf(arena, "%s > bp_newest_load", loaded)),
         [FIELD_NULL_KEY] = flag(arena, "bp_null_key = 1"),
+        [FIELD_SHRINKS] = "bp_shrinks",
+        [FIELD_EMPTIED] = "bp_emptied",
+        [FIELD_REGROUPED] = "bp_regrouped",
     };
     Strings named = {0};
     Strings groups = {0};
@@ -207,14 +224,25 @@ static bool count(const Counter *counter, Db *db, Lapses *out, Error *err)
     }
     for (size_t row = 0; row < rows.count; row++) {
         Lapse lapse = read_lapse(counter, &rows, row);
+        Lapse changed = lapse;
+        changed.kind = LAPSE_CHANGED;
+        changed.expired = false;
+        changed.rows = rows_integer(&rows, row, FIELD_PAIRED);
         lapse.rows = rows_integer(&rows, row, FIELD_UNPAIRED);
+        if (!rows_integer(&rows, row, FIELD_REGROUPED)) {
+            changed.shrinks = rows_integer(&rows, row, FIELD_SHRINKS);
+            changed.is_history = rows_integer(&rows, row, FIELD_EMPTIED);
+        } else if (lapse.kind == LAPSE_GONE || lapse.kind == LAPSE_MISSING) {
+            changed.rows += lapse.rows;
+            lapse.rows = 0;
+        }
+        lapse.is_history = lapse.kind == LAPSE_GONE;
+        lapse.expired &= lapse.is_history;
         if (lapse.rows) {
             LIST_PUSH(arena, out, lapse);
         }
-        lapse.kind = LAPSE_CHANGED;
-        lapse.rows = rows_integer(&rows, row, FIELD_PAIRED);
-        if (lapse.rows) {
-            LIST_PUSH(arena, out, lapse);
+        if (changed.rows) {
+            LIST_PUSH(arena, out, changed);
         }
     }
     return true;

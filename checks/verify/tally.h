@@ -4,6 +4,7 @@
 
 #include "checks/compare/sql.h"
 #include "checks/diagnose/lapses/lapse.h"
+#include "model/totals.h"
 
 typedef struct {
     const ComparePlan *plan; /* the table as its legacy side */
@@ -11,9 +12,11 @@ typedef struct {
     Period period;
     const char *loaded_at; /* or NULL */
     bool merges;           /* the table can hold a key only once */
+    const Total *totals;   /* of each of the table's columns */
 } TallyRequest;
 
-/* In the order of their times. `in_empty_period` and `at_end` are of each one's hour or day, whatever the period. */
+/* In the order of their times. `in_empty_period` and `at_end` are of each one's hour or day, whatever the period.
+ * `is_history` and `expired` are set as far as the two sides show them. */
 MUST_CHECK bool tally_lapses(Arena *arena, Db *db, const TallyRequest *request, Lapses *out, Error *err);
 
 #endif

@@ -5,8 +5,6 @@
 #include "checks/verify/record.h"
 #include "checks/verify/repair.h"
 
-static const Plan REAL_PARENTS;
-
 typedef struct {
     Patient *patient;
     ModelReport *report;
@@ -125,7 +123,7 @@ bool verify_run(Arena *arena, const VerifyRequest *request, Nodes models, Report
     for (size_t i = 0; ok && i < models.count; i++) {
         const Node *node = models.items[i];
         Patient *patient = &patients[production_place(&production, node)];
-        ModelReport model = {.name = node_label(arena, node),
+        ModelReport model = {.name = node_versioned_label(arena, node),
                              .file = project_path(arena, request->project, node->path)};
         if (request->progress) {
             request->progress((int64_t)i, (int64_t)models.count);

@@ -29,6 +29,16 @@ void windows_add(Arena *arena, Windows *windows, Window window)
     windows->count = first + 1 + later;
 }
 
+bool windows_cover(Windows windows, Window window)
+{
+    for (size_t i = 0; i < windows.count; i++) {
+        if (windows.items[i].start <= window.start && window.end <= windows.items[i].end) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool windows_overlap(Windows windows, Window window)
 {
     for (size_t i = 0; i < windows.count; i++) {

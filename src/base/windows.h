@@ -10,6 +10,7 @@
 /* Joins it with those that it touches. An empty one adds nothing. */
 void windows_add(Arena *arena, Windows *windows, Window window);
 bool windows_overlap(Windows windows, Window window);
+bool windows_cover(Windows windows, Window window);
 /* "2025-03-04 to 2025-03-06 and 2025-03-09", by the first and last period of each; of many, the first few. */
 NEVER_NULL const char *windows_text(Arena *arena, Windows windows, Period period);
 /* "2025-03-04", or for an hour "2025-03-04 06:00". */

@@ -70,7 +70,7 @@ static void consider(const Search *search, const Node *model)
     set->considered++;
     Task *task = ARENA_NEW(arena, Task);
     *task = (Task){.before = before, .after = model, .gate = search->gate};
-    task->report.name = model->version ? arena_printf(arena, "%s.v%s", model->name, model->version) : model->name;
+    task->report.name = node_versioned_label(arena, model);
     task->report.file = project_path(arena, project, model->path);
     Strings changes = before ? changes_between(arena, set->state, before, project, model) : (Strings){0};
     Error err = {0};

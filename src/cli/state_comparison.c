@@ -100,7 +100,7 @@ static void add_tasks(Selection *selection, Nodes models)
     for (size_t i = 0; i < models.count; i++) {
         const Node *model = models.items[i];
         Task task = {.gate = *selection->gate};
-        task.report.name = model->version ? arena_printf(arena, "%s.v%s", model->name, model->version) : model->name;
+        task.report.name = node_versioned_label(arena, model);
         task.report.file = project_path(arena, selection->workspace->project, model->path);
         if (text_equal(config_text(model, "materialized"), "ephemeral")) {
             LIST_PUSH(arena, &ephemeral, task.report.name);

@@ -124,11 +124,6 @@ static void compare_writing(Comparison *comparison)
     add_names(comparison, CHANGE_OTHER, "flag", changed_flags(comparison).unfollowed);
 }
 
-static const char *input_label(Arena *arena, const Node *node)
-{
-    return node->version ? arena_printf(arena, "%s.v%s", node->name, node->version) : node_label(arena, node);
-}
-
 static Strings inputs_missing_from(Arena *arena, const Node *node, const Node *other)
 {
     json_t *known = json_adopt(arena, json_object());
@@ -138,7 +133,7 @@ static Strings inputs_missing_from(Arena *arena, const Node *node, const Node *o
     Strings labels = {0};
     for (size_t i = 0; i < node->parents.count; i++) {
         if (!json_object_get(known, node->parents.items[i]->id)) {
-            LIST_PUSH(arena, &labels, input_label(arena, node->parents.items[i]));
+            LIST_PUSH(arena, &labels, node_versioned_label(arena, node->parents.items[i]));
         }
     }
     return labels;
@@ -156,7 +151,7 @@ static void compare_inputs(Comparison *comparison)
         const Node *parent = after->parents.items[i];
         const Node *old = counterpart_by_id(comparison->before.project, parent);
         if (old && !text_equal(config_text(old, "event_time"), config_text(parent, "event_time"))) {
-            LIST_PUSH(arena, &retimed, input_label(arena, parent));
+            LIST_PUSH(arena, &retimed, node_versioned_label(arena, parent));
         }
     }
     add_names(comparison, CHANGE_OTHER, "event_time of", retimed);
@@ -227,7 +222,7 @@ static void compare_source_tables(Comparison *comparison)
                               : counterpart_by_id(comparison->before.project, parents.items[i]);
         if (old &&
             !relation_matches(&(Relation){.identifier = old->relation.identifier}, &parents.items[i]->relation)) {
-            LIST_PUSH(comparison->arena, &renamed, input_label(comparison->arena, old));
+            LIST_PUSH(comparison->arena, &renamed, node_versioned_label(comparison->arena, old));
         }
     }
     add_names(comparison, CHANGE_OTHER, "identifier of", renamed);

@@ -127,6 +127,8 @@ bool project_selects_by_state(Strings selectors);
 
 /* "raw.events" for a source, else the name. */
 const char *node_label(Arena *arena, const Node *node);
+/* The same, and "orders.v2" for a version of a model. */
+const char *node_versioned_label(Arena *arena, const Node *node);
 /* The data_type that its properties give a column, or NULL. */
 const char *node_column_type(const Node *node, const char *column);
 /* The path of one of the project's files, as it opens from the working directory. */

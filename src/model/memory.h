@@ -46,6 +46,7 @@ struct Strand {
     size_t met_driving;
     size_t met_as_event;
     size_t met_as_stamp;
+    size_t met_as_source; /* and the same of strand_ancestry */
 };
 
 /* A node, or a table that plain SQL names. */
@@ -98,6 +99,8 @@ bool node_is_incremental(const Node *node);
 
 /* strands.c */
 Links strand_sources(ModelReader *reader, Strand *strand);
+/* It and all that it is made of, the nearest first. */
+Strands strand_ancestry(Arena *arena, ModelReader *reader, Strand *strand);
 Origin strand_origin(ModelReader *reader, Strand *strand);
 Links strand_drivers(ModelReader *reader, Strand *strand);
 Strands known_stamps(ModelReader *reader, Known *model);

@@ -319,8 +319,7 @@ const char *reading_own_query(const Reading *reading)
 size_t reading_find_generator(const Reading *reading)
 {
     for (size_t at = 0; at < reading->outline->tokens.count; at++) {
-        if (token_in(reading->outline->tokens.items[at], "generate_series generate_date_array generate_timestamp_array "
-                                                         "generator sequence generated_number recursive")) {
+        if (token_in(reading->outline->tokens.items[at], SERIES_WORDS)) {
             return at;
         }
     }

@@ -44,7 +44,9 @@ MUST_CHECK bool reading_outline(Arena *arena, const ReadRequest *request, bool i
 RenderRequest *reading_request(Arena *arena, const ReadRequest *request, bool incremental);
 /* The first query of the model's own table that the template ran, or NULL. */
 const char *reading_own_query(const Reading *reading);
-/* The token of a function that generates a series, or 0. */
+#define SERIES_WORDS \
+    "generate_series generate_date_array generate_timestamp_array generator sequence generated_number recursive"
+/* The token of one of those, which generate a series; or 0. */
 size_t reading_find_generator(const Reading *reading);
 Place reading_place(const Reading *reading, size_t token);
 /* The ref or source that a table is, or NULL. */

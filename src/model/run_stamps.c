@@ -1,6 +1,8 @@
 #include "model/run_stamps.h"
 
 #include "model/memory.h"
+#include "model/study.h"
+#include "model/totals.h"
 
 #include <string.h>
 
@@ -11,44 +13,65 @@ typedef struct {
     bool kept;
 } Lead;
 
-/* The formulas of a column as a run at `now` has them. Empty where one asks a query of its own. */
-static Strings formulas_at(Arena *arena, ModelReader *reader, const Strand *strand, Instant now, bool *by_chance)
+/* The formulas of a column, as one run has them. */
+typedef struct {
+    Strings texts; /* empty where one reads other rows, or makes them as a date spine does */
+    bool by_chance;
+    bool reads_columns;
+} Formulas;
+
+static Formulas formulas_at(Arena *arena, ModelReader *reader, const Strand *strand, Instant now)
 {
     ReadRequest request = read_request(reader, strand->table->node);
     request.now = now;
     Reading *reading = NULL;
     Error unreadable;
     if (!reading_outline(arena, &request, false, &reading, &unreadable)) {
-        return (Strings){0};
+        return (Formulas){0};
     }
     Sql sql = {arena, request.project->target.dialect};
     Tokens tokens = reading->outline->tokens;
     Spans spans = lineage_formulas(&reading->lineage, reading->outline->root, strand->column);
-    Strings texts = {0};
+    Formulas found = {.reads_columns =
+                          lineage_of_output(&reading->lineage, reading->outline->root, strand->column).count > 0};
     for (size_t i = 0; i < spans.count; i++) {
         for (size_t at = spans.items[i].start; at < spans.items[i].end; at++) {
-            if (token_in(token_at(tokens, at), "select over")) {
-                return (Strings){0};
+            if (token_in(token_at(tokens, at), "select over " SERIES_WORDS)) {
+                return (Formulas){0};
             }
-            *by_chance |= token_in(token_at(tokens, at), RANDOM_CALLS) && token_is(token_at(tokens, at + 1), "(");
+            found.by_chance |= token_in(token_at(tokens, at), RANDOM_CALLS) && token_is(token_at(tokens, at + 1), "(");
         }
         const char *text = outline_text(arena, reading->outline, spans.items[i]);
-        *by_chance |= strstr(text, FIXED_INVOCATION_ID) != NULL;
-        LIST_PUSH(arena, &texts, sql_stop_clock(sql, text, now));
+        found.by_chance |= strstr(text, FIXED_INVOCATION_ID) != NULL;
+        found.reads_columns |= span_aggregates(reading->outline, spans.items[i]);
+        LIST_PUSH(arena, &found.texts, sql_stop_clock(sql, text, now));
     }
-    return texts;
+    return found;
 }
 
-static bool follows_run(ModelReader *reader, const Strand *strand)
+static bool follows_run(ModelReader *reader, const Strand *strand, bool may_read_columns)
 {
     Arena arena = {0};
-    bool by_chance = false;
-    Strings first = formulas_at(&arena, reader, strand, instant_of(2025, 1, 2, 0, 0, 0), &by_chance);
-    Strings later =
-        first.count ? formulas_at(&arena, reader, strand, instant_of(2026, 2, 3, 1, 1, 1), &by_chance) : first;
-    bool follows = first.count && (by_chance || !strings_equal(first, later));
+    Formulas first = formulas_at(&arena, reader, strand, instant_of(2025, 1, 2, 0, 0, 0));
+    bool follows =
+        first.texts.count && (may_read_columns || !first.reads_columns) &&
+        (first.by_chance ||
+         !strings_equal(first.texts, formulas_at(&arena, reader, strand, instant_of(2026, 2, 3, 1, 1, 1)).texts));
     arena_release(&arena);
     return follows;
+}
+
+bool model_column_ages(ModelReader *reader, const Node *model, const char *column)
+{
+    Arena arena = {0};
+    Strands above = strand_ancestry(&arena, reader, reader_strand(reader, reader_known(reader, model), column));
+    bool ages = false;
+    for (size_t i = 0; i < above.count; i++) {
+        const Node *node = above.items[i]->table->node;
+        ages |= node && node->kind == NODE_MODEL && follows_run(reader, above.items[i], true);
+    }
+    arena_release(&arena);
+    return ages && model_total(reader, model, column) == TOTAL_NONE;
 }
 
 RunStamp model_run_stamp(ModelReader *reader, const Node *model, const char *column)
@@ -67,7 +90,7 @@ RunStamp model_run_stamp(ModelReader *reader, const Node *model, const char *col
         lead.kept |= next > 0 && node_is_incremental(node);
         Links sources = strand_sources(reader, lead.strand);
         if (!sources.count) {
-            stamp = !follows_run(reader, lead.strand) ? RUN_STAMP_NONE : lead.kept ? RUN_STAMP_KEPT : stamp;
+            stamp = !follows_run(reader, lead.strand, false) ? RUN_STAMP_NONE : lead.kept ? RUN_STAMP_KEPT : stamp;
         }
         for (size_t i = 0; i < sources.count; i++) {
             bool met = false;

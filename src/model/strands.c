@@ -81,6 +81,23 @@ Links strand_sources(ModelReader *reader, Strand *strand)
     return strand->sources;
 }
 
+Strands strand_ancestry(Arena *arena, ModelReader *reader, Strand *strand)
+{
+    Strands found = {0};
+    size_t call = strand->met_as_source = ++reader->calls;
+    LIST_PUSH(arena, &found, strand);
+    for (size_t next = 0; next < found.count; next++) {
+        Links sources = strand_sources(reader, found.items[next]);
+        for (size_t i = 0; i < sources.count; i++) {
+            if (sources.items[i].to->met_as_source != call) {
+                sources.items[i].to->met_as_source = call;
+                LIST_PUSH(arena, &found, sources.items[i].to);
+            }
+        }
+    }
+    return found;
+}
+
 /* The branches of a union hold the same kind of value, so the first speaks for all. */
 Origin strand_origin(ModelReader *reader, Strand *strand)
 {

@@ -11,8 +11,8 @@ def days_of(rows, column):
     return Counter(dict(row).get(column, "")[:10] for row in rows.elements())
 
 
-def count_faults(model, table, anew, after_run, batched):
-    """Each day's counts. What the next run mends is pending; of a microbatch model, so is all of a day that it builds."""
+def count_faults(model, table, anew, after_run):
+    """Each day's counts. What the next run mends is pending."""
     table, anew, after_run = bag(table), bag(anew), bag(after_run)
     column = model["event_time"]
     truth = {"rows": table, "expected": anew, "missing": anew - table, "extra": table - anew}
@@ -22,9 +22,9 @@ def count_faults(model, table, anew, after_run, batched):
     for day in model["days"] if column else [whole]:
         wanted = {key: counts[day["day"]] for key, counts in truth.items()}
         stays = {key: min(wanted[key], counts[day["day"]]) for key, counts in left.items()}
-        if day["pending"] and not batched and any(stays.values()):
+        if day["pending"] and any(stays.values()):
             yield f"{day['day']} is pending, but dbt's next run leaves {stays}"
-        if not day["pending"] and not batched:
+        if not day["pending"]:
             wanted |= stays
         said = {key: day[key] for key in wanted}
         if said != wanted:
@@ -42,7 +42,7 @@ def report_faults(production, report, foreseen):
         if "days" not in model:
             yield f"{name} was not verified: {model.get('error') or model['findings']}"
             continue
-        for fault in count_faults(model, production.rows(name), *foreseen[name], production.is_batched(name)):
+        for fault in count_faults(model, production.rows(name), *foreseen[name]):
             yield f"{name}: {fault}"
         if (model["verdict"] == "different") != bool(model["missing"] or model["extra"]):
             yield f"{name} is {model['verdict']}, with {model['missing']} missing and {model['extra']} extra"

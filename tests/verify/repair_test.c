@@ -218,6 +218,47 @@ Test(repair, is_written_as_a_script_that_passes_the_flags_on)
     cr_expect_eq(test_spawn(run).status, 2);
 }
 
+Test(repair, passes_a_new_column_down)
+{
+    production_prepare(
+        BUILD_FCT "create view seen as table fct; create table starred as table fct; create table named as table fct",
+        KEYED "select id, user_id, amount, occurred_at, _loaded_at from " EVENTS);
+    production_add_model("seen", "{{ config(event_time='occurred_at') }} select * from {{ ref('fct') }}");
+    production_add_model("starred", KEYED "select * from {{ ref('seen') }}");
+    production_add_model("named", KEYED FROM("fct"));
+    expect_text(plan("fct"), FULL_REFRESH("fct") "\ndbt run --select seen\n" FULL_REFRESH("starred"));
+}
+
+Test(repair, reaches_a_week_that_starts_before_the_days_verified)
+{
+#define WEEKS "select date_trunc('week', occurred_at)::date as week_start, count(*) as events from "
+    production_prepare(HOLED "create table weeks as " WEEKS "fct group by 1", KEYED SELECT_EVENTS);
+    production_add_model("weeks", INCREMENTAL("unique_key='week_start', event_time='week_start'") WEEKS
+                         "{{ ref('fct') }}" WHEN_INCREMENTAL(
+                             " where occurred_at >= (select max(week_start) from {{ this }})") " group by 1");
+    expect_text(plan("fct --from 2025-03-04"), BACKFILL("fct", "04", "07") "\n" FULL_REFRESH("weeks"));
+}
+
+Test(repair, says_that_a_dimension_reaches_older_rows)
+{
+    production_prepare(
+        "create table fct as select user_id, email from raw.users where user_id <> 1;"
+        "create table child as select id, occurred_at, email from raw.events left join fct using (user_id)",
+        INCREMENTAL("unique_key='user_id'") "select user_id, email from " USERS WHEN_INCREMENTAL(
+            " where user_id > 99"));
+    production_add_model("child", KEYED "select id, occurred_at, email from (select * from " EVENTS
+                                        ") as e left join {{ ref('fct') }} using (user_id)");
+    expect_holds(left("--from 2025-03-08"), "may also reach rows of child from before");
+    expect_text(left(""), "");
+}
+
+Test(repair, names_the_columns_that_it_rewrites_unseen)
+{
+    production_prepare(HOLED, KEYED SELECT_EVENTS);
+    expect_holds(production_verify("--ignore-column amount").outcome.out,
+                 "new values to amount, which was not compared");
+}
+
 #define LONG_HISTORY                                                                                             \
     "insert into raw.events select -1 - n, 0, 1, timestamptz '2025-02-28 22:30Z' - n * interval '2 hours' from " \
     "generate_series(0, 599) as n;"

@@ -89,8 +89,7 @@ Test(verify, knows_how_each_old_strategy_writes)
         const char *days;
     } CASES[] = {
         {INCREMENTAL("incremental_strategy='merge', unique_key='id'"), "11 -0+1"},
-        {INCREMENTAL("incremental_strategy='merge', unique_key='id', merge_exclude_columns=['amount']"),
-         "11 -0+1, 12 -1+1"},
+        {INCREMENTAL("incremental_strategy='merge', unique_key='id', merge_exclude_columns=['amount']"), "11 -0+1"},
         {INCREMENTAL("incremental_strategy='delete+insert', unique_key='id'"), ""},
         {INCREMENTAL("incremental_strategy='delete+insert', unique_key='id', incremental_predicates=['id > 130']"),
          "11 -0+1"},
@@ -374,4 +373,125 @@ Test(verify, reads_no_day_before_its_window)
         cr_expect_eq(verified.outcome.status, 0, "%s", verified.outcome.err);
         cr_expect_eq(production_verify("--from 2025-03-04").outcome.status, 2);
     }
+}
+
+Test(verify, leaves_pending_only_what_the_next_batches_mend)
+{
+    Replayed verified = verify_after(BUILD_FCT "delete from raw.events where id = 125; delete from fct where id = 143;"
+                                               "update raw.events set amount = 0 where id = 140",
+                                     KEYED SELECT_EVENTS, "");
+    expect_text(verified_days(verified), "11 -0+1, 12 -2+1 pending");
+    expect_text(verified_causes(verified), "deleted_upstream 1");
+    cr_expect_eq(production_verify("--warehouse snowflake").outcome.status, 0);
+}
+
+Test(verify, knows_that_a_run_fails_on_other_columns)
+{
+    static const struct {
+        const char *config;
+        const char *causes;
+    } CASES[] = {
+        {KEYED, "schema 0, built_early 1"},
+        {INCREMENTAL("unique_key='id', on_schema_change='fail'"), "schema 0, built_early 1"},
+        {INCREMENTAL("unique_key='id', on_schema_change='sync_all_columns'"), "~schema"},
+    };
+    production_prepare(BUILD_FCT "delete from fct where id = 143", "");
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        production_add_model("fct",
+                             arena_printf(test_arena(), "%sselect id, occurred_at from " EVENTS, CASES[i].config));
+        Replayed verified = production_verify("");
+        expect_text(verified_causes(verified), CASES[i].causes);
+        expect_text(repair_commands(verified.outcome), i < 2 ? "dbt run --select fct --full-refresh" : "");
+    }
+}
+
+Test(verify, follows_a_pre_hook_that_deletes)
+{
+    production_prepare(BUILD_FCT "delete from fct where id in (100, 122, 143)",
+                       INCREMENTAL("pre_hook='delete from {{ this }} where occurred_at >= current_date - 1'")
+                           SELECT_EVENTS ABOVE_MAXIMUM);
+    expect_text(verified_days(production_verify("")), "09 -1+0, 11 -1+0 pending, 12 -1+0 pending");
+    expect_text(verified_days(production_verify("--schedule @daily")), "09 -1+0, 11 -1+0, 12 -1+0 pending");
+}
+
+Test(verify, does_not_take_a_date_spine_for_a_stamp)
+{
+    production_prepare(
+        "create table fct as select occurred_at::date as day, count(*) as events from raw.events group by 1;"
+        "update fct set day = day + 1 where day = '2025-03-05'",
+        INCREMENTAL("unique_key='day'") "with days as (select generate_series(date '2025-03-01', current_date, '1 "
+                                        "day')::date as day) "
+                                        "select day, count(id) as events from days left join " EVENTS
+                                        " on occurred_at::date = day " WHEN_INCREMENTAL(
+                                            "where day >= current_date") " group by 1");
+    expect_text(verified_days(production_verify("")), "05 -1+0, 06 -0+1");
+}
+
+Test(verify, leaves_out_what_ages_or_mixes_the_run_in)
+{
+    Replayed verified =
+        verify_after("create table fct as select id, occurred_at, 0 as age, 'x' as tag from raw.events where id <> 30",
+                     KEYED "select id, occurred_at, current_date - occurred_at::date as age, md5(id || '{{ "
+                           "invocation_id }}') as tag from " EVENTS,
+                     "");
+    expect_text(verified_days(verified), "03 -1+0");
+    expect_holds(scope_of(verified), "age differs on every run");
+}
+
+Test(verify, only_warns_of_columns_that_a_merge_keeps)
+{
+    Replayed verified =
+        verify_after(BUILD_FCT "update raw.events set amount = 0 where id = 30",
+                     INCREMENTAL("incremental_strategy='merge', unique_key='id', merge_exclude_columns=['amount']")
+                         SELECT_EVENTS ABOVE_MAXIMUM,
+                     "");
+    expect_text(verified_causes(verified), "~stale_update");
+    expect_holds(scope_of(verified), "kept_column");
+    test_select(production_url(), "delete from fct where id = 50");
+    expect_holds(repair_left(production_verify("").outcome),
+                 "overwrite the first values that its merge keeps in 1 row");
+}
+
+Test(verify, finds_an_old_model_wrong_in_rows_without_a_time)
+{
+    Replayed verified =
+        verify_after(BUILD_FCT "insert into raw.events values (-1, 0, 1, null)", MERGE SELECT_EVENTS ABOVE_MAXIMUM, "");
+    expect_text(verified_causes(verified), "unexplained 1");
+}
+
+Test(verify, goes_by_the_last_time_of_a_row_for_each_user)
+{
+#define USER_ROWS \
+    "select user_id, min(occurred_at) as created_at, max(occurred_at) as last_seen, count(*) as events from "
+    Replayed verified = verify_after("create table fct as " USER_ROWS "raw.events where id <> 100 group by 1",
+                                     INCREMENTAL("unique_key='user_id'") USER_ROWS EVENTS WHEN_INCREMENTAL(
+                                         " where user_id not in (select user_id from {{ this }})") " group by 1",
+                                     "--from 2025-03-08");
+    expect_text(verified_causes(verified), "stale_update 2");
+    expect_text(json_text_at(verified.model, "event_time"), "last_seen");
+}
+
+Test(verify, takes_a_repeated_key_with_a_null_for_a_copy)
+{
+#define BY_USER "select occurred_at::date as day, nullif(user_id, 0) as user_id, count(*) as events from "
+    Replayed verified = verify_after(
+        "create table fct as " BY_USER "raw.events group by 1, 2; insert into fct values ('2025-03-04', null, 99)",
+        INCREMENTAL("unique_key=['day', 'user_id']")
+            BY_USER EVENTS WHEN_INCREMENTAL(" where occurred_at >= current_date") " group by 1, 2",
+        "");
+    expect_text(verified_causes(verified), "deduplication 1");
+}
+
+Test(verify, names_each_version_of_a_model)
+{
+    production_prepare(
+        BUILD_FCT
+        "create table fct_v1 as table fct; create table fct_v2 as table fct; delete from fct_v2 where id = 30",
+        "select 1 as one");
+    production_add_model("sales_v1", MICROBATCH(DAILY ", unique_key='id', alias='fct_v1'") SELECT_EVENTS);
+    production_add_model("sales_v2", MICROBATCH(DAILY ", unique_key='id', alias='fct_v2'") SELECT_EVENTS);
+    test_write("models/sales.yml", "models: [{name: sales, versions: [{v: 1}, {v: 2}]}]");
+    Outcome outcome = production_verify("").outcome;
+    expect_text(json_text_at(test_json(outcome.out), "models.1.name"), "sales.v2");
+    expect_holds(json_text_at(test_json(outcome.out), "repair.0.why"), "sales.v2 lacks 1 row");
 }

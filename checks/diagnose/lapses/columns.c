@@ -40,7 +40,11 @@ void lapse_schema(Diagnosis *diagnosis)
             "An ordinary run adds a column only where on_schema_change says so, and fills it only in the rows that it "
             "writes.");
     }
-    if (dropped.count) {
+    if (diagnosis->lapses->run_fails) {
+        add(diagnosis, SEVERITY_ERROR, "run_fails",
+            lab_text(lab, "dbt's next run fails, since %s.", diagnosis->lapses->run_fails),
+            "Select the same columns, set on_schema_change to 'sync_all_columns', or do a full refresh.");
+    } else if (dropped.count) {
         const char *names = strings_join(lab->arena, dropped, ", ");
         add(diagnosis, SEVERITY_WARNING, names,
             lab_text(lab, "The table has %s, which the model no longer selects. That was not compared.", names), NULL);

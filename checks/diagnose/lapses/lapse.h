@@ -21,7 +21,9 @@ typedef struct {
     int64_t rows;
     bool in_empty_period; /* the table has nothing of their batch */
     bool at_end;          /* they follow all that it has of their batch */
-    bool expired;         /* they precede all that the rebuild has */
+    bool shrinks;         /* changed totals, which sum up less in the rebuild */
+    bool is_history;      /* the table has rows or values here that its parents may have lost */
+    bool expired;         /* and they precede all that the rebuild has, or that an input holds */
     bool beside_null_key; /* the table has a row of their hour or day with a NULL in its key */
     bool loaded_later;    /* than all that the table has of their hour or day */
     int64_t least_late;   /* batches between their time and their load time; both 0 where that is not known */
@@ -37,7 +39,9 @@ typedef struct LapseSearch {
     Period period;           /* the batch size */
     bool batched;
     int64_t lookback;
-    bool by_maximum;         /* its filter starts from the max() of its own table */
+    bool by_maximum; /* its filter starts from the max() of its own table */
+    bool has_totals;
+    const char *run_fails;   /* why dbt cannot write the query's columns; or NULL */
     const char *loaded_at;   /* a column of both, or NULL */
     Strings changed_columns; /* where a key tells */
     Windows failed;          /* batches */

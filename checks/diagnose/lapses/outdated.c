@@ -32,15 +32,26 @@ void lapse_repeated_keys(Diagnosis *diagnosis)
             diagnosis->lab,
             "A rebuild gives %s%s with a unique_key that another of its rows has. The table has fewer of each key.",
             claimed.rows, claimed.when);
-        claimed.finding->fix.text =
-            "Keep one row for each key in the query. Until then a full refresh adds duplicates.";
+        claimed.finding->fix.text = "Keep one row for each key in the query. Until then a merge of such a key can "
+                                    "fail, and a full refresh adds duplicates.";
     }
+}
+
+/* A changed row is claimed on both sides, unless the next run mends one. */
+static int64_t held_rows(const LapseSearch *search, const Finding *finding)
+{
+    int64_t sides[2] = {0};
+    for (size_t i = 0; i < search->lapses.count; i++) {
+        const Lapse *lapse = &search->lapses.items[i];
+        sides[lapse->extra] += text_equal(lapse->cause, finding->code) ? lapse->rows : 0;
+    }
+    return sides[0] > sides[1] ? sides[0] : sides[1];
 }
 
 static bool is_changed(const LapseSearch *search, const Lapse *lapse)
 {
     (void)search;
-    return lapse->kind == LAPSE_CHANGED;
+    return lapse->kind == LAPSE_CHANGED && !lapse->expired;
 }
 
 void lapse_updates(Diagnosis *diagnosis)
@@ -52,17 +63,12 @@ void lapse_updates(Diagnosis *diagnosis)
     if (!finding) {
         return;
     }
-    int64_t sides[2] = {0};
-    for (size_t i = 0; i < search->lapses.count; i++) {
-        const Lapse *lapse = &search->lapses.items[i];
-        sides[lapse->extra] += text_equal(lapse->cause, finding->code) ? lapse->rows : 0;
-    }
     Strings columns = search->changed_columns;
-    finding->message = lab_text(
-        lab,
-        "A rebuild gives other values%s%s to %s%s. Its parents have changed since they were built, or the model has.",
-        columns.count ? " in " : "", strings_join(lab->arena, columns, ", "),
-        text_count(lab->arena, sides[0] > sides[1] ? sides[0] : sides[1], "row"), claimed.when);
+    finding->message = lab_text(lab,
+                                "A rebuild gives other values%s%s to %s%s; a changed row counts twice. Its parents "
+                                "have changed since then, or the model has.",
+                                columns.count ? " in " : "", strings_join(lab->arena, columns, ", "),
+                                text_count(lab->arena, held_rows(search, finding), "row"), claimed.when);
     if (columns.count) {
         finding_fact(diagnosis, finding, "changed_columns", datum_texts(columns));
     }
@@ -75,17 +81,18 @@ void lapse_updates(Diagnosis *diagnosis)
 static bool is_expired(const LapseSearch *search, const Lapse *lapse)
 {
     (void)search;
-    return lapse->kind == LAPSE_GONE && lapse->expired;
+    return lapse->expired;
 }
 
 void lapse_expired(Diagnosis *diagnosis)
 {
     Claimed claimed = lapses_claim(diagnosis, "source_expired", is_expired);
     if (claimed.finding) {
-        claimed.finding->message =
-            lab_text(diagnosis->lab,
-                     "The table has %s%s from before all that a rebuild gives. Its parents no longer hold that time.",
-                     claimed.rows, claimed.when);
+        claimed.finding->message = lab_text(
+            diagnosis->lab,
+            "A rebuild cannot give %s%s as the table has them. Its parents no longer hold all of that time, or its "
+            "query no longer selects it.",
+            text_count(diagnosis->lab->arena, held_rows(diagnosis->lapses, claimed.finding), "row"), claimed.when);
         claimed.finding->fix.text =
             "If the table is meant to keep this history, add --accept source_expired, or verify "
             "from a later day with --from.";
@@ -102,8 +109,10 @@ void lapse_deletes(Diagnosis *diagnosis)
 {
     Claimed claimed = lapses_claim(diagnosis, "deleted_upstream", is_gone);
     if (claimed.finding) {
-        claimed.finding->message =
-            lab_text(diagnosis->lab, "The table has %s%s that its parents no longer give.", claimed.rows, claimed.when);
+        claimed.finding->message = lab_text(
+            diagnosis->lab, "The table has %s%s that its parents no longer give.%s", claimed.rows, claimed.when,
+            diagnosis->lapses->has_totals ? " What such a row sums up was deleted, or now belongs to another row."
+                                          : "");
         claimed.finding->fix.text = "If the table is meant to keep such rows, add --accept deleted_upstream.";
     }
 }

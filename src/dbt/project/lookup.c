@@ -14,6 +14,11 @@ const char *node_label(Arena *arena, const Node *node)
     return node->source_name ? arena_printf(arena, "%s.%s", node->source_name, node->name) : node->name;
 }
 
+const char *node_versioned_label(Arena *arena, const Node *node)
+{
+    return node->version ? arena_printf(arena, "%s.v%s", node->name, node->version) : node_label(arena, node);
+}
+
 const char *node_column_type(const Node *node, const char *column)
 {
     /* A version's columns follow the model's, and override them. */

@@ -207,6 +207,11 @@ void table_set_columns(ModelTable *table, Columns columns)
     table->columns = columns_copy(table->arena, columns);
 }
 
+bool columns_suit(Writer *writer, Error *err)
+{
+    return (!mode_is(writer->config, "fail") || refuse_change(writer, err)) && choose_written(writer, err);
+}
+
 bool columns_reconcile(Writer *writer, Error *err)
 {
     if (mode_is(writer->config, "fail") && !refuse_change(writer, err)) {

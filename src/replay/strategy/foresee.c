@@ -175,7 +175,7 @@ static const char *replacing_by(const Outlook *outlook, Strings group, bool null
                                                by_predicates ? with_predicates(writer, on) : on));
 }
 
-static bool is_updated(const ModelConfig *config, const Column *column)
+bool foresee_updates(const ModelConfig *config, const Column *column)
 {
     Columns one = {(Column *)column, 1, 0};
     Strings named = config->merge_update_columns.count ? config->merge_update_columns : config->merge_exclude_columns;
@@ -205,7 +205,7 @@ static const char *merging(const Outlook *outlook)
         const Column *column = &writer->table->columns.items[i];
         const char *name = sql_name(writer->sql, column->name);
         LIST_PUSH(arena, &values,
-                  is_updated(writer->config, column)
+                  foresee_updates(writer->config, column)
                       ? arena_printf(arena, SOURCE_ALIAS ".%s", name)
                       : arena_printf(arena,
                                      "case when bp_found = 1 then " DEST_ALIAS ".%s else " SOURCE_ALIAS ".%s end", name,
@@ -336,6 +336,18 @@ static bool predicate_may_escape(Sql sql, const ModelConfig *config)
         }
     }
     return false;
+}
+
+bool foresee_columns(ModelTable *table, const ModelWrite *write, Columns incoming, Error *err)
+{
+    Writer writer = writer_open(table->arena, table, write);
+    writer.strategy = warehouse_strategy(table->warehouse, strategy_name(table->warehouse, write->config));
+    for (size_t i = 0; i < incoming.count; i++) {
+        const Column *given = &incoming.items[i];
+        const Column *held = columns_find(table->columns, given->name);
+        LIST_PUSH(writer.arena, &writer.incoming, held && held->kind == given->kind ? *held : *given);
+    }
+    return !writer.strategy || columns_suit(&writer, err);
 }
 
 bool foresee_knows(const ModelTable *table, const ModelWrite *write)

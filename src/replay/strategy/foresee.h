@@ -39,6 +39,10 @@ typedef struct {
     bool hook_clears; /* a pre-hook changes the table first, so the effect is not known */
 } Foresight;
 
+/* Whether a merge gives the column a new value in a row that it matches. */
+bool foresee_updates(const ModelConfig *config, const Column *column);
+/* Fails where dbt would, for a query of the columns `incoming`. Types of one kind are taken to be the same. */
+MUST_CHECK bool foresee_columns(ModelTable *table, const ModelWrite *write, Columns incoming, Error *err);
 /* Whether the effect of the write's strategy and settings is known. */
 bool foresee_knows(const ModelTable *table, const ModelWrite *write);
 /* The table after the write. */

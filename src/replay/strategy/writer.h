@@ -88,6 +88,8 @@ const char *writer_requalify(const Writer *writer, const char *sql, const char *
 MUST_CHECK bool columns_reconcile(Writer *writer, Error *err);
 /* The same as on_schema_change says it, with dbt's default for a value that it does not know. */
 bool columns_are_ignored(const ModelConfig *config);
+/* Fails as columns_reconcile would for these columns, and changes nothing. */
+MUST_CHECK bool columns_suit(Writer *writer, Error *err);
 
 /* ---- replace.c: methods that delete and then insert ---- */
 

@@ -1,7 +1,7 @@
 /* The least that dbt must do to make one incremental model's table right. Each way is tried as a query, and none that
  * would destroy rows which the parents no longer hold is taken. */
-#ifndef CHECKS_VERIFY_TREATMENT_H
-#define CHECKS_VERIFY_TREATMENT_H
+#ifndef CHECKS_VERIFY_TREATMENT_TREATMENT_H
+#define CHECKS_VERIFY_TREATMENT_TREATMENT_H
 
 #include "checks/verify/examination.h"
 
@@ -10,7 +10,7 @@ typedef struct {
     Windows spared;     /* in which it is known to be, and may stay so */
     Windows changed;    /* in which earlier steps change its parents */
     bool wants_pending; /* also what its next run would mend */
-    bool wants_columns; /* its table lacks some */
+    bool wants_columns; /* its table has other ones than its query */
 } Complaint;
 
 typedef enum {
@@ -27,6 +27,7 @@ typedef struct {
     bool keeps_to_batches; /* a range reads only that range of what earlier steps change */
     Strings reasons;       /* one for each range of a backfill; else one */
     const char *table;     /* afterwards, as a query; NULL where that is not known */
+    Columns columns;       /* afterwards, where they change */
     Windows changes;       /* the times of the rows that it changes */
     Strings left;          /* what stays wrong, and why */
 } Treatment;

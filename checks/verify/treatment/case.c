@@ -1,0 +1,236 @@
+#include "checks/verify/treatment/case.h"
+
+static Window batches_of(const Case *at, Window window)
+{
+    Period period = at->subject->period;
+    return window_equal(window, ALL_TIME)
+               ? window
+               : (Window){period_shift(period, window.start, 0), period_shift(period, window.end - 1, 1)};
+}
+
+bool case_complains_of(const Case *at, const Lapse *lapse)
+{
+    const Complaint *complaint = at->complaint;
+    if (windows_overlap(complaint->asked, lapse->window)) {
+        return !lapse->pending || complaint->wants_pending;
+    }
+    return complaint->changed.count && !windows_overlap(complaint->spared, lapse->window) &&
+           (!lapse->pending || windows_overlap(complaint->changed, lapse->window));
+}
+
+/* Nobody was shown the days before those verified, so --drop-deleted says nothing of them. */
+bool case_must_keep(const Case *at, const Lapse *lapse)
+{
+    bool timed = !window_equal(lapse->window, ALL_TIME);
+    Window shown = subject_window(at->subject);
+    Window examined = at->examination->rebuild.window;
+    if (timed && lapse->shrinks && !windows_cover((Windows){&examined, 1, 0}, lapse->window)) {
+        return true;
+    }
+    bool was_shown = !timed || windows_cover((Windows){&shown, 1, 0}, lapse->window);
+    return lapse->is_history && (!at->request->drops_deleted || lapse->expired || !was_shown);
+}
+
+bool case_can_mend(const Case *at, const Lapse *lapse)
+{
+    return !case_must_keep(at, lapse) && lapse->kind != LAPSE_REPEATED;
+}
+
+bool case_backfill_deletes(const Case *at)
+{
+    return at->subject->config.microbatch && at->request->warehouse->batch_write != BATCH_MERGES;
+}
+
+bool case_holds_back(const Case *at, Window window)
+{
+    return windows_overlap(at->kept, window);
+}
+
+/* A merge leaves a row that is gone, but beside new totals of its day it may count something twice. */
+static bool backfill_harms(const Case *at, const Lapse *kept)
+{
+    const Subject *subject = at->subject;
+    bool by_day = subject->time && strings_contain_folded(subject->key, subject->time->name);
+    return subject->config.microbatch && (case_backfill_deletes(at) || subject->hook_clears ||
+                                          kept->kind == LAPSE_CHANGED || (by_day && subject_has_amounts(subject)));
+}
+
+static void count(RowTally *tally, const Lapse *lapse)
+{
+    bool changed = lapse->kind == LAPSE_CHANGED;
+    *(changed        ? &tally->changed
+      : lapse->extra ? &tally->extra
+                     : &tally->missing) += changed && lapse->extra ? 0 : lapse->rows;
+}
+
+static bool is_wanted(const Case *at, const Lapse *lapse)
+{
+    return case_complains_of(at, lapse) && case_can_mend(at, lapse) && !case_holds_back(at, lapse->window);
+}
+
+RowTally case_to_mend(const Case *at, Window window)
+{
+    RowTally rows = {0};
+    for (size_t i = 0; i < at->examination->lapses.count; i++) {
+        const Lapse *lapse = &at->examination->lapses.items[i];
+        if (is_wanted(at, lapse) && windows_overlap((Windows){&window, 1, 0}, lapse->window)) {
+            count(&rows, lapse);
+        }
+    }
+    return rows;
+}
+
+void case_sort_lapses(Case *at)
+{
+    Lapses lapses = at->examination->lapses;
+    for (size_t i = 0; i < lapses.count; i++) {
+        const Lapse *lapse = &lapses.items[i];
+        if (case_must_keep(at, lapse)) {
+            windows_add(at->arena, &at->kept, backfill_harms(at, lapse) ? batches_of(at, lapse->window) : (Window){0});
+            at->kept_rows += lapse->extra ? lapse->rows : 0;
+        }
+    }
+    for (size_t i = 0; i < lapses.count; i++) {
+        if (is_wanted(at, &lapses.items[i])) {
+            windows_add(at->arena, &at->wanted, batches_of(at, lapses.items[i].window));
+        }
+    }
+}
+
+/* "lacks 3 rows and has 1 outdated row" */
+static const char *describe(const Case *at, RowTally rows)
+{
+    Strings parts = {0};
+    if (rows.missing) {
+        strings_addf(at->arena, &parts, "lacks %s", text_count(at->arena, rows.missing, "row"));
+    }
+    if (rows.changed || (!rows.missing && !rows.extra)) {
+        strings_addf(at->arena, &parts, "has %s",
+                     rows.changed ? text_count(at->arena, rows.changed, "outdated row") : "outdated rows");
+    }
+    if (rows.extra) {
+        strings_addf(at->arena, &parts, "has %s too many", text_count(at->arena, rows.extra, "row"));
+    }
+    return strings_join(at->arena, parts, " and ");
+}
+
+const char *case_what_is_wrong(const Case *at, Window window)
+{
+    if (!at->wanted.count) {
+        return arena_printf(at->arena, "%s has other columns than its query.", at->name);
+    }
+    return arena_printf(at->arena, "%s %s%s.", at->name, describe(at, case_to_mend(at, window)),
+                        at->complaint->changed.count ? ", once its parents are repaired" : "");
+}
+
+const char *case_consented_loss(const Case *at, Lapses lapses, Window window)
+{
+    int64_t rows = 0;
+    for (size_t i = 0; i < lapses.count; i++) {
+        const Lapse *lapse = &lapses.items[i];
+        rows += lapse->is_history && lapse->extra && !case_must_keep(at, lapse) &&
+                        windows_overlap((Windows){&window, 1, 0}, lapse->window)
+                    ? lapse->rows
+                    : 0;
+    }
+    return rows
+               ? arena_printf(at->arena, " This destroys %s that its parents no longer hold, as --drop-deleted allows.",
+                              text_count(at->arena, rows, "row"))
+               : "";
+}
+
+/* The lapses that a backfill does away with. */
+static Lapses overwritten(const Case *at)
+{
+    Lapses found = {0};
+    for (size_t i = 0; i < at->examination->lapses.count; i++) {
+        const Lapse *lapse = &at->examination->lapses.items[i];
+        if (case_backfill_deletes(at) || lapse->kind == LAPSE_CHANGED) {
+            LIST_PUSH(at->arena, &found, *lapse);
+        }
+    }
+    return found;
+}
+
+/* A column may be ignored because it holds history. A full refresh also gives every row a new stamp or random id. */
+static const char *also_rewritten(const Case *at, TreatmentKind kind)
+{
+    const Subject *subject = at->subject;
+    Strings left_out =
+        kind == TREATMENT_FULL_REFRESH ? at->examination->plan.options.ignored : subject->settings.comparison.ignored;
+    Strings names = {0};
+    for (size_t i = 0; kind != TREATMENT_RUN && i < subject->columns.count; i++) {
+        if (strings_contain_folded(left_out, subject->columns.items[i].name)) {
+            LIST_PUSH(at->arena, &names, subject->columns.items[i].name);
+        }
+    }
+    return names.count ? arena_printf(at->arena, " It also writes new values to %s, which %s not compared.",
+                                      strings_join(at->arena, names, ", "), names.count > 1 ? "were" : "was")
+                       : "";
+}
+
+void case_take(Case *at, TreatmentKind kind, const char *table, const char *reason)
+{
+    Treatment *out = at->out;
+    out->kind = kind;
+    out->table = table;
+    for (size_t i = 0; i < (kind == TREATMENT_BACKFILL ? out->batches.count : 1); i++) {
+        Window range = kind == TREATMENT_BACKFILL ? out->batches.items[i] : ALL_TIME;
+        strings_addf(at->arena, &out->reasons, "%s%s%s%s", case_what_is_wrong(at, range), reason,
+                     kind == TREATMENT_BACKFILL ? case_consented_loss(at, overwritten(at), range) : "",
+                     also_rewritten(at, kind));
+    }
+    for (size_t i = 0; i < at->examination->lapses.count; i++) {
+        const Lapse *lapse = &at->examination->lapses.items[i];
+        if (kind == TREATMENT_RUN ? lapse->pending : windows_overlap(out->batches, lapse->window)) {
+            windows_add(at->arena, &out->changes, lapse->window);
+        }
+    }
+}
+
+void case_explain_kept_rows(Case *at)
+{
+    RowTally held_back = {0};
+    Windows times = {0};
+    int64_t kept[2] = {0}; /* gone, and changed */
+    int64_t deleted = 0;
+    int64_t repeated = 0;
+    for (size_t i = 0; i < at->examination->lapses.count; i++) {
+        const Lapse *lapse = &at->examination->lapses.items[i];
+        if (!case_complains_of(at, lapse) || lapse->pending) {
+            continue;
+        }
+        if (case_must_keep(at, lapse)) {
+            kept[lapse->kind == LAPSE_CHANGED] += lapse->extra ? lapse->rows : 0;
+            deleted += lapse->expired ? 0 : lapse->rows;
+        } else if (lapse->kind == LAPSE_REPEATED) {
+            repeated += lapse->rows;
+        } else if (case_holds_back(at, lapse->window)) {
+            count(&held_back, lapse);
+            windows_add(at->arena, &times, batches_of(at, lapse->window));
+        }
+    }
+    const char *consent = deleted ? " If those that were deleted upstream are to go, add --drop-deleted." : "";
+    if (kept[0]) {
+        strings_addf(at->arena, &at->out->left,
+                     "%s has %s that its parents no longer hold. No step destroys such rows.%s", at->name,
+                     text_count(at->arena, kept[0], "row"), consent);
+    }
+    if (kept[1]) {
+        strings_addf(at->arena, &at->out->left,
+                     "%s has %s for which its parents now give less: a lower total, a later start or a NULL. No step "
+                     "overwrites such rows.%s",
+                     at->name, text_count(at->arena, kept[1], "row"), consent);
+    }
+    if (times.count) {
+        strings_addf(at->arena, &at->out->left,
+                     "%s %s in %s. Running that again %s rows that its parents no longer hold.", at->name,
+                     describe(at, held_back), windows_text(at->arena, times, at->subject->period),
+                     case_backfill_deletes(at) ? "would destroy" : "could overwrite, or count twice,");
+    }
+    if (repeated) {
+        strings_addf(at->arena, &at->out->left,
+                     "The query of %s repeats a unique_key in %s. No command mends that; change the query.", at->name,
+                     text_count(at->arena, repeated, "row"));
+    }
+}
