@@ -44,9 +44,6 @@ class Production:
         real_dbt.write_project(self.folder, self.files, self.database.output)
         self.database.execute(graph.load)
 
-    def is_batched(self, name):
-        return "'microbatch'" in self.files[f"models/{name}.sql"]
-
     def load(self, at):
         for source, removes in self.graph.sources.items():
             real_dbt.refill(self.database, source, at, removes)
