@@ -9,7 +9,9 @@
 #define MONTH_DAYS 30.44
 
 enum {
-    FEW_ROWS = 10,    /* so few can come together by chance */
+    FEW_ROWS = 10, /* so few can come together by chance */
+    HALF_MONTH = 15,
+    LAST_DAY = 31,    /* of any month */
     LONG_WEEKEND = 3, /* days by which a business day can move */
     MOST_OUTAGES = 3, /* of whole weeks or months; more are a habit */
     PRECEDENTS = 6,
@@ -27,6 +29,8 @@ typedef struct {
     int64_t spacing; /* periods */
     int64_t months;  /* or 0 where it does not follow the months */
     bool from_end;   /* of the month */
+    int days[2];     /* of the month, where there are two deliveries in each; else 0 */
+    int64_t astray;  /* the distances of all deliveries from their due times, added up */
     int64_t worst;   /* distance of a delivery from its due time, of those near one */
     size_t misfits;  /* deliveries that are near none */
     size_t skips;    /* deliveries that follow a missing one */
@@ -74,10 +78,33 @@ static Deliveries list_deliveries(Arena *arena, const Series *series, int64_t ga
     return deliveries;
 }
 
+static int day_of_month(int64_t day)
+{
+    return instant_fields((day + 1) * DAY).tm_mday == 1 ? LAST_DAY : instant_fields(day * DAY).tm_mday;
+}
+
+/* The nth of the timetable's two dates after `day`, which may itself have come early. */
+static int64_t date_after(const Timetable *timetable, int64_t day, int64_t nth)
+{
+    for (int64_t month = period_number(PERIOD_MONTH, day * DAY);; month++) {
+        int64_t eve = period_start(PERIOD_MONTH, month) / DAY - 1;
+        int64_t last = period_start(PERIOD_MONTH, month + 1) / DAY - 1;
+        for (size_t i = 0; i < COUNT_OF(timetable->days); i++) {
+            int64_t due = eve + timetable->days[i] < last ? eve + timetable->days[i] : last;
+            if (due > day + LONG_WEEKEND && --nth == 0) {
+                return due;
+            }
+        }
+    }
+}
+
 /* The period in which the nth delivery after one in `at` is due. */
 static int64_t due_after(const Series *series, const Timetable *timetable, int64_t at, int64_t nth)
 {
     int64_t day = series->numbers[at];
+    if (timetable->days[0]) {
+        return at + date_after(timetable, day, nth) - day;
+    }
     return at + (timetable->months ? day_months_later(day, nth * timetable->months, timetable->from_end) - day
                                    : nth * timetable->spacing);
 }
@@ -93,6 +120,7 @@ static Timetable measured(const Series *series, Deliveries deliveries, Timetable
         }
         int64_t distance = llabs(came - due_after(series, &timetable, before, nth));
         timetable.skips += nth > 1;
+        timetable.astray += distance;
         if (distance > timetable.spacing / 4) {
             timetable.misfits++;
         } else if (distance > timetable.worst) {
@@ -133,6 +161,24 @@ static bool is_kept(const Series *series, Deliveries deliveries, const Timetable
     bool small = greatest(deliveries).total < FEW_ROWS * series->unit;
     return small ? is_punctual(timetable) && pairs > (timetable->months ? 2U : 5U)
                  : is_punctual(timetable) || pairs > 2;
+}
+
+/* Two dates of each month, such as the 1st and the 15th, where those of some two deliveries fit better. */
+static Timetable prefer_two_dates(const Series *series, Deliveries deliveries, Timetable best)
+{
+    for (size_t i = 1; series->period == INTERVAL_DAY && i < deliveries.count; i++) {
+        int one = day_of_month(series->numbers[deliveries.items[i - 1].first]);
+        int other = day_of_month(series->numbers[deliveries.items[i].first]);
+        if (abs(abs(one - other) - HALF_MONTH) > HALF_MONTH / 2) {
+            continue;
+        }
+        Timetable dates = {.spacing = HALF_MONTH, .days = {one < other ? one : other, one < other ? other : one}};
+        dates = measured(series, deliveries, dates);
+        if (dates.astray < best.astray && !dates.misfits && is_kept(series, deliveries, &dates)) {
+            best = dates;
+        }
+    }
+    return best;
 }
 
 /* How many periods late a delivery may be. A business day moves a month's end only forward. */
@@ -207,7 +253,7 @@ static bool judge_by_timetable(Arena *arena, const Series *series, int64_t gap, 
     if (deliveries.count <= FEWEST_PRECEDENTS || greatest(deliveries).end >= band_least_history(series->period)) {
         return false;
     }
-    Timetable timetable = fit_timetable(arena, series, deliveries);
+    Timetable timetable = prefer_two_dates(series, deliveries, fit_timetable(arena, series, deliveries));
     if (!is_kept(series, deliveries, &timetable)) {
         return false;
     }

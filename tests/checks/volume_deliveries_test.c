@@ -99,3 +99,28 @@ Test(volume_deliveries, that_have_stopped_never_pass_again)
         cr_assert(today < outage.start + 60 ? count > 0 : count != 0, "%s", instant_date(test_arena(), today * DAY));
     }
 }
+
+Test(volume_deliveries, on_two_dates_of_each_month_are_missed_on_the_right_day)
+{
+    static const int DATES[][2] = {{1, 15}, {1, 16}, {15, 31}, {5, 25}};
+    for (size_t k = 0; k < COUNT_OF(DATES); k++) {
+        for (int64_t missing = FIRST_DAY; missing < FIRST_DAY + 366; missing++) {
+            double values[SPAN];
+            int64_t numbers[SPAN];
+            for (int64_t i = 0; i < SPAN; i++) {
+                int64_t day = numbers[i] = missing + 25 - SPAN + i;
+                int date = date_of(day + 1).tm_mday == 1 ? 31 : date_of(day).tm_mday;
+                values[i] = date == DATES[k][0] || date == DATES[k][1] ? 1000 : 0;
+            }
+            bool due = values[SPAN - 25] > 0;
+            values[SPAN - 25] = 0;
+            Series series = {INTERVAL_DAY, SPAN, values, numbers, 1, 1};
+            Judgement judgement = judgement_of(test_arena(), &series, SPAN - JUDGED, true);
+            for (size_t i = judgement.first; i < SPAN; i++) {
+                cr_assert_eq(band_fault(&judgement.bands[i], values[i]) != FAULT_NONE, due && numbers[i] == missing,
+                             "%d and %d, on %s", DATES[k][0], DATES[k][1],
+                             instant_date(test_arena(), numbers[i] * DAY));
+            }
+        }
+    }
+}
