@@ -6,6 +6,7 @@
 #include "checks/volume/interval.h"
 
 #define BAND_DEVIATIONS 4.0 /* half its width */
+#define SILENT_ROWS 25.0    /* chance does not keep so many away */
 
 typedef struct {
     Interval period;
@@ -16,8 +17,16 @@ typedef struct {
     double sensitivity;     /* divides the band's width */
 } Series;
 
+typedef enum {
+    BASIS_HISTORY,
+    BASIS_HINDSIGHT, /* an empty period of a young table, held against later ones too */
+    BASIS_HINT       /* the same, on evidence that is good only for a warning */
+} Basis;
+
 typedef struct {
     bool judged; /* false where the history is too short */
+    Basis basis;
+    bool doubled; /* the period lies above it since the table doubled in one step */
     double expected;
     double low;
     double high;

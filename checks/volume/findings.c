@@ -15,6 +15,7 @@ typedef struct {
     size_t end;
     double actual;
     double expected;
+    bool certain; /* not only hints */
 } Run;
 
 static Fault fault_at(const JudgedGroup *judged, size_t at)
@@ -28,6 +29,7 @@ static Run run_from(const JudgedGroup *judged, size_t first)
     for (; run.end < judged->series.count && fault_at(judged, run.end) == run.fault; run.end++) {
         run.actual += judged->series.values[run.end];
         run.expected += judged->judgement.bands[run.end].expected;
+        run.certain |= judged->judgement.bands[run.end].basis != BASIS_HINT;
     }
     return run;
 }
@@ -66,7 +68,18 @@ static const char *message_of(Arena *arena, const JudgedGroup *judged, const Run
     if (hole->began < judged->judgement.first) {
         text_addf(&text, " This began earlier, with %s.", label_at(arena, judged, hole->began));
     }
+    if (run->fault == FAULT_HIGH && hole->end > run->end) {
+        text_addf(&text, " The rise lasts through %s.", label_at(arena, judged, hole->end - 1));
+    }
+    if (judged->judgement.bands[run->first].basis != BASIS_HISTORY) {
+        text_add(&text, " There was little history then, so later periods were used too.");
+    }
     return text_string(&text);
+}
+
+static int64_t distance(double a, double b)
+{
+    return llround(fmin(fabs(a - b), 1e18));
 }
 
 static FindingPeriod period_at(Arena *arena, const JudgedGroup *judged, size_t at)
@@ -75,7 +88,14 @@ static FindingPeriod period_at(Arena *arena, const JudgedGroup *judged, size_t a
     const char *label =
         arena_printf(arena, "%s%s%s%s", label_at(arena, judged, at),
                      judged->series.period == INTERVAL_MONTH ? "-01" : "", key ? " " : "", key ? key : "");
-    return (FindingPeriod){.label = label, .window = {judged->calendar->starts[at], judged->calendar->starts[at + 1]}};
+    FindingPeriod period = {.label = label, .window = {judged->calendar->starts[at], judged->calendar->starts[at + 1]}};
+    const Band *band = &judged->judgement.bands[at];
+    Fault fault = fault_at(judged, at);
+    if (fault != FAULT_EMPTY) { /* Late rows move a period and its band a little, which is no news to a baseline. */
+        period.rows = distance(judged->series.values[at], band->expected);
+        period.slack = distance(fault == FAULT_HIGH ? band->high : band->low, band->expected) / 2;
+    }
+    return period;
 }
 
 /* A hole that is still open goes on through the periods that are too new to judge. */
@@ -86,17 +106,26 @@ static Window window_of(const JudgedGroup *judged, const Hole *hole)
                     hole->end > calendar->count ? judged->options->now : calendar->starts[hole->end]};
 }
 
+static const char *advice_of(const JudgedGroup *judged, const Run *run)
+{
+    if (run->fault != FAULT_HIGH) {
+        return "See whether the source has the rows, then run these batches again.";
+    }
+    return judged->judgement.bands[run->first].doubled
+               ? "If the new level is right, let these days through with --accept. If rows were loaded twice, mend "
+                 "the source and run these batches again."
+               : "Look for rows that were loaded twice. Once the source is right, run these batches again.";
+}
+
 static Finding finding_of(Arena *arena, const JudgedGroup *judged, const Run *run, const Hole *hole)
 {
     Finding finding = {
         .code = CODES[run->fault],
         .subject = arena_printf(arena, "%s%s", label_at(arena, judged, run->first), for_group(arena, judged->group)),
-        .severity = SEVERITY_ERROR,
+        .severity = run->certain ? SEVERITY_ERROR : SEVERITY_WARNING,
         .rows = judged->options->sum ? 0 : llround(fabs(run->actual - run->expected)),
         .message = message_of(arena, judged, run, hole),
-        .fix.text = run->fault == FAULT_HIGH
-                        ? "Look for rows that were loaded twice. Once the source is right, run these batches again."
-                        : "See whether the source has the rows, then run these batches again.",
+        .fix.text = advice_of(judged, run),
     };
     for (size_t at = run->first; at < run->end; at++) {
         LIST_PUSH(arena, &finding.periods, period_at(arena, judged, at));

@@ -25,11 +25,11 @@ static Hole reach_back(const Series *series, const Band *bands, Hole hole, bool 
     return hole;
 }
 
-/* The bands learn a thin stretch that lasts, so it is held against those from the hole's first week. */
-static bool is_still_thin(const Series *series, const Band *bands, size_t began, size_t at)
+/* The bands learn a level that lasts, so it is held against those from the hole's first week. */
+static bool is_still_out(const Series *series, const Band *bands, size_t began, size_t at, bool high)
 {
     const Band *then = &bands[began + (at - began) % band_season(series->period)];
-    return then->judged && series->values[at] < then->low;
+    return then->judged && (high ? series->values[at] > then->high : series->values[at] < then->low);
 }
 
 Hole hole_around(const Series *series, const Judgement *judgement, size_t at)
@@ -44,9 +44,12 @@ Hole hole_around(const Series *series, const Judgement *judgement, size_t at)
         earlier = bands_estimate(&scratch, series, 0);
         hole = reach_back(series, earlier, hole, high);
     }
-    while (hole.end < series->count && (continues(series, bands, hole.end, high) ||
-                                        (steady && !high && is_still_thin(series, earlier, hole.began, hole.end)))) {
-        hole.end++;
+    /* A closed or quiet day does not end a doubling. */
+    size_t patience = bands[at].doubled ? band_season(series->period) - 1 : 0;
+    for (size_t next = hole.end; next < series->count && next <= hole.end + patience; next++) {
+        if (continues(series, bands, next, high) || (steady && is_still_out(series, earlier, hole.began, next, high))) {
+            hole.end = next + 1;
+        }
     }
     arena_release(&scratch);
     if (!high) { /* A job stops and starts within a period, which may then lack too few rows to show. */

@@ -1,8 +1,10 @@
 #include "checks/volume/judgement.h"
 
+#include "checks/volume/doubling.h"
+#include "checks/volume/hindsight.h"
+
 #include <math.h>
 
-#define SILENT_ROWS 25.0  /* chance does not keep so many away */
 #define MONTHLY_LIFT 1.25 /* the least that counts as a peak */
 #define PLATEAU 0.95      /* of the highest level so far */
 
@@ -28,20 +30,26 @@ static void flag_silences(const Series *series, Band *bands)
 }
 
 /* By what factor the same day, some months before, stood above the weeks on each side of it; 0 where unknown. */
-static double lift_before(const Series *series, size_t at, int64_t months, bool from_end)
+static double lift_before(const Series *series, size_t at, double expected, int64_t months, bool from_end)
 {
     int64_t week = (int64_t)band_season(INTERVAL_DAY);
     int64_t then = (int64_t)at + day_months_later(series->numbers[at], -months, from_end) - series->numbers[at];
     double around = then >= week ? fmax(series->values[then - week], series->values[then + week]) : 0;
-    return around > 0 ? series->values[then] / around : 0;
+    if (around <= 0) {
+        return 0;
+    }
+    /* A few more rows on a quiet Sunday say nothing of a busy Monday. */
+    bool by_chance =
+        2 * around < expected && series->values[then] - around < BAND_DEVIATIONS * sqrt(around * series->unit);
+    return by_chance ? 0 : series->values[then] / around;
 }
 
 /* A peak that the last two months had on the same day is expected. */
 static void allow_monthly_peak(const Series *series, size_t at, Band *band)
 {
     for (int from_end = 0; from_end < 2 && band_fault(band, series->values[at]) == FAULT_HIGH; from_end++) {
-        double last = lift_before(series, at, 1, from_end);
-        double earlier = lift_before(series, at, 2, from_end);
+        double last = lift_before(series, at, band->expected, 1, from_end);
+        double earlier = lift_before(series, at, band->expected, 2, from_end);
         if (fmin(last, earlier) >= MONTHLY_LIFT) {
             band->expected *= (last + earlier) / 2;
             band->high *= fmax(last, earlier);
@@ -132,7 +140,7 @@ static void review_old_runs(const Series *series, Judgement *judgement)
         while (end < series->count && side_of(series, judgement->bands, end) == side) {
             end++;
         }
-        if (side && end + NEW_PERIODS <= series->count) {
+        if (side && end + NEW_PERIODS <= series->count && !judgement->bands[first].doubled) {
             review_old_run(series, first, end, judgement);
         }
     }
@@ -166,14 +174,16 @@ Judgement judgement_of(Arena *arena, const Series *series, size_t first, bool ro
     if (judgement.arrival == ARRIVAL_STEADY) {
         judgement.bands = bands_estimate(arena, series, start_of_silence(series, first));
         flag_silences(series, judgement.bands);
+        hindsight_flag_holes(series, start_of_silence(series, first), judgement.bands);
         for (size_t at = first; series->period == INTERVAL_DAY && at < series->count; at++) {
             allow_monthly_peak(series, at, &judgement.bands[at]);
         }
     }
     for (size_t at = first; at < series->count; at++) {
-        judgement.complete &= judgement.bands[at].judged;
+        judgement.complete &= judgement.bands[at].judged && judgement.bands[at].basis == BASIS_HISTORY;
     }
     if (routine && judgement.arrival == ARRIVAL_STEADY) {
+        judgement.first = doubling_mark(series, first, judgement.bands);
         review_old_runs(series, &judgement);
     } else if (routine) {
         judgement.first = back_to_missing_delivery(series, judgement.bands, first);

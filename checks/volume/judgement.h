@@ -7,8 +7,8 @@
 typedef struct {
     Arrival arrival;
     Band *bands;    /* one for each period */
-    size_t first;   /* to report: as asked, or that of an earlier delivery which is still missing */
-    bool complete;  /* every period from there on had the history that it needs */
+    size_t first;   /* to report: as asked, or an earlier one with a doubling or a missing delivery that stands */
+    bool complete;  /* every period asked for had the history that it needs */
     size_t growing; /* how many were set aside, since only the table's growth put them outside their band */
 } Judgement;
 

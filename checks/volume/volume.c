@@ -12,7 +12,8 @@ typedef struct {
     Strings scattered_groups; /* that could not be judged at all */
     Strings scheduled_groups;
     Strings growing_groups;
-    bool lacks_history; /* in any period of any group */
+    bool lacks_history;  /* in any period of any group */
+    size_t first_banded; /* the last group's first period with enough history */
 } Check;
 
 static const char *period_label(const Check *check, size_t at)
@@ -71,6 +72,10 @@ static void note_group(Check *check, const JudgedGroup *judged, bool routine)
         return;
     }
     check->lacks_history |= !judgement->complete;
+    for (size_t at = judged->series.count; at-- > judgement->first;) {
+        const Band *band = &judgement->bands[at];
+        check->first_banded = band->judged && band->basis == BASIS_HISTORY ? at : check->first_banded;
+    }
     /* Nobody asked for the first days of a young table, so only its newest period must be judged. */
     if (routine ? !judgement->bands[judged->series.count - 1].judged : !judgement->complete) {
         LIST_PUSH(check->arena, &check->short_groups, phrase);
@@ -133,8 +138,8 @@ static const char *short_history_message(const Check *check)
                             text_count(arena, (int64_t)check->short_groups.count, "group"),
                             check->short_groups.items[0], history_needed(check));
     }
-    return arena_printf(arena, "The periods before %s were not judged: each needs %s of history.",
-                        check->model->volume->periods.items[0].day, history_needed(check));
+    return arena_printf(arena, "The periods before %s were not judged in full: each needs %s of history.",
+                        period_label(check, check->first_banded), history_needed(check));
 }
 
 static void tell_of_limits(Check *check)

@@ -139,7 +139,7 @@ static bool accept_periods(Arena *arena, const Gate *gate, const json_t *model, 
         for (size_t k = 0; k < finding->periods.count; k++) {
             FindingPeriod *period = &finding->periods.items[k];
             const json_t *rows = json_object_get(periods, period->label);
-            period->accepted |= rows && period->rows <= json_integer_value(rows);
+            period->accepted |= rows && period->rows - period->slack <= json_integer_value(rows);
         }
     }
     finding_settle_periods(finding, arena_printf(arena, "--baseline %s", gate->baseline_path));

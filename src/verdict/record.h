@@ -91,7 +91,8 @@ typedef struct {
 typedef struct {
     const char *label; /* starts with its day, and is the same in every run */
     Window window;
-    int64_t rows; /* 0 where only its presence counts */
+    int64_t rows;  /* 0 where only its presence counts */
+    int64_t slack; /* by how many it may exceed a baseline's */
     bool accepted;
 } FindingPeriod;
 

@@ -204,11 +204,107 @@ Test(volume_band, does_not_dwell_on_growth_that_has_lasted)
 {
     double *values = draw(&SHAPES[0], 1);
     for (int day = 100; day < LENGTH; day++) {
-        values[day] *= 2;
+        values[day] *= 1.5;
     }
     cr_expect_eq(flagged_by_job(values, 105), 5);
     cr_expect_eq(flagged_by_job(values, 120), 0);
     cr_expect_eq(flagged_by_job(values, 135), 0);
+    values = draw(&SHAPES[0], 1);
+    for (int day = 100; day < LENGTH; day++) {
+        values[day] *= fmin(3, pow(1.1, day - 99));
+    }
+    cr_expect_eq(flagged_by_job(values, 130), 0);
+    cr_expect_eq(flagged_by_job(values, LENGTH), 0);
+}
+
+Test(volume_band, never_takes_a_doubling_for_growth)
+{
+    static const double FACTORS[] = {1.85, 2, 3};
+    for (size_t i = 0; i < COUNT_OF(SHAPES); i++) {
+        for (size_t k = 0; SHAPES[i].level >= 100 && SHAPES[i].noise < 0.1 && k < COUNT_OF(FACTORS); k++) {
+            for (size_t step = 100; step < 107; step++) {
+                double *values = draw(&SHAPES[i], step);
+                for (size_t day = step; day < LENGTH; day++) {
+                    values[day] *= FACTORS[k];
+                }
+                for (size_t count = step + 5; count <= LENGTH; count += 13) {
+                    cr_expect_geq(flagged_by_job(values, count), 3, "%s, times %g from day %zu, on day %zu",
+                                  SHAPES[i].name, FACTORS[k], step, count);
+                }
+            }
+        }
+    }
+}
+
+Test(volume_band, forgets_a_doubling_that_ended_long_ago)
+{
+    double *values = draw(&SHAPES[2], 1);
+    for (int day = 100; day < 120; day++) {
+        values[day] *= 2;
+    }
+    cr_expect_gt(flagged_by_job(values, 125), 0);
+    cr_expect_eq(flagged_by_job(values, 180), 0);
+}
+
+Test(volume_band, takes_the_end_of_a_thin_stretch_for_no_doubling)
+{
+    double *values = draw(&SHAPES[0], 1);
+    for (int day = 40; day < 100; day++) {
+        values[day] /= 2;
+    }
+    cr_expect_eq(flagged_by_job(values, 120), 0);
+    cr_expect_eq(flagged_by_job(values, 150), 0);
+}
+
+/* Of the first 14 days of a table that is `age` days old, how many are flagged on that basis. */
+static int early_holes(const double *values, size_t age, Basis basis)
+{
+    Series series = series_of(values, age);
+    Judgement judgement = judgement_of(test_arena(), &series, 0, true);
+    int days = 0;
+    for (size_t day = 0; day < 14; day++) {
+        days += band_fault(&judgement.bands[day], values[day]) == FAULT_EMPTY && judgement.bands[day].basis == basis;
+    }
+    return days;
+}
+
+Test(volume_band, finds_a_hole_in_a_tables_first_days)
+{
+    for (size_t i = 0; i < COUNT_OF(SHAPES); i++) {
+        for (size_t day = 1; SHAPES[i].level >= 100 && day < 12; day += day == 4 ? 3 : 1) {
+            double *values = draw(&SHAPES[i], day);
+            values[day] = 0;
+            cr_expect_eq(early_holes(values, 15, BASIS_HINT) + early_holes(values, 15, BASIS_HINDSIGHT), 1, "%s, %zu",
+                         SHAPES[i].name, day);
+            int hints = SHAPES[i].slope ? early_holes(values, 28, BASIS_HINT) : 0; /* It began far smaller. */
+            cr_expect_eq(early_holes(values, 28, BASIS_HINDSIGHT) + hints, 1, "%s, %zu", SHAPES[i].name, day);
+        }
+    }
+    double daily[28];
+    for (size_t day = 0; day < COUNT_OF(daily); day++) {
+        daily[day] = day != 9;
+    }
+    cr_expect_eq(early_holes(daily, COUNT_OF(daily), BASIS_HINT), 1);
+}
+
+Test(volume_band, sees_no_hole_in_an_ordinary_tables_first_days)
+{
+    int runs = 0;
+    int warned = 0;
+    for (size_t i = 0; i < COUNT_OF(SHAPES); i++) {
+        for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+            const double *values = draw(&SHAPES[i], seed) + seed % 7;
+            for (size_t age = 15; age < 44; age += 4, runs++) {
+                cr_expect_eq(early_holes(values, age, BASIS_HINDSIGHT), 0, "%s", SHAPES[i].name);
+                warned += early_holes(values, age, BASIS_HINT) > 0;
+            }
+        }
+    }
+    cr_expect_lt(100 * warned, runs, "%d of %d", warned, runs);
+    double *values = draw(&SHAPES[0], 1);
+    memset(values, 0, 6 * sizeof(double));
+    values[0] = 1; /* a trial row */
+    cr_expect_eq(early_holes(values, 28, BASIS_HINT) + early_holes(values, 28, BASIS_HINDSIGHT), 0);
 }
 
 Test(volume_band, builds_all_of_a_thin_stretch_again_though_the_band_learns_it)

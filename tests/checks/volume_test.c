@@ -63,6 +63,49 @@ Test(volume, builds_the_whole_of_a_hole_again)
     expect_text(text_at(outcome, "findings.0.fix.commands.0"), BACKFILL("2025-02-09", "2025-02-21"));
 }
 
+Test(volume, names_the_empty_days_of_a_young_table)
+{
+    const char *url = test_postgres(EVENTS "delete from events where t >= '2025-01-09' and t < '2025-01-12'");
+    Outcome outcome = volume(url, "--at", "2025-01-26");
+    cr_expect_eq(outcome.status, 1);
+    expect_holds(text_at(outcome, "findings.0.message"), "2025-01-09 to 2025-01-11 have 0 rows, where about 720");
+    expect_text(text_at(outcome, "findings.0.fix.commands.0"), BACKFILL("2025-01-08", "2025-01-13"));
+    outcome = volume(url, "--at", "2025-01-16", "--from", "2025-01-01");
+    cr_expect_eq(outcome.status, 0);
+    expect_text(text_at(outcome, "findings.0.code"), "volume.empty");
+    expect_text(text_at(outcome, "findings.0.severity"), "warning");
+    expect_holds(text_at(outcome, "findings.1.message"), "before 2025-01-15");
+}
+
+Test(volume, fails_on_a_lasting_doubling_until_it_is_accepted)
+{
+    const char *url = test_postgres(EVENTS "insert into events select * from events where t >= '2025-02-01 12:00'");
+    Outcome outcome = volume(url, "--at", "2025-02-18");
+    cr_expect_eq(outcome.status, 1);
+    expect_text(text_at(outcome, "findings.0.fix.commands.0"), BACKFILL("2025-02-01", "2025-02-18"));
+    const char *known = test_write("known.json", outcome.out);
+    outcome = volume(url, "--at", "2025-03-30");
+    cr_expect_eq(outcome.status, 1);
+    expect_holds(text_at(outcome, "findings.0.message"), "The rise lasts through 2025-03-29.");
+    expect_text(text_at(outcome, "findings.0.fix.commands.0"), BACKFILL("2025-02-01", "2025-03-30"));
+    cr_expect_eq(volume(url, "--at", "2025-03-30", "--accept", "2025-02-*").status, 0);
+    cr_expect_eq(volume(url, "--at", "2025-03-30", "--baseline", known).status, 0);
+}
+
+Test(volume, fails_on_a_known_day_that_has_got_worse)
+{
+    const char *url = test_postgres(EVENTS "delete from events where t >= '2025-03-06 12:00' and t < '2025-03-07';"
+                                           "insert into events select * from events where t::date = '2025-03-10'");
+    const char *known = test_write("known.json", volume(url, "--at", "2025-03-12").out);
+    test_select(url, "insert into events values ('2025-03-10'), ('2025-03-06')");
+    cr_expect_eq(volume(url, "--at", "2025-03-20", "--baseline", known).status, 0);
+    test_select(url, "delete from events where t >= '2025-03-06 01:00' and t < '2025-03-07'");
+    cr_expect_eq(volume(url, "--at", "2025-03-20", "--baseline", known).status, 1);
+    cr_expect_eq(volume(url, "--at", "2025-03-20", "--baseline", known, "--accept", "2025-03-06").status, 0);
+    test_select(url, "insert into events select * from events where t::date = '2025-03-10'");
+    cr_expect_eq(volume(url, "--at", "2025-03-20", "--baseline", known, "--accept", "2025-03-06").status, 1);
+}
+
 Test(volume, waits_for_a_load_that_is_not_due)
 {
     const char *url = test_postgres(EVENTS "delete from events where t >= '2025-03-19'");

@@ -190,7 +190,7 @@ static const CommandOption OWN_OPTIONS[] = {
     {OPTION_SENSITIVITY, "2 halves the expected band and flags more; 0.5 doubles it. Default: 1.", NULL},
     {OPTION_ACCEPT, "Let a known day through, such as 2025-03-06 or '2025-03-*', or all findings of a code.",
      "DAY|CODE"},
-    {OPTION_BASELINE, "Fail only on periods that this report does not flag.", NULL},
+    {OPTION_BASELINE, "Fail only on periods that this report does not flag, or that have got worse.", NULL},
     {OPTION_REPAIR, "Write the repair plan as a shell script. batchproof never runs it.", NULL},
     {OPTION_FAIL_ON, "With warning, a period that has too little history fails too. Default: error.", NULL},
     {0},
