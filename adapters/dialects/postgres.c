@@ -10,8 +10,17 @@ static const ClockFunction CLOCK[] = {
     {0},
 };
 
+/* Equal values of jsonb differ as text only in the zeros that end a fraction, so those go. The longest match wins,
+ * and a string is matched whole and kept. Most values have no such zero, and are spared the cost. */
+#define TRIM_ZEROS(text, string)                                                                            \
+    "case when " text " collate \"C\" ~ '[.][0-9]*0(?![0-9])' then regexp_replace(" text " collate \"C\", " \
+    "replace('(" string "|[.][0-9]*[1-9])0*|[.]0+', '/', chr(92)), chr(92) || '1', 'g') else " text " end"
+/* With / for a backslash, whose meaning in a literal depends on a setting. An array's text escapes the escapes. */
+#define JSON_STRING "\"(?:[^\"//]|//.)*\""
+#define JSON_STRING_IN_ARRAY "//\"(?:[^\"//]|////(?://.|[^//]))*//\""
+
 static const TypeNames TYPES[] = {
-    {"json[],jsonb[]", KIND_OTHER, .text = "cast(cast($1 as jsonb[]) as text)"},
+    {"json[],jsonb[]", KIND_OTHER, .text = TRIM_ZEROS("cast(cast($1 as jsonb[]) as text)", JSON_STRING_IN_ARRAY)},
     {0},
 };
 
@@ -63,7 +72,7 @@ static const struct Spelling SPELLING = {
     /* It joins on IS NOT DISTINCT FROM pair by pair, but hashes arrays, in which NULL equals NULL too. */
     .value.same_in_join = "array[$1] = array[$2]",
     .value.text[KIND_TEXT] = "cast($1 as text)",
-    .value.comparable[KIND_JSON] = AS_BYTES("cast(cast($1 as jsonb) as text)"),
+    .value.comparable[KIND_JSON] = AS_BYTES(TRIM_ZEROS("cast(cast($1 as jsonb) as text)", JSON_STRING)),
     .value.bytewise = AS_BYTES("$1"),
     .value.canonical[KIND_DECIMAL] = "cast(trim_scale($1) as text)",
     .value.canonical[KIND_FLOAT] = "cast(cast($1 as double precision) + 0 as text)", /* -0 + 0 is 0 */

@@ -192,6 +192,39 @@ Test(compare_flags, compares_json_with_jsonb_by_value)
     cr_expect_eq(counted("only_in_legacy"), 1);
 }
 
+Test(compare_flags, compares_numbers_in_json_as_jsonb_does)
+{
+    load(
+        ENGINE_POSTGRES,
+        "create table atoms as select unnest(array['1', '1.0', '1.00', '10', '10.0', '1e1', '100', '0', '-0.0', '1.5', "
+        "'1.50', '1.05', '1.050', '1.105', '1.15', '1.0000000000000000000000000000010', '\"1.0\"', '\"1\"', "
+        "'\"1.50\"', "
+        "'\"1.5\"', '\"\\\"1.0\"', '\"\\\"1\"', '\"\\\\\"', '\"\\n, 1.0]\"', '\"\\n, 1]\"', '\"\\\\\\\" 1.0\"', "
+        "'\"\\\\\\\" 1\"', '{\"1.0\": 2.0}', '{\"1\": 2}', '{\"1.0\": 2}']) as x;"
+        "create table docs as select x as doc from atoms union all "
+        "select '[' || l.x || ',' || r.x || ']' from atoms l, atoms r;"
+        "create table a as select doc::json as j, array[doc::json, null, doc::json] as list from docs;"
+        "create table b as select min(doc)::jsonb as j, array[min(doc)::jsonb, null, max(doc)::jsonb] as list "
+        "from docs group by doc::jsonb");
+    Db *db = test_open((DbOptions){.url = url});
+    const char *kinds = test_ask(db, "select count(*) from b");
+    Sql sql = db_sql(db, test_arena());
+    const Column columns[] = {{.name = "j", .type = "json", .kind = KIND_JSON},
+                              {.name = "list", .type = "json[]", .kind = KIND_OTHER}};
+    for (size_t i = 0; i < COUNT_OF(columns); i++) {
+        const char *form = sql_comparable(sql, columns[i].name, &columns[i]);
+        expect_text(test_ask(db, "select count(distinct %s) from a", form), kinds);
+        expect_text(test_ask(db, "select count(distinct (%s, j::jsonb)) from a", form), kinds);
+    }
+    const char *const urls[] = {url, test_engine_url(ENGINE_POSTGRES_ODBC)};
+    for (size_t i = 0; i < COUNT_OF(urls); i++) {
+        url = urls[i];
+        cr_expect_eq(compare("--samples", "1"), 1, "%s", outcome.err);
+        cr_expect_eq(counted("only_in_microbatch"), 0);
+        expect_text(arena_printf(test_arena(), "%d", 30 * 31 - counted("only_in_legacy")), kinds);
+    }
+}
+
 Test(compare_flags, knows_one_table_under_two_names_on_duckdb)
 {
     url = test_engine_url(ENGINE_DUCKDB);
