@@ -177,7 +177,8 @@ bool state_comparison_run(Invocation *invocation, const Workspace *workspace, co
     const Arguments *arguments = &invocation->arguments;
     Selection selection = {.invocation = invocation, .workspace = workspace, .flags = flags, .gate = gate};
     Nodes models = {0};
-    if (!project_load_state(arena, workspace->project, option_text(arguments, OPTION_STATE), &selection.state, err) ||
+    if (!project_load_production(arena, workspace->project, option_text(arguments, OPTION_STATE), &selection.state,
+                                 err) ||
         !project_select(arena, workspace->project, selection.state, arguments->values[OPTION_SELECT],
                         arguments->values[OPTION_EXCLUDE], &models, err)) {
         return false;

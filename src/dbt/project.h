@@ -113,6 +113,9 @@ MUST_CHECK bool project_load(Arena *arena, const ProjectOptions *options, const 
  * connection from `current`. */
 MUST_CHECK bool project_load_state(Arena *arena, const Project *current, const char *state, const Project **out,
                                    Error *err);
+/* The same, where --state should name production's tables. Only the advice differs, where it is missing. */
+MUST_CHECK bool project_load_production(Arena *arena, const Project *current, const char *state, const Project **out,
+                                        Error *err);
 
 /* An enabled model by its name or the path of its file. The error suggests the nearest name. */
 MUST_CHECK bool project_find_model(const Project *project, const char *name, const Node **out, Error *err);

@@ -181,6 +181,13 @@ Test(compare_state, never_compares_a_table_with_itself)
     expect_holds(outcome.err, "--select needs --state");
 }
 
+Test(compare_state, says_how_to_write_a_missing_manifest)
+{
+    cr_expect_eq(compare("--state", "nowhere"), 2);
+    expect_holds(outcome.err, "dbt parse --target prod --target-path prod");
+    expect_lacks(outcome.err, "worktree");
+}
+
 Test(compare_state, says_when_the_state_names_another_database)
 {
     test_write("prod/manifest.json",

@@ -221,7 +221,8 @@ static const char *find_checkout(Arena *arena, const Project *current, const cha
     return NULL;
 }
 
-bool project_load_state(Arena *arena, const Project *current, const char *state, const Project **out, Error *err)
+static bool load_state(Arena *arena, const Project *current, const char *state, const char *hint, const Project **out,
+                       Error *err)
 {
     ProjectOptions options = current->options;
     options.overlays = (FileOverlays){0};
@@ -235,7 +236,20 @@ bool project_load_state(Arena *arena, const Project *current, const char *state,
     } else {
         error_set(err, ERROR_INPUT, "--state %s %s", state,
                   file_exists(state) ? "holds neither a dbt_project.yml nor a manifest.json" : "does not exist");
-        return error_hint(err, "Check the old version out beside this one, as in `git worktree add ../base main`.");
+        return error_hint(err, "%s", hint);
     }
     return load(arena, &options, current, out, err);
+}
+
+bool project_load_state(Arena *arena, const Project *current, const char *state, const Project **out, Error *err)
+{
+    const char *hint = "Check the old version out beside this one, as in `git worktree add ../base main`.";
+    return load_state(arena, current, state, hint, out, err);
+}
+
+bool project_load_production(Arena *arena, const Project *current, const char *state, const Project **out, Error *err)
+{
+    const char *hint =
+        "Write production's manifest with `dbt parse --target prod --target-path prod`, and give --state prod.";
+    return load_state(arena, current, state, hint, out, err);
 }
