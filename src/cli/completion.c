@@ -40,6 +40,18 @@ static const char *bash_reply(Arena *arena, const Option *option)
     }
 }
 
+/* With its commands, since two options can share a name. */
+static const char *bash_pattern(Arena *arena, OptionId id)
+{
+    Strings uses = {0};
+    for (const Command *const *command = COMMANDS; *command; command++) {
+        if (command_takes(arena, *command, id)) {
+            strings_addf(arena, &uses, "%s:--%s", (*command)->name, OPTIONS[id].name);
+        }
+    }
+    return strings_join(arena, uses, "|");
+}
+
 const char *completion_bash(Arena *arena)
 {
     Text out = {.arena = arena};
@@ -51,11 +63,11 @@ const char *completion_bash(Arena *arena)
               "        COMPREPLY=($(compgen -W '%s --help --version' -- \"$word\"))\n"
               "        return\n"
               "    fi\n"
-              "    case $3 in\n",
+              "    case ${COMP_WORDS[1]}:$3 in\n",
               command_names(arena));
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
         if (OPTIONS[id].type != TYPE_SWITCH) {
-            text_addf(&out, "    --%s) %sreturn ;;\n", OPTIONS[id].name, bash_reply(arena, &OPTIONS[id]));
+            text_addf(&out, "    %s) %sreturn ;;\n", bash_pattern(arena, id), bash_reply(arena, &OPTIONS[id]));
         }
     }
     text_add(&out, "    esac\n    case ${COMP_WORDS[1]} in\n");

@@ -13,6 +13,11 @@ static Strings volume_periods(Arena *arena)
     return strings_split(arena, "hour,day,week,month", ',');
 }
 
+static Strings batch_periods(Arena *arena)
+{
+    return strings_split(arena, "hour,day,month", ',');
+}
+
 /* clang-format off */
 const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_PROJECT_DIR] = {.name = "project-dir", .type = TYPE_DIRECTORY, .placeholder = "DIR", .group = GROUP_PROJECT,
@@ -126,6 +131,7 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_THREADS] = {.name = "threads", .type = TYPE_INTEGER, .least = 1, .most = 256, .placeholder = "N"},
     [OPTION_SUM] = {.name = "sum", .type = TYPE_TEXT, .placeholder = "COLUMN"},
     [OPTION_PERIOD] = {.name = "period", .type = TYPE_CHOICE, .choices = volume_periods, .placeholder = "PERIOD"},
+    [OPTION_BATCH_PERIOD] = {.name = "period", .type = TYPE_CHOICE, .choices = batch_periods, .placeholder = "PERIOD"},
     [OPTION_TIMEZONE] = {.name = "timezone", .type = TYPE_TEXT, .placeholder = "ZONE"},
     [OPTION_SENSITIVITY] = {.name = "sensitivity", .type = TYPE_POSITIVE, .placeholder = "X"},
     [OPTION_BY] = {.name = "by", .type = TYPE_TEXT, .placeholder = "COLUMNS", .repeats = true},

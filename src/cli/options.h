@@ -57,6 +57,7 @@ typedef enum {
     OPTION_THREADS,
     OPTION_SUM,
     OPTION_PERIOD,
+    OPTION_BATCH_PERIOD, /* also --period, with the sizes that a batch can have */
     OPTION_TIMEZONE,
     OPTION_SENSITIVITY,
     OPTION_BY,

@@ -10,17 +10,13 @@
 
 bool pair_settings_read(Arena *arena, const Arguments *arguments, PairSettings *out, Error *err)
 {
-    const char *period = option_text(arguments, OPTION_PERIOD);
+    const char *period = option_text(arguments, OPTION_BATCH_PERIOD);
     *out = (PairSettings){
         .loaded_at = option_text(arguments, OPTION_LOADED_AT),
         .now = option_given(arguments, OPTION_AT) ? option_time(arguments, OPTION_AT, 0) : instant_now(),
-        .has_period = period != NULL,
         .no_diagnose = option_given(arguments, OPTION_NO_DIAGNOSE),
     };
-    if (period && (text_equal(period, "week") || !period_parse(period, &out->period))) {
-        error_set(err, ERROR_INPUT, "--period %s is not a size that dbt's batches can have", period);
-        return error_hint(err, "Give hour, day or month.");
-    }
+    out->has_period = period && period_parse(period, &out->period);
     return comparison_flags_read(arena, arguments, &out->options, err);
 }
 

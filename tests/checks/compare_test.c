@@ -296,7 +296,7 @@ Test(compare, refuses_bad_input_and_says_why)
         {"microbatch", "--tolerance", "amount=nan%", "not a column and an amount"},
         {"microbatch", "--tolerance", "t=2M", "not a column and an amount"},
         {"microbatch", "--tolerance", "t=-2s", "not a column and an amount"},
-        {"microbatch", "--period", "week", "Give hour, day or month"},
+        {"microbatch", "--period", "week", "not one of hour, day, month"},
         {"microbatch", "--max-diff", "few", "neither a count of rows"},
         {"microbatch", "--select", "orders", "and not both"},
         {"microbatch", "--state", ".", "and not both"},

@@ -103,6 +103,12 @@ Test(command_line, every_flag_is_named_and_taken_by_a_command)
     }
 }
 
+Test(command_line, help_lists_only_the_periods_that_a_command_takes)
+{
+    expect_lacks(batchproof("compare", "--help").out, "week");
+    expect_holds(batchproof("volume", "--help").out, "week,");
+}
+
 Test(command_line, help_and_version_need_nothing_else)
 {
     expect_text(batchproof("--version").out, "batchproof " BATCHPROOF_VERSION "\n");
