@@ -175,6 +175,19 @@ static json_t *sample_side(Arena *arena, Strings columns, const char **values)
     return row;
 }
 
+static void put_samples(Arena *arena, json_t *object, const Comparison *comparison, const char *first,
+                        const char *second)
+{
+    json_t *samples = put_array(object, "samples");
+    for (size_t i = 0; i < comparison->samples.count; i++) {
+        const SampleRow *sample = &comparison->samples.items[i];
+        json_t *entry = append_object(samples);
+        put(entry, first, sample_side(arena, comparison->sample_columns, sample->legacy));
+        put(entry, second, sample_side(arena, comparison->sample_columns, sample->microbatch));
+        put_count(entry, "copies", sample->copies);
+    }
+}
+
 static void put_sql(Arena *arena, json_t *object, const Comparison *comparison)
 {
     json_t *queries = put_array(object, "sql");
@@ -210,14 +223,7 @@ static void put_comparison(Arena *arena, json_t *object, const Comparison *compa
         put(entry, "microbatch_type", text(arena, column->microbatch_type));
         put_count(entry, "changed_rows", column->changed_rows);
     }
-    json_t *samples = put_array(object, "samples");
-    for (size_t i = 0; i < comparison->samples.count; i++) {
-        const SampleRow *sample = &comparison->samples.items[i];
-        json_t *entry = append_object(samples);
-        put(entry, "legacy", sample_side(arena, comparison->sample_columns, sample->legacy));
-        put(entry, "microbatch", sample_side(arena, comparison->sample_columns, sample->microbatch));
-        put_count(entry, "copies", sample->copies);
-    }
+    put_samples(arena, object, comparison, "legacy", "microbatch");
     put_sql(arena, object, comparison);
 }
 
@@ -414,14 +420,7 @@ static void put_verified(Arena *arena, json_t *object, const VerifyRecord *verif
         put(entry, "pending", json_boolean(day->pending));
         put(entry, "causes", texts(arena, day->causes));
     }
-    json_t *samples = put_array(object, "samples");
-    for (size_t i = 0; i < details->samples.count; i++) {
-        const SampleRow *sample = &details->samples.items[i];
-        json_t *entry = append_object(samples);
-        put(entry, "table", sample_side(arena, details->sample_columns, sample->legacy));
-        put(entry, "rebuild", sample_side(arena, details->sample_columns, sample->microbatch));
-        put_count(entry, "copies", sample->copies);
-    }
+    put_samples(arena, object, details, "table", "rebuild");
     put_sql(arena, object, details);
 }
 
