@@ -28,6 +28,15 @@ TimedInputs timed_inputs(const Subject *subject)
     return inputs;
 }
 
+bool timed_inputs_have(TimedInputs inputs, const Vertex *vertex)
+{
+    bool found = false;
+    for (size_t i = 0; i < inputs.count; i++) {
+        found |= inputs.items[i].vertex == vertex;
+    }
+    return found;
+}
+
 static const char *placeholder(Arena *arena, size_t index)
 {
     return arena_printf(arena, "input_%zu", index);

@@ -14,6 +14,7 @@ typedef LIST(TimedInput) TimedInputs;
 
 /* The tables that the model reads by its event time, and their columns for that. */
 TimedInputs timed_inputs(const Subject *subject);
+bool timed_inputs_have(TimedInputs inputs, const Vertex *vertex);
 /* Cuts the inputs of the query to the window, where that provably leaves its rows of that window as they are. */
 MUST_CHECK bool cut_inputs(const Subject *subject, Window window, ModelQuery *query, bool *cut, Error *err);
 

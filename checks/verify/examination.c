@@ -103,7 +103,7 @@ static bool compare(Examination *examination, Db *second, Error *err)
     Arena *arena = subject_of(examination)->production->arena;
     examination->survey = (Comparison){0};
     examination->lapses = (Lapses){0};
-    examination->horizon = (Horizon){INT64_MIN, INT64_MIN, false};
+    examination->horizon = NO_HORIZON;
     if (!make_plan(examination, err)) {
         return false;
     }
@@ -270,6 +270,23 @@ bool examination_run(Examination *examination, Db *second, Error *err)
     }
     return (!most_rows_differ(examination) || leave_out_unsteady(examination, second, err)) &&
            round_floats(examination, err) && leave_out_unmerged(examination, err);
+}
+
+DaysHeld examination_days_held(const Examination *examination)
+{
+    int64_t today = floor_divide(subject_of(examination)->production->request->now, DAY);
+    DaysHeld held = {.last = INT64_MIN};
+    for (size_t i = 0; i < examination->survey.days.count; i++) {
+        const DayCount *day = &examination->survey.days.items[i];
+        int64_t number = 0;
+        if (day->legacy && compare_day_number(day, &number) && number <= today) {
+            held.longest_gap =
+                held.count && number - held.last > held.longest_gap ? number - held.last : held.longest_gap;
+            held.last = number;
+            held.count++;
+        }
+    }
+    return held;
 }
 
 bool examination_lacks_column(const Examination *examination)

@@ -14,6 +14,7 @@ typedef struct {
     DayNumbers doubtful; /* the days on which rows may differ */
     Lapses lapses;
     Horizon horizon;
+    int64_t coming_copies; /* duplicates that the next run adds; set by pending_mark */
     Strings unsteady;      /* columns that are left out, as two builds disagree on them */
     Strings unmerged;      /* the same, as its merge does not update them */
     int64_t unmerged_rows; /* that differ in those alone */
@@ -27,6 +28,14 @@ MUST_CHECK bool examination_of(const Examination *examination, const char *table
                                Error *err);
 /* Whether the query has a column that the table lacks, and that is not ignored. */
 bool examination_lacks_column(const Examination *examination);
+typedef struct {
+    int64_t count;
+    int64_t last;        /* INT64_MIN where there is none */
+    int64_t longest_gap; /* from one to the next */
+} DaysHeld;
+
+/* The days up to the present on which the table has rows. */
+DaysHeld examination_days_held(const Examination *examination);
 /* The days to read to find these lapses again; NULL for all. */
 const DayNumbers *examination_days(const Examination *examination, bool with_pending);
 

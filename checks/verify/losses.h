@@ -12,8 +12,11 @@ typedef struct {
     const Total *totals;     /* of each of the table's columns */
 } Losses;
 
-/* The rebuild has lower counts; or, for want of any, lower sums; or a later first time. */
+/* The rebuild has a later first time, or lower counts. For want of counts: lower sums, or a lower maximum. For want of
+ * those, any other total is taken to have shrunk. */
 const char *loss_shrinks(const Losses *losses, const char *partition);
+/* Any one count or sum is lower in it. */
+const char *loss_lowers(const Losses *losses, const char *partition);
 /* It has more NULLs, as where a joined row is gone. */
 const char *loss_empties(const Losses *losses, const char *partition);
 /* There are counts or sums, and each adds up to the same on both sides: rows have only moved between groups. */

@@ -19,7 +19,7 @@ static int likeness(const Lapse *lapse, const Lapse *left)
     return 1 + 2 * (lapse->kind == left->kind) + !lapse->at_end;
 }
 
-/* Of each lapse, only as many rows stay open as the run leaves. */
+/* Of each lapse, only as many rows stay open as the run leaves. `left` keeps the rows that are newly wrong. */
 static void keep_what_is_left(Arena *arena, Lapses *lapses, Lapses left)
 {
     int64_t *kept = ARENA_ARRAY(arena, int64_t, lapses->count);
@@ -95,6 +95,9 @@ bool pending_mark(Examination *examination, const char **after, Error *err)
         return error_wrap(err, "in the next run of %s", subject->vertex->label);
     }
     keep_what_is_left(subject->production->arena, &examination->lapses, run.lapses);
+    for (size_t i = 0; i < run.lapses.count; i++) {
+        examination->coming_copies += run.lapses.items[i].kind == LAPSE_COPY ? run.lapses.items[i].rows : 0;
+    }
     *after = batched ? NULL : run.table;
     return true;
 }

@@ -67,7 +67,7 @@ bool production_close(Production *production, bool ok, Error *err)
 size_t production_place(const Production *production, const Node *model)
 {
     size_t index = 0;
-    while (production->reach.items[index] != model) {
+    while (index < production->reach.count && production->reach.items[index] != model) {
         index++;
     }
     return index;

@@ -41,7 +41,7 @@ typedef struct {
 MUST_CHECK bool production_open(Arena *arena, const VerifyRequest *request, Nodes models, Production *out, Error *err);
 /* Also after production_open has failed. Returns `ok`, unless this fails. */
 MUST_CHECK bool production_close(Production *production, bool ok, Error *err);
-/* Of a model of the reach: its index there, and its vertex. */
+/* Its index in the reach; the count of that where it is not there. */
 size_t production_place(const Production *production, const Node *model);
 Vertex *production_vertex(const Production *production, const Node *node);
 /* Finds the tables that the model reads, and with `own` its own. */

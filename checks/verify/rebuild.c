@@ -119,6 +119,7 @@ bool rebuild_make(Rebuild *rebuild, Error *err)
     if (!(rebuild->subject->config.microbatch ? make_batched : make_whole)(rebuild, err)) {
         return false;
     }
+    rebuild->selected = rebuild->columns;
     keep_to_contract(rebuild);
     const Subject *subject = rebuild->subject;
     Arena *arena = subject->production->arena;
@@ -161,8 +162,8 @@ bool rebuild_after_run(const Rebuild *rebuild, const char **out, Error *err)
         return false;
     }
     writing->write.query = query.sql;
-    return after_write(rebuild, writing, (Foresight){.incoming = rebuild->columns, .hook_clears = subject->hook_clears},
-                       out, err);
+    return after_write(rebuild, writing,
+                       (Foresight){.incoming = rebuild->selected, .hook_clears = subject->hook_clears}, out, err);
 }
 
 bool rebuild_after_backfill(const Rebuild *rebuild, Windows batches, const char **out, bool *plainly, Error *err)

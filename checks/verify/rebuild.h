@@ -13,6 +13,7 @@ typedef struct {
     /* Set by rebuild_make. */
     const char *rows; /* right within the window; may have others too */
     Columns columns;
+    Columns selected;      /* the same, before a contract gives them its types */
     Window batches;        /* that it was made of */
     bool is_local;         /* each row depends on its own batch alone */
     bool may_stray;        /* a batch before those may select rows of the window */

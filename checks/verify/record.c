@@ -4,6 +4,7 @@
 #include "checks/compare/details.h"
 #include "checks/diagnose/diagnose.h"
 #include "checks/verify/pending.h"
+#include "checks/verify/runs.h"
 
 enum {
     MOST_EMPTY_DAYS = 4000 /* of a longer window, only the days with rows are listed */
@@ -65,39 +66,6 @@ static bool add_details(const Examination *examination, Comparison *out, Error *
            compare_details(arena, production->request->db, &shown, difference, &days, out, err);
 }
 
-static void add_failure(const Examination *examination, RunFailure failure, ModelReport *model)
-{
-    const Subject *subject = examination->rebuild.subject;
-    Arena *arena = subject->production->arena;
-    const char *path = subject->production->request->results.path;
-    Windows unnamed = {0};
-    for (size_t i = 0; i < failure.batches.count; i++) {
-        for (Instant at = failure.batches.items[i].start; at < failure.batches.items[i].end;
-             at = period_shift(subject->period, at, 1)) {
-            Window batch = {at, period_shift(subject->period, at, 1)};
-            bool named = false;
-            for (size_t k = 0; k < examination->lapses.count; k++) {
-                const Lapse *lapse = &examination->lapses.items[k];
-                named |=
-                    text_equal(lapse->cause, "failed_batch") && windows_overlap((Windows){&batch, 1, 0}, lapse->window);
-            }
-            windows_add(arena, &unnamed, named ? (Window){0} : batch);
-        }
-    }
-    if (!failure.status || (failure.batches.count && !unnamed.count)) {
-        return;
-    }
-    Finding finding = {.code = "failed_batch", .subject = "last_run", .severity = SEVERITY_WARNING};
-    finding.message = unnamed.count ? arena_printf(arena,
-                                                   "dbt's last run failed for %s, as %s says. That is pending, right "
-                                                   "by now, or before the days verified.",
-                                                   windows_text(arena, unnamed, subject->period), path)
-                                    : arena_printf(arena, "dbt's last run did not build it: %s has the status %s.",
-                                                   path, failure.status);
-    finding.fix.text = "Mend what made it fail, which dbt's log tells, before the next run.";
-    LIST_PUSH(arena, &model->findings, finding);
-}
-
 static void find_causes(Examination *examination, const Comparison *details, ModelReport *model)
 {
     const Subject *subject = examination->rebuild.subject;
@@ -122,7 +90,7 @@ static void find_causes(Examination *examination, const Comparison *details, Mod
         }
     }
     causes_find_in_lapses(production->arena, production->request->db, &search, model);
-    add_failure(examination, failure, model);
+    runs_report(examination, failure, model);
 }
 
 static void count_lapse(RowTally *tally, const Lapse *lapse)

@@ -1,8 +1,10 @@
 #include "checks/verify/repair.h"
 
+#include "checks/verify/behind.h"
 #include "checks/verify/commands.h"
-#include "checks/verify/cut_inputs.h"
-#include "checks/verify/pending.h"
+#include "checks/verify/model_query.h"
+#include "checks/verify/runs.h"
+#include "checks/verify/visit.h"
 
 #include <string.h>
 
@@ -22,8 +24,11 @@ typedef struct {
 typedef struct {
     const Production *production;
     Arena *arena;
-    Plan repaired;   /* reads each table as the steps leave it */
-    Effect *effects; /* by vertex */
+    Plan repaired;          /* reads each table as the steps leave it */
+    Effect *effects;        /* by vertex */
+    bool *changed;          /* the same */
+    Treatment *treatments;  /* in the order of the reach */
+    const bool *catches_up; /* the same; or NULL */
     RepairPlan *out;
 } Planner;
 
@@ -46,6 +51,7 @@ static Effect of_parents(const Planner *planner, const Vertex *vertex)
 static void read_as(Planner *planner, const Vertex *vertex, const char *table)
 {
     Effect *effect = &planner->effects[vertex->index];
+    planner->changed[vertex->index] = effect->changes.count > 0;
     if (table && strlen(table) <= LONGEST_TABLE_SQL) {
         planner->repaired = plan_with(planner->arena, planner->repaired, (Edit){EDIT_READ_AS, vertex, .text = table});
     } else {
@@ -62,26 +68,30 @@ PRINTF_LIKE(3, 4) static void leave(Planner *planner, const Vertex *vertex, cons
     LIST_PUSH(planner->arena, &planner->out->left, (Unrepaired){vertex->label, why});
 }
 
+static bool is_view(const Node *node)
+{
+    const char *materialized = config_text(node, "materialized");
+    return node->kind == NODE_MODEL && (!materialized || text_equal(materialized, "view"));
+}
+
 /* A view, a table or a snapshot. An ordinary run does to it all that can be done. */
 static bool plan_rebuilt(Planner *planner, Vertex *vertex, Effect above, Error *err)
 {
     const Node *node = vertex->node;
-    const char *materialized = config_text(node, "materialized");
-    bool is_view = node->kind == NODE_MODEL && (!materialized || text_equal(materialized, "view"));
     Effect *effect = &planner->effects[vertex->index];
     *effect = above;
     bool is_affected = above.changes.count || above.reshaped;
-    if (is_view ? above.replaced : is_affected) {
+    if (is_view(node) ? above.replaced : is_affected) {
         const char *why = arena_printf(planner->arena,
-                                       is_view ? "%s is a view below %s, and may be dropped with its old table."
-                                               : "%s is built from %s.",
+                                       is_view(node) ? "%s is a view below %s, and may be dropped with its old table."
+                                                     : "%s is built from %s.",
                                        vertex->label, above.cause);
         commands_add(planner->production, planner->out, node, &(Treatment){TREATMENT_RUN, .reasons = {&why, 1, 0}});
         effect->replaced = node->kind == NODE_MODEL;
         effect->cause = vertex->label;
     }
     if (!is_affected) {
-        effect->replaced &= is_view;
+        effect->replaced &= is_view(node);
         return true;
     }
     ModelQuery query = {0};
@@ -95,126 +105,6 @@ static bool plan_rebuilt(Planner *planner, Vertex *vertex, Effect above, Error *
     }
     read_as(planner, vertex, ok ? query.sql : NULL);
     return ok || node->kind != NODE_MODEL || node->python || error_is_refusal(err);
-}
-
-typedef struct {
-    Planner *planner;
-    const Patient *patient;
-    Effect above;
-    Treatment treatment;
-    bool has_older_rows; /* than were examined, and which the steps above may reach */
-} Visit;
-
-static bool needs_examining(const Visit *visit)
-{
-    const Examination *known = visit->patient->examination;
-    return !known || known->plan.options.where || visit->above.changes.count || visit->above.reshaped;
-}
-
-/* It reaches back to the first row that is to change, which in an old-style model may be that of its week. */
-static Window window_for(const Patient *patient)
-{
-    const Subject *subject = patient->subject;
-    Window window = subject_window(subject);
-    const Windows lists[] = {patient->complaint.asked, patient->complaint.changed};
-    const int64_t margins[] = {0, subject->config.microbatch || subject->period > PERIOD_DAY ? 0 : 6 * DAY};
-    for (size_t i = 0; subject->time && i < COUNT_OF(lists); i++) {
-        if (lists[i].count && lists[i].items[0].start > INT64_MIN &&
-            lists[i].items[0].start - margins[i] < window.start) {
-            window.start = period_shift(subject->period, lists[i].items[0].start - margins[i], 0);
-        }
-    }
-    Instant begin = subject->config.microbatch ? period_shift(subject->period, subject->config.begin, 0) : INT64_MIN;
-    window.start = window.start > begin ? window.start : begin;
-    return window;
-}
-
-static bool has_lesser_values(const Examination *examination)
-{
-    bool any = false;
-    for (size_t i = 0; i < examination->lapses.count; i++) {
-        any |= examination->lapses.items[i].is_history && examination->lapses.items[i].kind == LAPSE_CHANGED;
-    }
-    return any;
-}
-
-/* A total that falls only once its parent is repaired, as of a duplicate, holds no history. */
-static bool discount_repairs(const Visit *visit, Examination *fresh, Db *second, Error *err)
-{
-    Examination today = {.rebuild = {fresh->rebuild.subject, &REAL_PARENTS, fresh->rebuild.window},
-                         .ignores_where = true};
-    if (!visit->above.changes.count || visit->above.reshaped || !has_lesser_values(fresh)) {
-        return true;
-    }
-    if (!examination_run(&today, second, err)) {
-        return false;
-    }
-    fresh->horizon.holds_all_values = !has_lesser_values(&today);
-    history_mark(fresh->rebuild.subject, fresh->horizon, fresh->lapses);
-    return true;
-}
-
-/* A change to a table that is not joined by time, such as a dimension, can reach rows of any day. */
-static bool look_for_older_rows(Visit *visit, Window examined, Error *err)
-{
-    const Subject *subject = visit->patient->subject;
-    TimedInputs timed = timed_inputs(subject);
-    bool reaches = false;
-    for (size_t i = 0; subject->time && i < subject->vertex->reads.count; i++) {
-        const Vertex *input = subject->vertex->reads.items[i].vertex;
-        bool by_time = false;
-        for (size_t k = 0; k < timed.count; k++) {
-            by_time |= timed.items[k].vertex == input;
-        }
-        reaches |= !by_time && visit->planner->effects[input->index].changes.count;
-    }
-    if (!reaches || visit->treatment.kind == TREATMENT_FULL_REFRESH) {
-        return true;
-    }
-    Rows older;
-    const char *from = subject_within(subject, subject->table, subject->columns, (Window){INT64_MIN, examined.start});
-    bool ok = db_query_read_only(
-        subject->production->request->db, visit->planner->arena,
-        arena_printf(visit->planner->arena, "select 1 as one from %s as bp_older limit 1", from), &older, err);
-    visit->has_older_rows = ok && older.count;
-    return ok;
-}
-
-static bool treat(void *context, Db *second, Error *err)
-{
-    Visit *visit = context;
-    const Patient *patient = visit->patient;
-    const Examination *known = patient->examination;
-    const char *after_run = patient->after_run;
-    Complaint complaint = patient->complaint;
-    Examination fresh = {.rebuild = {patient->subject, &visit->planner->repaired, .window = window_for(patient)},
-                         .ignores_where = true};
-    if (needs_examining(visit)) {
-        known = &fresh;
-        if (!examination_run(&fresh, second, err) || !discount_repairs(visit, &fresh, second, err) ||
-            !pending_mark(&fresh, &after_run, err)) {
-            return false;
-        }
-    }
-    if (visit->above.reshaped) {
-        complaint.wants_columns = known->rebuild.run_fails || examination_lacks_column(known);
-    }
-    return treatment_choose(known, after_run, &complaint, second, &visit->treatment, err) &&
-           look_for_older_rows(visit, known->rebuild.window, err);
-}
-
-static bool find_treatment(Planner *planner, const Node *node, Patient *patient, Visit *visit, Error *err)
-{
-    if (!patient->subject) {
-        patient->subject = ARENA_NEW(planner->arena, Subject);
-        if (!subject_open(planner->production, node, patient->subject, err)) {
-            return false;
-        }
-    }
-    if (patient->subject->unverifiable) {
-        return error_set(err, ERROR_INPUT, "%s", patient->subject->unverifiable);
-    }
-    return subject_read(patient->subject, needs_examining(visit), treat, visit, err);
 }
 
 /* Whether all that earlier steps change for it are microbatch parents that dbt cuts to its batch. */
@@ -233,25 +123,16 @@ static bool reads_changes_by_batch(const Planner *planner, const Subject *subjec
     return by_batch;
 }
 
-static bool plan_incremental(Planner *planner, Vertex *vertex, Patient *patient, Effect above, Error *err)
+static void note_limits(Planner *planner, const Vertex *vertex, const Visit *visit, Effect above)
 {
-    Complaint *complaint = &patient->complaint;
-    complaint->changed = above.changes;
-    if (!complaint->asked.count && !complaint->wants_columns && !above.changes.count && !above.reshaped) {
-        return true;
+    for (size_t i = 0; i < visit->treatment.left.count; i++) {
+        leave(planner, vertex, "%s", visit->treatment.left.items[i]);
     }
-    Visit visit = {planner, patient, .above = above};
-    if (patient->is_broken || !find_treatment(planner, vertex->node, patient, &visit, err)) {
-        leave(planner, vertex, "%s could not be verified, so what it and its descendants need is not known%s%s.",
-              vertex->label, patient->is_broken ? "" : ": ", patient->is_broken ? "" : error_text(planner->arena, err));
-        patient->is_broken = true;
-        return err->kind != ERROR_CANCELLED;
+    if (visit->has_older_hole && visit->treatment.kind != TREATMENT_FULL_REFRESH) {
+        leave(planner, vertex, "The hole in %s may begin before the days that were verified. Give an earlier --from.",
+              vertex->label);
     }
-    Treatment treatment = visit.treatment;
-    for (size_t i = 0; i < treatment.left.count; i++) {
-        leave(planner, vertex, "%s", treatment.left.items[i]);
-    }
-    if (visit.has_older_rows) {
+    if (visit->has_older_rows) {
         leave(planner, vertex,
               "The repair of %s may also reach rows of %s from before the days that were verified. Verify it again "
               "after the steps, with an earlier --from.",
@@ -262,35 +143,122 @@ static bool plan_incremental(Planner *planner, Vertex *vertex, Patient *patient,
               "%s may need more, which depends on what the steps make of %s. Verify it again after them.",
               vertex->label, above.opaque);
     }
-    if (treatment.kind) {
-        treatment.keeps_to_batches &= reads_changes_by_batch(planner, patient->subject);
-        commands_add(planner->production, planner->out, vertex->node, &treatment);
-        bool replaced = treatment.kind == TREATMENT_FULL_REFRESH || subject_sets_full_refresh(patient->subject, true);
-        planner->effects[vertex->index] =
-            (Effect){treatment.changes, treatment.columns.count > 0, replaced, vertex->label, NULL};
-        vertex->source.columns = treatment.columns.count ? treatment.columns : vertex->source.columns;
-        read_as(planner, vertex, treatment.table);
+}
+
+/* Where the job has stopped, a table above it is as old as its last run, and nothing here has looked at that. */
+static const char *stale_parents(const Planner *planner, const Patient *patient)
+{
+    const Vertex *vertex = patient->subject->vertex;
+    Strings names = {0};
+    for (size_t i = 0; patient->examination && i < vertex->reads.count; i++) {
+        const Vertex *parent = vertex->reads.items[i].vertex;
+        if (parent->node && production_place(planner->production, parent->node) == planner->production->reach.count &&
+            (parent->node->kind == NODE_SNAPSHOT || (parent->node->kind == NODE_MODEL && !is_view(parent->node)))) {
+            LIST_PUSH(planner->arena, &names, parent->label);
+        }
+    }
+    return names.count && runs_have_stopped(patient->examination)
+               ? arena_printf(planner->arena,
+                              " The job seems to have stopped, so bring %s up to date before this step.",
+                              strings_join(planner->arena, names, ", "))
+               : "";
+}
+
+static void add_steps(Planner *planner, Vertex *vertex, const Subject *subject, Treatment treatment)
+{
+    treatment.keeps_to_batches &= reads_changes_by_batch(planner, subject);
+    commands_add(planner->production, planner->out, vertex->node, &treatment);
+    bool replaced = treatment.kind == TREATMENT_FULL_REFRESH || subject_sets_full_refresh(subject, true);
+    planner->effects[vertex->index] =
+        (Effect){treatment.changes, treatment.columns.count > 0, replaced, vertex->label, NULL};
+    vertex->source.columns = treatment.columns.count ? treatment.columns : vertex->source.columns;
+    read_as(planner, vertex, treatment.table);
+}
+
+static bool plan_incremental(Planner *planner, Vertex *vertex, size_t place, Patient *patient, Effect above, Error *err)
+{
+    Visit visit = {patient, patient->complaint, &planner->repaired, above.reshaped, .changed = planner->changed};
+    Complaint *complaint = &visit.complaint;
+    bool catches_up = planner->catches_up && planner->catches_up[place];
+    complaint->changed = above.changes;
+    complaint->wants_pending |= catches_up;
+    complaint->asked = catches_up ? behind_times(planner->arena, patient) : (Windows){0};
+    for (size_t i = 0; i < patient->complaint.asked.count; i++) {
+        windows_add(planner->arena, &complaint->asked, patient->complaint.asked.items[i]);
+    }
+    if (!complaint->asked.count && !complaint->wants_columns && !above.changes.count && !above.reshaped) {
+        return true;
+    }
+    if (patient->is_broken || !visit_pay(planner->production, vertex->node, &visit, err)) {
+        leave(planner, vertex, "%s could not be verified, so what it and its descendants need is not known%s%s.",
+              vertex->label, patient->is_broken ? "" : ": ", patient->is_broken ? "" : error_text(planner->arena, err));
+        patient->is_broken = true;
+        return err->kind != ERROR_CANCELLED;
+    }
+    note_limits(planner, vertex, &visit, above);
+    Treatment *treatment = &planner->treatments[place];
+    *treatment = visit.treatment;
+    if (treatment->kind) {
+        const char **last = &treatment->reasons.items[treatment->reasons.count - 1];
+        *last = arena_printf(planner->arena, "%s%s%s", *last,
+                             catches_up ? " Its descendants need it up to date first." : "",
+                             stale_parents(planner, patient));
+        add_steps(planner, vertex, patient->subject, *treatment);
     }
     Effect *effect = &planner->effects[vertex->index];
     effect->opaque = effect->opaque ? effect->opaque : above.opaque;
     return true;
 }
 
-bool repair_plan(const Production *production, Patient *patients, RepairPlan *out, Error *err)
+static bool draft(const Production *production, Patient *patients, const bool *catches_up, Planner *out, Error *err)
 {
-    Planner planner = {production, production->arena, .out = out,
-                       .effects = ARENA_ARRAY(production->arena, Effect, production->replay->graph.vertices.count)};
+    Arena *arena = production->arena;
+    size_t vertices = production->replay->graph.vertices.count;
+    *out = (Planner){production,
+                     arena,
+                     .effects = ARENA_ARRAY(arena, Effect, vertices),
+                     .changed = ARENA_ARRAY(arena, bool, vertices),
+                     .treatments = ARENA_ARRAY(arena, Treatment, production->reach.count),
+                     .catches_up = catches_up,
+                     .out = ARENA_NEW(arena, RepairPlan)};
     for (size_t i = 0; i < production->reach.count; i++) {
         Vertex *vertex = production_vertex(production, production->reach.items[i]);
-        Effect above = of_parents(&planner, vertex);
+        Effect above = of_parents(out, vertex);
         if (vertex->form == FORM_EPHEMERAL) {
             continue; /* its readers read its parents */
         }
         bool incremental = text_equal(config_text(vertex->node, "materialized"), "incremental");
-        if (!(incremental ? plan_incremental(&planner, vertex, &patients[i], above, err)
-                          : plan_rebuilt(&planner, vertex, above, err))) {
+        if (!(incremental ? plan_incremental(out, vertex, i, &patients[i], above, err)
+                          : plan_rebuilt(out, vertex, above, err))) {
             return false;
         }
     }
+    return true;
+}
+
+/* The first draft leaves pending rows to the next run. Where that may harm a descendant, a second one has the parents
+ * catch up, and is taken if it does. */
+bool repair_plan(const Production *production, Patient *patients, RepairPlan *out, Error *err)
+{
+    Planner plain;
+    Planner thorough;
+    if (!draft(production, patients, NULL, &plain, err)) {
+        return false;
+    }
+    Behind behind = behind_find(production, patients, plain.treatments);
+    *out = *plain.out;
+    if (!behind.catches_up) {
+        return true;
+    }
+    if (!draft(production, patients, behind.catches_up, &thorough, err)) {
+        return false;
+    }
+    bool harms = behind.spoils_a_step;
+    for (size_t i = 0; i < production->reach.count; i++) {
+        int64_t more = thorough.treatments[i].open_rows - plain.treatments[i].open_rows;
+        patients[i].endangered_rows = more > 0 ? more : 0;
+        harms |= more > 0;
+    }
+    *out = harms ? *thorough.out : *out;
     return true;
 }

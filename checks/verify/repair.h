@@ -11,7 +11,8 @@ typedef struct {
     Subject *subject;
     const Examination *examination; /* against the real parents, with pending_mark done */
     const char *after_run;
-    bool is_broken; /* it could not be examined */
+    bool is_broken;          /* it could not be examined */
+    int64_t endangered_rows; /* set by the plan: that the next run would leave wrong, since a parent is behind */
 } Patient;
 
 /* `patients` are in the order of the reach. A model that cannot be planned for is listed as left. */

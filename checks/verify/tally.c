@@ -15,6 +15,7 @@ typedef enum {
     FIELD_LOADED_LATER,
     FIELD_NULL_KEY,
     FIELD_SHRINKS,
+    FIELD_LOWERED,
     FIELD_EMPTIED,
     FIELD_REGROUPED,
     FIELD_FIRST_LOAD,
@@ -88,7 +89,8 @@ static const char *paired_rows(const Counter *counter)
     Arena *arena = counter->sql.arena;
     const ComparePlan *plan = counter->plan;
     if (!plan->key.count && plan->options.timeless) {
-        return "select bp_difference.*, abs(bp_surplus) as bp_left, 0 as bp_shrinks, 0 as bp_emptied, 0 as "
+        return "select bp_difference.*, abs(bp_surplus) as bp_left, 0 as bp_shrinks, 0 as bp_lowered, 0 as bp_emptied, "
+               "0 as "
                "bp_regrouped from bp_difference";
     }
     const char *pairing = plan->key.count
@@ -101,9 +103,9 @@ static const char *paired_rows(const Counter *counter)
         "select bp_difference.*, case when bp_surplus > 0 then 1 else -1 end * sum(bp_surplus) over "
         "(partition by %s) + abs(bp_surplus)\n  - sum(abs(bp_surplus)) over (partition by %s, bp_surplus > 0 order by "
         "abs(bp_surplus) - bp_copies, bp_event\n    rows between unbounded preceding and current row) as bp_left,\n"
-        "  %s as bp_shrinks,\n  %s as bp_emptied,\n  %s as bp_regrouped\nfrom bp_difference",
-        pairing, pairing, flag(arena, loss_shrinks(&losses, pairing)), flag(arena, loss_empties(&losses, pairing)),
-        flag(arena, loss_is_none(&losses, unit_of(counter, "bp_event"))));
+        "  %s as bp_shrinks,\n  %s as bp_lowered,\n  %s as bp_emptied,\n  %s as bp_regrouped\nfrom bp_difference",
+        pairing, pairing, flag(arena, loss_shrinks(&losses, pairing)), flag(arena, loss_lowers(&losses, pairing)),
+        flag(arena, loss_empties(&losses, pairing)), flag(arena, loss_is_none(&losses, unit_of(counter, "bp_event"))));
 }
 
 static const char *joins(const Counter *counter)
@@ -152,6 +154,7 @@ static const char *tally_query(const Counter *counter)
         [FIELD_LOADED_LATER] = flag(arena, arena_printf(arena, "%s > bp_newest_load", loaded)),
         [FIELD_NULL_KEY] = flag(arena, "bp_null_key = 1"),
         [FIELD_SHRINKS] = "bp_shrinks",
+        [FIELD_LOWERED] = "bp_lowered",
         [FIELD_EMPTIED] = "bp_emptied",
         [FIELD_REGROUPED] = "bp_regrouped",
     };
@@ -231,6 +234,7 @@ static bool count(const Counter *counter, Db *db, Lapses *out, Error *err)
         lapse.rows = rows_integer(&rows, row, FIELD_UNPAIRED);
         if (!rows_integer(&rows, row, FIELD_REGROUPED)) {
             changed.shrinks = rows_integer(&rows, row, FIELD_SHRINKS);
+            changed.is_lowered = rows_integer(&rows, row, FIELD_LOWERED);
             changed.is_history = rows_integer(&rows, row, FIELD_EMPTIED);
         } else if (lapse.kind == LAPSE_GONE || lapse.kind == LAPSE_MISSING) {
             changed.rows += lapse.rows;

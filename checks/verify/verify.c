@@ -28,7 +28,8 @@ static Complaint complaint_of(Arena *arena, const ModelReport *report)
     Complaint complaint = {0};
     for (size_t i = 0; i < report->findings.count; i++) {
         const Finding *finding = &report->findings.items[i];
-        complaint.wants_columns |= finding->severity == SEVERITY_ERROR && !finding->accepted && !finding->periods.count;
+        complaint.wants_columns |=
+            finding->severity == SEVERITY_ERROR && !finding->accepted && text_equal(finding->code, "schema");
         for (size_t k = 0; k < finding->periods.count; k++) {
             bool accepted = finding->accepted || finding->periods.items[k].accepted;
             windows_add(arena, accepted ? &complaint.spared : &complaint.asked, finding->periods.items[k].window);
@@ -104,14 +105,26 @@ static bool all_flags_fit(const Production *production, const Patient *patients,
     return true;
 }
 
-static void note_inherited_faults(Arena *arena, const RepairPlan *plan, ModelReport *model)
+static void note_inherited_faults(Arena *arena, const RepairPlan *plan, const Patient *patient, ModelReport *model)
 {
-    for (size_t i = 0; model->verdict == VERDICT_IDENTICAL && i < plan->steps.count; i++) {
-        if (strings_contain(plan->steps.items[i].models, model->name)) {
-            strings_addf(arena, &model->notes,
-                         "It matches its parents, but they are wrong. Step %zu of the plan repairs it.", i + 1);
-            return;
-        }
+    size_t step = 0;
+    while (step < plan->steps.count && !strings_contain(plan->steps.items[step].models, model->name)) {
+        step++;
+    }
+    if (patient->endangered_rows) {
+        LIST_PUSH(arena, &model->findings,
+                  (Finding){.code = "behind",
+                            .subject = "parent",
+                            .severity = SEVERITY_WARNING,
+                            .message = arena_printf(
+                                arena,
+                                "A parent is behind. When that catches up, the next run of this model leaves %s wrong.",
+                                text_count(arena, patient->endangered_rows, "row")),
+                            .fix.text = "Follow the repair plan."});
+        gate_apply(arena, &patient->subject->settings.gate, model);
+    } else if (model->verdict == VERDICT_IDENTICAL && step < plan->steps.count && !model->verified->pending_rows) {
+        strings_addf(arena, &model->notes,
+                     "It matches its parents, but they are wrong. Step %zu of the plan repairs it.", step + 1);
     }
 }
 
@@ -141,7 +154,8 @@ bool verify_run(Arena *arena, const VerifyRequest *request, Nodes models, Report
     ok = ok && all_flags_fit(&production, patients, err) && repair_plan(&production, patients, plan, err);
     report->repair = ok ? plan : NULL;
     for (size_t i = 0; ok && i < report->models.count; i++) {
-        note_inherited_faults(arena, plan, &report->models.items[i]);
+        note_inherited_faults(arena, plan, &patients[production_place(&production, models.items[i])],
+                              &report->models.items[i]);
     }
     return production_close(&production, ok, err);
 }

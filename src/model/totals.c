@@ -5,15 +5,16 @@
 
 static Total of_formula(const Outline *outline, Span span)
 {
-    static const char *const CALLS[] = {[TOTAL_COUNT] = "count count_if countif approx_count_distinct",
-                                        [TOTAL_SUM] = "sum",
+    static const char *const CALLS[] = {[TOTAL_COUNT] = "count count_if countif",
+                                        [TOTAL_SUM] = "sum approx_count_distinct",
                                         [TOTAL_LEAST] = "min",
-                                        [TOTAL_GREATEST] = "max"};
+                                        [TOTAL_GREATEST] = "max row_number rank dense_rank"};
     for (size_t at = span.start; at < span.end; at++) {
         for (Total total = TOTAL_COUNT; total < COUNT_OF(CALLS); total++) {
             if (token_in(token_at(outline->tokens, at), CALLS[total]) &&
                 token_is(token_at(outline->tokens, at + 1), "(")) {
-                return total;
+                return total == TOTAL_COUNT && token_is(token_at(outline->tokens, at + 2), "distinct") ? TOTAL_SUM
+                                                                                                       : total;
             }
         }
     }

@@ -7,10 +7,10 @@
 typedef enum {
     TOTAL_NONE,
     TOTAL_COUNT,
-    TOTAL_SUM,
+    TOTAL_SUM, /* or a count of distinct values, which may stay the same when rows are lost */
     TOTAL_LEAST,
-    TOTAL_GREATEST,
-    TOTAL_OTHER, /* a mean, a ratio or a list */
+    TOTAL_GREATEST, /* or a rank */
+    TOTAL_OTHER,    /* a mean, a ratio or a list */
 } Total;
 
 /* By the nearest aggregate in the SQL of the model and of those above it. */

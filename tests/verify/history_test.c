@@ -25,7 +25,7 @@ Test(history, asks_before_it_lowers_the_first_day)
     production_prepare(BUILD_TOTALS "delete from raw.events where id in (0, 1, 50)",
                        BY_DAY DAILY_TOTALS EVENTS " group by 1");
     expect_text(plan(""), BACKFILL("fct", "05", "06"));
-    expect_holds(repair_left(production_verify("").outcome), "1 row for which its parents now give less");
+    expect_holds(repair_left(production_verify("").outcome), "1 row with values that its parents may have lost");
     expect_text(plan("--drop-deleted"), BACKFILL("fct", "01", "02") "\n" BACKFILL("fct", "05", "06"));
 }
 

@@ -22,6 +22,7 @@ typedef struct {
     bool in_empty_period; /* the table has nothing of their batch */
     bool at_end;          /* they follow all that it has of their batch */
     bool shrinks;         /* changed totals, which sum up less in the rebuild */
+    bool is_lowered;      /* changed totals, of which some one is lower there */
     bool is_history;      /* the table has rows or values here that its parents may have lost */
     bool expired;         /* and they precede all that the rebuild has, or that an input holds */
     bool beside_null_key; /* the table has a row of their hour or day with a NULL in its key */

@@ -24,8 +24,9 @@ bool case_must_keep(const Case *at, const Lapse *lapse)
     bool timed = !window_equal(lapse->window, ALL_TIME);
     Window shown = subject_window(at->subject);
     Window examined = at->examination->rebuild.window;
-    if (timed && lapse->shrinks && !windows_cover((Windows){&examined, 1, 0}, lapse->window)) {
-        return true;
+    bool was_examined = !timed || windows_cover((Windows){&examined, 1, 0}, lapse->window);
+    if (was_examined ? at->complaint->holds_no_history : lapse->shrinks) {
+        return !was_examined;
     }
     bool was_shown = !timed || windows_cover((Windows){&shown, 1, 0}, lapse->window);
     return lapse->is_history && (!at->request->drops_deleted || lapse->expired || !was_shown);
@@ -93,6 +94,7 @@ void case_sort_lapses(Case *at)
     for (size_t i = 0; i < lapses.count; i++) {
         if (is_wanted(at, &lapses.items[i])) {
             windows_add(at->arena, &at->wanted, batches_of(at, lapses.items[i].window));
+            at->out->open_rows += lapses.items[i].pending ? 0 : lapses.items[i].rows;
         }
     }
 }
@@ -133,7 +135,7 @@ const char *case_consented_loss(const Case *at, Lapses lapses, Window window)
                     ? lapse->rows
                     : 0;
     }
-    return rows
+    return rows && at->request->drops_deleted
                ? arena_printf(at->arena, " This destroys %s that its parents no longer hold, as --drop-deleted allows.",
                               text_count(at->arena, rows, "row"))
                : "";
@@ -218,8 +220,8 @@ void case_explain_kept_rows(Case *at)
     }
     if (kept[1]) {
         strings_addf(at->arena, &at->out->left,
-                     "%s has %s for which its parents now give less: a lower total, a later start or a NULL. No step "
-                     "overwrites such rows.%s",
+                     "%s has %s with values that its parents may have lost: a rebuild gives less, or lacks an input "
+                     "for that time. No step overwrites such rows.%s",
                      at->name, text_count(at->arena, kept[1], "row"), consent);
     }
     if (times.count) {

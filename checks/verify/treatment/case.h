@@ -21,7 +21,7 @@ typedef struct {
 
 /* ---- case.c: which rows to mend and which to keep, and the words for that ---- */
 
-/* Sets `wanted`, `kept` and `kept_rows`. */
+/* Sets `wanted`, `kept`, `kept_rows` and the treatment's `open_rows`. */
 void case_sort_lapses(Case *at);
 bool case_complains_of(const Case *at, const Lapse *lapse);
 bool case_must_keep(const Case *at, const Lapse *lapse);

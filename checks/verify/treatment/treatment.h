@@ -6,11 +6,12 @@
 #include "checks/verify/examination.h"
 
 typedef struct {
-    Windows asked;      /* the times in which it was found wrong */
-    Windows spared;     /* in which it is known to be, and may stay so */
-    Windows changed;    /* in which earlier steps change its parents */
-    bool wants_pending; /* also what its next run would mend */
-    bool wants_columns; /* its table has other ones than its query */
+    Windows asked;         /* the times in which it was found wrong */
+    Windows spared;        /* in which it is known to be, and may stay so */
+    Windows changed;       /* in which earlier steps change its parents */
+    bool wants_pending;    /* also what its next run would mend */
+    bool holds_no_history; /* what it seems to lose in the times examined, it owes to its parents' faults */
+    bool wants_columns;    /* its table has other ones than its query */
 } Complaint;
 
 typedef enum {
@@ -29,6 +30,7 @@ typedef struct {
     const char *table;     /* afterwards, as a query; NULL where that is not known */
     Columns columns;       /* afterwards, where they change */
     Windows changes;       /* the times of the rows that it changes */
+    int64_t open_rows;     /* to mend, apart from the pending ones */
     Strings left;          /* what stays wrong, and why */
 } Treatment;
 
