@@ -51,7 +51,7 @@ static void keep_what_is_left(Arena *arena, Lapses *lapses, Lapses left)
     *lapses = split;
 }
 
-/* Only the batches from the first to the last that differs can mend anything. */
+/* Of independent batches, only those from the first to the last that differs can mend anything. */
 static Window differing_batches(const Examination *examination, Window next)
 {
     Period period = examination->rebuild.subject->period;
@@ -83,15 +83,16 @@ bool pending_mark(Examination *examination, const char **after, Error *err)
         }
         return true;
     }
-    Window batches = batched ? differing_batches(examination, next) : next;
+    Window batches = batched && rebuild->is_local ? differing_batches(examination, next) : next;
+    /* A repair above also gives new stamps to rows that were right, which a filter may then select again. */
+    const DayNumbers *days = rebuild->parents == &REAL_PARENTS ? examination_days(examination, true) : NULL;
     Trial run = {0};
     if (batched && batches.start == batches.end) {
         return true;
     }
-    if (!(batched
-              ? trial_backfill(examination, (Windows){&batches, 1, 0}, &run, err)
-              : rebuild_after_run(rebuild, &run.table, err) &&
-                    examination_of(examination, run.table, examination_days(examination, true), &run.lapses, err))) {
+    if (!(batched ? trial_backfill(examination, (Windows){&batches, 1, 0}, &run, err)
+                  : rebuild_after_run(rebuild, &run.table, err) &&
+                        examination_of(examination, run.table, days, &run.lapses, err))) {
         return error_wrap(err, "in the next run of %s", subject->vertex->label);
     }
     keep_what_is_left(subject->production->arena, &examination->lapses, run.lapses);

@@ -259,6 +259,9 @@ bool repair_plan(const Production *production, Patient *patients, RepairPlan *ou
         patients[i].endangered_rows = more > 0 ? more : 0;
         harms |= more > 0;
     }
+    for (size_t i = 0; harms && i < production->reach.count; i++) {
+        patients[i].catches_up = behind.catches_up[i];
+    }
     *out = harms ? *thorough.out : *out;
     return true;
 }

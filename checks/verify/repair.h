@@ -11,8 +11,11 @@ typedef struct {
     Subject *subject;
     const Examination *examination; /* against the real parents, with pending_mark done */
     const char *after_run;
-    bool is_broken;          /* it could not be examined */
-    int64_t endangered_rows; /* set by the plan: that the next run would leave wrong, since a parent is behind */
+    bool is_broken; /* it could not be examined */
+
+    /* Set by the plan. */
+    bool catches_up;         /* for the sake of a descendant */
+    int64_t endangered_rows; /* that the next run would leave wrong, since a parent is behind */
 } Patient;
 
 /* `patients` are in the order of the reach. A model that cannot be planned for is listed as left. */

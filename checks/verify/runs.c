@@ -1,5 +1,7 @@
 #include "checks/verify/runs.h"
 
+#define QUIET_PARENTS "no_new_rows"
+
 enum {
     LEAST_PAUSE = 3, /* days since the newest row: two whole ones have none */
     LEAST_DAYS = 3,  /* with rows, to show how often they come */
@@ -61,7 +63,9 @@ static void add_standstill(const Examination *examination, RunFailure failure, M
         waiting += lapse->window.start >= after ? lapse->rows : 0;
     }
     bool fails = waiting && text_equal(failure.status, "error");
-    Finding finding = {.code = "behind", .severity = fails ? SEVERITY_ERROR : SEVERITY_WARNING};
+    Finding finding = {.code = "behind",
+                       .subject = waiting ? NULL : QUIET_PARENTS,
+                       .severity = fails ? SEVERITY_ERROR : SEVERITY_WARNING};
     const char *since = instant_date(arena, after - DAY);
     finding.message = waiting ? arena_printf(arena, "The table has no row after %s, and its parents have %s for it.",
                                              since, text_count(arena, waiting, "row"))
@@ -89,4 +93,15 @@ void runs_report(const Examination *examination, RunFailure failure, ModelReport
                                                     text_count(arena, examination->coming_copies, "row")),
                             .fix.text = "Give it a unique_key without NULLs, or a filter that selects no row twice."});
     }
+}
+
+void runs_forget_quiet_parents(ModelReport *model)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < model->findings.count; i++) {
+        if (!text_equal(model->findings.items[i].subject, QUIET_PARENTS)) {
+            model->findings.items[kept++] = model->findings.items[i];
+        }
+    }
+    model->findings.count = kept;
 }

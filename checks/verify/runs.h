@@ -7,6 +7,8 @@
 
 /* After the causes are found. */
 void runs_report(const Examination *examination, RunFailure failure, ModelReport *model);
+/* Takes back the warning that its parents give no new rows, for where the plan mends that. */
+void runs_forget_quiet_parents(ModelReport *model);
 /* Whether the table's newest row is older than any pause between its days explains. */
 bool runs_have_stopped(const Examination *examination);
 

@@ -4,6 +4,7 @@
 #include "checks/verify/pending.h"
 #include "checks/verify/record.h"
 #include "checks/verify/repair.h"
+#include "checks/verify/runs.h"
 
 typedef struct {
     Patient *patient;
@@ -111,6 +112,9 @@ static void note_inherited_faults(Arena *arena, const RepairPlan *plan, const Pa
     while (step < plan->steps.count && !strings_contain(plan->steps.items[step].models, model->name)) {
         step++;
     }
+    if (step < plan->steps.count) {
+        runs_forget_quiet_parents(model);
+    }
     if (patient->endangered_rows) {
         LIST_PUSH(arena, &model->findings,
                   (Finding){.code = "behind",
@@ -122,7 +126,7 @@ static void note_inherited_faults(Arena *arena, const RepairPlan *plan, const Pa
                                 text_count(arena, patient->endangered_rows, "row")),
                             .fix.text = "Follow the repair plan."});
         gate_apply(arena, &patient->subject->settings.gate, model);
-    } else if (model->verdict == VERDICT_IDENTICAL && step < plan->steps.count && !model->verified->pending_rows) {
+    } else if (model->verdict == VERDICT_IDENTICAL && step < plan->steps.count && !patient->catches_up) {
         strings_addf(arena, &model->notes,
                      "It matches its parents, but they are wrong. Step %zu of the plan repairs it.", step + 1);
     }

@@ -6,6 +6,8 @@
 
 #define PRESENT "2025-03-12T23:30"
 #define BUILD_FCT "create table fct as select id, user_id, amount, occurred_at from raw.events;"
+#define ABOVE_MAXIMUM WHEN_INCREMENTAL("where occurred_at > (select max(occurred_at) from {{ this }})")
+#define FROM(parent) "select id, user_id, amount, occurred_at from {{ ref('" parent "') }}\n"
 #define DAYS(first, end) "occurred_at >= '2025-03-" first " 00:00Z' and occurred_at < '2025-03-" end " 00:00Z'"
 /* An outage: the last run before it was at 06:30 on 4 March. */
 #define HOLE_IN(table) \

@@ -119,3 +119,42 @@ Test(history, is_not_a_total_of_a_parents_duplicates)
             " where user_id not in (select user_id from {{ this }})") " group by 1");
     expect_text(plan("fct"), "dbt run --select fct child --full-refresh");
 }
+
+Test(history, keeps_values_from_before_a_joined_input_starts)
+{
+    production_prepare("create table paid as select * from raw.events where occurred_at >= '2025-03-04Z';"
+                       "create table fct as select id, occurred_at, true as is_paid from raw.events where id <> 100",
+                       KEYED "select id, e.occurred_at, p.id is not null as is_paid from (select * from " EVENTS
+                             ") as e left join (select * from {{ ref('paid') }}) as p using (id)");
+    production_add_model("paid", "{{ config(materialized='table', event_time='occurred_at') }} select * from " EVENTS);
+    expect_text(plan(""), BACKFILL("fct", "09", "10"));
+}
+
+Test(history, keeps_what_rests_on_rows_that_have_expired)
+{
+    static const char *const QUERIES[][2] = {
+        {"select distinct on (user_id) user_id as id, occurred_at from ", " order by user_id, occurred_at"},
+        {"select occurred_at::date as id, occurred_at::date as occurred_at, avg(amount) as mean from ", " group by 1"},
+        {"select occurred_at::date as id, occurred_at::date as occurred_at, count(distinct user_id % 2) as users, "
+         "sum(amount) as amount from ",
+         " group by 1"},
+    };
+    for (size_t i = 0; i < COUNT_OF(QUERIES); i++) {
+        production_prepare(
+            arena_printf(test_arena(), "create table fct as %s raw.events %s; delete from raw.events where id < %d",
+                         QUERIES[i][0], QUERIES[i][1], i ? 3 : 24),
+            arena_printf(test_arena(), "%s%s%s%s", INCREMENTAL("unique_key='id', event_time='occurred_at'"),
+                         QUERIES[i][0], EVENTS WHEN_INCREMENTAL(" where false"), QUERIES[i][1]));
+        cr_expect_str_eq(plan(""), "", "%s", QUERIES[i][0]);
+        expect_text(plan("--drop-deleted"), "dbt run --select fct --full-refresh");
+    }
+}
+
+Test(history, keeps_a_running_total)
+{
+#define RUNNING "select occurred_at::date as day, sum(sum(amount)) over (order by occurred_at::date) as total from "
+    production_prepare("create table fct as " RUNNING "raw.events group by 1; delete from raw.events where id < 12",
+                       BY_DAY RUNNING "{{ source('raw', 'events').render() }} group by 1");
+    expect_text(plan("--from 2025-03-05 --warehouse snowflake"), "");
+    expect_holds(repair_left(production_verify("--from 2025-03-05 --warehouse snowflake").outcome), "may have lost");
+}

@@ -1,7 +1,5 @@
 #include "tests/support/production.h"
 
-#define FROM(parent) "select id, user_id, amount, occurred_at from {{ ref('" parent "') }}\n"
-#define ABOVE_MAXIMUM WHEN_INCREMENTAL("where occurred_at > (select max(occurred_at) from {{ this }})")
 #define HOLED BUILD_FCT HOLE_IN("fct")
 #define PURGED "delete from raw.events where occurred_at < '2025-03-03Z';"
 #define FULL_REFRESH(models) "dbt run --select " models " --full-refresh"
@@ -257,6 +255,28 @@ Test(repair, names_the_columns_that_it_rewrites_unseen)
     production_prepare(HOLED, KEYED SELECT_EVENTS);
     expect_holds(production_verify("--ignore-column amount").outcome.out,
                  "new values to amount, which was not compared");
+}
+
+Test(repair, follows_a_hole_back_to_its_start)
+{
+    production_prepare(BUILD_FCT "delete from fct where occurred_at between '2025-03-09Z' and '2025-03-12 01:00Z'",
+                       MICROBATCH("event_time='occurred_at', batch_size='hour', begin='2025-03-01', unique_key='id'")
+                           SELECT_EVENTS);
+    expect_text(plan(""), BACKFILL("fct", "09", "12T01:00:00"));
+    expect_text(left(""), "");
+    expect_holds(left("--from 2025-03-10"), "may begin before the days that were verified");
+}
+
+Test(repair, sees_that_new_stamps_would_make_a_child_repeat_rows)
+{
+    production_prepare(
+        "create table fct as select id, occurred_at, timestamptz '2025-03-12Z' as built_at from raw.events "
+        "where id not between 36 and 47 and id not between 60 and 71; create table child as table fct",
+        KEYED "select id, occurred_at, now() as built_at from " EVENTS);
+    production_add_model("child",
+                         INCREMENTAL("event_time='occurred_at'") "select * from {{ ref('fct') }}" WHEN_INCREMENTAL(
+                             " where built_at > (select max(built_at) from {{ this }})"));
+    expect_text(plan(""), BACKFILL("fct", "04", "07") "\n" FULL_REFRESH("child"));
 }
 
 #define LONG_HISTORY                                                                                             \

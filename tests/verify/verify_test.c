@@ -1,7 +1,6 @@
 #include "tests/support/production.h"
 
 #define WITH_LOAD "select id, user_id, amount, occurred_at, _loaded_at from " EVENTS "\n"
-#define ABOVE_MAXIMUM WHEN_INCREMENTAL("where occurred_at > (select max(occurred_at) from {{ this }})")
 #define TOTALS "select occurred_at::date as day, count(*) as events, sum(amount) as amount from "
 #define BY_DAY MICROBATCH("event_time='day', batch_size='day', begin='2025-03-01', unique_key='day'")
 
@@ -494,4 +493,23 @@ Test(verify, names_each_version_of_a_model)
     Outcome outcome = production_verify("").outcome;
     expect_text(json_text_at(test_json(outcome.out), "models.1.name"), "sales.v2");
     expect_holds(json_text_at(test_json(outcome.out), "repair.0.why"), "sales.v2 lacks 1 row");
+}
+
+Test(verify, rounds_the_next_runs_rows_as_a_contract_does)
+{
+    Replayed verified = verify_after(
+        "create table fct as select id, occurred_at, (amount / 3.0)::numeric(10, 2) as share from "
+        "raw.events where id < 130",
+        INCREMENTAL("unique_key='id', on_schema_change='append_new_columns', contract={'enforced': "
+                    "true}") "select id, occurred_at, amount / 3.0 as share from " EVENTS " " ABOVE_MAXIMUM,
+        "");
+    expect_text(verified_causes(verified), "");
+}
+
+Test(verify, knows_that_a_batch_of_an_uncut_input_mends_any_day)
+{
+    Replayed verified =
+        verify_after(BUILD_FCT HOLE_IN("fct"),
+                     KEYED "select id, user_id, amount, occurred_at from {{ source('raw', 'events').render() }}", "");
+    expect_text(verified_days(verified), "04 -8+0 pending, 05 -12+0 pending, 06 -12+0 pending");
 }

@@ -94,7 +94,10 @@ void case_sort_lapses(Case *at)
     for (size_t i = 0; i < lapses.count; i++) {
         if (is_wanted(at, &lapses.items[i])) {
             windows_add(at->arena, &at->wanted, batches_of(at, lapses.items[i].window));
-            at->out->open_rows += lapses.items[i].pending ? 0 : lapses.items[i].rows;
+            at->out->open_rows +=
+                lapses.items[i].pending || (lapses.items[i].kind == LAPSE_CHANGED && lapses.items[i].extra)
+                    ? 0
+                    : lapses.items[i].rows;
         }
     }
 }
@@ -195,7 +198,7 @@ void case_explain_kept_rows(Case *at)
     RowTally held_back = {0};
     Windows times = {0};
     int64_t kept[2] = {0}; /* gone, and changed */
-    int64_t deleted = 0;
+    const char *consent[2] = {"", ""};
     int64_t repeated = 0;
     for (size_t i = 0; i < at->examination->lapses.count; i++) {
         const Lapse *lapse = &at->examination->lapses.items[i];
@@ -204,7 +207,10 @@ void case_explain_kept_rows(Case *at)
         }
         if (case_must_keep(at, lapse)) {
             kept[lapse->kind == LAPSE_CHANGED] += lapse->extra ? lapse->rows : 0;
-            deleted += lapse->expired ? 0 : lapse->rows;
+            if (!lapse->expired && !at->request->drops_deleted) {
+                consent[lapse->kind == LAPSE_CHANGED] =
+                    " If those that were deleted upstream are to go, add --drop-deleted.";
+            }
         } else if (lapse->kind == LAPSE_REPEATED) {
             repeated += lapse->rows;
         } else if (case_holds_back(at, lapse->window)) {
@@ -212,17 +218,16 @@ void case_explain_kept_rows(Case *at)
             windows_add(at->arena, &times, batches_of(at, lapse->window));
         }
     }
-    const char *consent = deleted ? " If those that were deleted upstream are to go, add --drop-deleted." : "";
     if (kept[0]) {
         strings_addf(at->arena, &at->out->left,
                      "%s has %s that its parents no longer hold. No step destroys such rows.%s", at->name,
-                     text_count(at->arena, kept[0], "row"), consent);
+                     text_count(at->arena, kept[0], "row"), consent[0]);
     }
     if (kept[1]) {
         strings_addf(at->arena, &at->out->left,
                      "%s has %s with values that its parents may have lost: a rebuild gives less, or lacks an input "
                      "for that time. No step overwrites such rows.%s",
-                     at->name, text_count(at->arena, kept[1], "row"), consent);
+                     at->name, text_count(at->arena, kept[1], "row"), consent[1]);
     }
     if (times.count) {
         strings_addf(at->arena, &at->out->left,

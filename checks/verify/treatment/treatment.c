@@ -18,7 +18,10 @@ static bool treat(Case *at, const char *after_run, Db *second, Error *err)
     bool wants_columns = at->complaint->wants_columns || at->examination->rebuild.run_fails;
     Backfill partial = {0};
     at->obstacle = "It is not on microbatch, so it ignores --event-time-start, and its filter has passed these rows.";
-    if (subject_sets_full_refresh(subject, true) || (!batched && !any_open(at) && !wants_columns)) {
+    bool run_mends = !batched && !any_open(at) && !wants_columns;
+    if (run_mends && at->examination->coming_copies) {
+        at->obstacle = "An ordinary run would also add rows that it has already.";
+    } else if (run_mends || subject_sets_full_refresh(subject, true)) {
         case_take(at, TREATMENT_RUN, after_run, " An ordinary run mends that.");
         return true;
     }

@@ -373,7 +373,7 @@ bool foresee_write(ModelTable *table, const ModelWrite *write, const Foresight *
     }
     writer->source = foresee_stored(writer->sql, writer->source, foresight->incoming, table->columns);
     outlook.alias = writer->strategy ? alias_in_predicates(writer) : DEST_ALIAS;
-    *out = foresee_knows(table, write) && !foresight->hook_clears ? by_method(&outlook) : NULL;
+    *out = writer->strategy && foresee_knows(table, write) && !foresight->hook_clears ? by_method(&outlook) : NULL;
     *out = *out ? *out : replacing_days(&outlook);
     return true;
 }
