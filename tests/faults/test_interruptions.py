@@ -5,7 +5,20 @@ import resource
 import signal
 import subprocess
 
-from support import COMPARE, GATE, HANGS, REPLAY, REPORTS, SELECT, SESSIONS, SLEEPERS, WAITS, WITH_REPORTS, VERIFY, ShopTest
+from support import (
+    COMPARE,
+    GATE,
+    HANGS,
+    REPLAY,
+    REPORTS,
+    SELECT,
+    SESSIONS,
+    SLEEPERS,
+    VERIFY,
+    WAITS,
+    WITH_REPORTS,
+    ShopTest,
+)
 
 SLOW_VIEW = "create view public.slow as select * from public.legacy where (select pg_sleep(600)) is not null"
 

@@ -85,7 +85,8 @@ class Production:
         shutil.rmtree(copy.parent, ignore_errors=True)
         copy.parent.mkdir()
         self.database.execute(
-            f"attach '{copy}' as copied (storage_version 'v1.0.0'); copy from database {DATABASE} to copied; detach copied"
+            f"attach '{copy}' as copied (storage_version 'v1.0.0'); "
+            f"copy from database {DATABASE} to copied; detach copied"
         )
         return f"duckdb:{copy}"
 

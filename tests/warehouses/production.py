@@ -25,7 +25,8 @@ def event(engine, key, share=None, step=None):
     time = START + (key if step is None else step) * timedelta(hours=6)
     loaded = time + (timedelta(days=2) if key == 13 else timedelta(minutes=5))
     at, loaded = (cast(engine, each.isoformat(" "), "zoned") for each in (time, loaded))
-    return f"select {key} as id, {cast(engine, str(share or key / 8), 'double')} as share, {at} as at_time, {loaded} as loaded_at"
+    share = cast(engine, str(share or key / 8), "double")
+    return f"select {key} as id, {share} as share, {at} as at_time, {loaded} as loaded_at"
 
 
 def check_verify(suite):
@@ -34,7 +35,9 @@ def check_verify(suite):
     create(suite, "arrived", [event(engine, key) for key in range(24)])
     for name in ("batched", "ranked", "merged", "replaced"):
         create(suite, name, built)
-    batches = {"event_time": "at_time", "batch_size": "day", "begin": "2025-03-01"} | PARTITIONS.get(suite.warehouse, {})
+    batches = {"event_time": "at_time", "batch_size": "day", "begin": "2025-03-01"} | PARTITIONS.get(
+        suite.warehouse, {}
+    )
     replacing = {"bigquery": shop.incremental("insert_overwrite", "", **PARTITIONS["bigquery"]).config}
     replacing = replacing.get(suite.warehouse, shop.incremental("delete+insert", "", unique_key="id").config)
     child = COLUMNS + "{{ ref('batched') }}"

@@ -2,7 +2,8 @@
 """Run batchproof through ODBC against what stands in for a warehouse. Needs a throwaway PostgreSQL: see with-postgres.
 
 Each pair of models in shop.py is replayed there, and with --warehouse on PostgreSQL and SQLite. All three must leave
-the tables that the adapter's own macros leave, and report the same. Then compare, verify, volume and clean run there."""
+the tables that the adapter's own macros leave, and report the same. Then compare, verify, volume and clean run
+there."""
 
 import argparse
 import importlib
