@@ -1,10 +1,8 @@
 #include "checks/verify/examination.h"
 
-#include "adapters/hash.h"
 #include "checks/column_settings.h"
-#include "checks/compare/tolerance.h"
-#include "model/run_stamps.h"
-#include "replay/strategy/foresee.h"
+#include "checks/verify/leniency.h"
+#include "replay/strategy/strategy.h"
 
 /* A sum of floats depends on the order of its rows by far less than this share. */
 #define FLOAT_NOISE 1e-9
@@ -98,7 +96,7 @@ static void place_among_days(Examination *examination)
     }
 }
 
-static bool compare(Examination *examination, Db *second, Error *err)
+bool examination_compare(Examination *examination, Db *second, Error *err)
 {
     Arena *arena = subject_of(examination)->production->arena;
     examination->survey = (Comparison){0};
@@ -120,8 +118,9 @@ static bool compare(Examination *examination, Db *second, Error *err)
     return true;
 }
 
-static int64_t count_extra(Lapses lapses)
+int64_t examination_extra_rows(const Examination *examination)
 {
+    Lapses lapses = examination->lapses;
     int64_t rows = 0;
     for (size_t i = 0; i < lapses.count; i++) {
         rows += lapses.items[i].extra ? lapses.items[i].rows : 0;
@@ -129,147 +128,34 @@ static int64_t count_extra(Lapses lapses)
     return rows;
 }
 
-static bool most_rows_differ(const Examination *examination)
-{
-    int64_t held = 0;
-    for (size_t i = 0; i < examination->survey.days.count; i++) {
-        held += examination->survey.days.items[i].legacy;
-    }
-    return 2 * count_extra(examination->lapses) > held;
-}
-
-static const char *column_digests(const Examination *examination, const char *rows, int build)
-{
-    Sql sql = subject_of(examination)->production->sql;
-    static const Column SUM = {.name = "digest", .type = "decimal(38,0)", .kind = KIND_DECIMAL};
-    ComparePlan plan = examination->plan;
-    plan.microbatch =
-        subject_within(subject_of(examination), rows, plan.microbatch_columns, examination->rebuild.window);
-    Text query = {.arena = sql.arena};
-    text_addf(&query, "select %d as bp_build, count(*)", build);
-    for (size_t i = 0; i < plan.shared.count; i++) {
-        Expression value = compare_value(sql, &plan.shared.items[i], SIDE_MICROBATCH);
-        const char *sum = arena_printf(sql.arena, "sum(%s)", sql_row_checksum(sql, (Expressions){&value, 1, 0}));
-        text_addf(&query, ", %s", sql_to_text(sql, sum, &SUM));
-    }
-    text_addf(&query, " %s", compare_from(sql, &plan, SIDE_MICROBATCH, NULL));
-    return text_string(&query);
-}
-
-/* Which of the `suspects` differ in two builds from the same rows, `lead` apart, in one statement. */
-static bool find_unsteady(Examination *examination, Strings suspects, int64_t lead, Error *err)
-{
-    const Subject *subject = subject_of(examination);
-    Arena *arena = subject->production->arena;
-    Plan later = plan_with(arena, *examination->rebuild.parents, (Edit){EDIT_CLOCK_LEAD, .number = lead});
-    Rebuild again = {subject, &later, examination->rebuild.window, .from_begin = examination->rebuild.from_begin};
-    Rows builds;
-    if (!rebuild_make(&again, err) ||
-        !db_query_read_only(db_of(examination), arena,
-                            arena_printf(arena, "%s\nunion all %s",
-                                         column_digests(examination, examination->rebuild.rows, 1),
-                                         column_digests(examination, again.rows, 2)),
-                            &builds, err)) {
-        return false;
-    }
-    for (size_t i = 0; rows_integer(&builds, 0, 1) == rows_integer(&builds, 1, 1) && i < examination->plan.shared.count;
-         i++) {
-        const Column *column = &examination->plan.shared.items[i].legacy;
-        if (strings_contain(suspects, column->name) && !strings_contain(examination->unsteady, column->name) &&
-            !text_equal(rows_text(&builds, 0, i + 2), rows_text(&builds, 1, i + 2))) {
-            LIST_PUSH(arena, &examination->unsteady, column->name);
-        }
-    }
-    return true;
-}
-
-/* A microsecond shows what follows the run itself, and a day what ages. */
-static bool leave_out_unsteady(Examination *examination, Db *second, Error *err)
-{
-    const Subject *subject = subject_of(examination);
-    Arena *arena = subject->production->arena;
-    Strings exact = {0};
-    Strings ageing = {0};
-    for (size_t i = 0; i < examination->plan.shared.count; i++) {
-        const Column *column = &examination->plan.shared.items[i].legacy;
-        if (text_equal(column->name, examination->plan.legacy_time.name)) {
-            continue;
-        }
-        if (column->kind != KIND_FLOAT) {
-            LIST_PUSH(arena, &exact, column->name);
-        }
-        if (model_column_ages(subject->vertex->home->reader, subject->vertex->node, column->name)) {
-            LIST_PUSH(arena, &ageing, column->name);
-        }
-    }
-    return find_unsteady(examination, exact, 1, err) &&
-           (!ageing.count || find_unsteady(examination, ageing, DAY, err)) &&
-           (!examination->unsteady.count || compare(examination, second, err));
-}
-
-/* Takes the more lenient examination where fewer rows differ in it. */
-static bool take_if_fewer(Examination *examination, Examination *lenient, Error *err)
+bool examination_take_if_fewer(Examination *examination, Examination *lenient, Error *err)
 {
     if (!make_plan(lenient, err) || !tally(lenient, &lenient->plan, &lenient->doubtful, &lenient->lapses, err)) {
         return false;
     }
-    if (count_extra(lenient->lapses) < count_extra(examination->lapses)) {
+    if (examination_extra_rows(lenient) < examination_extra_rows(examination)) {
         *examination = *lenient;
         place_among_days(examination);
     }
     return true;
 }
 
-static bool round_floats(Examination *examination, Error *err)
-{
-    Examination rounded = *examination;
-    for (size_t i = 0; i < examination->plan.shared.count; i++) {
-        const SharedColumn *column = &examination->plan.shared.items[i];
-        if (column->common.kind == KIND_FLOAT && !tolerance_applies(column)) {
-            LIST_PUSH(subject_of(examination)->production->arena, &rounded.rounded, column->legacy.name);
-        }
-    }
-    return !rounded.rounded.count || examination->plan.options.exact || !count_extra(examination->lapses) ||
-           take_if_fewer(examination, &rounded, err);
-}
-
-/* The config has these keep their first values, of which a rebuild knows nothing. */
-static bool leave_out_unmerged(Examination *examination, Error *err)
-{
-    const Subject *subject = subject_of(examination);
-    bool merges = strategy_method(subject->production->request->warehouse, &subject->config) == METHOD_MERGE &&
-                  subject->config.unique_key.count;
-    int64_t differing = count_extra(examination->lapses);
-    Examination lenient = *examination;
-    for (size_t i = 0; merges && differing && i < examination->plan.shared.count; i++) {
-        const Column *column = &examination->plan.shared.items[i].legacy;
-        if (!foresee_updates(&subject->config, column) && !strings_contain_folded(subject->key, column->name) &&
-            !text_equal(column->name, examination->plan.legacy_time.name)) {
-            LIST_PUSH(subject->production->arena, &lenient.unmerged, column->name);
-        }
-    }
-    bool ok = !lenient.unmerged.count || take_if_fewer(examination, &lenient, err);
-    examination->unmerged_rows = differing - count_extra(examination->lapses);
-    return ok;
-}
-
 bool examination_run(Examination *examination, Db *second, Error *err)
 {
     Rebuild *rebuild = &examination->rebuild;
-    if (!rebuild_make(rebuild, err) || !compare(examination, second, err)) {
+    if (!rebuild_make(rebuild, err) || !examination_compare(examination, second, err)) {
         return false;
     }
-    if (rebuild->may_stray && count_extra(examination->lapses)) {
+    if (rebuild->may_stray && examination_extra_rows(examination)) {
         Examination deeper = {.rebuild = {rebuild->subject, rebuild->parents, rebuild->window, .from_begin = true},
                               .ignores_where = examination->ignores_where};
-        bool ok = rebuild_make(&deeper.rebuild, err) && compare(&deeper, second, err);
+        bool ok = rebuild_make(&deeper.rebuild, err) && examination_compare(&deeper, second, err);
         *examination = ok ? deeper : *examination;
         if (!ok && !error_is_refusal(err)) {
             return false;
         }
     }
-    return (!most_rows_differ(examination) || leave_out_unsteady(examination, second, err)) &&
-           round_floats(examination, err) && leave_out_unmerged(examination, err);
+    return leniency_apply(examination, second, err);
 }
 
 DaysHeld examination_days_held(const Examination *examination)

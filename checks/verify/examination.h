@@ -23,6 +23,11 @@ typedef struct {
 
 /* `second` is as in a steady read. */
 MUST_CHECK bool examination_run(Examination *examination, Db *second, Error *err);
+/* Its comparison alone, again. */
+MUST_CHECK bool examination_compare(Examination *examination, Db *second, Error *err);
+/* `lenient` is a copy that leaves more out. It takes the examination's place if fewer rows differ in it. */
+MUST_CHECK bool examination_take_if_fewer(Examination *examination, Examination *lenient, Error *err);
+int64_t examination_extra_rows(const Examination *examination);
 /* The lapses that there would be on `days` if the table were the query `table`. NULL is every day. */
 MUST_CHECK bool examination_of(const Examination *examination, const char *table, const DayNumbers *days, Lapses *out,
                                Error *err);

@@ -15,6 +15,7 @@ FILES = {
     "models/sources.yml": "sources: [{name: raw, tables: [{name: arrived, config: {event_time: at_time}}]}]",
 }
 COLUMNS = "select id, share, at_time, loaded_at from "
+TOTALS = "select at_time, count(*) as events, sum(id) as ids, min(loaded_at) as first_load from "
 ABOVE_MAXIMUM = " {% if is_incremental() %} where at_time > (select max(at_time) from {{ this }}) {% endif %}"
 # Four rows a day. The third day was never built; 1 is outdated, 5 stands twice, 13 came late, and 23 is pending.
 BUILT = [key for key in range(23) if not 8 <= key <= 11 and key != 13] + [5]
@@ -35,16 +36,19 @@ def check_verify(suite):
     create(suite, "arrived", [event(engine, key) for key in range(24)])
     for name in ("batched", "ranked", "merged", "replaced"):
         create(suite, name, built)
+    create(suite, "summed", [f"{TOTALS} ({' union all '.join(built)}) as t group by at_time"])
     batches = {"event_time": "at_time", "batch_size": "day", "begin": "2025-03-01"} | PARTITIONS.get(
         suite.warehouse, {}
     )
     replacing = {"bigquery": shop.incremental("insert_overwrite", "", **PARTITIONS["bigquery"]).config}
     replacing = replacing.get(suite.warehouse, shop.incremental("delete+insert", "", unique_key="id").config)
     child = COLUMNS + "{{ ref('batched') }}"
+    totals = TOTALS + "{{ ref('batched') }}" + ABOVE_MAXIMUM + " group by at_time"
     models = {
         "batched": shop.incremental("microbatch", COLUMNS + "{{ source('raw', 'arrived') }}", **batches),
         "ranked": shop.incremental("microbatch", f"select * from ({child} order by id limit 100) as t", **batches),
         "merged": shop.incremental("merge", child + ABOVE_MAXIMUM, unique_key="id", event_time="at_time"),
+        "summed": shop.incremental("merge", totals, unique_key="at_time", event_time="at_time"),
         "replaced": shop.Model(replacing | {"event_time": "at_time"}, child + ABOVE_MAXIMUM),
     }
     folder = suite.directory / "production"
@@ -59,8 +63,9 @@ def check_verify(suite):
         yield f"named {found} {[model.get('error') for model in report['models']]} {report.get('error', '')}"
     steps = [(sorted(step["models"]), step["batches"]) for step in report.get("repair", [])]
     planned = sorted((name, batches // len(names)) for names, batches in steps for name in names)
-    if planned != [("batched", 4), ("merged", 0), ("ranked", 4), ("replaced", 0)] or report["not_repaired"]:
-        yield f"planned {steps}, and left {report.get('not_repaired')}"
+    left = report.get("not_repaired")
+    if planned != [("batched", 4), ("merged", 0), ("ranked", 4), ("replaced", 0), ("summed", 0)] or left:
+        yield f"planned {steps}, and left {left}"
 
 
 def checks(suite):
