@@ -19,11 +19,14 @@ $(BUILD)/run-tests: $(TEST_SOURCES:%.c=$(BUILD)/%.o) $(OBJECTS)
 	@echo "link $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK_FLAGS) $(shell pkg-config --libs criterion)
 
+# Two tests for each core, as a test often waits for its database.
 test: $(BUILD)/batchproof $(BUILD)/run-tests
-	BATCHPROOF=$(abspath $(BUILD)/batchproof) tests/with-postgres $(BUILD)/run-tests $(if $(ONLY),--filter '$(ONLY)')
+	BATCHPROOF=$(abspath $(BUILD)/batchproof) tests/with-postgres $(BUILD)/run-tests --jobs $$((2 * $$(nproc))) \
+		$(if $(ONLY),--filter '$(ONLY)')
 
+# The slowest seeded suites draw fewer models here than in `make test`.
 sanitize:
-	$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)'
+	SHORTCUT_SEEDS=1-6 EQUIVALENCE_SEEDS=1-2 $(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)'
 
 format: lint-packages
 	clang-format -i $(C_FILES)

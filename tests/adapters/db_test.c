@@ -228,7 +228,9 @@ Test(db, an_error_is_placed_by_its_byte)
 Test(db, a_lost_connection_is_not_the_fault_of_the_statement)
 {
     for (int odbc = 0; odbc < 2; odbc++) {
-        Db *db = test_engine(odbc ? ENGINE_POSTGRES_ODBC : ENGINE_POSTGRES);
+        /* The timeout also bounds how long the statement is repeated. */
+        const char *url = test_engine_url(odbc ? ENGINE_POSTGRES_ODBC : ENGINE_POSTGRES);
+        Db *db = test_open((DbOptions){.url = url, .timeout = 2 * SECOND});
         for (int again = 0; again < 2; again++) {
             Error err;
             cr_assert_not(db_execute(db, "select pg_terminate_backend(pg_backend_pid()), pg_sleep(5)", &err));

@@ -252,7 +252,7 @@ Test(scratch, an_error_is_placed_within_the_query)
 
 Test(scratch, a_lost_connection_is_replaced_for_the_cleanup)
 {
-    Db *db = test_engine(ENGINE_POSTGRES);
+    Db *db = test_open((DbOptions){.url = test_engine_url(ENGINE_POSTGRES), .timeout = 4 * SECOND});
     Error err;
     Relation table;
     Scratch *scratch = open_scratch(db, NULL, false);
