@@ -11,7 +11,7 @@ static bool is_dynamic_table(const Node *model)
 bool audit_applies(const Node *model)
 {
     return model->kind == NODE_MODEL && model->enabled &&
-           (text_equal(config_text(model, "materialized"), "incremental") || is_dynamic_table(model) ||
+           (node_is_incremental(model) || is_dynamic_table(model) ||
             (model->problem && !config_text(model, "materialized")) ||
             (model->problem && text_equal(config_text(model, "materialized"), "view")));
 }

@@ -25,13 +25,6 @@ static bool next_run_reaches(const Patient *patient, Instant start)
     return start != INT64_MIN && floor_divide(start, DAY) >= day;
 }
 
-static void add_all(Arena *arena, Windows *times, Windows more)
-{
-    for (size_t i = 0; i < more.count; i++) {
-        windows_add(arena, times, more.items[i]);
-    }
-}
-
 Behind behind_find(const Production *production, const Patient *patients, const Treatment *treatments)
 {
     Arena *arena = production->arena;
@@ -45,7 +38,7 @@ Behind behind_find(const Production *production, const Patient *patients, const 
         const Treatment *treatment = &treatments[i];
         Windows *times = &late[vertex->index];
         for (size_t k = 0; k < vertex->reads.count; k++) {
-            add_all(arena, times, late[vertex->reads.items[k].vertex->index]);
+            windows_add_all(arena, times, late[vertex->reads.items[k].vertex->index]);
         }
         bool spoils = false;
         for (size_t k = 0; k < times->count; k++) {
@@ -55,7 +48,7 @@ Behind behind_find(const Production *production, const Patient *patients, const 
         suffers[vertex->index] = spoils || (times->count && patients[i].examination && !patients[i].is_broken &&
                                             !next_run_reaches(&patients[i], times->items[0].start));
         if (treatment->kind != TREATMENT_RUN && treatment->kind != TREATMENT_FULL_REFRESH) {
-            add_all(arena, times, behind_times(arena, &patients[i]));
+            windows_add_all(arena, times, behind_times(arena, &patients[i]));
         }
     }
     bool *catches_up = ARENA_ARRAY(arena, bool, production->reach.count);

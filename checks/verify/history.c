@@ -74,8 +74,7 @@ bool history_horizon(const Rebuild *rebuild, Lapses lapses, Horizon *out, Error 
     bool any = false;
     for (size_t i = 0; i < lapses.count; i++) {
         const Lapse *lapse = &lapses.items[i];
-        any |= shows_loss(lapse) ||
-               (may_show_loss(subject, lapse) && !windows_cover((Windows){&next, 1, 0}, lapse->window));
+        any |= shows_loss(lapse) || (may_show_loss(subject, lapse) && !window_covers(next, lapse->window));
     }
     TimedInputs driving = any ? timed_inputs(subject) : (TimedInputs){0};
     TimedInputs inputs = any ? with_joined_inputs(subject, driving) : driving;

@@ -58,7 +58,7 @@ static Window differing_batches(const Examination *examination, Window next)
     Window span = {0};
     for (size_t i = 0; i < examination->lapses.count; i++) {
         Window window = examination->lapses.items[i].window;
-        if (windows_cover((Windows){&next, 1, 0}, window)) {
+        if (window_covers(next, window)) {
             span = (Window){span.end ? span.start : period_shift(period, window.start, 0),
                             period_shift(period, window.start, 1)};
         }
@@ -78,8 +78,7 @@ bool pending_mark(Examination *examination, const char **after, Error *err)
     }
     if (window_equal(next, ALL_TIME) || (batched && (subject->carries_forward || subject->hook_clears))) {
         for (size_t i = 0; i < examination->lapses.count; i++) {
-            examination->lapses.items[i].pending =
-                windows_cover((Windows){&next, 1, 0}, examination->lapses.items[i].window);
+            examination->lapses.items[i].pending = window_covers(next, examination->lapses.items[i].window);
         }
         return true;
     }

@@ -37,9 +37,7 @@ static Effect of_parents(const Planner *planner, const Vertex *vertex)
     Effect all = {0};
     for (size_t i = 0; i < vertex->reads.count; i++) {
         const Effect *effect = &planner->effects[vertex->reads.items[i].vertex->index];
-        for (size_t k = 0; k < effect->changes.count; k++) {
-            windows_add(planner->arena, &all.changes, effect->changes.items[k]);
-        }
+        windows_add_all(planner->arena, &all.changes, effect->changes);
         all.replaced |= effect->replaced;
         all.reshaped |= effect->reshaped;
         all.cause = all.cause ? all.cause : effect->cause;
@@ -183,9 +181,7 @@ static bool plan_incremental(Planner *planner, Vertex *vertex, size_t place, Pat
     complaint->changed = above.changes;
     complaint->wants_pending |= catches_up;
     complaint->asked = catches_up ? behind_times(planner->arena, patient) : (Windows){0};
-    for (size_t i = 0; i < patient->complaint.asked.count; i++) {
-        windows_add(planner->arena, &complaint->asked, patient->complaint.asked.items[i]);
-    }
+    windows_add_all(planner->arena, &complaint->asked, patient->complaint.asked);
     if (!complaint->asked.count && !complaint->wants_columns && !above.changes.count && !above.reshaped) {
         return true;
     }
@@ -227,7 +223,7 @@ static bool draft(const Production *production, Patient *patients, const bool *c
         if (vertex->form == FORM_EPHEMERAL) {
             continue; /* its readers read its parents */
         }
-        bool incremental = text_equal(config_text(vertex->node, "materialized"), "incremental");
+        bool incremental = node_is_incremental(vertex->node);
         if (!(incremental ? plan_incremental(out, vertex, i, &patients[i], above, err)
                           : plan_rebuilt(out, vertex, above, err))) {
             return false;

@@ -29,8 +29,7 @@ static void add_failure(const Examination *examination, RunFailure failure, Mode
             bool named = false;
             for (size_t k = 0; k < examination->lapses.count; k++) {
                 const Lapse *lapse = &examination->lapses.items[k];
-                named |=
-                    text_equal(lapse->cause, "failed_batch") && windows_overlap((Windows){&batch, 1, 0}, lapse->window);
+                named |= text_equal(lapse->cause, "failed_batch") && window_overlaps(batch, lapse->window);
             }
             windows_add(arena, &unnamed, named ? (Window){0} : batch);
         }

@@ -73,6 +73,11 @@ Fault band_fault(const Band *band, double value)
     return value > band->high ? FAULT_HIGH : value == 0 ? FAULT_EMPTY : FAULT_LOW;
 }
 
+bool band_is_exceeded(const Series *series, const Band *bands, size_t at)
+{
+    return band_fault(&bands[at], series->values[at]) == FAULT_HIGH;
+}
+
 static int ascending(const void *a, const void *b)
 {
     double left = *(const double *)a;

@@ -42,6 +42,7 @@ typedef enum {
 } Fault;
 
 Fault band_fault(const Band *band, double value);
+bool band_is_exceeded(const Series *series, const Band *bands, size_t at);
 
 /* How many earlier periods a judgement needs at least, and how many it draws on. */
 int64_t band_least_history(Interval period);

@@ -34,11 +34,6 @@ static size_t sequel_of(const Series *series, size_t at)
     return left < width_of(series) ? left : width_of(series);
 }
 
-static bool is_high(const Series *series, const Band *bands, size_t at)
-{
-    return band_fault(&bands[at], series->values[at]) == FAULT_HIGH;
-}
-
 /* Whether the table had this level before `at`, and fell from it. Then the step ends a thin stretch. */
 static bool is_recovery(const Series *series, size_t at, double level)
 {
@@ -64,7 +59,7 @@ static bool is_sudden(const Series *series, const Band *bands, size_t at)
 static bool is_step(const Series *series, const Band *bands, size_t at)
 {
     size_t count = sequel_of(series, at);
-    if (!count || !is_high(series, bands, at) || is_high(series, bands, at - 1) ||
+    if (!count || !band_is_exceeded(series, bands, at) || band_is_exceeded(series, bands, at - 1) ||
         !(is_sudden(series, bands, at) || is_sudden(series, bands, at + 1))) {
         return false;
     }
@@ -72,7 +67,7 @@ static bool is_step(const Series *series, const Band *bands, size_t at)
     size_t high = 0;
     for (size_t next = at + 1; next <= at + count; next++) {
         expected += bands[next].expected;
-        high += is_high(series, bands, next);
+        high += band_is_exceeded(series, bands, next);
     }
     double actual = total(series, at + 1, count);
     size_t width = width_of(series);
@@ -84,7 +79,7 @@ static void mark_from(const Series *series, const Band *known, size_t step, Band
 {
     size_t end = step + (size_t)band_least_history(series->period) + width_of(series);
     for (size_t at = step; at < end && at < series->count; at++) {
-        if (is_high(series, known, at)) {
+        if (band_is_exceeded(series, known, at)) {
             bands[at] = bands[at].judged ? bands[at] : known[at];
             bands[at].doubled = true;
         }

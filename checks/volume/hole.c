@@ -1,10 +1,5 @@
 #include "checks/volume/hole.h"
 
-static bool is_high(const Series *series, const Band *bands, size_t at)
-{
-    return band_fault(&bands[at], series->values[at]) == FAULT_HIGH;
-}
-
 static bool is_short(const Series *series, const Band *bands, size_t at)
 {
     return bands[at].judged && series->values[at] < bands[at].low;
@@ -13,7 +8,7 @@ static bool is_short(const Series *series, const Band *bands, size_t at)
 /* A period that may well be empty, such as a closed Sunday, does not show that the job ran. */
 static bool continues(const Series *series, const Band *bands, size_t at, bool high)
 {
-    return high ? is_high(series, bands, at) : is_short(series, bands, at) || series->values[at] == 0;
+    return high ? band_is_exceeded(series, bands, at) : is_short(series, bands, at) || series->values[at] == 0;
 }
 
 static Hole reach_back(const Series *series, const Band *bands, Hole hole, bool high)
@@ -36,7 +31,7 @@ Hole hole_around(const Series *series, const Judgement *judgement, size_t at)
 {
     Arena scratch = {0};
     const Band *bands = judgement->bands;
-    bool high = is_high(series, bands, at);
+    bool high = band_is_exceeded(series, bands, at);
     bool steady = judgement->arrival == ARRIVAL_STEADY;
     Hole hole = reach_back(series, bands, (Hole){at, at, at + 1}, high);
     const Band *earlier = bands;

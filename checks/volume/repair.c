@@ -8,8 +8,7 @@
 
 void volume_set_backfill(Arena *arena, const VolumeOptions *options, Window window, Finding *finding)
 {
-    Window batches = {period_shift(options->batch_size, window.start, 0),
-                      period_shift(options->batch_size, window.end - 1, 1)};
+    Window batches = window_in_periods(options->batch_size, window);
     facts_add(arena, &finding->facts, BACKFILL_FROM, datum_text(instant_iso(arena, batches.start)));
     facts_add(arena, &finding->facts, BACKFILL_TO, datum_text(instant_iso(arena, batches.end)));
     LIST_PUSH(arena, &finding->fix.commands, batch_backfill_command(arena, options->model, batches));

@@ -8,6 +8,23 @@ enum {
     MOST_NAMED = 3
 };
 
+bool window_overlaps(Window a, Window b)
+{
+    return a.start < b.end && b.start < a.end;
+}
+
+bool window_covers(Window outer, Window inner)
+{
+    return outer.start <= inner.start && inner.end <= outer.end;
+}
+
+Window window_in_periods(Period period, Window window)
+{
+    return window_equal(window, ALL_TIME)
+               ? window
+               : (Window){period_shift(period, window.start, 0), period_shift(period, window.end - 1, 1)};
+}
+
 void windows_add(Arena *arena, Windows *windows, Window window)
 {
     if (window.start >= window.end) {
@@ -29,10 +46,17 @@ void windows_add(Arena *arena, Windows *windows, Window window)
     windows->count = first + 1 + later;
 }
 
+void windows_add_all(Arena *arena, Windows *windows, Windows more)
+{
+    for (size_t i = 0; i < more.count; i++) {
+        windows_add(arena, windows, more.items[i]);
+    }
+}
+
 bool windows_cover(Windows windows, Window window)
 {
     for (size_t i = 0; i < windows.count; i++) {
-        if (windows.items[i].start <= window.start && window.end <= windows.items[i].end) {
+        if (window_covers(windows.items[i], window)) {
             return true;
         }
     }
@@ -42,7 +66,7 @@ bool windows_cover(Windows windows, Window window)
 bool windows_overlap(Windows windows, Window window)
 {
     for (size_t i = 0; i < windows.count; i++) {
-        if (windows.items[i].start < window.end && window.start < windows.items[i].end) {
+        if (window_overlaps(windows.items[i], window)) {
             return true;
         }
     }

@@ -19,7 +19,7 @@ typedef struct {
 
 static bool is_incremental(const Node *model)
 {
-    return model && text_equal(config_text(model, "materialized"), "incremental");
+    return model && node_is_incremental(model);
 }
 
 /* Whether the model reads an incremental model that `other` does not. */

@@ -392,7 +392,7 @@ static bool check_model(const Project *project, const Node *model, Error *err)
         return error_hint(err,
                           "`audit` checks such a model, and `replay --state DIR` compares it with its old version.");
     }
-    if (model->python || !text_equal(config_text(model, "materialized"), "incremental")) {
+    if (model->python || !node_is_incremental(model)) {
         return error_set(err, ERROR_INPUT, "it is not an incremental SQL model");
     }
     return true;

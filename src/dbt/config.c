@@ -7,6 +7,11 @@ const char *config_text(const Node *node, const char *key)
     return json_text(node->config, key);
 }
 
+bool node_is_incremental(const Node *node)
+{
+    return text_equal(config_text(node, "materialized"), "incremental");
+}
+
 Strings config_hooks(Arena *arena, const Node *node, const char *key)
 {
     Strings hooks = {0};

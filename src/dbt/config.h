@@ -14,6 +14,7 @@ enum {
 MUST_CHECK bool config_read(Arena *arena, const Node *node, ModelConfig *out, Error *err);
 /* One key as text; NULL where it is absent or no string. */
 const char *config_text(const Node *node, const char *key);
+bool node_is_incremental(const Node *node);
 /* The Jinja of each hook under "pre-hook" or "post-hook". */
 Strings config_hooks(Arena *arena, const Node *node, const char *key);
 

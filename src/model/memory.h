@@ -95,7 +95,6 @@ Strand *reader_strand(ModelReader *reader, Known *table, const char *column);
 const Reading *reader_reading(ModelReader *reader, const Node *node, bool incremental);
 /* A copy whose questions take their memory from `arena`. */
 Reading *reading_borrow(Arena *arena, const Reading *reading);
-bool node_is_incremental(const Node *node);
 
 /* strands.c */
 Links strand_sources(ModelReader *reader, Strand *strand);

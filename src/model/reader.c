@@ -130,11 +130,6 @@ Strand *reader_strand(ModelReader *reader, Known *table, const char *column)
     return strand;
 }
 
-bool node_is_incremental(const Node *node)
-{
-    return text_equal(config_text(node, "materialized"), "incremental");
-}
-
 const Reading *reader_reading(ModelReader *reader, const Node *node, bool incremental)
 {
     if (!node || !node->code || (incremental && !node_is_incremental(node))) {

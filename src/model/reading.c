@@ -14,8 +14,7 @@ enum {
 
 bool node_is_microbatch(const Node *node)
 {
-    return text_equal(config_text(node, "materialized"), "incremental") &&
-           text_equal(config_text(node, "incremental_strategy"), "microbatch");
+    return node_is_incremental(node) && text_equal(config_text(node, "incremental_strategy"), "microbatch");
 }
 
 const Node *reading_node(const Reading *reading, const FromItem *table)

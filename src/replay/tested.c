@@ -5,8 +5,7 @@
 
 static bool is_microbatch(const Node *node)
 {
-    return text_equal(config_text(node, "materialized"), "incremental") &&
-           text_equal(config_text(node, "incremental_strategy"), "microbatch");
+    return node_is_incremental(node) && text_equal(config_text(node, "incremental_strategy"), "microbatch");
 }
 
 static void choose_time(TestedModel *tested)

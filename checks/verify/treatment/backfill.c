@@ -46,15 +46,6 @@ static bool had_lapse(const Case *at, const Lapse *lapse)
     return false;
 }
 
-static int64_t rows_to_keep(const Case *at, Lapses lapses)
-{
-    int64_t rows = 0;
-    for (size_t i = 0; i < lapses.count; i++) {
-        rows += lapses.items[i].extra && case_must_keep(at, &lapses.items[i]) ? lapses.items[i].rows : 0;
-    }
-    return rows;
-}
-
 static bool try_backfill(const Case *at, Windows batches, Backfill *out, Error *err)
 {
     Trial trial;
@@ -62,7 +53,7 @@ static bool try_backfill(const Case *at, Windows batches, Backfill *out, Error *
         return false;
     }
     /* More such rows than before are ones that the backfill has stranded. */
-    int64_t stranded = rows_to_keep(at, trial.lapses) - rows_to_keep(at, at->examination->lapses);
+    int64_t stranded = case_rows_to_keep(at, trial.lapses) - case_rows_to_keep(at, at->examination->lapses);
     *out = (Backfill){batches, trial.table, .destroys = stranded < 0};
     out->unmended = out->surplus = stranded > 0 ? stranded : 0;
     for (size_t i = 0; i < trial.lapses.count; i++) {

@@ -1,13 +1,5 @@
 #include "checks/verify/treatment/case.h"
 
-static Window batches_of(const Case *at, Window window)
-{
-    Period period = at->subject->period;
-    return window_equal(window, ALL_TIME)
-               ? window
-               : (Window){period_shift(period, window.start, 0), period_shift(period, window.end - 1, 1)};
-}
-
 bool case_complains_of(const Case *at, const Lapse *lapse)
 {
     const Complaint *complaint = at->complaint;
@@ -24,12 +16,21 @@ bool case_must_keep(const Case *at, const Lapse *lapse)
     bool timed = !window_equal(lapse->window, ALL_TIME);
     Window shown = subject_window(at->subject);
     Window examined = at->examination->rebuild.window;
-    bool was_examined = !timed || windows_cover((Windows){&examined, 1, 0}, lapse->window);
+    bool was_examined = !timed || window_covers(examined, lapse->window);
     if (was_examined ? at->complaint->holds_no_history : lapse->shrinks) {
         return !was_examined;
     }
-    bool was_shown = !timed || windows_cover((Windows){&shown, 1, 0}, lapse->window);
+    bool was_shown = !timed || window_covers(shown, lapse->window);
     return lapse->is_history && (!at->request->drops_deleted || lapse->expired || !was_shown);
+}
+
+int64_t case_rows_to_keep(const Case *at, Lapses lapses)
+{
+    int64_t rows = 0;
+    for (size_t i = 0; i < lapses.count; i++) {
+        rows += lapses.items[i].extra && case_must_keep(at, &lapses.items[i]) ? lapses.items[i].rows : 0;
+    }
+    return rows;
 }
 
 bool case_can_mend(const Case *at, const Lapse *lapse)
@@ -74,7 +75,7 @@ RowTally case_to_mend(const Case *at, Window window)
     RowTally rows = {0};
     for (size_t i = 0; i < at->examination->lapses.count; i++) {
         const Lapse *lapse = &at->examination->lapses.items[i];
-        if (is_wanted(at, lapse) && windows_overlap((Windows){&window, 1, 0}, lapse->window)) {
+        if (is_wanted(at, lapse) && window_overlaps(window, lapse->window)) {
             count(&rows, lapse);
         }
     }
@@ -84,16 +85,18 @@ RowTally case_to_mend(const Case *at, Window window)
 void case_sort_lapses(Case *at)
 {
     Lapses lapses = at->examination->lapses;
+    at->kept_rows = case_rows_to_keep(at, lapses);
     for (size_t i = 0; i < lapses.count; i++) {
         const Lapse *lapse = &lapses.items[i];
         if (case_must_keep(at, lapse)) {
-            windows_add(at->arena, &at->kept, backfill_harms(at, lapse) ? batches_of(at, lapse->window) : (Window){0});
-            at->kept_rows += lapse->extra ? lapse->rows : 0;
+            windows_add(at->arena, &at->kept,
+                        backfill_harms(at, lapse) ? window_in_periods(at->subject->period, lapse->window)
+                                                  : (Window){0});
         }
     }
     for (size_t i = 0; i < lapses.count; i++) {
         if (is_wanted(at, &lapses.items[i])) {
-            windows_add(at->arena, &at->wanted, batches_of(at, lapses.items[i].window));
+            windows_add(at->arena, &at->wanted, window_in_periods(at->subject->period, lapses.items[i].window));
             at->out->open_rows +=
                 lapses.items[i].pending || (lapses.items[i].kind == LAPSE_CHANGED && lapses.items[i].extra)
                     ? 0
@@ -133,10 +136,10 @@ const char *case_consented_loss(const Case *at, Lapses lapses, Window window)
     int64_t rows = 0;
     for (size_t i = 0; i < lapses.count; i++) {
         const Lapse *lapse = &lapses.items[i];
-        rows += lapse->is_history && lapse->extra && !case_must_keep(at, lapse) &&
-                        windows_overlap((Windows){&window, 1, 0}, lapse->window)
-                    ? lapse->rows
-                    : 0;
+        rows +=
+            lapse->is_history && lapse->extra && !case_must_keep(at, lapse) && window_overlaps(window, lapse->window)
+                ? lapse->rows
+                : 0;
     }
     return rows && at->request->drops_deleted
                ? arena_printf(at->arena, " This destroys %s that its parents no longer hold, as --drop-deleted allows.",
@@ -215,7 +218,7 @@ void case_explain_kept_rows(Case *at)
             repeated += lapse->rows;
         } else if (case_holds_back(at, lapse->window)) {
             count(&held_back, lapse);
-            windows_add(at->arena, &times, batches_of(at, lapse->window));
+            windows_add(at->arena, &times, window_in_periods(at->subject->period, lapse->window));
         }
     }
     if (kept[0]) {

@@ -25,6 +25,7 @@ typedef struct {
 void case_sort_lapses(Case *at);
 bool case_complains_of(const Case *at, const Lapse *lapse);
 bool case_must_keep(const Case *at, const Lapse *lapse);
+int64_t case_rows_to_keep(const Case *at, Lapses lapses);
 bool case_can_mend(const Case *at, const Lapse *lapse);
 bool case_backfill_deletes(const Case *at);
 bool case_holds_back(const Case *at, Window window);

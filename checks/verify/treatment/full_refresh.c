@@ -18,10 +18,8 @@ bool full_refresh_weigh(Case *at, Db *second, Examination *whole, const char **r
             arena_printf(at->arena, "What a full refresh would destroy is not known: %s.", error_text(at->arena, err));
         return error_is_refusal(err);
     }
-    for (size_t i = 0; !at->kept_rows && i < whole->lapses.count; i++) {
-        kept += whole->lapses.items[i].extra && case_must_keep(at, &whole->lapses.items[i])
-                    ? whole->lapses.items[i].rows
-                    : 0;
+    kept = kept ? kept : case_rows_to_keep(at, whole->lapses);
+    for (size_t i = 0; i < whole->lapses.count; i++) {
         repeated += whole->lapses.items[i].kind == LAPSE_REPEATED ? whole->lapses.items[i].rows : 0;
     }
     if (kept) {

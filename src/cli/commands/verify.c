@@ -5,11 +5,6 @@
 #include "dbt/config.h"
 #include "dbt/reach.h"
 
-static bool is_incremental(const Node *model)
-{
-    return text_equal(config_text(model, "materialized"), "incremental");
-}
-
 static bool find_operands(Arena *arena, const Project *project, Strings operands, Nodes *out, Error *err)
 {
     Nodes named = {0};
@@ -18,7 +13,7 @@ static bool find_operands(Arena *arena, const Project *project, Strings operands
         if (!project_find_model(project, operands.items[i], &model, err)) {
             return false;
         }
-        if (!is_incremental(model) && !model->problem) {
+        if (!node_is_incremental(model) && !model->problem) {
             error_set(err, ERROR_INPUT, "%s is not incremental, so each run builds it whole and it can have no hole",
                       model->name);
             return error_hint(err, "Name an incremental model, or pick those below it with --select %s+.",
@@ -55,7 +50,7 @@ static bool choose_models(Invocation *invocation, const Project *project, Nodes 
         return false;
     }
     for (size_t i = 0; i < selected.count; i++) {
-        if (is_incremental(selected.items[i]) || selected.items[i]->problem) {
+        if (node_is_incremental(selected.items[i]) || selected.items[i]->problem) {
             LIST_PUSH(arena, out, selected.items[i]);
         }
     }

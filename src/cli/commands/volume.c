@@ -97,7 +97,7 @@ static bool check_table(Invocation *invocation, const Workspace *workspace, Volu
     }
     gate_apply(arena, &gate, report);
     model = model ? model : model_of_table(workspace->project, &table);
-    bool is_incremental = model && text_equal(config_text(model, "materialized"), "incremental");
+    bool is_incremental = model && node_is_incremental(model);
     *hole = (Hole){is_incremental ? model : NULL, options.model, volume_repair_windows(arena, report),
                    options.batch_size, report};
     return true;
@@ -129,7 +129,7 @@ static bool list_models(Invocation *invocation, const Project *project, Strings 
         if (model->problem) {
             strings_addf(invocation->arena, &invocation->report.notes, "%s is left out, since it does not parse: %s",
                          model->name, error_text(invocation->arena, model->problem));
-        } else if (text_equal(config_text(model, "materialized"), "incremental") && config_text(model, "event_time")) {
+        } else if (node_is_incremental(model) && config_text(model, "event_time")) {
             LIST_PUSH(invocation->arena, out, model->version ? model->path : model->name);
         }
     }

@@ -50,7 +50,7 @@ typedef struct {
 
 static bool has_strategy(const Subject *subject, const char *strategy)
 {
-    return text_equal(config_text(subject->node, "materialized"), "incremental") &&
+    return node_is_incremental(subject->node) &&
            text_equal(config_text(subject->node, "incremental_strategy"), strategy);
 }
 

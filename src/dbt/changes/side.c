@@ -69,7 +69,7 @@ Printout side_print(Arena *arena, const Side *side)
     }
     request.incremental = true;
     request.batch = settings_say_microbatch(node) ? &batch : NULL;
-    for (size_t i = 0; text_equal(config_text(node, "materialized"), "incremental") && i < templates.count; i++) {
+    for (size_t i = 0; node_is_incremental(node) && i < templates.count; i++) {
         print_template(&printout, &request, templates.items[i]);
     }
     return printout;
