@@ -25,7 +25,7 @@ typedef struct {
     LIST(LateRows) needs; /* in rising order */
 } Lateness;
 
-typedef struct {
+typedef struct Measured {
     int64_t rows; /* of the driving inputs; -1 where they were not measured */
     int64_t null_times;
     int64_t future_times;

@@ -1,12 +1,16 @@
-/* What `convert` and `replay MODEL` ask for, so that the rewrite which is replayed is the one that is printed. */
+/* What `audit`, `convert`, `replay MODEL` and `migrate` ask for, so that all mean the same rewrite. */
 #ifndef CLI_CONVERSION_REQUEST_H
 #define CLI_CONVERSION_REQUEST_H
 
-#include "checks/audit/audit.h"
 #include "cli/workspace.h"
+#include "convert/convert.h"
 
-/* `settings` are the flags over the model's own. */
-AuditRequest conversion_request(const Invocation *invocation, const Workspace *workspace, const Node *model,
-                                const Arguments *settings);
+/* With no candidate yet. */
+ConversionRequest conversion_request(const Invocation *invocation, const Workspace *workspace);
+/* The model with what the flags, and its own settings, choose for it. */
+MUST_CHECK bool conversion_candidate(const Invocation *invocation, const Project *project, const Node *model,
+                                     Candidate *out, Error *err);
+/* All of a model's obstacles as one error. Returns false. */
+bool conversion_refuse(Arena *arena, const ModelRewrite *rewrite, Error *err);
 
 #endif

@@ -2,6 +2,7 @@
 #include "adapters/warehouses/warehouse.h"
 #include "checks/drills/drills.h"
 #include "cli/options.h"
+#include "dbt/config.h"
 
 static Strings failing_severities(Arena *arena)
 {
@@ -145,5 +146,6 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_INCREMENTAL] = {.name = "incremental"},
     [OPTION_KEPT] = {.name = "kept"},
     [OPTION_BEGIN] = {.name = "begin", .type = TYPE_TIME, .placeholder = "TIME"},
+    [OPTION_LOOKBACK] = {.name = "lookback", .type = TYPE_INTEGER, .placeholder = "N", .least = 0, .most = CONFIG_LOOKBACK_LIMIT},
 };
 /* clang-format on */

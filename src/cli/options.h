@@ -71,6 +71,7 @@ typedef enum {
     OPTION_INCREMENTAL,
     OPTION_KEPT,
     OPTION_BEGIN,
+    OPTION_LOOKBACK,
     OPTION_COUNT,
 } OptionId;
 

@@ -5,7 +5,6 @@
 #include "cli/model_settings.h"
 #include "cli/replay_job.h"
 #include "cli/workspace.h"
-#include "convert/convert.h"
 #include "dbt/changes.h"
 
 /* The rewrite that `convert` would write, in a copy of the project. */
@@ -13,22 +12,26 @@ static bool use_conversion(Invocation *invocation, const Workspace *workspace, R
                            Error *err)
 {
     Arena *arena = invocation->arena;
-    Arguments settings;
+    ConversionRequest request = conversion_request(invocation, workspace);
+    Candidate candidate;
     Conversion conversion;
-    if (!model_settings_apply(arena, workspace->project, pair->legacy, &invocation->arguments, &settings, err) ||
-        !convert_model(arena, conversion_request(invocation, workspace, pair->legacy, &settings), &conversion, err)) {
+    if (!conversion_candidate(invocation, workspace->project, pair->legacy, &candidate, err)) {
         return false;
     }
-    ProjectOptions options = workspace->project->options;
-    options.overlays = conversion.files;
-    if (!project_load(arena, &options, &job->microbatch_project, err)) {
+    LIST_PUSH(arena, &request.candidates, candidate);
+    if (!convert_models(arena, &request, &conversion, err)) {
         return false;
     }
+    const ModelRewrite *rewrite = &conversion.models.items[0];
+    if (rewrite->move.obstacles.count) {
+        return conversion_refuse(arena, rewrite, err);
+    }
+    job->microbatch_project = conversion.project;
     pair->microbatch = project_node(job->microbatch_project, pair->legacy->id);
     strings_addf(arena, &pair->report->notes, "The microbatch version is what `batchproof convert %s` prints.",
                  text_shell_word(arena, pair->legacy->name));
-    for (size_t i = 0; i < conversion.notes.count; i++) {
-        LIST_PUSH(arena, &pair->report->notes, conversion.notes.items[i]);
+    for (size_t i = 0; i < rewrite->notes.count; i++) {
+        LIST_PUSH(arena, &pair->report->notes, rewrite->notes.items[i]);
     }
     return true;
 }

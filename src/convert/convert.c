@@ -4,6 +4,7 @@
 #include "checks/audit/rules.h"
 #include "convert/diff.h"
 #include "convert/edits.h"
+#include "dbt/reach.h"
 
 #include <string.h>
 
@@ -398,7 +399,7 @@ static bool check_model(const Project *project, const Node *model, Error *err)
     return true;
 }
 
-bool convert_model(Arena *arena, AuditRequest request, Conversion *out, Error *err)
+static bool convert_model(Arena *arena, AuditRequest request, FileOverlays *files, ModelRewrite *out, Error *err)
 {
     const Project *project = request.project;
     const Node *model = request.model;
@@ -411,19 +412,99 @@ bool convert_model(Arena *arena, AuditRequest request, Conversion *out, Error *e
         !read_file(&rewrite, model->path, &saved.code, err) || !assess_model(arena, &request, &assessment, err) ||
         !check_findings(&rewrite, err) || !check_proposal(&assessment, err) || !write_files(&rewrite, err) ||
         !verify(&rewrite, err)) {
-        return error_wrap(err, "cannot convert %s", model->name);
+        return false;
     }
     restore_encoding(&rewrite);
     for (size_t i = 0; i < assessment.caveats.count; i++) {
         LIST_PUSH(arena, &rewrite.notes, assessment.caveats.items[i]);
     }
-    *out = (Conversion){rewrite.files, rewrite.notes};
+    out->notes = rewrite.notes;
+    facts_add(arena, &out->config, "event_time", datum_text(assessment.study.event_time));
+    facts_add(arena, &out->config, "batch_size", datum_text(period_name(assessment.study.batch_size)));
+    facts_add(arena, &out->config, "lookback", datum_integer(assessment.proposal.lookback));
+    facts_add(arena, &out->config, "begin", datum_text(instant_brief(arena, assessment.proposal.begin)));
+    for (size_t i = 0; i < rewrite.files.count; i++) {
+        FileOverlay *known = find_file(*files, rewrite.files.items[i].path);
+        if (known) {
+            *known = rewrite.files.items[i];
+        } else {
+            LIST_PUSH(arena, files, rewrite.files.items[i]);
+        }
+    }
     return true;
 }
 
-const Node *convert_choose(Arena *arena, const Node *model, const char *event_time, Instant begin)
+static const Node *with_choices(Arena *arena, const Node *model, Facts config)
 {
-    model = event_time ? node_with_config(arena, model, "event_time", json_string(event_time)) : model;
-    return begin == NO_INSTANT ? model
-                               : node_with_config(arena, model, "begin", json_string(instant_brief(arena, begin)));
+    for (size_t i = 0; i < config.count; i++) {
+        Datum value = config.items[i].value;
+        json_t *json = value.kind == DATUM_TEXTS     ? json_array()
+                       : value.kind == DATUM_INTEGER ? json_integer(value.integer)
+                                                     : json_string(value.text);
+        for (size_t k = 0; k < value.texts.count; k++) {
+            json_array_append_new(json, json_string(value.texts.items[k]));
+        }
+        model = node_with_config(arena, model, config.items[i].key, json);
+    }
+    return model;
+}
+
+bool convert_models(Arena *arena, const ConversionRequest *request, Conversion *out, Error *err)
+{
+    *out = (Conversion){.project = request->project};
+    Nodes models = {0};
+    for (size_t i = 0; i < request->candidates.count; i++) {
+        LIST_PUSH(arena, &models, request->candidates.items[i].model);
+    }
+    Nodes ordered = reach_ancestry(arena, request->project, models);
+    for (size_t i = 0; i < ordered.count * models.count; i++) {
+        const Candidate *candidate = &request->candidates.items[i % models.count];
+        if (candidate->model != ordered.items[i / models.count]) {
+            continue;
+        }
+        ModelRewrite rewrite = {.model = candidate->model, .move.effort = EFFORT_AUTOMATIC};
+        AuditRequest audit = {
+            .project = out->project,
+            .model = with_choices(arena, project_node(out->project, candidate->model->id), candidate->config),
+            .warehouse = request->warehouse,
+            .db = request->db,
+            .now = request->now,
+            .loaded_at = candidate->loaded_at};
+        ProjectOptions options = request->project->options;
+        if (convert_model(arena, audit, &out->files, &rewrite, err)) {
+            options.overlays = out->files;
+            if (!project_load(arena, &options, &out->project, err)) {
+                return false;
+            }
+        } else if (error_is_refusal(err)) {
+            rewrite.move.effort = EFFORT_NEEDS_INPUT;
+            LIST_PUSH(arena, &rewrite.move.obstacles,
+                      (Finding){.code = "convert.refused",
+                                .message = arena_strdup(arena, err->message),
+                                .fix.text = arena_strdup(arena, err->hint)});
+        } else {
+            return false;
+        }
+        LIST_PUSH(arena, &out->models, rewrite);
+    }
+    return true;
+}
+
+bool convert_audit(Arena *arena, AuditRequest request, Facts config, ModelReport *report, Error *err)
+{
+    request.model = node_is_microbatch(request.model) ? request.model : with_choices(arena, request.model, config);
+    if (!audit_model(arena, &request, report, err)) {
+        return false;
+    }
+    Move *move = &report->audit->move;
+    move->effort = node_is_microbatch(request.model)              ? EFFORT_DONE
+                   : report->audit->verdict == VERDICT_READY      ? EFFORT_AUTOMATIC
+                   : report->audit->verdict == VERDICT_UNSUITABLE ? EFFORT_REDESIGN
+                                                                  : EFFORT_NEEDS_INPUT;
+    for (size_t i = 0; move->effort > EFFORT_AUTOMATIC && i < report->findings.count; i++) {
+        if (report->findings.items[i].severity != SEVERITY_INFO) {
+            LIST_PUSH(arena, &move->obstacles, report->findings.items[i]);
+        }
+    }
+    return true;
 }

@@ -1,18 +1,49 @@
-/* The microbatch rewrite of a legacy model, as new texts for the project's files. Touches no file. */
+/* The microbatch rewrites of old-style models, as new texts for the project's files. Touches no file. */
 #ifndef CONVERT_CONVERT_H
 #define CONVERT_CONVERT_H
 
 #include "checks/audit/audit.h"
 
+/* A model to convert, with what a person or a replay has chosen for it. */
 typedef struct {
-    FileOverlays files; /* each changed or new file, whole */
-    Strings notes;      /* what was chosen or guessed, and which other models it touches */
-} Conversion;
+    const Node *model;
+    /* Wins over the proposal: any of event_time, begin, lookback, batch_size and unique_key. */
+    Facts config;
+    Strings loaded_at; /* as in an AuditRequest */
+} Candidate;
 
-/* Where it cannot be sure it fails, and the error says what a person must do. */
-MUST_CHECK bool convert_model(Arena *arena, AuditRequest request, Conversion *out, Error *err);
+typedef struct Conversion Conversion;
 
-/* The model with what a person chose for it: `event_time` may be NULL, and `begin` NO_INSTANT. */
-const Node *convert_choose(Arena *arena, const Node *model, const char *event_time, Instant begin);
+typedef struct {
+    const Project *project;
+    const Warehouse *warehouse;
+    Db *db; /* or NULL; only read */
+    Instant now;
+    LIST(Candidate) candidates; /* in any order */
+    const Conversion *earlier;  /* of the same project, whose measurements are not taken again; or NULL */
+} ConversionRequest;
+
+typedef struct {
+    const Node *model; /* of the request's project */
+    Move move;         /* it is rewritten where that has no obstacle */
+    Facts config;      /* what the rewrite sets, as in an audit's proposal */
+    Strings notes;     /* what was chosen or guessed, where its result may change, and which other models it touches */
+    const struct Measured *measured; /* or NULL */
+} ModelRewrite;
+
+struct Conversion {
+    LIST(ModelRewrite) models; /* one for each candidate, parents first */
+    FileOverlays files;        /* each changed or new file, whole, with its byte order mark and line ends */
+    const Project *project;    /* loaded with those files */
+};
+
+/* Converts parents first. Each parent gets one event_time, and a child's lookback reaches as far as its parents'. A
+ * model that cannot be converted gets its obstacles and changes no file. Fails only where the connection is lost, the
+ * command is interrupted, or the project has no files. */
+MUST_CHECK bool convert_models(Arena *arena, const ConversionRequest *request, Conversion *out, Error *err);
+
+/* audit_model, and then what converting the model alone would take: fills report->audit->move, and marks the findings
+ * that a conversion mends. `begin` is no obstacle here, since a database tells it. */
+MUST_CHECK bool convert_audit(Arena *arena, AuditRequest request, Facts config, ModelReport *report, Error *err);
 
 #endif

@@ -114,6 +114,7 @@ typedef struct {
     Fix fix;
     bool unconfirmed; /* the replay blames the legacy model, whose real table does not show it; its side is unknown */
     const char *accepted; /* what lets it through, such as "--accept lookback"; or NULL */
+    bool mended;          /* by `convert`, with no help */
 } Finding;
 typedef LIST(Finding) Findings;
 
@@ -299,8 +300,31 @@ typedef struct {
     Strings commands;
 } FirstRun;
 
+/* In rising order, from EFFORT_AUTOMATIC on. */
+typedef enum {
+    EFFORT_UNKNOWN, /* of a dynamic table, and where it was not worked out */
+    EFFORT_DONE,
+    EFFORT_AUTOMATIC,
+    EFFORT_NEEDS_INPUT, /* a flag, a setting or a small edit */
+    EFFORT_REDESIGN,
+} Effort;
+
+/* An event_time that a parent must be given. */
+typedef struct {
+    const char *parent;
+    const char *column;
+} ParentTime;
+
+/* What stands between a model and microbatch. */
+typedef struct {
+    Effort effort;
+    Findings obstacles;       /* all of them; each has an audit rule's code or one that starts with "convert." */
+    LIST(ParentTime) parents; /* to annotate */
+} Move;
+
 typedef struct {
     Verdict verdict; /* the audit's own, which `check` shows beside the replay's */
+    Move move;
     Facts proposal;
     Strings guessed; /* keys of the proposal that are guesses */
     Facts measured;

@@ -17,12 +17,22 @@ static const char *file_of(const Conversion *conversion, const char *path)
     return "";
 }
 
-static Conversion converted(const char *model, const char *warehouse, const char *url)
+static Conversion attempted(const char *model, const char *warehouse, const char *url)
 {
     Error err;
     Conversion conversion;
-    AuditRequest request = audited_request(model, warehouse, url);
-    assert_ok(convert_model(test_arena(), request, &conversion, &err));
+    AuditRequest audit = audited_request(model, warehouse, url);
+    ConversionRequest request = {audit.project, audit.warehouse, audit.db, audit.now, {0}, NULL};
+    LIST_PUSH(test_arena(), &request.candidates, (Candidate){.model = audit.model});
+    assert_ok(convert_models(test_arena(), &request, &conversion, &err));
+    return conversion;
+}
+
+static Conversion converted(const char *model, const char *warehouse, const char *url)
+{
+    Conversion conversion = attempted(model, warehouse, url);
+    Findings obstacles = conversion.models.items[0].move.obstacles;
+    cr_assert_eq(obstacles.count, 0, "%s\n%s", model, obstacles.count ? obstacles.items[0].message : "");
     return conversion;
 }
 
@@ -35,11 +45,12 @@ static const char *model_of(const char *model, const char *warehouse)
 /* The message and the hint. */
 static const char *refusal(const char *model, const char *warehouse)
 {
-    Error err;
-    Conversion conversion;
-    AuditRequest request = audited_request(model, warehouse, NULL);
-    cr_assert_not(convert_model(test_arena(), request, &conversion, &err), "%s", model);
-    return arena_printf(test_arena(), "%s %s", err.message, err.hint);
+    Findings obstacles = attempted(model, warehouse, NULL).models.items[0].move.obstacles;
+    Text text = {.arena = test_arena()};
+    for (size_t i = 0; i < obstacles.count; i++) {
+        text_addf(&text, "%s %s\n", obstacles.items[i].message, obstacles.items[i].fix.text);
+    }
+    return text_string(&text);
 }
 
 Test(convert, removes_the_filter_and_nothing_else)
@@ -192,7 +203,7 @@ Test(convert, keeps_other_microbatch_models_as_they_are)
     expect_holds(file_of(&conversion, "models/sibling.sql"),
                  "from" EVENTS "e join {{ source('raw', 'clicks').render() }} c");
     expect_holds(file_of(&conversion, "models/child.sql"), "{{ ref('fct').render() }}");
-    expect_holds(strings_join(test_arena(), conversion.notes, " "), "sibling reads raw.clicks too");
+    expect_holds(strings_join(test_arena(), conversion.models.items[0].notes, " "), "sibling reads raw.clicks too");
 
     test_write("models/child.sql", MICROBATCH("") "{% set parent = ref('fct') %}select e.at from" EVENTS
                                                   "e join {{ parent }} f using (id)");

@@ -1,10 +1,8 @@
 #include "checks/audit/audit.h"
 #include "base/cancel.h"
-#include "cli/model_settings.h"
+#include "cli/conversion_request.h"
 #include "cli/progress.h"
 #include "cli/workspace.h"
-#include "convert/convert.h"
-#include "dbt/config.h"
 
 static bool choose_models(Invocation *invocation, const Project *project, const Project *state, Nodes *out, Error *err)
 {
@@ -46,18 +44,12 @@ static bool choose_models(Invocation *invocation, const Project *project, const 
 
 static bool audit_with_settings(Invocation *invocation, AuditRequest request, ModelReport *report, Error *err)
 {
-    Arena *arena = invocation->arena;
-    Arguments settings;
-    if (!cancel_check(err) ||
-        !model_settings_apply(arena, request.project, request.model, &invocation->arguments, &settings, err)) {
+    Candidate candidate;
+    if (!cancel_check(err) || !conversion_candidate(invocation, request.project, request.model, &candidate, err)) {
         return false;
     }
-    if (!text_equal(config_text(request.model, "incremental_strategy"), "microbatch")) {
-        request.model = convert_choose(arena, request.model, option_text(&settings, OPTION_EVENT_TIME),
-                                       option_time(&settings, OPTION_BEGIN, 0));
-    }
-    request.loaded_at = settings.values[OPTION_LOADED_AT];
-    return audit_model(arena, &request, report, err);
+    request.loaded_at = candidate.loaded_at;
+    return convert_audit(invocation->arena, request, candidate.config, report, err);
 }
 
 static bool run_audit(Invocation *invocation, Error *err)
