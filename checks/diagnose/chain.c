@@ -126,6 +126,7 @@ static void withdraw_proofs(Arena *arena, Chain chain, const Diagnosed *child, c
                 fix->text = arena_printf(arena, "%s That mends these rows, but with every fix in place %s.", fix->text,
                                          outcome);
                 fix->verified = false;
+                fix->proven_alone = true;
             }
         }
     }

@@ -412,7 +412,7 @@ static bool proceed(Proceedings *proceedings, Error *err)
     return ok;
 }
 
-void replay_check(Replay *replay, const ReplayCheck *check)
+Ceiling replay_check(Replay *replay, const ReplayCheck *check)
 {
     Budget *budget = ARENA_NEW(replay->arena, Budget);
     Proceedings proceedings = {replay, check, budget, .schedules = ARENA_NEW(replay->arena, Schedules)};
@@ -437,4 +437,5 @@ void replay_check(Replay *replay, const ReplayCheck *check)
             report->replay->statements_sent = budget->meter.statements;
         }
     }
+    return (Ceiling){budget->meter.statements, budget->meter.bytes};
 }

@@ -23,7 +23,7 @@ typedef struct {
 } ReplayCheck;
 
 /* Fills each model's report, with the gate and the doubts applied. A failure becomes the error of the models that it
- * concerns, and what was learned before it stays. */
-void replay_check(Replay *replay, const ReplayCheck *check);
+ * concerns, and what was learned before it stays. Returns what it spent; bytes are counted only under a limit. */
+Ceiling replay_check(Replay *replay, const ReplayCheck *check);
 
 #endif

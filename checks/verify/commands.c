@@ -17,7 +17,7 @@ const char *commands_range(Arena *arena, Window range)
 }
 
 /* A bare name also selects a folder or a package of that name, and every version of a model. */
-static const char *selector_of(const Production *production, const Node *model)
+const char *commands_selector(const Production *production, const Node *model)
 {
     Arena *arena = production->arena;
     const char *name = node_versioned_label(arena, model);
@@ -82,7 +82,7 @@ void commands_add(const Production *production, RepairPlan *plan, const Node *mo
 {
     Arena *arena = production->arena;
     const char *opening = model->kind == NODE_SNAPSHOT ? "dbt snapshot --select" : "dbt run --select";
-    const char *selector = text_shell_word(arena, selector_of(production, model));
+    const char *selector = text_shell_word(arena, commands_selector(production, model));
     DbtCalls calls = calls_of(production, treatment);
     bool joins = (calls.count == 1 || treatment->keeps_to_batches) && can_join(plan, opening, calls);
     for (size_t i = 0; !joins && i < calls.count; i++) {

@@ -232,6 +232,14 @@ static bool draft(const Production *production, Patient *patients, const bool *c
     return true;
 }
 
+static void adopt_draft(const Planner *planner, Patient *patients, RepairPlan *out)
+{
+    *out = *planner->out;
+    for (size_t i = 0; i < planner->production->reach.count; i++) {
+        patients[i].treatment = planner->treatments[i];
+    }
+}
+
 /* The first draft leaves pending rows to the next run. Where that may harm a descendant, a second one has the parents
  * catch up, and is taken if it does. */
 bool repair_plan(const Production *production, Patient *patients, RepairPlan *out, Error *err)
@@ -242,7 +250,7 @@ bool repair_plan(const Production *production, Patient *patients, RepairPlan *ou
         return false;
     }
     Behind behind = behind_find(production, patients, plain.treatments);
-    *out = *plain.out;
+    adopt_draft(&plain, patients, out);
     if (!behind.catches_up) {
         return true;
     }
@@ -258,6 +266,6 @@ bool repair_plan(const Production *production, Patient *patients, RepairPlan *ou
     for (size_t i = 0; harms && i < production->reach.count; i++) {
         patients[i].catches_up = behind.catches_up[i];
     }
-    *out = harms ? *thorough.out : *out;
+    adopt_draft(harms ? &thorough : &plain, patients, out);
     return true;
 }

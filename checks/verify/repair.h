@@ -14,6 +14,7 @@ typedef struct {
     bool is_broken; /* it could not be examined */
 
     /* Set by the plan. */
+    Treatment treatment;
     bool catches_up;         /* for the sake of a descendant */
     int64_t endangered_rows; /* that the next run would leave wrong, since a parent is behind */
 } Patient;

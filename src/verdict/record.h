@@ -83,7 +83,8 @@ typedef struct {
     const char *text; /* NULL where there is no fix */
     Facts config;
     Strings commands;
-    bool verified; /* a replay with it mends these rows, and breaks no others */
+    bool verified;     /* a replay with it mends these rows, and breaks no others */
+    bool proven_alone; /* it does so for its own model, but a model below would still differ */
 } Fix;
 
 /* A part of a finding that lies in one period. The gate can let it through by itself, so that a known day neither

@@ -288,3 +288,20 @@ bool scratch_close(Scratch *scratch, Error *err)
     arena_release(&arena);
     return ok;
 }
+
+bool scratch_drop_kept(Scratch *scratch, Db *db, Error *err)
+{
+    bool ok = true;
+    bool any = false;
+    db_begin_cleanup(db);
+    for (size_t i = 0; ok && i < scratch->tables.count; i++) {
+        Table *table = &scratch->tables.items[i];
+        if (table->kept && !table->dropped) {
+            any = true;
+            ok = table->dropped = mark_drop_table(db, &table->relation, err);
+        }
+    }
+    ok = ok && (!any || mark_remove(&scratch->memory, db, &scratch->mark, err));
+    db_end_cleanup(db);
+    return ok || error_hint(err, "Remove the kept tables with `batchproof clean --kept`.");
+}

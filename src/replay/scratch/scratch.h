@@ -42,5 +42,7 @@ MUST_CHECK bool scratch_drop(Scratch *scratch, Db *db, const Relation *table, Er
 MUST_CHECK bool scratch_keep(Scratch *scratch, const Relation *table, Error *err);
 /* Drops all the rest, also after a signal. The error names what is left. */
 MUST_CHECK bool scratch_close(Scratch *scratch, Error *err);
+/* After that, drops the kept tables too. `db` is any connection to the same database. */
+MUST_CHECK bool scratch_drop_kept(Scratch *scratch, Db *db, Error *err);
 
 #endif
