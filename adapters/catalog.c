@@ -258,3 +258,13 @@ bool db_list_tables(Db *db, Arena *arena, const Relation *schema, Strings *out, 
     return list_names(db, arena, ask_about(db, arena, catalog->tables, schema, NULL), catalog->table_name_column, out,
                       err);
 }
+
+bool db_schemas_with(Db *db, Arena *arena, const char *table, Strings *out, Error *err)
+{
+    const char *query = arena_printf(arena,
+                                     "select table_schema from information_schema.tables where table_type = 'BASE "
+                                     "TABLE' and lower(table_name) = lower(%s) order by 1",
+                                     sql_string(db_sql(db, arena), table));
+    *out = (Strings){0};
+    return list_names(db, arena, query, 0, out, err) || err->kind == ERROR_SQL;
+}

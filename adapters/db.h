@@ -117,5 +117,8 @@ MUST_CHECK bool db_columns(Db *db, Arena *arena, const char *from, Columns *out,
 /* Looks a table or view up. *found is its name as SQL here must write it, or has a NULL identifier where it does not
  * exist. On SQLite, a schema that is not attached means main. On PostgreSQL, nothing exists in another database. */
 MUST_CHECK bool db_find(Db *db, Arena *arena, const Relation *relation, Relation *found, Error *err);
+/* The schemas of the session's database that have a table of this name, in any letter case. None where the engine has
+ * no such list. */
+MUST_CHECK bool db_schemas_with(Db *db, Arena *arena, const char *table, Strings *out, Error *err);
 
 #endif

@@ -4,6 +4,7 @@
 #define CHECKS_AUDIT_ASSESSMENT_H
 
 #include "checks/audit/audit.h"
+#include "checks/audit/history.h"
 #include "model/load_time.h"
 #include "model/study.h"
 
@@ -34,6 +35,8 @@ typedef struct Measured {
     Instant table_newest; /* in the model's own table */
     int64_t rows_before;  /* read by one run; -1 where unknown */
     int64_t rows_after;
+    Windows input_days; /* on which the driving inputs have rows */
+    History history;    /* what a full refresh would lose */
     Lateness lateness;
     Strings checked_key; /* empty where none was checked */
     int64_t null_keys;

@@ -81,6 +81,27 @@ static void add_count(Arena *arena, Facts *facts, const char *key, int64_t count
     }
 }
 
+static void record_history(Arena *arena, const History *history, Facts *facts)
+{
+    static const char *const KEYS[LOSS_KINDS] = {
+        [LOSS_NO_TIME] = "lost_without_event_time",     [LOSS_EXPIRED] = "lost_older_than_inputs",
+        [LOSS_REMOVED] = "lost_removed_from_inputs",    [LOSS_BEFORE_BEGIN] = "lost_before_begin",
+        [LOSS_LOWER_TOTALS] = "lost_with_lower_totals", [LOSS_IN_PARENT] = "lost_with_parent_rebuilt"};
+    if (history->basis != HISTORY_COUNTED && !history->lost.rows) {
+        return;
+    }
+    add_count(arena, facts, "table_rows", history->table_rows);
+    add_count(arena, facts, "rows_lost_by_full_refresh", history->lost.rows);
+    if (history->lost.days.count) {
+        Windows days = history->lost.days;
+        facts_add(arena, facts, "first_day_lost", datum_text(instant_date(arena, days.items[0].start)));
+        facts_add(arena, facts, "last_day_lost", datum_text(instant_date(arena, days.items[days.count - 1].end - 1)));
+    }
+    for (LossKind kind = 0; kind < LOSS_KINDS; kind++) {
+        add_count(arena, facts, KEYS[kind], history->kinds[kind].rows ? history->kinds[kind].rows : -1);
+    }
+}
+
 static void record_measurements(Arena *arena, const Assessment *assessment, Facts *facts)
 {
     const Study *study = &assessment->study;
@@ -108,6 +129,7 @@ static void record_measurements(Arena *arena, const Assessment *assessment, Fact
         add_count(arena, facts, "null_keys", measured->null_keys);
         add_count(arena, facts, "duplicate_keys", measured->duplicate_keys);
     }
+    record_history(arena, &measured->history, facts);
     add_count(arena, facts, "rows_read_per_run_before", study->config.microbatch ? -1 : measured->rows_before);
     add_count(arena, facts, "rows_read_per_run_after", measured->rows_after);
 }

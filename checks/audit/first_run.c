@@ -13,6 +13,44 @@ static Window whole_history(const Assessment *assessment)
                     period_shift(study->batch_size, study->request->now, 1)};
 }
 
+/* What either way of rebuilding costs in rows, and what that means for the guard against it. */
+static const char *price_of_rebuild(Arena *arena, const Assessment *assessment)
+{
+    const History *history = &assessment->measured.history;
+    bool is_safe = history_is_safe(history);
+    bool guarded = json_is_false(json_object_get(assessment->study.model->config, "full_refresh"));
+    const char *guard = "";
+    if (guarded && history->lost.rows) {
+        guard = " full_refresh=false guards those rows, and makes dbt ignore the flag.";
+    } else if (guarded && is_safe) {
+        guard = " So full_refresh=false, which makes dbt ignore the flag, can be removed first.";
+    } else if (guarded) {
+        guard = " full_refresh=false usually guards such history, and makes dbt ignore the flag.";
+    }
+    const char *count = history_how_to_count(history);
+    return arena_printf(arena, "%s%s%s%s", history_describe(arena, history), *count ? " " : "", count, guard);
+}
+
+static const char *price_of_backfill(Arena *arena, const Assessment *assessment, Window gap)
+{
+    const History *history = &assessment->measured.history;
+    const Warehouse *warehouse = assessment->study.request->warehouse;
+    bool deletes = warehouse->batch_write != BATCH_MERGES;
+    Loss loss = history_lost_by_backfill(arena, history, gap, deletes);
+    if (loss.rows) {
+        return arena_printf(arena, " The backfill %s %s that the inputs no longer give (%s).",
+                            deletes ? "loses" : "lowers the totals of", text_count(arena, loss.rows, "row"),
+                            windows_text(arena, loss.days, PERIOD_DAY));
+    }
+    if (deletes && history->basis != HISTORY_COUNTED) {
+        return arena_printf(arena,
+                            " On %s it also deletes the rows of those days that the sources no longer hold. How many "
+                            "that is was not measured.",
+                            warehouse->title);
+    }
+    return "";
+}
+
 static FirstRun plan_full_refresh(Arena *arena, const Assessment *assessment)
 {
     const Study *study = &assessment->study;
@@ -23,9 +61,6 @@ static FirstRun plan_full_refresh(Arena *arena, const Assessment *assessment)
                     .batches = -1};
     if (assessment->proposal.begin != NO_INSTANT) {
         run.batches = batch_count(study->batch_size, whole_history(assessment));
-    }
-    if (json_is_false(json_object_get(study->model->config, "full_refresh"))) {
-        run.text = arena_printf(arena, "%s Remove full_refresh=false first, which overrides the flag.", run.text);
     }
     strings_addf(arena, &run.commands, "dbt run --select %s --full-refresh",
                  text_shell_word(arena, study->model->name));
@@ -77,26 +112,35 @@ static FirstRun plan_keeping(Arena *arena, const Assessment *assessment)
     const char *basis = newest == NO_INSTANT
                             ? "a last legacy run that is taken to be yesterday's; start earlier if it is older"
                             : arena_printf(arena, "the table's newest row, of %s", instant_date(arena, newest));
-    FirstRun run = {.key = "keep_table",
-                    .title = "Keep the table",
-                    .text =
-                        arena_printf(arena,
-                                     "Microbatch counts back from the clock and never looks at the table, so one "
-                                     "backfill must close the gap. This one starts a lookback before %s. Older rows "
-                                     "stay as the legacy model left them.%s",
-                                     basis,
-                                     assessment->proposal.partition_by &&
-                                             !text_equal_folded(study_partition(study, "field"), study->event_time)
-                                         ? " The table must first be partitioned anew, which only a rebuild does."
-                                         : ""),
-                    .batches = batch_count(study->batch_size, gap)};
+    FirstRun run = {
+        .key = "keep_table",
+        .title = "Keep the table",
+        .text = arena_printf(
+            arena,
+            "Microbatch counts back from the clock and never looks at the table, so one "
+            "backfill must close the gap. This one starts a lookback before %s. Older rows "
+            "stay as the legacy model left them.%s%s",
+            basis, price_of_backfill(arena, assessment, gap),
+            assessment->proposal.partition_by && !text_equal_folded(study_partition(study, "field"), study->event_time)
+                ? " The table must first be partitioned anew: copy it into one that is, with CREATE TABLE AS SELECT."
+                : ""),
+        .batches = batch_count(study->batch_size, gap)};
     LIST_PUSH(arena, &run.commands, batch_backfill_command(arena, study->model->name, gap));
     return run;
 }
 
 void first_runs_plan(Arena *arena, const Assessment *assessment, AuditRecord *record)
 {
-    LIST_PUSH(arena, &record->first_runs, plan_full_refresh(arena, assessment));
-    LIST_PUSH(arena, &record->first_runs, plan_chunks(arena, assessment));
-    LIST_PUSH(arena, &record->first_runs, plan_keeping(arena, assessment));
+    bool is_safe = history_is_safe(&assessment->measured.history);
+    FirstRun rebuilds[] = {plan_full_refresh(arena, assessment), plan_chunks(arena, assessment)};
+    if (!is_safe) {
+        LIST_PUSH(arena, &record->first_runs, plan_keeping(arena, assessment));
+    }
+    for (size_t i = 0; i < COUNT_OF(rebuilds); i++) {
+        rebuilds[i].text = arena_printf(arena, "%s %s", rebuilds[i].text, price_of_rebuild(arena, assessment));
+        LIST_PUSH(arena, &record->first_runs, rebuilds[i]);
+    }
+    if (is_safe) {
+        LIST_PUSH(arena, &record->first_runs, plan_keeping(arena, assessment));
+    }
 }

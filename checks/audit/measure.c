@@ -1,9 +1,13 @@
-/* The event times of a model's inputs and of its own table. */
+/* The event times of a model's inputs, and the order of all measurements. */
 #include "checks/audit/measure.h"
 
-/* Each hour that has rows, as its number since 1970, with their count. */
-static bool count_hours(const Assessment *assessment, const char *from, const char *label, const char *name, Rows *out,
-                        Error *err)
+const char *measure_hour_number(Sql sql, const Column *column)
+{
+    return sql_floor_divide(sql, sql_epoch(sql, sql_name(sql, column->name), column->kind), HOUR / SECOND);
+}
+
+bool measure_hours(const Assessment *assessment, const char *from, const char *label, const char *name, Rows *out,
+                   Error *err)
 {
     const Study *study = &assessment->study;
     Db *db = assessment->request->db;
@@ -16,14 +20,12 @@ static bool count_hours(const Assessment *assessment, const char *from, const ch
     if (!column) {
         return error_set(err, ERROR_INPUT, "%s has no column %s", label, name);
     }
-    const char *hour = sql_floor_divide(sql, sql_epoch(sql, sql_name(sql, column->name), column->kind), HOUR / SECOND);
-    const char *query = arena_printf(study->arena, "select %s, count(*) from %s as measured group by 1", hour,
-                                     sql_whole_table(sql, from, columns));
+    const char *query = arena_printf(study->arena, "select %s, count(*) from %s as measured group by 1",
+                                     measure_hour_number(sql, column), sql_whole_table(sql, from, columns));
     return db_query_read_only(db, study->arena, query, out, err);
 }
 
-/* An infinite time counts as the year 1 or 9999. */
-static Instant hour_at(const Rows *hours, size_t row)
+Instant measure_hour_at(const Rows *hours, size_t row)
 {
     int64_t first = instant_of(1, 1, 1, 0, 0, 0) / HOUR;
     int64_t last = instant_of(9999, 1, 1, 0, 0, 0) / HOUR;
@@ -31,11 +33,21 @@ static Instant hour_at(const Rows *hours, size_t row)
     return HOUR * (hour < first ? first : hour > last ? last : hour);
 }
 
+void measure_add_days(Arena *arena, const Rows *hours, Windows *days)
+{
+    for (size_t i = 0; i < hours->count; i++) {
+        Instant hour = measure_hour_at(hours, i);
+        if (rows_text(hours, i, 0)) {
+            windows_add(arena, days, window_in_periods(PERIOD_DAY, (Window){hour, hour + HOUR}));
+        }
+    }
+}
+
 static Instant newest_hour(const Study *study, const Rows *hours)
 {
     Instant newest = NO_INSTANT;
     for (size_t i = 0; i < hours->count; i++) {
-        Instant hour = hour_at(hours, i);
+        Instant hour = measure_hour_at(hours, i);
         newest = rows_text(hours, i, 0) && hour <= study->request->now && hour > newest ? hour : newest;
     }
     return newest;
@@ -45,7 +57,7 @@ static int64_t rows_since(const Rows *hours, Instant start, Instant end)
 {
     int64_t rows = 0;
     for (size_t i = 0; i < hours->count; i++) {
-        bool inside = rows_text(hours, i, 0) && hour_at(hours, i) >= start && hour_at(hours, i) <= end;
+        bool inside = rows_text(hours, i, 0) && measure_hour_at(hours, i) >= start && measure_hour_at(hours, i) <= end;
         rows += inside ? rows_integer(hours, i, 1) : 0;
     }
     return rows;
@@ -57,7 +69,7 @@ static void add_hours(Assessment *assessment, const Rows *hours)
     Measured *measured = &assessment->measured;
     measured->rows = measured->rows < 0 ? 0 : measured->rows;
     for (size_t i = 0; i < hours->count; i++) {
-        Instant hour = hour_at(hours, i);
+        Instant hour = measure_hour_at(hours, i);
         int64_t rows = rows_integer(hours, i, 1);
         measured->rows += rows;
         if (!rows_text(hours, i, 0)) {
@@ -68,6 +80,7 @@ static void add_hours(Assessment *assessment, const Rows *hours)
             measured->oldest = hour;
         }
     }
+    measure_add_days(study->arena, hours, &measured->input_days);
     Instant newest = newest_hour(study, hours);
     measured->newest = newest > measured->newest ? newest : measured->newest;
 }
@@ -117,7 +130,7 @@ static bool measure_inputs(Assessment *assessment, Error *err)
             continue;
         }
         if (!measure_source(assessment, input->node, &from, err) ||
-            !count_hours(assessment, from, input->label, column, &hours, err)) {
+            !measure_hours(assessment, from, input->label, column, &hours, err)) {
             return false;
         }
         LIST_PUSH(study->arena, &seen, input->node->id);
@@ -132,26 +145,6 @@ static bool measure_inputs(Assessment *assessment, Error *err)
     return true;
 }
 
-static bool measure_own_table(Assessment *assessment, Error *err)
-{
-    const Study *study = &assessment->study;
-    Db *db = assessment->request->db;
-    Relation found;
-    Rows hours;
-    if (!db_find(db, study->arena, &study->model->relation, &found, err)) {
-        return false;
-    }
-    if (!found.identifier.text || study->config.microbatch) {
-        return true;
-    }
-    const char *table = sql_relation(db_sql(db, study->arena), &found);
-    if (!count_hours(assessment, table, study->model->name, study->event_time, &hours, err)) {
-        return false;
-    }
-    assessment->measured.table_newest = newest_hour(study, &hours);
-    return true;
-}
-
 bool assessment_measure(Assessment *assessment, Error *err)
 {
     const Study *study = &assessment->study;
@@ -160,12 +153,13 @@ bool assessment_measure(Assessment *assessment, Error *err)
         bool (*measure)(Assessment *assessment, Error *err);
     } STEPS[] = {{"How late its rows have come was", measure_lateness},
                  {"Event times were", measure_inputs},
-                 {"The model's own table was", measure_own_table},
-                 {"Keys were", measure_keys}};
+                 {"Keys were", measure_keys},
+                 {"The model's own table was", measure_own_table}};
     assessment->measured = (Measured){.rows = -1,
                                       .oldest = NO_INSTANT,
                                       .newest = NO_INSTANT,
                                       .table_newest = NO_INSTANT,
+                                      .history.begin = NO_INSTANT,
                                       .rows_before = -1,
                                       .rows_after = -1};
     for (size_t i = 0; assessment->request->db && study->event_time && i < COUNT_OF(STEPS); i++) {

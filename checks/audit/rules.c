@@ -38,6 +38,8 @@ const Rule RULES[] = {
     {"audit.future_event_time", rule_future_event_time, FOR_BATCHES, VERDICT_READY, SEVERITY_WARNING},
     {"audit.null_key", rule_null_key, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {"audit.duplicate_key", rule_duplicate_key, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
+    {"audit.history_only_in_table", rule_history_only_in_table, FOR_LEGACY | FOR_MICROBATCH, VERDICT_READY,
+     SEVERITY_WARNING},
     {"audit.small_table", rule_small_table, FOR_CANDIDATE, VERDICT_READY, SEVERITY_INFO},
     {"audit.narrow_predicate", rule_narrow_predicate, FOR_LEGACY, VERDICT_READY, SEVERITY_WARNING},
     {"audit.static_partitions", rule_static_partitions, FOR_LEGACY, VERDICT_READY, SEVERITY_WARNING},

@@ -98,8 +98,10 @@ void rule_missing_config(Check *check);
 void rule_leftover_filter(Check *check);
 void rule_short_lookback(Check *check);
 void rule_batch_is_defined(Check *check);
-void rule_full_refresh_off(Check *check);
 void rule_concurrent_batches(Check *check);
+/* rules_history.c */
+void rule_history_only_in_table(Check *check);
+void rule_full_refresh_off(Check *check);
 /* rules_data.c */
 void rule_late_rows(Check *check);
 void rule_begin_too_late(Check *check);

@@ -121,8 +121,12 @@ void rule_duplicate_key(Check *check)
 void rule_small_table(Check *check)
 {
     int64_t rows = check->assessment->measured.rows;
-    if (rows >= 0 && rows < SMALL_TABLE_ROWS) {
-        check_flag(check, driver_place(check), NULL, "Consider materialized='table'.",
+    const History *history = &check->assessment->measured.history;
+    if (rows >= 0 && rows < SMALL_TABLE_ROWS && !history->lost.rows) {
+        check_flag(check, driver_place(check), NULL,
+                   history_is_safe(history) ? "Consider materialized='table'."
+                                            : "Consider materialized='table', unless the table holds history that the "
+                                              "sources have lost. That was not measured.",
                    "The input has only %s. Rebuilding it whole is likely to cost less than running batches.",
                    text_count(check->arena, rows, "row"));
     }

@@ -110,19 +110,6 @@ void rule_batch_is_defined(Check *check)
     }
 }
 
-void rule_full_refresh_off(Check *check)
-{
-    const Study *study = check->study;
-    const Node *previous = check->assessment->request->previous;
-    if (json_is_false(json_object_get(study->model->config, "full_refresh"))) {
-        check_flag(check, study_place_of(study, "full_refresh"), NULL,
-                   "Leave it unset until the new table has been built and compared with the old one.",
-                   "With full_refresh=false, --full-refresh silently runs only the lookback, so the table cannot be "
-                   "rebuilt to validate or repair the migration.")
-            ->severity = previous && !node_is_microbatch(previous) ? SEVERITY_WARNING : SEVERITY_INFO;
-    }
-}
-
 void rule_concurrent_batches(Check *check)
 {
     const Study *study = check->study;

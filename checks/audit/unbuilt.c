@@ -18,7 +18,8 @@ typedef struct {
     const Assessment *assessment;
     Arena *arena;
     LIST(Part) parts;
-    LIST(size_t) path; /* of parts that wait for their inputs */
+    LIST(size_t) path;  /* of parts that wait for their inputs */
+    const Node *by_sql; /* is read through its SQL even where it has a table; or NULL */
     size_t unbuilt;
     Strings ctes;
 } Assembly;
@@ -51,12 +52,15 @@ static bool read_unbuilt(Assembly *assembly, Part *part, Error *err)
     }
     ReadRequest request = read_request(assembly->assessment->study.request->reader, node);
     request.own_sql_only = true;
+    if (node_is_microbatch(node)) { /* outside a batch it gives all its rows at once */
+        request.model = node_with_config(arena, node, "incremental_strategy", json_string("append"));
+    }
     Reading *reading = NULL;
     if (!reading_outline(arena, &request, false, &reading, err)) {
         return false;
     }
-    if (reading->rendered.has_placeholders || reading->knows_batch) {
-        return error_set(err, ERROR_INPUT, "%s has not been built", node->name);
+    if (reading->rendered.has_placeholders) {
+        return error_set(err, ERROR_INPUT, "the SQL of %s depends on a query that its template runs", node->name);
     }
     part->reading = reading;
     part->name = is_ephemeral(node)
@@ -71,7 +75,8 @@ static bool add_part(Assembly *assembly, const Node *node, Error *err)
     Db *db = assembly->assessment->request->db;
     Relation found = {0};
     Part part = {.node = node};
-    if (!is_ephemeral(node) && !db_find(db, assembly->arena, &node->relation, &found, err)) {
+    if (node != assembly->by_sql && !is_ephemeral(node) &&
+        !db_find(db, assembly->arena, &node->relation, &found, err)) {
         return false;
     }
     if (found.identifier.text) {
@@ -111,9 +116,9 @@ static bool write_cte(Assembly *assembly, const Part *part, Error *err)
     return true;
 }
 
-bool measure_source(const Assessment *assessment, const Node *node, const char **out, Error *err)
+static bool assemble(const Assessment *assessment, const Node *node, bool by_sql, const char **out, Error *err)
 {
-    Assembly assembly = {.assessment = assessment, .arena = assessment->study.arena};
+    Assembly assembly = {.assessment = assessment, .arena = assessment->study.arena, .by_sql = by_sql ? node : NULL};
     bool ok = add_part(&assembly, node, err);
     while (ok && assembly.path.count) {
         Part *part = &assembly.parts.items[assembly.path.items[assembly.path.count - 1]];
@@ -131,4 +136,14 @@ bool measure_source(const Assessment *assessment, const Node *node, const char *
                                    : name;
     }
     return ok;
+}
+
+bool measure_source(const Assessment *assessment, const Node *node, const char **out, Error *err)
+{
+    return assemble(assessment, node, false, out, err);
+}
+
+bool measure_rebuild(const Assessment *assessment, const char **out, Error *err)
+{
+    return assemble(assessment, assessment->study.model, true, out, err);
 }

@@ -192,7 +192,7 @@ Test(audit, lays_out_the_first_run)
 {
     ModelReport report = audited(MERGE(", begin='2024-11-15'") FROM_EVENTS WATERMARK, "postgres");
     cr_assert_eq(report.audit->first_runs.count, 3);
-    const FirstRun *runs = report.audit->first_runs.items;
+    const FirstRun *runs = report.audit->first_runs.items + 1;
     cr_expect_eq(runs[0].batches, 126);
     expect_text(runs[0].commands.items[0], "dbt run --select fct --full-refresh");
     cr_assert_eq(runs[1].commands.count, 5);
@@ -201,7 +201,7 @@ Test(audit, lays_out_the_first_run)
         "dbt run --select fct --event-time-start \"2024-11-15\" --event-time-end \"2024-12-01\" --full-refresh");
     expect_text(runs[1].commands.items[4],
                 "dbt run --select fct --event-time-start \"2025-03-01\" --event-time-end \"2025-03-21\"");
-    cr_expect_eq(runs[2].batches, 7);
+    cr_expect_eq(report.audit->first_runs.items[0].batches, 7);
 }
 
 /* 2,000 rows an hour late, but for 10 that took 3 days and one that took 9. */

@@ -125,7 +125,7 @@ static const Case CASES[] = {
 
 /* These rules read the data: each case is a change to sound rows, on which all are silent. */
 static const char SOUND_ROWS[] =
-    "drop schema if exists raw cascade; create schema raw;"
+    "drop table if exists fct; drop schema if exists raw cascade; create schema raw;"
     "create table raw.events as select n as id, timestamptz '2025-03-01' + n * interval '1 hour' as at, "
     "timestamptz '2025-03-01' + (n + 1) * interval '1 hour' as loaded_at from generate_series(1, 300) as n;";
 static const char *const DATA_CASES[][2] = {
@@ -135,6 +135,7 @@ static const char *const DATA_CASES[][2] = {
     {"future_event_time", "update raw.events set at = 'infinity' where id = 1"},
     {"null_key", "update raw.events set id = null where id = 1"},
     {"duplicate_key", "update raw.events set id = 2 where id = 1"},
+    {"history_only_in_table", "create table fct as select * from raw.events; delete from raw.events where id = 9"},
 };
 
 Test(audit_rules, fire_and_stay_silent)

@@ -1,0 +1,50 @@
+/* History that only the model's table holds, and the setting that guards it. */
+#include "checks/audit/rules.h"
+
+static bool refuses_full_refresh(const Study *study)
+{
+    return json_is_false(json_object_get(study->model->config, "full_refresh"));
+}
+
+void rule_history_only_in_table(Check *check)
+{
+    const Study *study = check->study;
+    const History *history = &check->assessment->measured.history;
+    if (!history->lost.rows) {
+        return;
+    }
+    bool guarded = refuses_full_refresh(study);
+    bool by_begin = history->kinds[LOSS_BEFORE_BEGIN].rows == history->lost.rows;
+    const char *fix = guarded    ? "Keep the table, and keep full_refresh=false."
+                      : by_begin ? "Move begin back before any full refresh, or keep the table."
+                                 : "Keep the table, and set full_refresh=false to guard it.";
+    Finding *finding = check_flag(check, study_place_of(study, guarded ? "full_refresh" : "materialized"), NULL, fix,
+                                  "%s", history_describe(check->arena, history));
+    finding->rows = history->lost.rows;
+    /* Once it has moved with the guard on, nothing is left to do. */
+    if (guarded && study->config.microbatch) {
+        finding->severity = SEVERITY_INFO;
+    }
+}
+
+void rule_full_refresh_off(Check *check)
+{
+    const Study *study = check->study;
+    const Node *previous = check->assessment->request->previous;
+    const History *history = &check->assessment->measured.history;
+    if (!refuses_full_refresh(study) || history->lost.rows) {
+        return;
+    }
+    bool is_safe = history_is_safe(history);
+    const char *fix = is_safe ? "Leave it unset until the new table has been built and compared with the old one."
+                              : arena_printf(check->arena, "Keep it for now, as it usually guards such rows. %s",
+                                             history_how_to_count(history));
+    /* Where the old model had it too, the migration only kept the guard. */
+    bool is_new = previous && !node_is_microbatch(previous) &&
+                  (is_safe || !json_is_false(json_object_get(previous->config, "full_refresh")));
+    check_flag(check, study_place_of(study, "full_refresh"), NULL, fix,
+               "With full_refresh=false, --full-refresh silently runs only the lookback, so the table cannot be "
+               "rebuilt to validate or repair the migration. %s",
+               history_describe(check->arena, history))
+        ->severity = is_new ? SEVERITY_WARNING : SEVERITY_INFO;
+}
