@@ -2,6 +2,7 @@
 #include "checks/drills/harm.h"
 #include "checks/drills/remedy.h"
 #include "checks/drills/victims.h"
+#include "dbt/batch.h"
 
 typedef struct {
     Drillee *drillee;
@@ -62,10 +63,12 @@ static void propose_fix(const Deletion *deletion, Drilled *drilled)
         lookbacks_propose(drillee, lookbacks, true, drilled);
     } else if (drilled->record.microbatch.amount) {
         drilled->record.advice = "backfill after a deletion";
-        drilled->fix.text = "Backfill the batches of the deleted rows with --event-time-start and --event-time-end.";
+        drilled->fix.text =
+            "Backfill the batches of the deleted rows with --event-time-start and --event-time-end. " BACKFILL_CAUTION;
     } else {
         drilled->record.advice = "delete them in a hook";
-        drilled->fix.text = "Delete such rows in a post-hook, or rebuild the table with --full-refresh.";
+        drilled->fix.text =
+            "Delete such rows in a post-hook, or rebuild the table with --full-refresh. " FULL_REFRESH_CAUTION;
     }
 }
 

@@ -74,7 +74,8 @@ static void propose_fix(const Mishap *mishap, Healing rewrite, Drilled *drilled)
         drilled->fix = (Fix){.text = "Run `dbt retry` after each failure, before the next run.", .verified = true};
     } else {
         drilled->record.advice = "backfill after a failure";
-        drilled->fix.text = "Backfill the batches of a failed run with --event-time-start and --event-time-end.";
+        drilled->fix.text =
+            "Backfill the batches of a failed run with --event-time-start and --event-time-end. " BACKFILL_CAUTION;
     }
 }
 

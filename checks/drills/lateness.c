@@ -2,6 +2,7 @@
 
 #include "checks/drills/harm.h"
 #include "checks/drills/remedy.h"
+#include "dbt/batch.h"
 
 typedef struct {
     Drillee *drillee;
@@ -94,8 +95,8 @@ static void propose_no_equal(const Drillee *drillee, Drilled *drilled)
                                     "does that.",
                                     drilled->shortfall);
     drilled->record.advice = "no lookback is as safe";
-    drilled->fix.text =
-        "Choose a lookback that covers the latest rows that you expect, and backfill when some come later.";
+    drilled->fix.text = "Choose a lookback that covers the latest rows that you expect, and backfill when some come "
+                        "later. " BACKFILL_CAUTION;
 }
 
 void lateness_propose_wider_filter(const Drillee *drillee, int64_t batches, Drilled *drilled)

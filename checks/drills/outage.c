@@ -1,6 +1,7 @@
 /* After one run, the next comes N batches later. */
 #include "checks/drills/harm.h"
 #include "checks/drills/remedy.h"
+#include "dbt/batch.h"
 
 typedef struct {
     Drillee *drillee;
@@ -94,7 +95,7 @@ static void propose_fix(const Pause *pause, Drilled *drilled)
         return;
     }
     drilled->record.advice = "backfill after a pause";
-    const char *backfill = "backfill the pause with --event-time-start and --event-time-end.";
+    const char *backfill = "backfill the pause with --event-time-start and --event-time-end. " BACKFILL_CAUTION;
     if (!own) {
         drilled->fix.text = drill_text(
             drillee, "Raise the lookback: it does not cover even the usual gap between runs. After any missed run, %s",

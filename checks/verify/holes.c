@@ -9,15 +9,15 @@ static void add_blind_steps(Arena *arena, const Hole *hole, const char *flags, R
 {
     for (size_t i = 0; i < hole->times.count; i++) {
         Window range = hole->times.items[i];
-        RepairStep step = {
-            .command = arena_printf(arena, "dbt run --select %s%s%s", text_shell_word(arena, hole->name),
-                                    commands_range(arena, range), flags),
-            .why = arena_printf(
-                arena,
-                "%s is out of range, and was not held against its parents. Run this only if it is on microbatch "
-                "and they still hold these days, and then its descendants too.",
-                hole->name),
-            .batches = batch_count(hole->period, range)};
+        RepairStep step = {.command = arena_printf(arena, "dbt run --select %s%s%s", text_shell_word(arena, hole->name),
+                                                   commands_range(arena, range), flags),
+                           .why = arena_printf(arena,
+                                               "%s is out of range, and was not held against its parents. This loses "
+                                               "any rows of these days that they no longer hold, "
+                                               "and those were not counted: `batchproof verify` counts them. Run it "
+                                               "only if the model is on microbatch, and then its descendants too.",
+                                               hole->name),
+                           .batches = batch_count(hole->period, range)};
         LIST_PUSH(arena, &step.models, hole->name);
         LIST_PUSH(arena, &plan->steps, step);
     }

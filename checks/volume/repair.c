@@ -11,6 +11,7 @@ void volume_set_backfill(Arena *arena, const VolumeOptions *options, Window wind
     Window batches = window_in_periods(options->batch_size, window);
     facts_add(arena, &finding->facts, BACKFILL_FROM, datum_text(instant_iso(arena, batches.start)));
     facts_add(arena, &finding->facts, BACKFILL_TO, datum_text(instant_iso(arena, batches.end)));
+    finding->fix.text = arena_printf(arena, "%s " BACKFILL_CAUTION, finding->fix.text);
     LIST_PUSH(arena, &finding->fix.commands, batch_backfill_command(arena, options->model, batches));
 }
 

@@ -13,4 +13,11 @@ Window batch_at(Period size, Window span, int64_t index);
 /* The command that runs the batches of `span` again. */
 const char *batch_backfill_command(Arena *arena, const char *model, Window span);
 
+/* For advice that names such a step, where the rows that it would lose have not been counted. */
+#define BACKFILL_CAUTION                                                                                           \
+    "A backfill can lose rows that the sources no longer hold: `batchproof verify` counts them, and plans around " \
+    "them."
+#define FULL_REFRESH_CAUTION \
+    "A full refresh loses the rows that the sources no longer hold: count them first with `batchproof audit --db`."
+
 #endif

@@ -1,4 +1,5 @@
 #include "checks/diagnose/causes/list.h"
+#include "dbt/batch.h"
 
 void cause_begin(Diagnosis *diagnosis, Suspect *suspect)
 {
@@ -23,14 +24,16 @@ void cause_begin(Diagnosis *diagnosis, Suspect *suspect)
     finding_at_word(finding, suspect, "begin");
     Window range;
     if (!finding_range(diagnosis, &range) || range.start >= start || range.start < EARLIEST_CUT) {
-        finding_fix(diagnosis, finding, "Set begin to the oldest event time of the model's inputs.");
+        finding_fix(diagnosis, finding,
+                    "Set begin to the oldest event time of the model's inputs. " FULL_REFRESH_CAUTION);
         return;
     }
     Instant oldest = period_shift(suspect->variant.config.batch_size, range.start, 0);
     Variant earlier = variant_with(lab, suspect->variant, (Edit){EDIT_BEGIN, .number = oldest});
     const char *proposed = instant_brief(lab->arena, oldest);
     finding_fact(diagnosis, finding, "oldest", datum_text(instant_iso(lab->arena, range.start)));
-    finding_fix(diagnosis, finding, "Set begin='%s' before the first build, or keep the existing table.", proposed);
+    finding_fix(diagnosis, finding,
+                "Set begin='%s' before the first build, or keep the existing table. " FULL_REFRESH_CAUTION, proposed);
     facts_add(lab->arena, &finding->fix.config, "begin", datum_text(proposed));
     finding_verify(diagnosis, finding, suspect, &earlier);
 }

@@ -149,7 +149,8 @@ void cause_skipped_batches(Diagnosis *diagnosis, Suspect *suspect)
         LIST_PUSH(lab->arena, &finding->fix.commands,
                   batch_backfill_command(lab->arena, suspect->variant.version->vertex->node->name, holes.items[i]));
     }
-    finding_fix(diagnosis, finding, "Backfill %s, and do so after any pause that is longer than the lookback.",
+    finding_fix(diagnosis, finding,
+                "Backfill %s, and do so after any pause that is longer than the lookback. " BACKFILL_CAUTION,
                 holes.count > 1 ? "the holes" : "the hole");
     finding_verify(diagnosis, finding, suspect, &backfilled);
 }
@@ -188,6 +189,6 @@ void cause_outrun_window(Diagnosis *diagnosis, Suspect *suspect)
                         suspect->name);
         finding_fact(diagnosis, finding, "runs_missed", datum_integer((int64_t)(runs.count - lab->runs.count)));
         finding_at_word(finding, suspect, "is_incremental");
-        finding_fix(diagnosis, finding, "A full refresh fills the hole in its table.");
+        finding_fix(diagnosis, finding, "A full refresh fills the hole in its table. " FULL_REFRESH_CAUTION);
     }
 }

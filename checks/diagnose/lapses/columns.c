@@ -43,7 +43,9 @@ void lapse_schema(Diagnosis *diagnosis)
     if (diagnosis->lapses->run_fails) {
         add(diagnosis, SEVERITY_ERROR, "run_fails",
             lab_text(lab, "dbt's next run fails, since %s.", diagnosis->lapses->run_fails),
-            "Select the same columns, set on_schema_change to 'sync_all_columns', or do a full refresh.");
+            "Select the same columns, or set on_schema_change to 'sync_all_columns'. The repair plan has a full "
+            "refresh "
+            "where that loses no row.");
     } else if (dropped.count) {
         const char *names = strings_join(lab->arena, dropped, ", ");
         add(diagnosis, SEVERITY_WARNING, names,

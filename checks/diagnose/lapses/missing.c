@@ -31,12 +31,13 @@ void lapse_never_built(Diagnosis *diagnosis)
     if (claimed.finding) {
         claimed.finding->message = lab_text(diagnosis->lab, "The table has none of the %s%s: they were never built.",
                                             claimed.rows, claimed.when);
-        claimed.finding->fix.text =
-            diagnosis->lapses->batched
-                ? "Backfill them. Microbatch counts back from the clock, so no ordinary run fills a hole that is older "
-                  "than its "
-                  "lookback."
-                : "Build them again. Its incremental filter has moved past them, so no ordinary run fills this hole.";
+        claimed.finding->fix.text = diagnosis->lapses->batched
+                                        ? "Backfill them, as the repair plan says. Microbatch counts back from the "
+                                          "clock, so no ordinary run fills a hole that is older "
+                                          "than its "
+                                          "lookback."
+                                        : "Build them again, as the repair plan says. Its incremental filter has moved "
+                                          "past them, so no ordinary run fills this hole.";
     }
 }
 

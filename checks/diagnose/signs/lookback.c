@@ -1,6 +1,7 @@
 /* Rows arrived after their period had ended, and after the side that lacks them had last read it: they were loaded
  * later, or with a longer delay, than every row that this side has of that period. */
 #include "checks/diagnose/signs/list.h"
+#include "dbt/batch.h"
 
 enum {
     LATENESS_LIMIT = 100000 /* periods; a longer delay is no late row but a wrong time */
@@ -53,7 +54,7 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
     finding->fix.text =
         arena_printf(arena,
                      "With a run each %s this lookback reaches them all; backfill what is lost already. "
-                     "`batchproof replay` finds the smallest one and proves it.",
+                     "`batchproof replay` finds the smallest one and proves it. " BACKFILL_CAUTION,
                      period);
 }
 

@@ -75,7 +75,7 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
     finding->fix.text =
         arena_printf(arena,
                      "Microbatch counts back from the clock, so it never fills a hole that is older than "
-                     "its lookback. Backfill %s.",
+                     "its lookback. Backfill %s. " BACKFILL_CAUTION,
                      count > COMMAND_LIMIT ? "each; these commands fill the oldest" : "each");
 }
 

@@ -1,4 +1,5 @@
 /* What dbt does where the query's columns are not the table's. */
+#include "dbt/batch.h"
 #include "replay/strategy/writer.h"
 
 #include <stdlib.h>
@@ -91,8 +92,8 @@ static bool refuse_change(const Writer *writer, Error *err)
     }
     error_set(err, ERROR_SQL, "on_schema_change is 'fail', and the query's columns are not the table's: %s",
               strings_join(writer->arena, changes, "; "));
-    return error_hint(err,
-                      "Select the same columns, set on_schema_change to 'sync_all_columns', or plan a full refresh.");
+    return error_hint(err, "Select the same columns, set on_schema_change to 'sync_all_columns', or plan a full "
+                           "refresh. " FULL_REFRESH_CAUTION);
 }
 
 static void lay_out_stored(const Writer *writer, const Column *stored, Layout *layout)
@@ -173,7 +174,8 @@ static bool reshape(Writer *writer, const Layout *layout, Error *err)
         any ? writer_names(writer, NULL, layout->kept) : sql_name(writer->sql, writer->incoming.items[0].name);
     return writer_execute(writer, err, "insert into %s (%s) select %s from %s", writer->target, names,
                           any ? strings_join(arena, layout->values, ", ") : "null", copy) ||
-           error_hint(err, "on_schema_change could not convert a column to its new type: plan a full refresh.");
+           error_hint(err, "on_schema_change could not convert a column to its new type: plan a full "
+                           "refresh. " FULL_REFRESH_CAUTION);
 }
 
 static bool choose_written(Writer *writer, Error *err)
@@ -193,7 +195,7 @@ static bool choose_written(Writer *writer, Error *err)
         return true;
     }
     return error_hint(err, "dbt fails here too. Select the same columns, set on_schema_change to 'sync_all_columns', "
-                           "or plan a full refresh.");
+                           "or plan a full refresh. " FULL_REFRESH_CAUTION);
 }
 
 void table_set_columns(ModelTable *table, Columns columns)
