@@ -72,11 +72,12 @@ static const char *advice_of(Arena *arena, const ModelReport *model, const Findi
 static void annotate_model(Text *out, const char *checkout, const ModelReport *model, Severity fail_on)
 {
     Arena *arena = out->arena;
-    if (model->error) {
+    Findings findings = model->migration ? findings_by_severity(arena, model) : model->findings;
+    if (model->error && !model->migration) {
         annotate(out, checkout, (Annotation){"error", model->name, model->file, 0, model->error, model->hint});
     }
-    for (size_t i = 0; i < model->findings.count; i++) {
-        const Finding *finding = &model->findings.items[i];
+    for (size_t i = 0; i < findings.count; i++) {
+        const Finding *finding = &findings.items[i];
         if (finding->severity == SEVERITY_INFO) {
             continue; /* GitHub shows few annotations, and these would crowd out the rest */
         }

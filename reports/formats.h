@@ -17,6 +17,8 @@ const char *report_terminal_errors(Arena *arena, const Report *report, TerminalS
 const char *report_terminal_model(Arena *arena, const ModelReport *model, Severity fail_on);
 /* Likewise its repair plan; empty where that has nothing to say. */
 const char *report_terminal_repair(Arena *arena, const RepairPlan *plan);
+/* And its runbook. */
+const char *report_terminal_runbook(Arena *arena, const MigrationRecord *migration);
 
 /* As docs/report.schema.json describes it. */
 const char *report_json(Arena *arena, const Report *report);
@@ -26,6 +28,10 @@ const char *report_markdown(Arena *arena, const Report *report);
 const char *report_junit(Arena *arena, const Report *report);
 /* Its repair plan, for sh. Where none could be made, the script fails. */
 const char *report_script(Arena *arena, const Report *report);
+/* A migration's diff, for `git apply`; empty where it has none. */
+const char *report_diff(Arena *arena, const Report *report);
+/* Its runbook, whole, as Markdown. */
+const char *report_runbook(Arena *arena, const Report *report);
 
 /* Workflow commands for GitHub Actions. `checkout` is the repository's root, or NULL. */
 const char *report_annotations(Arena *arena, const Report *report, const char *checkout);

@@ -32,6 +32,9 @@ static void add_outcome(Suite *suite, const char *tag, const char *type, const c
 
 static const char *failing_code(const ModelReport *model, Severity fail_on)
 {
+    if (model->migration && model->migration->obstacles.count) {
+        return model->migration->obstacles.items[0].code;
+    }
     for (size_t i = 0; i < model->findings.count; i++) {
         if (finding_fails(&model->findings.items[i], fail_on)) {
             return model->findings.items[i].code;
@@ -79,7 +82,9 @@ const char *report_junit(Arena *arena, const Report *report)
     }
     const char *counts =
         arena_printf(arena, "tests=\"%zu\" failures=\"%zu\" errors=\"%zu\"", suite.tests, suite.failures, suite.errors);
-    const char *remarks = arena_printf(arena, "%s\n%s\n%s", report_terminal_repair(arena, report->repair),
+    const char *remarks = arena_printf(arena, "%s\n%s\n%s",
+                                       report->migration ? report_terminal_runbook(arena, report->migration)
+                                                         : report_terminal_repair(arena, report->repair),
                                        strings_join(arena, report->notes, "\n"), phrase_setting(arena, report));
     return arena_printf(arena,
                         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"

@@ -2,6 +2,8 @@
 
 #include "base/secret.h"
 #include "reports/drills.h"
+#include "reports/migration.h"
+#include "reports/plan.h"
 #include "reports/verify.h"
 #include "verdict/status.h"
 
@@ -25,7 +27,7 @@ Tone tone_of_model(const ModelReport *model, Severity fail_on)
     if (model_report_status(model, fail_on) != STATUS_PASS) {
         return TONE_BAD;
     }
-    Tone tone = tone_of_verdict(model->verdict);
+    Tone tone = has_effort(model) ? standing_of_effort(effort_of(model)).tone : tone_of_verdict(model->verdict);
     return tone == TONE_BAD || (model->verdict == VERDICT_DRILLED && count_shortfalls(model)) ? TONE_CAUTION : tone;
 }
 
@@ -176,6 +178,12 @@ const char *phrase_headline(Arena *arena, const Report *report)
     Status status = report_status(report);
     size_t all = report->models.count;
     size_t different = count_verdict(report, VERDICT_DIFFERENT);
+    if (report->migration && status != STATUS_ERROR) {
+        return phrase_migration_headline(arena, report);
+    }
+    if (report->plan && all && status == STATUS_PASS) {
+        return phrase_plan_headline(arena, report);
+    }
     if (status != STATUS_ERROR && count_verdict(report, VERDICT_DRILLED)) {
         size_t behind = count_models_behind(report);
         return !behind ? "The rewrite survives as much as the old model"
@@ -206,23 +214,11 @@ const char *phrase_headline(Arena *arena, const Report *report)
     if (status == STATUS_PASS && all && count_verdict(report, VERDICT_IDENTICAL) == all) {
         return any_scope(report) ? "Identical, within a narrowed scope" : "The tables are identical";
     }
-    if (status == STATUS_PASS && all && text_equal(report->command, "audit")) {
-        return share_of_models(arena, count_verdict(report, VERDICT_READY), all, "is ready", "are ready");
-    }
     return phrase_status(report);
 }
 
-const char *phrase_tally(Arena *arena, const Report *report)
+static const char *tally_of_verdicts(Arena *arena, const Report *report)
 {
-    int64_t failing = 0;
-    int64_t accepted = 0;
-    for (size_t i = 0; i < report->models.count; i++) {
-        const ModelReport *model = &report->models.items[i];
-        for (size_t j = 0; j < model->findings.count; j++) {
-            failing += finding_fails(&model->findings.items[j], report->fail_on);
-            accepted += model->findings.items[j].accepted != NULL;
-        }
-    }
     Strings verdicts = {0};
     for (Verdict verdict = VERDICT_IDENTICAL; verdict <= VERDICT_NOT_CHECKED; verdict++) {
         int64_t count = (int64_t)count_verdict(report, verdict);
@@ -236,8 +232,26 @@ const char *phrase_tally(Arena *arena, const Report *report)
     if (errors) {
         strings_addf(arena, &verdicts, "%s with an error", text_number(arena, errors));
     }
+    return verdicts.count ? strings_join(arena, verdicts, ", ") : "no model to check";
+}
+
+const char *phrase_tally(Arena *arena, const Report *report)
+{
+    int64_t failing = 0;
+    int64_t accepted = 0;
+    if (report->migration) {
+        return phrase_migration_tally(arena, report);
+    }
+    for (size_t i = 0; i < report->models.count; i++) {
+        const ModelReport *model = &report->models.items[i];
+        for (size_t j = 0; j < model->findings.count; j++) {
+            failing += finding_fails(&model->findings.items[j], report->fail_on);
+            accepted += model->findings.items[j].accepted != NULL;
+        }
+    }
     Text tally = {.arena = arena};
-    text_add(&tally, verdicts.count ? strings_join(arena, verdicts, ", ") : "no model to check");
+    text_add(&tally, report->plan && report->models.count ? phrase_plan_tally(arena, report)
+                                                          : tally_of_verdicts(arena, report));
     size_t behind = count_verdict(report, VERDICT_DRILLED) ? count_models_behind(report) : 0;
     if (behind) {
         text_addf(&tally, "; the rewrite survives less in %s", text_count(arena, (int64_t)behind, "model"));
@@ -292,6 +306,9 @@ static const char *volume_outcome(Arena *arena, const VolumeRecord *volume)
 
 const char *phrase_outcome(Arena *arena, const ModelReport *model)
 {
+    if (model->migration && model->migration->obstacles.count) {
+        return text_count(arena, (int64_t)model->migration->obstacles.count, "obstacle");
+    }
     if (model->verdict == VERDICT_ERROR) {
         return "could not be checked";
     }
@@ -315,7 +332,7 @@ const char *phrase_verdict_in_scope(Arena *arena, const ModelReport *model)
 {
     Text text = {.arena = arena};
     const char *outcome = phrase_outcome(arena, model);
-    text_addf(&text, "%s%s%s", phrase_key(arena, verdict_name(model->verdict)), *outcome ? ": " : "", outcome);
+    text_addf(&text, "%s%s%s", standing_of(arena, model).label, *outcome ? ": " : "", outcome);
     for (size_t i = 0; i < model->scope.count; i++) {
         text_addf(&text, "%s%s", i ? "; " : ". Scope: ", model->scope.items[i].text);
     }
@@ -398,6 +415,9 @@ const char *phrase_extent(Arena *arena, const Finding *finding)
     if (finding->accepted) {
         strings_addf(arena, &parts, "accepted by %s", finding->accepted);
     }
+    if (finding->mended) {
+        LIST_PUSH(arena, &parts, "convert mends this");
+    }
     Strings fresh = {0};
     for (size_t i = 0; !finding->accepted && i < finding->periods.count; i++) {
         if (!finding->periods.items[i].accepted) {
@@ -419,6 +439,15 @@ const char *phrase_place(Arena *arena, const Finding *finding)
     return finding->file;
 }
 
+const char *phrase_some(Arena *arena, Strings names, size_t most)
+{
+    size_t shown = names.count <= most + 1 ? names.count : most;
+    const char *list = strings_join(arena, (Strings){names.items, shown, 0}, ", ");
+    return shown == names.count
+               ? list
+               : arena_printf(arena, "%s and %s more", list, text_number(arena, (int64_t)(names.count - shown)));
+}
+
 const char *phrase_fix_label(const Fix *fix)
 {
     return fix->verified ? "Fix, proven by replay" : "Fix";
@@ -428,54 +457,6 @@ const char *phrase_first_run(Arena *arena, const FirstRun *way)
 {
     return way->batches < 0 ? way->title
                             : arena_printf(arena, "%s (%s)", way->title, text_count(arena, way->batches, "batch"));
-}
-
-Models models_worst_first(Arena *arena, const Report *report)
-{
-    static const Verdict ORDER[] = {
-        VERDICT_ERROR,  VERDICT_DIFFERENT, VERDICT_ANOMALOUS, VERDICT_NEEDS_WORK, VERDICT_IDENTICAL,   VERDICT_READY,
-        VERDICT_NORMAL, VERDICT_DRILLED,   VERDICT_PLANNED,   VERDICT_UNSUITABLE, VERDICT_NOT_CHECKED,
-    };
-    _Static_assert(COUNT_OF(ORDER) == VERDICT_NOT_CHECKED + 1, "every verdict has its place");
-    Models models = {0};
-    for (int status = STATUS_ERROR; status >= STATUS_PASS; status--) {
-        for (size_t rank = 0; rank < COUNT_OF(ORDER); rank++) {
-            for (size_t i = 0; i < report->models.count; i++) {
-                const ModelReport *model = &report->models.items[i];
-                if (model->verdict == ORDER[rank] && (int)model_report_status(model, report->fail_on) == status) {
-                    LIST_PUSH(arena, &models, model);
-                }
-            }
-        }
-    }
-    return models;
-}
-
-Strings codes_worth_noting(Arena *arena, const ModelReport *model)
-{
-    Strings codes = {0};
-    Findings findings = findings_by_severity(arena, model);
-    for (size_t i = 0; i < findings.count; i++) {
-        const Finding *finding = &findings.items[i];
-        bool notable = finding->severity != SEVERITY_INFO || model->verdict == VERDICT_UNSUITABLE;
-        if (notable && !strings_contain(codes, finding->code)) {
-            LIST_PUSH(arena, &codes, finding->code);
-        }
-    }
-    return codes;
-}
-
-Findings findings_by_severity(Arena *arena, const ModelReport *model)
-{
-    Findings sorted = {0};
-    for (Severity severity = SEVERITY_ERROR; severity <= SEVERITY_INFO; severity++) {
-        for (size_t i = 0; i < model->findings.count; i++) {
-            if (model->findings.items[i].severity == severity) {
-                LIST_PUSH(arena, &sorted, model->findings.items[i]);
-            }
-        }
-    }
-    return sorted;
 }
 
 EvidenceTable table_of_differing_days(Arena *arena, const Comparison *comparison, size_t limit, size_t *total)

@@ -50,6 +50,8 @@ const char *phrase_runs(Arena *arena, const ReplayRecord *replay);
 const char *phrase_extent(Arena *arena, const Finding *finding);
 /* file:line, or NULL. */
 const char *phrase_place(Arena *arena, const Finding *finding);
+/* "a, b and 7 more" */
+const char *phrase_some(Arena *arena, Strings names, size_t most);
 /* "Fix", and whether a replay proved it. */
 const char *phrase_fix_label(const Fix *fix);
 /* Its title and how many batches it takes. */
@@ -57,12 +59,21 @@ const char *phrase_first_run(Arena *arena, const FirstRun *way);
 
 typedef LIST(const ModelReport *) Models;
 
+/* What a list of models sorts one under: its verdict, its effort in an audit, or whether it moves. */
+typedef struct {
+    const char *key;
+    const char *label;
+    Tone tone;
+} Standing;
+
+Standing standing_of(Arena *arena, const ModelReport *model);
 size_t count_verdict(const Report *report, Verdict verdict);
-/* Errors, failures and then the rest by verdict, each in the report's order. */
+/* Errors, failures and then the rest by verdict or effort, each in the report's order. */
 Models models_worst_first(Arena *arena, const Report *report);
-/* The codes of its errors and warnings, each once; for an unsuitable model, of its other findings too. */
+/* The codes of its errors and warnings, each once and without the mended; for an unsuitable model, of its other
+ * findings too. */
 Strings codes_worth_noting(Arena *arena, const ModelReport *model);
-/* The model's findings, the most severe first. */
+/* The model's findings and obstacles, the most severe first. */
 Findings findings_by_severity(Arena *arena, const ModelReport *model);
 /* The first `limit` days that differ, or periods that are anomalous. *total counts them all. */
 EvidenceTable table_of_differing_days(Arena *arena, const Comparison *comparison, size_t limit, size_t *total);

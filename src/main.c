@@ -101,10 +101,11 @@ int main(int count, char **words)
     if (!dispatch(&invocation, words[1], rest, &err)) {
         report_fail(&arena, &invocation.report, &err);
     }
+    bool has_written = output_settle_files(&invocation);
     output_finish(&invocation);
     Status status = exit_status(invocation.command, &invocation.report);
     arena_release(&arena);
-    if (cancel_signal()) { /* dying of it is what stops a shell's loop */
+    if (cancel_signal() && !has_written) { /* dying of it is what stops a shell's loop */
         signal(cancel_signal(), SIG_DFL);
         raise(cancel_signal());
     }

@@ -112,10 +112,10 @@ function sortAndFilter(project) {
 }
 
 function openModel(link) {
-  link.addEventListener("click", () => (document.querySelector(link.hash).open = true));
+  link.addEventListener("click", () => Object.assign(document.querySelector(link.hash), { open: true, hidden: false }));
 }
 
-document.querySelectorAll(".days a").forEach(openModel);
+document.querySelectorAll(".days a, .plan a").forEach(openModel);
 document.querySelectorAll(".days").forEach((days) => (days.scrollLeft = days.scrollWidth));
 document.querySelectorAll(".plot").forEach(enlivenChart);
 document.querySelectorAll(".project").forEach(sortAndFilter);

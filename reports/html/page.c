@@ -4,6 +4,8 @@
 #include "reports/drills.h"
 #include "reports/formats.h"
 #include "reports/html/parts.h"
+#include "reports/migration.h"
+#include "reports/plan.h"
 
 enum {
     OPEN_MODELS = 3 /* more are a list, in which each opens on a click */
@@ -97,7 +99,14 @@ static void add_first_runs(Text *out, const AuditRecord *audit)
 
 static void add_model_body(Text *out, const ModelReport *model)
 {
-    html_error(out, model->error, model->hint);
+    if (model->migration) {
+        html_move(out, model);
+    } else {
+        html_error(out, model->error, model->hint);
+    }
+    if (has_effort(model)) {
+        markup_element(out, "p", NULL, phrase_effort(out->arena, model));
+    }
     add_scope(out, model);
     if (model->comparison) {
         html_comparison_summary(out, model->comparison);
@@ -139,8 +148,11 @@ static void add_model_line(Text *out, const ModelReport *model, Severity fail_on
     Arena *arena = out->arena;
     markup_element(out, name_tag, "name", model->name);
     text_add(out, "<span class=\"verdict\">");
-    html_badge(out, tone_of_model(model, fail_on), phrase_key(arena, verdict_name(model->verdict)));
+    html_badge(out, tone_of_model(model, fail_on), standing_of(arena, model).label);
     text_add(out, "</span><span class=\"outcome\">");
+    if (has_effort(model) && model->audit->wave && effort_of(model) != EFFORT_REDESIGN) {
+        markup_element(out, "span", NULL, arena_printf(arena, "wave %s", text_number(arena, model->audit->wave)));
+    }
     if (model->scope.count) {
         html_badge(out, TONE_CAUTION, "narrowed");
     }
@@ -163,7 +175,7 @@ static void add_model(Text *page, const Report *report, Models models, size_t in
     text_addf(&out,
               "<details class=\"model\" id=\"model-%zu\" data-rank=\"%zu\" data-verdict=\"%s\" data-name=\"%s\" "
               "data-findings=\"%zu\"%s><summary class=\"line\">",
-              index, index, verdict_name(model->verdict), markup_escape(&scratch, model->name),
+              index, index, standing_of(&scratch, model).key, markup_escape(&scratch, model->name),
               codes_worth_noting(&scratch, model).count, open ? " open" : "");
     add_model_line(&out, model, report->fail_on, "h2");
     text_add(&out, "</summary>\n<div class=\"body\">");
@@ -189,17 +201,32 @@ static void add_few_models(Text *out, const Report *report, Models models)
     }
 }
 
-static void add_verdict_filters(Text *out, const Report *report)
+typedef struct {
+    Standing standing;
+    int64_t models;
+} Pile;
+
+static void add_filters(Text *out, Models models)
 {
     Arena *arena = out->arena;
-    text_add(out, "<div class=\"filters\">");
-    for (Verdict verdict = VERDICT_ERROR; verdict <= VERDICT_NOT_CHECKED; verdict++) {
-        int64_t count = (int64_t)count_verdict(report, verdict);
-        if (count) {
-            text_addf(out, "<button class=\"%s\" data-show=\"%s\" aria-pressed=\"false\"><b>%s</b> %s</button>",
-                      html_tone(tone_of_verdict(verdict)), verdict_name(verdict), text_number(arena, count),
-                      phrase_key(arena, verdict_name(verdict)));
+    LIST(Pile) piles = {0};
+    for (size_t i = 0; i < models.count; i++) {
+        Standing standing = standing_of(arena, models.items[i]);
+        size_t at = 0;
+        while (at < piles.count && !text_equal(piles.items[at].standing.key, standing.key)) {
+            at++;
         }
+        if (at == piles.count) {
+            LIST_PUSH(arena, &piles, (Pile){standing, 0});
+        }
+        piles.items[at].models++;
+    }
+    text_add(out, "<div class=\"filters\">");
+    for (size_t i = 0; i < piles.count; i++) {
+        const Pile *pile = &piles.items[i];
+        text_addf(out, "<button class=\"%s\" data-show=\"%s\" aria-pressed=\"false\"><b>%s</b> %s</button>",
+                  html_tone(pile->standing.tone), pile->standing.key, text_number(arena, pile->models),
+                  pile->standing.label);
     }
     text_add(out, "</div>\n<input type=\"search\" placeholder=\"Filter by model or finding\" "
                   "aria-label=\"Filter by model or finding\">\n");
@@ -207,7 +234,7 @@ static void add_verdict_filters(Text *out, const Report *report)
 
 static void add_project(Text *out, const Report *report, Models models)
 {
-    add_verdict_filters(out, report);
+    add_filters(out, models);
     text_add(out, "<section class=\"list project\"><div class=\"line headings\">"
                   "<button data-sort=\"name\">Model</button>"
                   "<button data-sort=\"rank\" data-order=\"up\">Verdict</button>"
@@ -223,8 +250,10 @@ static void add_verdict(Text *out, const Report *report)
     Arena *arena = out->arena;
     text_addf(out, "<header class=\"top\"><p class=\"brand\"><b>batchproof</b> %s<time>%.16s UTC</time></p>\n",
               report->command, instant_plain(arena, report->started));
-    bool reserved = count_verdict(report, VERDICT_NEEDS_WORK) || count_verdict(report, VERDICT_DIFFERENT) ||
-                    count_verdict(report, VERDICT_UNSUITABLE) || count_models_behind(report);
+    bool reserved = report->plan
+                        ? report->plan->efforts[EFFORT_NEEDS_INPUT] || report->plan->efforts[EFFORT_REDESIGN]
+                        : count_verdict(report, VERDICT_NEEDS_WORK) || count_verdict(report, VERDICT_DIFFERENT) ||
+                              count_verdict(report, VERDICT_UNSUITABLE) || count_models_behind(report);
     Tone tone = tone_of_report(report);
     markup_element(out, "h1", html_tone(tone == TONE_GOOD && reserved ? TONE_CAUTION : tone),
                    phrase_headline(arena, report));
@@ -254,10 +283,19 @@ const char *report_html(Arena *arena, const Report *report)
     Models models = models_worst_first(arena, report);
     html_calendar(&out, report, models);
     html_repair(&out, report->repair);
-    if (models.count > OPEN_MODELS || (models.count > 1 && text_equal(report->command, "audit"))) {
+    if (report->plan && models.count > 1) {
+        html_plan(&out, report, models);
+    }
+    if (report->migration) {
+        html_review(&out, report);
+    }
+    if (models.count > OPEN_MODELS || (models.count > 1 && (report->plan || report->migration))) {
         add_project(&out, report, models);
     } else {
         add_few_models(&out, report, models);
+    }
+    if (report->migration) {
+        html_migration(&out, report->migration);
     }
     text_addf(&out, "<footer>batchproof %s</footer>\n</main>\n<script>\n%s</script>\n</body>\n</html>\n",
               BATCHPROOF_VERSION, asset_text("report/report.js"));

@@ -40,6 +40,14 @@ void html_calendar(Text *out, const Report *report, Models models);
 void html_drills(Text *out, const ModelReport *model);
 void html_drill_plays(Text *out, const ModelReport *model);
 
+/* migration.c: what stands before the models, in each, and after them. */
+void html_review(Text *out, const Report *report);
+void html_move(Text *out, const ModelReport *model);
+void html_migration(Text *out, const MigrationRecord *migration);
+
+/* plan.c: its names link to the models as the calendar's do. */
+void html_plan(Text *out, const Report *report, Models models);
+
 /* volume.c */
 void html_volume(Text *out, const VolumeRecord *volume);
 

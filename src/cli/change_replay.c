@@ -6,8 +6,6 @@
 #include "cli/comparison_flags.h"
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "cli/replay_job.h"
-#include "cli/task_groups.h"
 #include "dbt/changes.h"
 #include "dbt/config.h"
 
@@ -17,9 +15,12 @@
 typedef struct {
     Invocation *invocation;
     ReplayKind kind;
-    ChangeSet set;
+    const ChangeSet *set;
     TaskGroups groups;
-    Arena *arenas; /* one for each group */
+    Arena *arenas; /* these two have one for each group */
+    JobReceipt *receipts;
+    Ceiling left; /* under a limit there is one thread */
+    size_t tasks;
     size_t threads;
     atomic_size_t next_group;
     atomic_size_t tasks_done;
@@ -66,7 +67,7 @@ static void flag_unreplayed_changes(Arena *arena, const ChangeSet *set, Task *ta
 /* What was wrong with an unchanged model before is not this change's fault, so its audit is not reported. */
 static bool audit_task(const Crew *crew, Arena *arena, Task *task, Db *db, Error *err)
 {
-    const Workspace *workspace = &crew->set.workspace;
+    const Workspace *workspace = &crew->set->workspace;
     bool reported = crew->kind == REPLAY_AUDITED && !task->report.unchanged;
     ModelReport unreported = {0};
     AuditRequest audit = {.project = workspace->project,
@@ -75,7 +76,7 @@ static bool audit_task(const Crew *crew, Arena *arena, Task *task, Db *db, Error
                           .db = reported ? db : NULL,
                           .now = crew->invocation->report.started,
                           .loaded_at = task->arguments.values[OPTION_LOADED_AT],
-                          .previous_project = crew->set.state,
+                          .previous_project = crew->set->state,
                           .previous = task->before};
     if (audit_applies(task->after) && !audit_model(arena, &audit, reported ? &task->report : &unreported, err) &&
         reported) {
@@ -93,17 +94,18 @@ static void finish_new_model(Arena *arena, Task *task)
     gate_apply(arena, &task->gate, report);
 }
 
-static void run_group(const Crew *crew, Arena *arena, Tasks tasks, Db *db)
+static JobReceipt run_group(const Crew *crew, Arena *arena, Tasks tasks, Db *db)
 {
-    const ChangeSet *set = &crew->set;
+    const ChangeSet *set = crew->set;
     ReplayJob job = {.db = db,
                      .warehouse = set->workspace.warehouse,
                      .legacy_project = set->state,
                      .microbatch_project = set->workspace.project,
-                     .deferred = option_given(&crew->invocation->arguments, OPTION_DEFER) ? set->state : NULL,
+                     .deferred = set->deferred,
                      .shares_flags = true,
                      .shows_progress = crew->threads == 1,
-                     .drills = crew->kind == REPLAY_DRILLS};
+                     .drills = crew->kind == REPLAY_DRILLS,
+                     .left = crew->left};
     for (size_t i = 0; i < tasks.count; i++) {
         Task *task = tasks.items[i];
         Error err = {0};
@@ -118,9 +120,7 @@ static void run_group(const Crew *crew, Arena *arena, Tasks tasks, Db *db)
                       (JobModel){task->before, task->after, &task->arguments, &task->gate, &task->report});
         }
     }
-    if (job.models.count) {
-        replay_job_run(arena, &job);
-    }
+    return job.models.count ? replay_job_run(arena, &job) : (JobReceipt){0};
 }
 
 /* A CI job has no progress bar, and may be ended for its silence. */
@@ -129,11 +129,16 @@ static void announce(Crew *crew, Arena *arena, const Task *task)
     Invocation own = *crew->invocation; /* its arena is the main thread's */
     own.arena = arena;
     size_t done = atomic_fetch_add(&crew->tasks_done, 1) + 1;
-    if (crew->set.tasks.count > 1) {
+    if (crew->tasks > 1) {
         progress_clear();
-        output_remarkf(&own, "[%zu/%zu] %s: %s\n", done, crew->set.tasks.count, task->report.name,
+        output_remarkf(&own, "[%zu/%zu] %s: %s\n", done, crew->tasks, task->report.name,
                        verdict_name(task->report.verdict));
     }
+}
+
+static bool has_limit(const Crew *crew)
+{
+    return crew->left.statements || crew->left.bytes;
 }
 
 static void *work(void *context)
@@ -143,7 +148,10 @@ static void *work(void *context)
     for (size_t i; (i = atomic_fetch_add(&crew->next_group, 1)) < crew->groups.count;) {
         Tasks tasks = crew->groups.items[i];
         if (!tasks.items[0]->report.error) { /* such a model is alone in its group */
-            run_group(crew, &crew->arenas[i], tasks, worker->db);
+            crew->receipts[i] = run_group(crew, &crew->arenas[i], tasks, worker->db);
+        }
+        if (has_limit(crew)) {
+            crew->left = ceiling_less(crew->left, crew->receipts[i].spent);
         }
         for (size_t k = 0; k < tasks.count; k++) {
             announce(crew, &crew->arenas[i], tasks.items[k]);
@@ -155,12 +163,12 @@ static void *work(void *context)
 /* There are as many as get a connection, and all have theirs before any replay takes one to spare. */
 static Worker *hire_workers(Crew *crew)
 {
-    int64_t in_profile = json_integer_value(json_object_get(crew->set.workspace.project->target.fields, "threads"));
+    int64_t in_profile = json_integer_value(json_object_get(crew->set->workspace.project->target.fields, "threads"));
     size_t wanted =
         (size_t)option_integer(&crew->invocation->arguments, OPTION_THREADS, in_profile > 0 ? in_profile : 1);
-    wanted = wanted < crew->groups.count ? wanted : crew->groups.count;
+    wanted = has_limit(crew) ? 1 : wanted < crew->groups.count ? wanted : crew->groups.count;
     Worker *workers = ARENA_ARRAY(crew->invocation->arena, Worker, wanted + 1);
-    workers[0] = (Worker){.crew = crew, .db = crew->set.workspace.db};
+    workers[0] = (Worker){.crew = crew, .db = crew->set->workspace.db};
     for (crew->threads = 1; crew->threads < wanted; crew->threads++) {
         Worker *worker = &workers[crew->threads];
         Error unused;
@@ -199,19 +207,29 @@ static void run_groups(Crew *crew)
     }
 }
 
-bool change_replay_run(Invocation *invocation, ReplayKind kind, Error *err)
+JobReceipt *change_replay_groups(Invocation *invocation, ReplayKind kind, const ChangeSet *set, TaskGroups groups,
+                                 Ceiling limit)
 {
     Arena *arena = invocation->arena;
-    Crew crew = {.invocation = invocation, .kind = kind};
-    bool ok = change_set_find(invocation, &crew.set, err);
-    if (ok && crew.set.tasks.count) {
-        crew.groups = task_groups(arena, &crew.set, &invocation->arguments);
-        crew.arenas = ARENA_ARRAY(arena, Arena, crew.groups.count);
-        for (size_t i = 0; i < crew.groups.count; i++) {
-            arena_defer(arena, release_arena, &crew.arenas[i]);
-        }
-        run_groups(&crew);
+    Crew crew = {invocation, kind, set, groups, .left = limit};
+    crew.arenas = ARENA_ARRAY(arena, Arena, groups.count);
+    crew.receipts = ARENA_ARRAY(arena, JobReceipt, groups.count);
+    for (size_t i = 0; i < groups.count; i++) {
+        arena_defer(arena, release_arena, &crew.arenas[i]);
+        crew.tasks += groups.items[i].count;
     }
-    change_set_report(invocation, &crew.set);
+    run_groups(&crew);
+    return crew.receipts;
+}
+
+bool change_replay_run(Invocation *invocation, ReplayKind kind, Error *err)
+{
+    ChangeSet set;
+    bool ok = change_set_find(invocation, &set, err);
+    if (ok && set.tasks.count) {
+        TaskGroups groups = task_groups(invocation->arena, &set, &invocation->arguments);
+        change_replay_groups(invocation, kind, &set, groups, (Ceiling){0});
+    }
+    change_set_report(invocation, &set);
     return ok;
 }

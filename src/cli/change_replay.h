@@ -2,7 +2,8 @@
 #ifndef CLI_CHANGE_REPLAY_H
 #define CLI_CHANGE_REPLAY_H
 
-#include "cli/command.h"
+#include "cli/replay_job.h"
+#include "cli/task_groups.h"
 
 typedef enum {
     REPLAY_PLAIN,
@@ -12,5 +13,8 @@ typedef enum {
 
 /* Fills the invocation's report, and goes on past a model that fails. */
 MUST_CHECK bool change_replay_run(Invocation *invocation, ReplayKind kind, Error *err);
+/* Fills the report of each task of these groups, and gives a receipt for each group. `limit` holds for all together. */
+JobReceipt *change_replay_groups(Invocation *invocation, ReplayKind kind, const ChangeSet *set, TaskGroups groups,
+                                 Ceiling limit);
 
 #endif

@@ -94,6 +94,22 @@ static void consider(const Search *search, const Node *model)
     LIST_PUSH(arena, &set->tasks, task);
 }
 
+static void consider_all(Search *search, Nodes models)
+{
+    Arena *arena = search->invocation->arena;
+    const ChangeSet *set = search->set;
+    Nodes incremental = {0};
+    for (size_t i = 0; i < models.count; i++) {
+        if (is_incremental(models.items[i])) {
+            LIST_PUSH(arena, &incremental, models.items[i]);
+        }
+    }
+    search->changed_above = reach_changes(arena, set->state, set->workspace.project, incremental);
+    for (size_t i = 0; i < models.count; i++) {
+        consider(search, models.items[i]);
+    }
+}
+
 /* A model that is renamed with its table looks like one removed and one new, and nothing compares the two. */
 static void note_removed_models(const Search *search)
 {
@@ -180,16 +196,8 @@ static bool find_tasks(Search *search, Need database, Error *err)
                         arguments->values[OPTION_EXCLUDE], &models, err)) {
         return false;
     }
-    Nodes incremental = {0};
-    for (size_t i = 0; i < models.count; i++) {
-        if (is_incremental(models.items[i])) {
-            LIST_PUSH(arena, &incremental, models.items[i]);
-        }
-    }
-    search->changed_above = reach_changes(arena, set->state, set->workspace.project, incremental);
-    for (size_t i = 0; i < models.count; i++) {
-        consider(search, models.items[i]);
-    }
+    set->deferred = option_given(arguments, OPTION_DEFER) ? set->state : NULL;
+    consider_all(search, models);
     note_unselected_children(search, models);
     note_removed_models(search);
     note_unseen_vars(search);
@@ -216,6 +224,11 @@ bool change_set_find(Invocation *invocation, ChangeSet *out, Error *err)
         return false;
     }
     return true;
+}
+
+void change_set_fill(Invocation *invocation, const Gate *gate, Nodes models, ChangeSet *set)
+{
+    consider_all(&(Search){invocation, *gate, .set = set}, models);
 }
 
 void change_set_report(Invocation *invocation, const ChangeSet *set)

@@ -18,13 +18,16 @@ typedef LIST(Task *) Tasks;
 typedef struct {
     Workspace workspace;
     const Project *state;
-    Tasks tasks;       /* parents first */
-    size_t considered; /* incremental models, reached or not */
+    const Project *deferred; /* --defer; or NULL */
+    Tasks tasks;             /* parents first */
+    size_t considered;       /* incremental models, reached or not */
     Strings notes;
 } ChangeSet;
 
 /* The profile's database is opened only if there is a model to check. */
 MUST_CHECK bool change_set_find(Invocation *invocation, ChangeSet *out, Error *err);
+/* For a set whose two projects are loaded already: adds the tasks among `models`, which come parents first. */
+void change_set_fill(Invocation *invocation, const Gate *gate, Nodes models, ChangeSet *set);
 /* Adds the models and the notes to the invocation's report. */
 void change_set_report(Invocation *invocation, const ChangeSet *set);
 

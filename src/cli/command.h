@@ -3,6 +3,7 @@
 #define CLI_COMMAND_H
 
 #include "adapters/warehouses/warehouse.h"
+#include "cli/file_changes.h"
 #include "cli/options.h"
 #include "dbt/project.h"
 #include "verdict/record.h"
@@ -11,7 +12,8 @@ typedef struct {
     Arena *arena;
     const struct Command *command; /* NULL until one is chosen */
     Arguments arguments;
-    Report report; /* written in every format asked for once the command returns, also after an error */
+    Report report;  /* written in every format asked for once the command returns, also after an error */
+    FileSwap *swap; /* files that the command has replaced, and that go back unless it ends well; or NULL */
 } Invocation;
 
 /* A flag that a command takes outside its groups, or with another meaning. A time is then given only once. */
@@ -35,6 +37,7 @@ typedef struct Command {
     /* The command prints its own result through cli/output.h, and exits 0 or 2. Otherwise the report is printed and
      * gives the status. */
     bool prints_itself;
+    bool prints_diff; /* to standard output, unless --diff or a report says otherwise */
     /* A failure becomes the report's error. */
     bool (*run)(Invocation *invocation, Error *err);
 } Command;
@@ -42,6 +45,7 @@ typedef struct Command {
 extern const Command DEMO_COMMAND;
 extern const Command AUDIT_COMMAND;
 extern const Command CONVERT_COMMAND;
+extern const Command MIGRATE_COMMAND;
 extern const Command REPLAY_COMMAND;
 extern const Command DRILL_COMMAND;
 extern const Command COMPARE_COMMAND;

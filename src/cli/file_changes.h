@@ -16,7 +16,18 @@ MUST_CHECK bool file_changes_read(Arena *arena, const Project *project, FileOver
                                   Error *err);
 /* One diff, which fits `git apply` in the project's directory. */
 const char *file_changes_diff(Arena *arena, FileChanges changes);
+/* Fails where a file no longer holds its `before`. */
+MUST_CHECK bool file_changes_check(FileChanges changes, Error *err);
 /* All or none. */
 MUST_CHECK bool file_changes_write(FileChanges changes, Error *err);
+
+/* Files that are replaced, each with its old text still beside it, so that going back needs no room on the disk. */
+typedef struct FileSwap FileSwap;
+
+/* All or none. One of the two functions below has to follow. */
+MUST_CHECK bool file_swap_make(Arena *arena, FileChanges changes, FileSwap **out, Error *err);
+void file_swap_keep(FileSwap *swap);
+/* The error names a file that could not be put back, and where its old text is. */
+MUST_CHECK bool file_swap_undo(FileSwap *swap, Error *err);
 
 #endif

@@ -147,5 +147,7 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_KEPT] = {.name = "kept"},
     [OPTION_BEGIN] = {.name = "begin", .type = TYPE_TIME, .placeholder = "TIME"},
     [OPTION_LOOKBACK] = {.name = "lookback", .type = TYPE_INTEGER, .placeholder = "N", .least = 0, .most = CONFIG_LOOKBACK_LIMIT},
+    [OPTION_DIFF] = {.name = "diff", .type = TYPE_FILE, .placeholder = "FILE"},
+    [OPTION_RUNBOOK] = {.name = "runbook", .type = TYPE_FILE, .placeholder = "FILE"},
 };
 /* clang-format on */

@@ -72,6 +72,8 @@ typedef enum {
     OPTION_KEPT,
     OPTION_BEGIN,
     OPTION_LOOKBACK,
+    OPTION_DIFF,
+    OPTION_RUNBOOK,
     OPTION_COUNT,
 } OptionId;
 

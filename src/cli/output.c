@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include "base/cancel.h"
 #include "base/file.h"
 #include "base/secret.h"
 #include "cli/progress.h"
@@ -24,8 +25,9 @@ typedef struct {
 } Format;
 
 static const Format FORMATS[] = {
-    {OPTION_JSON, report_json},   {OPTION_HTML, report_html},     {OPTION_MARKDOWN, report_markdown},
-    {OPTION_JUNIT, report_junit}, {OPTION_REPAIR, report_script},
+    {OPTION_JSON, report_json},       {OPTION_HTML, report_html},     {OPTION_MARKDOWN, report_markdown},
+    {OPTION_JUNIT, report_junit},     {OPTION_REPAIR, report_script}, {OPTION_DIFF, report_diff},
+    {OPTION_RUNBOOK, report_runbook},
 };
 
 TerminalStyle output_style(FILE *stream)
@@ -44,10 +46,28 @@ static bool is_standard_output(const char *path)
     return text_equal(path, "-") || text_equal(path, "/dev/stdout");
 }
 
-static FILE *stream_for_people(const Invocation *invocation)
+static bool flag_takes_standard_output(const Invocation *invocation)
 {
     for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
         if (is_standard_output(option_text(&invocation->arguments, FORMATS[i].option))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* NULL where that format is not wanted. */
+static const char *destination_of(const Invocation *invocation, const Format *format)
+{
+    const char *path = option_text(&invocation->arguments, format->option);
+    bool is_usual = format->option == OPTION_DIFF && invocation->command->prints_diff;
+    return !path && is_usual && !flag_takes_standard_output(invocation) ? "-" : path;
+}
+
+static FILE *stream_for_people(const Invocation *invocation)
+{
+    for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
+        if (is_standard_output(destination_of(invocation, &FORMATS[i]))) {
             return stderr;
         }
     }
@@ -184,6 +204,9 @@ static bool write_report(const Report *report, const Format *format, const char 
     const char *text = format->write(&scratch, report);
     bool ok = true;
     if (is_standard_output(path)) {
+        if (format->option == OPTION_DIFF && isatty(STDOUT_FILENO)) { /* it holds the user's files as they are */
+            text = shown_text(&scratch, text_replace(&scratch, text, "\r\n", "\n"));
+        }
         print(stdout, text);
         ok = check_standard_output(err);
     } else {
@@ -198,7 +221,7 @@ static bool write_reports(Invocation *invocation, bool to_standard_output)
 {
     bool all = true;
     for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
-        const char *path = option_text(&invocation->arguments, FORMATS[i].option);
+        const char *path = destination_of(invocation, &FORMATS[i]);
         Error err;
         if (path && is_standard_output(path) == to_standard_output &&
             !write_report(&invocation->report, &FORMATS[i], path, &err)) {
@@ -215,6 +238,27 @@ void output_reports(Invocation *invocation)
     if (!write_reports(invocation, true) || !files_written) {
         write_reports(invocation, false); /* so that none claims another status than the exit does */
     }
+}
+
+bool output_settle_files(Invocation *invocation)
+{
+    Report *report = &invocation->report;
+    Error err;
+    if (!invocation->swap) {
+        return false;
+    }
+    if (!report->error && (!check_standard_output(&err) || !cancel_check(&err))) {
+        report_fail(invocation->arena, report, &err);
+        write_reports(invocation, false);
+    }
+    if (!report->error) {
+        file_swap_keep(invocation->swap);
+        return true;
+    }
+    bool undone = file_swap_undo(invocation->swap, &err);
+    report->error = arena_printf(invocation->arena, "%s; %s", report->error,
+                                 undone ? "every file of the project is as it was" : err.message);
+    return false;
 }
 
 void output_finish(Invocation *invocation)

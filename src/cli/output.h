@@ -25,6 +25,8 @@ void output_annotations(const Invocation *invocation);
 MUST_CHECK bool output_check(const Invocation *invocation, Error *err);
 /* Writes each report that the flags ask for. A failure becomes the report's error. */
 void output_reports(Invocation *invocation);
+/* Puts the files that the command replaced back, if it has failed or was interrupted. Returns whether any stay. */
+bool output_settle_files(Invocation *invocation);
 /* Prints the report's errors, among them any failure to write to standard output. */
 void output_finish(Invocation *invocation);
 

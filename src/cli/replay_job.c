@@ -90,7 +90,7 @@ static int64_t tighter(int64_t a, int64_t b)
 /* Models that are played together have one bill. */
 static Ceiling read_ceiling(const ReplayJob *job)
 {
-    Ceiling ceiling = {0};
+    Ceiling ceiling = job->left;
     for (size_t i = 0; i < job->models.count; i++) {
         const Arguments *arguments = job->models.items[i].arguments;
         ceiling.statements = tighter(ceiling.statements, option_integer(arguments, OPTION_MAX_STATEMENTS, 0));
@@ -112,7 +112,7 @@ static Strings read_drills(Arena *arena, const Arguments *arguments)
     return wanted;
 }
 
-void replay_job_run(Arena *arena, const ReplayJob *job)
+JobReceipt replay_job_run(Arena *arena, const ReplayJob *job)
 {
     const Arguments *arguments = job->models.items[0].arguments;
     ModelCheck *models = ARENA_ARRAY(arena, ModelCheck, job->models.count);
@@ -146,7 +146,16 @@ void replay_job_run(Arena *arena, const ReplayJob *job)
     replay->db = job->db;
     replay->request = request;
     replay->progress.show = job->shows_progress ? show_progress : NULL;
-    if (ok) {
-        replay_check(replay, &check);
-    }
+    Ceiling spent = ok ? replay_check(replay, &check) : (Ceiling){0};
+    return (JobReceipt){spent, replay->scratch};
+}
+
+static int64_t less(int64_t limit, int64_t spent)
+{
+    return !limit ? 0 : limit > spent ? limit - spent : 1;
+}
+
+Ceiling ceiling_less(Ceiling limit, Ceiling spent)
+{
+    return (Ceiling){less(limit.statements, spent.statements), less(limit.bytes, spent.bytes)};
 }

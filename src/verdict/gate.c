@@ -25,6 +25,11 @@ static bool accepts(const Gate *gate, const char *code)
     return false;
 }
 
+bool gate_accepts_lost_rows(const Gate *gate)
+{
+    return accepts(gate, LOST_ROWS);
+}
+
 static bool blames_legacy_for(const ModelReport *model, const char *code)
 {
     for (size_t i = 0; i < model->findings.count; i++) {

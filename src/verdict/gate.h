@@ -19,6 +19,7 @@ typedef struct {
 
 /* Whether it counts rows that differ between the versions. A different column or type does not. */
 bool finding_is_rows(const Finding *finding);
+bool gate_accepts_lost_rows(const Gate *gate);
 /* The model has its name by now. Threads may share a gate. */
 void gate_apply(Arena *arena, const Gate *gate, ModelReport *model);
 

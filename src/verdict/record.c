@@ -70,6 +70,8 @@ void model_report_fail(Arena *arena, ModelReport *model, const Error *err)
 {
     model->verdict = VERDICT_ERROR;
     model->error = error_text(arena, err);
+    model->error_reason = arena_strdup(arena, err->message);
+    model->error_kind = err->kind;
     model->hint = err->hint[0] ? arena_strdup(arena, err->hint) : NULL;
 }
 
@@ -80,6 +82,9 @@ void report_fail(Arena *arena, Report *report, const Error *err)
     }
     report->error = error_text(arena, err);
     report->hint = err->hint[0] ? arena_strdup(arena, err->hint) : NULL;
+    if (report->migration) {
+        report->migration->written = false;
+    }
     for (size_t i = 0; i < report->models.count; i++) {
         ModelReport *model = &report->models.items[i];
         if (model->verdict == VERDICT_ERROR && !model->error) {
@@ -156,4 +161,20 @@ const char *verdict_name(Verdict verdict)
         [VERDICT_DRILLED] = "drilled",
     };
     return NAMES[verdict];
+}
+
+const char *effort_name(Effort effort)
+{
+    static const char *const NAMES[] = {
+        [EFFORT_DONE] = "done",
+        [EFFORT_AUTOMATIC] = "automatic",
+        [EFFORT_NEEDS_INPUT] = "needs_input",
+        [EFFORT_REDESIGN] = "redesign",
+    };
+    return NAMES[effort];
+}
+
+Effort effort_of(const ModelReport *model)
+{
+    return model->audit && !model->error ? model->audit->move.effort : EFFORT_UNKNOWN;
 }

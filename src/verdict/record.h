@@ -326,6 +326,7 @@ typedef struct {
 typedef struct {
     Verdict verdict; /* the audit's own, which `check` shows beside the replay's */
     Move move;
+    int64_t wave; /* from 1; 0 for a model that is not old-style */
     Facts proposal;
     Strings guessed; /* keys of the proposal that are guesses */
     Facts measured;
@@ -377,6 +378,17 @@ typedef struct {
     Comparison details; /* samples, columns and SQL; its legacy side is the table */
 } VerifyRecord;
 
+/* What `migrate` has made of one model. */
+typedef struct {
+    bool selected;      /* else it was replayed only because the diff reaches it */
+    bool moved;         /* its rewrite is in the diff, and has passed */
+    bool rejected;      /* the replay that its record shows was of files that the diff does not hold */
+    Findings obstacles; /* why it stays */
+    Facts config;       /* that its rewrite sets */
+    Strings fixes;      /* what replays have changed in that config, and why */
+    Strings choices;    /* what the conversion chose or guessed */
+} MoveRecord;
+
 typedef struct {
     const char *name;
     const char *file; /* as it opens from the working directory; or NULL */
@@ -384,6 +396,8 @@ typedef struct {
     bool unchanged;    /* checked only because a change above it reaches it */
     const char *error; /* with VERDICT_ERROR */
     const char *hint;
+    const char *error_reason; /* the same without its place; or NULL */
+    ErrorKind error_kind;     /* ERROR_NONE where the error is a doubt */
     LIST(ScopeEntry) scope;
     Strings notes; /* what a reader must know to weigh the verdict */
     Findings findings;
@@ -394,6 +408,7 @@ typedef struct {
     AuditRecord *audit;
     VolumeRecord *volume;
     VerifyRecord *verified;
+    MoveRecord *migration;
 } ModelReport;
 
 typedef struct {
@@ -414,6 +429,71 @@ typedef struct {
     LIST(Unrepaired) left;
 } RepairPlan;
 
+enum {
+    UNCOUNTED = -1
+};
+
+typedef struct {
+    const char *command; /* for a POSIX shell; NULL for a step by hand */
+    const char *why;
+    Strings models;
+    int64_t batches;
+    int64_t rows_lost; /* that the sources no longer hold; or UNCOUNTED */
+} RunbookStep;
+typedef LIST(RunbookStep) RunbookSteps;
+
+/* What to know of a real table. */
+typedef struct {
+    const char *model;
+    const char *text;
+} Caution;
+
+typedef struct {
+    LIST(Caution) cautions;
+    RunbookSteps cutover;
+    RunbookSteps verify;
+    RunbookSteps way_back;
+} Runbook;
+
+typedef struct {
+    const char *diff; /* empty where no model moves */
+    Strings files;
+    bool planned; /* --dry-run: nothing was replayed, so the diff is not proven */
+    bool written;
+    int64_t rounds;
+    int64_t statements;
+    Runbook runbook;
+} MigrationRecord;
+
+/* Models that can move together, once the earlier waves have. */
+typedef struct {
+    int64_t number;
+    Strings models; /* the automatic ones first */
+    int64_t automatic;
+} Wave;
+
+typedef struct {
+    ParentTime time;
+    Strings models; /* that ask for it */
+    bool contested; /* others ask for another column of the same parent */
+} WantedTime;
+
+/* All the obstacles of one code. */
+typedef struct {
+    const char *code;
+    Strings models;
+    const Finding *example; /* the first model's, whose next step is the commonest */
+} CommonObstacle;
+
+/* What an audit comes to. */
+typedef struct {
+    int64_t efforts[EFFORT_REDESIGN + 1]; /* models, without those that could not be audited */
+    LIST(Wave) waves;
+    LIST(WantedTime) parents;       /* the contested ones first, and then the most wanted */
+    LIST(CommonObstacle) obstacles; /* the commonest first */
+    bool in_detail;                 /* each model was asked for by name, or there is only one */
+} AuditPlan;
+
 typedef struct {
     const char *command;
     const char *warehouse; /* or NULL */
@@ -424,16 +504,23 @@ typedef struct {
     const char *hint;
     Strings notes;
     LIST(ModelReport) models;
-    RepairPlan *repair; /* NULL where the command makes none */
+    /* Each is NULL where the command makes none. */
+    RepairPlan *repair;
+    MigrationRecord *migration;
+    AuditPlan *plan;
 } Report;
 
 /* The rows that its findings must answer for, and those of the side that they are held against. False where the
  * command compares no rows. */
 bool model_report_rows(const ModelReport *model, int64_t *differing, int64_t *reference);
 
+/* EFFORT_UNKNOWN where it has no audit, or an error. */
+Effort effort_of(const ModelReport *model);
+
 /* Gives the model VERDICT_ERROR, with the error's text and hint. */
 void model_report_fail(Arena *arena, ModelReport *model, const Error *err);
-/* The same for the command, and for each model that has no verdict yet. The first error stays. */
+/* The same for the command, and for each model that has no verdict yet. The first error stays. A command that fails
+ * writes no file of the project. */
 void report_fail(Arena *arena, Report *report, const Error *err);
 /* Adds an entry, unless the same is there. */
 PRINTF_LIKE(4, 5) void model_report_scope(Arena *arena, ModelReport *model, const char *kind, const char *format, ...);
@@ -444,5 +531,7 @@ const char *finding_id(Arena *arena, const ModelReport *model, const Finding *fi
 const char *severity_name(Severity severity);
 const char *side_name(Side side);
 const char *verdict_name(Verdict verdict);
+/* NULL for EFFORT_UNKNOWN. */
+const char *effort_name(Effort effort);
 
 #endif

@@ -24,6 +24,10 @@ static bool difference_is_accepted(const ModelReport *model)
 
 Status model_report_status(const ModelReport *model, Severity fail_on)
 {
+    const MoveRecord *move = model->migration;
+    if (move && (move->obstacles.count || (move->rejected && !move->selected))) {
+        return STATUS_FAIL;
+    }
     if (model->verdict == VERDICT_ERROR) {
         return STATUS_ERROR;
     }

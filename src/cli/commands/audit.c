@@ -1,5 +1,6 @@
 #include "checks/audit/audit.h"
 #include "base/cancel.h"
+#include "checks/audit/plan.h"
 #include "cli/conversion_request.h"
 #include "cli/progress.h"
 #include "cli/workspace.h"
@@ -85,6 +86,8 @@ static bool run_audit(Invocation *invocation, Error *err)
         }
         LIST_PUSH(arena, &invocation->report.models, report);
     }
+    audit_plan(arena, workspace.project, models, &invocation->report);
+    invocation->report.plan->in_detail = models.count == 1 || invocation->arguments.operands.count;
     return true;
 }
 
@@ -103,10 +106,10 @@ const Command AUDIT_COMMAND = {
     .fewest_operands = 0,
     .most_operands = SIZE_MAX,
     .summary = "Say which models can move to microbatch, to what config, and at what risk",
-    .description = "Renders each incremental model with is_incremental() false and true, and reads its filter from the "
-                   "difference. Each gets a verdict of ready, needs_work or unsuitable, the reasons, a config and "
-                   "the commands for its first run. Models already on microbatch are checked for known mistakes. With "
-                   "--db or BATCHPROOF_DB it also measures begin, lateness and keys, and only reads.",
+    .description = "Plans the move of each incremental model: its effort, its wave, the parents that need an "
+                   "event_time, and the obstacles. A model that is named gets its detail: a verdict, the reasons, a "
+                   "config and the commands for its first run. Models already on microbatch are checked for known "
+                   "mistakes. With --db or BATCHPROOF_DB it also measures begin, lateness and keys, and only reads.",
     .examples = "batchproof audit --html audit.html\n"
                 "batchproof audit fct_events --db postgresql://localhost/shop",
     .groups = GROUP_PROJECT | GROUP_SELECTION | GROUP_DATABASE | GROUP_REPORTS,

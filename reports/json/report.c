@@ -1,146 +1,9 @@
 #include "reports/formats.h"
+#include "reports/json/parts.h"
 #include "reports/shown.h"
 #include "verdict/status.h"
 
-#include <jansson.h>
-#include <math.h>
 #include <stdlib.h>
-
-/* Users' text; the report's own words and dates go out as they are. */
-static json_t *text(Arena *arena, const char *string)
-{
-    return string ? json_string(shown_data(arena, string)) : json_null();
-}
-
-static json_t *word(const char *string)
-{
-    return string ? json_string(string) : json_null();
-}
-
-static json_t *texts(Arena *arena, Strings strings)
-{
-    json_t *array = json_array();
-    for (size_t i = 0; i < strings.count; i++) {
-        json_array_append_new(array, text(arena, strings.items[i]));
-    }
-    return array;
-}
-
-static json_t *number(double real)
-{
-    if (isnan(real) || fabs(real) > 1e308) { /* rounded to 15 digits, the largest doubles would overflow */
-        return json_null();
-    }
-    return real == round(real) && fabs(real) < 1e15 ? json_integer((json_int_t)real) : json_real(real);
-}
-
-static void put(json_t *object, const char *key, json_t *adopted)
-{
-    json_object_set_new(object, key, adopted);
-}
-
-static void put_count(json_t *object, const char *key, int64_t count)
-{
-    put(object, key, json_integer(count));
-}
-
-static void put_if_any(Arena *arena, json_t *object, const char *key, const char *string)
-{
-    if (string) {
-        put(object, key, text(arena, string));
-    }
-}
-
-static json_t *put_array(json_t *object, const char *key)
-{
-    json_t *array = json_array();
-    put(object, key, array);
-    return array;
-}
-
-static json_t *put_object(json_t *object, const char *key)
-{
-    json_t *inner = json_object();
-    put(object, key, inner);
-    return inner;
-}
-
-static json_t *append_object(json_t *array)
-{
-    json_t *object = json_object();
-    json_array_append_new(array, object);
-    return object;
-}
-
-static json_t *datum(Arena *arena, Datum value)
-{
-    switch (value.kind) {
-    case DATUM_TEXT:
-        return text(arena, value.text);
-    case DATUM_INTEGER:
-        return json_integer(value.integer);
-    case DATUM_REAL:
-        return number(value.real);
-    case DATUM_TEXTS:
-        return texts(arena, value.texts);
-    case DATUM_BOOLEAN:
-        return json_boolean(value.integer);
-    case DATUM_NULL:
-        break;
-    }
-    return json_null();
-}
-
-static void put_facts(Arena *arena, json_t *object, Facts facts)
-{
-    for (size_t i = 0; i < facts.count; i++) {
-        put(object, facts.items[i].key, datum(arena, facts.items[i].value));
-    }
-}
-
-static void append_table(Arena *arena, json_t *array, const EvidenceTable *table)
-{
-    for (size_t row = 0; row < evidence_rows(table); row++) {
-        json_t *object = append_object(array);
-        for (size_t column = 0; column < table->columns.count; column++) {
-            put(object, shown_data(arena, table->columns.items[column]),
-                datum(arena, evidence_cell(table, row, column)));
-        }
-    }
-}
-
-static void put_finding(Arena *arena, json_t *object, const ModelReport *model, const Finding *finding)
-{
-    put(object, "id", word(finding_id(arena, model, finding)));
-    put(object, "code", word(finding->code));
-    put_if_any(arena, object, "subject", finding->subject);
-    put(object, "severity", word(severity_name(finding->severity)));
-    put(object, "side", word(side_name(finding->side)));
-    put_count(object, "rows", finding->rows);
-    put_count(object, "lost_rows", finding->lost_rows);
-    put(object, "message", text(arena, finding->message));
-    put_if_any(arena, object, "file", finding->file);
-    if (finding->file && finding->line > 0) {
-        put_count(object, "line", finding->line);
-    }
-    put_if_any(arena, object, "accepted", finding->accepted);
-    json_t *periods = finding->periods.count ? put_object(object, "periods") : NULL;
-    for (size_t i = 0; i < finding->periods.count; i++) {
-        put_count(periods, shown_data(arena, finding->periods.items[i].label), finding->periods.items[i].rows);
-    }
-    json_t *evidence = put_object(object, "evidence");
-    put_facts(arena, evidence, finding->facts);
-    for (size_t i = 0; i < finding->tables.count; i++) {
-        append_table(arena, put_array(evidence, finding->tables.items[i].key), &finding->tables.items[i]);
-    }
-    if (finding->fix.text) {
-        json_t *fix = put_object(object, "fix");
-        put(fix, "text", text(arena, finding->fix.text));
-        put_facts(arena, put_object(fix, "config"), finding->fix.config);
-        put(fix, "commands", texts(arena, finding->fix.commands));
-        put(fix, "verified", json_boolean(finding->fix.verified));
-    }
-}
 
 static void put_stray(json_t *object, Stray stray)
 {
@@ -170,7 +33,7 @@ static json_t *sample_side(Arena *arena, Strings columns, const char **values)
     }
     json_t *row = json_object();
     for (size_t i = 0; i < columns.count; i++) {
-        put(row, shown_data(arena, columns.items[i]), text(arena, values[i]));
+        put(row, shown_data(arena, columns.items[i]), as_text(arena, values[i]));
     }
     return row;
 }
@@ -193,21 +56,21 @@ static void put_sql(Arena *arena, json_t *object, const Comparison *comparison)
     json_t *queries = put_array(object, "sql");
     for (size_t i = 0; i < comparison->sql.count; i++) {
         json_t *entry = append_object(queries);
-        put(entry, "title", text(arena, comparison->sql.items[i].title));
-        put(entry, "sql", text(arena, comparison->sql.items[i].sql));
+        put(entry, "title", as_text(arena, comparison->sql.items[i].title));
+        put(entry, "sql", as_text(arena, comparison->sql.items[i].sql));
     }
 }
 
 static void put_comparison(Arena *arena, json_t *object, const Comparison *comparison)
 {
     put_totals(object, comparison);
-    put(object, "event_time", text(arena, comparison->event_time));
-    put(object, "key", texts(arena, comparison->key));
+    put(object, "event_time", as_text(arena, comparison->event_time));
+    put(object, "key", as_texts(arena, comparison->key));
     json_t *days = put_array(object, "days");
     for (size_t i = 0; i < comparison->days.count; i++) {
         const DayCount *day = &comparison->days.items[i];
         json_t *entry = append_object(days);
-        put(entry, "day", word(day->day));
+        put(entry, "day", as_word(day->day));
         put_count(entry, "legacy", day->legacy);
         put_count(entry, "microbatch", day->microbatch);
         put_count(entry, "only_in_legacy", day->only_in_legacy);
@@ -218,9 +81,9 @@ static void put_comparison(Arena *arena, json_t *object, const Comparison *compa
     for (size_t i = 0; i < comparison->columns.count; i++) {
         const ColumnReport *column = &comparison->columns.items[i];
         json_t *entry = append_object(columns);
-        put(entry, "name", text(arena, column->name));
-        put(entry, "legacy_type", text(arena, column->legacy_type));
-        put(entry, "microbatch_type", text(arena, column->microbatch_type));
+        put(entry, "name", as_text(arena, column->name));
+        put(entry, "legacy_type", as_text(arena, column->legacy_type));
+        put(entry, "microbatch_type", as_text(arena, column->microbatch_type));
         put_count(entry, "changed_rows", column->changed_rows);
     }
     put_samples(arena, object, comparison, "legacy", "microbatch");
@@ -232,19 +95,19 @@ static void put_parent_tables(Arena *arena, json_t *array, const ReplayRecord *r
     for (size_t i = 0; i < replay->parent_tables.count; i++) {
         const ParentTables *parent = &replay->parent_tables.items[i];
         json_t *entry = append_object(array);
-        put(entry, "model", text(arena, parent->model));
-        put(entry, "legacy", text(arena, parent->legacy));
-        put(entry, "microbatch", text(arena, parent->microbatch));
+        put(entry, "model", as_text(arena, parent->model));
+        put(entry, "legacy", as_text(arena, parent->legacy));
+        put(entry, "microbatch", as_text(arena, parent->microbatch));
     }
 }
 
 static void put_real_match(Arena *arena, json_t *object, const RealMatch *real)
 {
-    put(object, "table", text(arena, real->table));
+    put(object, "table", as_text(arena, real->table));
     put_count(object, "real_rows", real->real_rows);
     put_count(object, "replayed_rows", real->replayed_rows);
     put_count(object, "matching_rows", real->matching_rows);
-    put(object, "left_out", texts(arena, real->left_out));
+    put(object, "left_out", as_texts(arena, real->left_out));
     put(object, "far_apart", json_boolean(real->far_apart));
 }
 
@@ -260,7 +123,7 @@ static void put_price(json_t *object, const Price *price)
     put_count(object, "diagnosis_ceiling", price->diagnosis_ceiling);
     put_size(object, "rows_read", price->rows_read);
     put_size(object, "bytes_read", price->bytes_read);
-    put(object, "basis", word(price->basis));
+    put(object, "basis", as_word(price->basis));
     put_size(object, "max_statements", price->max_statements ? price->max_statements : -1);
     put_size(object, "max_bytes", price->max_bytes ? price->max_bytes : -1);
 }
@@ -278,8 +141,8 @@ static void put_run_cost(json_t *object, const RunCost *run)
 
 static void put_cost(Arena *arena, json_t *object, const MigrationCost *cost)
 {
-    put(object, "run", word(instant_iso(arena, cost->run)));
-    put(object, "basis", word(cost->basis));
+    put(object, "run", as_word(instant_iso(arena, cost->run)));
+    put(object, "basis", as_word(cost->basis));
     put_run_cost(put_object(object, "legacy"), &cost->legacy);
     put_run_cost(put_object(object, "microbatch"), &cost->microbatch);
     if (cost->first_build.batches) {
@@ -290,13 +153,13 @@ static void put_cost(Arena *arena, json_t *object, const MigrationCost *cost)
 static void put_replay(Arena *arena, json_t *model, const ReplayRecord *replay)
 {
     json_t *object = put_object(model, "replay");
-    put(object, "legacy", text(arena, replay->legacy));
-    put(object, "microbatch", text(arena, replay->microbatch));
+    put(object, "legacy", as_text(arena, replay->legacy));
+    put(object, "microbatch", as_text(arena, replay->microbatch));
     json_t *runs = put_array(object, "runs");
     for (size_t i = 0; i < replay->runs.count; i++) {
-        json_array_append_new(runs, word(instant_iso(arena, replay->runs.items[i])));
+        json_array_append_new(runs, as_word(instant_iso(arena, replay->runs.items[i])));
     }
-    put(object, "cutover", word(replay->cutover == NO_INSTANT ? NULL : instant_iso(arena, replay->cutover)));
+    put(object, "cutover", as_word(replay->cutover == NO_INSTANT ? NULL : instant_iso(arena, replay->cutover)));
     put_count(object, "batches", replay->batches);
     append_table(arena, put_array(object, "inputs"), &replay->inputs);
     put_count(object, "statements_sent", replay->statements_sent);
@@ -307,7 +170,7 @@ static void put_replay(Arena *arena, json_t *model, const ReplayRecord *replay)
         put_cost(arena, put_object(object, "cost"), replay->cost);
     }
     if (replay->statements.count) {
-        put(object, "statements", texts(arena, replay->statements));
+        put(object, "statements", as_texts(arena, replay->statements));
     }
     if (replay->tables.count) {
         put_facts(arena, put_object(model, "tables"), replay->tables);
@@ -334,8 +197,8 @@ static json_t *survived(Survival survival)
 
 static void put_drill(Arena *arena, json_t *object, const DrillRecord *drill)
 {
-    put(object, "name", word(drill->name));
-    put(object, "unit", word(drill->unit));
+    put(object, "name", as_word(drill->name));
+    put(object, "unit", as_word(drill->unit));
     put(object, "legacy", survived(drill->legacy));
     put(object, "microbatch", survived(drill->microbatch));
     put(object, "legacy_at_least", json_boolean(drill->legacy.kind == SURVIVAL_AT_LEAST));
@@ -351,39 +214,39 @@ static void put_drill(Arena *arena, json_t *object, const DrillRecord *drill)
 
 static void put_audit(Arena *arena, json_t *object, const AuditRecord *audit)
 {
-    put(object, "audit_verdict", word(verdict_name(audit->verdict)));
+    put(object, "audit_verdict", as_word(verdict_name(audit->verdict)));
     put_facts(arena, put_object(object, "proposal"), audit->proposal);
-    put(object, "guessed", texts(arena, audit->guessed));
+    put(object, "guessed", as_texts(arena, audit->guessed));
     put_facts(arena, put_object(object, "measured"), audit->measured);
     json_t *ways = put_array(object, "first_runs");
     for (size_t i = 0; i < audit->first_runs.count; i++) {
         const FirstRun *way = &audit->first_runs.items[i];
         json_t *entry = append_object(ways);
-        put(entry, "key", word(way->key));
-        put(entry, "title", text(arena, way->title));
-        put(entry, "text", text(arena, way->text));
+        put(entry, "key", as_word(way->key));
+        put(entry, "title", as_text(arena, way->title));
+        put(entry, "text", as_text(arena, way->text));
         put(entry, "batches", way->batches < 0 ? json_null() : json_integer(way->batches));
-        put(entry, "commands", texts(arena, way->commands));
+        put(entry, "commands", as_texts(arena, way->commands));
     }
 }
 
 static void put_volume(Arena *arena, json_t *object, const VolumeRecord *volume)
 {
-    put(object, "period", word(volume->period));
-    put(object, "measure", text(arena, volume->measure));
+    put(object, "period", as_word(volume->period));
+    put(object, "measure", as_text(arena, volume->measure));
     json_t *days = put_array(object, "days");
     for (size_t i = 0; i < volume->periods.count; i++) {
         const VolumePeriod *period = &volume->periods.items[i];
         json_t *entry = append_object(days);
-        put(entry, "day", word(period->day));
-        put(entry, "period_start", word(instant_iso(arena, period->period_start)));
+        put(entry, "day", as_word(period->day));
+        put(entry, "period_start", as_word(instant_iso(arena, period->period_start)));
         if (volume->grouped) {
-            put(entry, "group", text(arena, period->group));
+            put(entry, "group", as_text(arena, period->group));
         }
-        put(entry, "rows", number(period->rows));
-        put(entry, "expected", number(period->expected));
-        put(entry, "low", number(period->low));
-        put(entry, "high", number(period->high));
+        put(entry, "rows", as_number(period->rows));
+        put(entry, "expected", as_number(period->expected));
+        put(entry, "low", as_number(period->low));
+        put(entry, "high", as_number(period->high));
         put(entry, "anomaly", json_boolean(period->anomaly));
     }
 }
@@ -399,11 +262,11 @@ static void put_verified(Arena *arena, json_t *object, const VerifyRecord *verif
 {
     const Comparison *details = &verified->details;
     Window window = verified->window;
-    put(object, "table", text(arena, verified->table));
-    put(object, "event_time", text(arena, verified->event_time));
-    put(object, "from", word(window.start > INT64_MIN ? instant_iso(arena, window.start) : NULL));
-    put(object, "until", word(window.end < INT64_MAX ? instant_iso(arena, window.end) : NULL));
-    put(object, "key", texts(arena, details->key));
+    put(object, "table", as_text(arena, verified->table));
+    put(object, "event_time", as_text(arena, verified->event_time));
+    put(object, "from", as_word(window.start > INT64_MIN ? instant_iso(arena, window.start) : NULL));
+    put(object, "until", as_word(window.end < INT64_MAX ? instant_iso(arena, window.end) : NULL));
+    put(object, "key", as_texts(arena, details->key));
     json_t *rows = put_object(object, "rows");
     put_count(rows, "table", verified->total.rows);
     put_count(rows, "expected", verified->total.expected);
@@ -413,12 +276,12 @@ static void put_verified(Arena *arena, json_t *object, const VerifyRecord *verif
     for (size_t i = 0; i < verified->days.count; i++) {
         const VerifiedDay *day = &verified->days.items[i];
         json_t *entry = append_object(days);
-        put(entry, "day", word(day->day));
+        put(entry, "day", as_word(day->day));
         put_count(entry, "rows", day->tally.rows);
         put_count(entry, "expected", day->tally.expected);
         put_differences(entry, day->tally);
         put(entry, "pending", json_boolean(day->pending));
-        put(entry, "causes", texts(arena, day->causes));
+        put(entry, "causes", as_texts(arena, day->causes));
     }
     put_samples(arena, object, details, "table", "rebuild");
     put_sql(arena, object, details);
@@ -430,25 +293,25 @@ static void put_repair(Arena *arena, json_t *root, const RepairPlan *plan)
     for (size_t i = 0; i < plan->steps.count; i++) {
         const RepairStep *step = &plan->steps.items[i];
         json_t *entry = append_object(steps);
-        put(entry, "command", text(arena, step->command));
-        put(entry, "why", text(arena, step->why));
-        put(entry, "models", texts(arena, step->models));
+        put(entry, "command", as_text(arena, step->command));
+        put(entry, "why", as_text(arena, step->why));
+        put(entry, "models", as_texts(arena, step->models));
         put_count(entry, "batches", step->batches);
     }
     json_t *left = put_array(root, "not_repaired");
     for (size_t i = 0; i < plan->left.count; i++) {
         json_t *entry = append_object(left);
-        put(entry, "model", text(arena, plan->left.items[i].model));
-        put(entry, "why", text(arena, plan->left.items[i].why));
+        put(entry, "model", as_text(arena, plan->left.items[i].model));
+        put(entry, "why", as_text(arena, plan->left.items[i].why));
     }
 }
 
 static void put_model(Arena *arena, json_t *object, const ModelReport *model, Severity fail_on)
 {
-    put(object, "name", text(arena, model->name));
+    put(object, "name", as_text(arena, model->name));
     put_if_any(arena, object, "file", model->file);
-    put(object, "verdict", word(verdict_name(model->verdict)));
-    put(object, "status", word(status_name(model_report_status(model, fail_on))));
+    put(object, "verdict", as_word(verdict_name(model->verdict)));
+    put(object, "status", as_word(status_name(model_report_status(model, fail_on))));
     if (model->unchanged) {
         put(object, "unchanged", json_true());
     }
@@ -457,13 +320,13 @@ static void put_model(Arena *arena, json_t *object, const ModelReport *model, Se
     json_t *scope = put_array(object, "scope");
     for (size_t i = 0; i < model->scope.count; i++) {
         json_t *entry = append_object(scope);
-        put(entry, "kind", word(model->scope.items[i].kind));
-        put(entry, "text", text(arena, model->scope.items[i].text));
+        put(entry, "kind", as_word(model->scope.items[i].kind));
+        put(entry, "text", as_text(arena, model->scope.items[i].text));
         if (model->scope.items[i].next_step) {
             put(entry, "prevents_pass", json_true());
         }
     }
-    put(object, "notes", texts(arena, model->notes));
+    put(object, "notes", as_texts(arena, model->notes));
     json_t *findings = put_array(object, "findings");
     for (size_t i = 0; i < model->findings.count; i++) {
         put_finding(arena, append_object(findings), model, &model->findings.items[i]);
@@ -487,6 +350,9 @@ static void put_model(Arena *arena, json_t *object, const ModelReport *model, Se
     if (model->verified) {
         put_verified(arena, object, model->verified);
     }
+    if (model->migration) {
+        put_move(arena, object, model);
+    }
 }
 
 static int add_to_text(const char *bytes, size_t length, void *text)
@@ -499,24 +365,34 @@ const char *report_json(Arena *arena, const Report *report)
 {
     json_t *root = json_object();
     put_count(root, "schema_version", REPORT_SCHEMA_VERSION);
-    put(root, "version", word(BATCHPROOF_VERSION));
-    put(root, "command", word(report->command));
-    put(root, "status", word(status_name(report_status(report))));
-    put(root, "started", word(instant_iso(arena, report->started)));
-    put(root, "warehouse", word(report->warehouse));
-    put(root, "database", text(arena, report->database));
-    put(root, "fail_on", word(severity_name(report->fail_on)));
+    put(root, "version", as_word(BATCHPROOF_VERSION));
+    put(root, "command", as_word(report->command));
+    put(root, "status", as_word(status_name(report_status(report))));
+    put(root, "started", as_word(instant_iso(arena, report->started)));
+    put(root, "warehouse", as_word(report->warehouse));
+    put(root, "database", as_text(arena, report->database));
+    put(root, "fail_on", as_word(severity_name(report->fail_on)));
     put_if_any(arena, root, "error", report->error);
     put_if_any(arena, root, "hint", report->hint);
-    put(root, "notes", texts(arena, report->notes));
+    put(root, "notes", as_texts(arena, report->notes));
     json_t *models = put_array(root, "models");
     for (size_t i = 0; i < report->models.count; i++) {
         Arena scratch = {0};
-        put_model(&scratch, append_object(models), &report->models.items[i], report->fail_on);
+        json_t *model = append_object(models);
+        put_model(&scratch, model, &report->models.items[i], report->fail_on);
+        if (report->plan) {
+            put_effort(&scratch, model, &report->models.items[i]);
+        }
         arena_release(&scratch);
     }
     if (report->repair) {
         put_repair(arena, root, report->repair);
+    }
+    if (report->migration) {
+        put_migration(arena, root, report->migration);
+    }
+    if (report->plan) {
+        put_plan(arena, put_object(root, "summary"), report);
     }
     Text out = {.arena = arena};
     if (json_dump_callback(root, add_to_text, &out, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) != 0) {

@@ -1,0 +1,29 @@
+/* The pieces of the Markdown report. */
+#ifndef REPORTS_MARKDOWN_PARTS_H
+#define REPORTS_MARKDOWN_PARTS_H
+
+#include "reports/phrases.h"
+
+enum {
+    BYTE_BUDGET = 60000, /* a GitHub comment holds 65,536 characters */
+    NAME_LENGTH = 120
+};
+
+/* elements.c */
+const char *markdown_mark(Tone tone);
+/* These two give users' text on one line, cut to a length for prose or for a name. */
+const char *markdown_escape(Arena *arena, const char *raw);
+const char *markdown_name(Arena *arena, const char *name);
+void markdown_code(Text *out, const char *code);
+void markdown_remainder(Text *out, size_t shown, size_t total, const char *noun);
+void markdown_table(Text *out, const EvidenceTable *table, size_t total, const char *noun);
+/* Pieces go in whole or not at all, so that no cut leaves a table or a code block open. */
+bool markdown_within(Text *out, size_t budget, const char *piece);
+
+/* migration.c */
+void markdown_migration(Text *out, const MigrationRecord *migration);
+
+/* plan.c */
+void markdown_plan(Text *out, const Report *report);
+
+#endif

@@ -1,0 +1,44 @@
+/* The pieces of the terminal's summary. Each spells out the control codes in every string that it is given. */
+#ifndef REPORTS_TERMINAL_PARTS_H
+#define REPORTS_TERMINAL_PARTS_H
+
+#include "reports/formats.h"
+#include "reports/phrases.h"
+
+/* A style is one of these, a tone's colour, or NULL. */
+#define BOLD "1"
+#define FAINT "2"
+
+typedef struct {
+    Arena *arena;
+    Text out;
+    TerminalStyle style;
+    bool detailed;
+} Screen;
+
+/* elements.c */
+const char *screen_colour(Tone tone);
+void screen_styled(Screen *screen, const char *style, const char *text);
+/* Goes on from `column`, and wraps to `indent`. A line that starts with a space is code, and stays whole. */
+void screen_wrapped(Screen *screen, size_t indent, size_t column, const char *text);
+void screen_prose(Screen *screen, size_t indent, const char *text);
+void screen_labelled(Screen *screen, size_t indent, const char *style, const char *label, const char *text);
+/* Never wrapped, so that it can be pasted. */
+void screen_line(Screen *screen, size_t indent, const char *style, const char *text);
+void screen_remainder(Screen *screen, size_t indent, size_t shown, size_t total);
+void screen_commands(Screen *screen, size_t indent, Strings commands);
+void screen_table(Screen *screen, const EvidenceTable *table, size_t total);
+void screen_facts(Screen *screen, size_t indent, Facts facts);
+void screen_finding(Screen *screen, const Finding *finding);
+/* `command` may be NULL. */
+void screen_step(Screen *screen, size_t index, const char *text, const char *command);
+void screen_kept_tables(Screen *screen, const ReplayRecord *replay);
+
+/* migration.c */
+void screen_migration(Screen *screen, const Report *report);
+void screen_move(Screen *screen, const ModelReport *model, Severity fail_on);
+
+/* plan.c */
+void screen_plan(Screen *screen, const Report *report);
+
+#endif

@@ -1,0 +1,128 @@
+/* An audit of any number of models, on about one screen. */
+#include "reports/plan.h"
+#include "reports/terminal/parts.h"
+#include "verdict/status.h"
+
+enum {
+    WAVES = 5,
+    PARENTS = 5,
+    OBSTACLES = 5,
+    FAULTS = 8,
+    NAMES = 2
+};
+
+static void add_waves(Screen *screen, const AuditPlan *plan)
+{
+    Arena *arena = screen->arena;
+    screen_line(screen, 0, BOLD, WAVES_TITLE);
+    for (size_t i = 0; i < plan->waves.count && i < WAVES; i++) {
+        const Wave *wave = &plan->waves.items[i];
+        screen_labelled(
+            screen, 2, NULL, arena_printf(arena, "Wave %s", text_number(arena, wave->number)),
+            arena_printf(arena, "%s: %s", phrase_wave(arena, wave), phrase_some(arena, wave->models, NAMES)));
+    }
+    screen_remainder(screen, 2, WAVES, plan->waves.count);
+}
+
+/* Gives how many entries it took: one, or all the columns that are wanted of a contested parent. */
+static size_t add_parent(Screen *screen, const WantedTime *wanted, size_t available)
+{
+    Arena *arena = screen->arena;
+    Strings columns = {0};
+    for (size_t i = 0; i < available && text_equal(wanted[i].time.parent, wanted->time.parent); i++) {
+        strings_addf(arena, &columns, "%s for %s", wanted[i].time.column, phrase_some(arena, wanted[i].models, 1));
+    }
+    screen_labelled(screen, 2, wanted->contested ? screen_colour(TONE_CAUTION) : NULL, wanted->time.parent,
+                    strings_join(arena, columns, "; but "));
+    return columns.count;
+}
+
+static void add_parents(Screen *screen, const AuditPlan *plan)
+{
+    const WantedTime *all = plan->parents.items;
+    size_t parents = 0;
+    screen_line(screen, 0, BOLD, PARENTS_TITLE);
+    for (size_t at = 0, lines = 0; at < plan->parents.count && lines < PARENTS; lines++) {
+        at += add_parent(screen, &all[at], plan->parents.count - at);
+    }
+    for (size_t i = 0; i < plan->parents.count; i++) {
+        parents += i == 0 || !text_equal(all[i].time.parent, all[i - 1].time.parent);
+    }
+    screen_remainder(screen, 2, PARENTS, parents);
+    if (all->contested) {
+        screen_prose(screen, 2, CONTESTED_ADVICE);
+    }
+}
+
+static void add_obstacles(Screen *screen, const AuditPlan *plan)
+{
+    Arena *arena = screen->arena;
+    screen_line(screen, 0, BOLD, "Commonest obstacles");
+    for (size_t i = 0; i < plan->obstacles.count && i < OBSTACLES; i++) {
+        const CommonObstacle *obstacle = &plan->obstacles.items[i];
+        screen_labelled(screen, 2, screen_colour(TONE_CAUTION), obstacle->code,
+                        arena_printf(arena, "%s%s%s", text_count(arena, (int64_t)obstacle->models.count, "model"),
+                                     obstacle->models.count > 1 ? ", such as " : ", ", obstacle->models.items[0]));
+        screen_prose(screen, 4, phrase_next_step(obstacle));
+    }
+    screen_remainder(screen, 2, OBSTACLES, plan->obstacles.count);
+}
+
+typedef struct {
+    const Finding *first;
+    Strings models;
+} Fault;
+
+static void add_faults(Screen *screen, const Report *report)
+{
+    Arena *arena = screen->arena;
+    LIST(Fault) faults = {0};
+    for (size_t i = 0; i < report->models.count; i++) {
+        const ModelReport *model = &report->models.items[i];
+        for (size_t k = 0; is_faulty_on_microbatch(model, report->fail_on) && k < model->findings.count; k++) {
+            const Finding *finding = &model->findings.items[k];
+            size_t at = 0;
+            while (at < faults.count && !text_equal(faults.items[at].first->code, finding->code)) {
+                at++;
+            }
+            if (finding_fails(finding, report->fail_on) && at == faults.count) {
+                LIST_PUSH(arena, &faults, (Fault){.first = finding});
+            }
+            if (finding_fails(finding, report->fail_on) && !strings_contain(faults.items[at].models, model->name)) {
+                LIST_PUSH(arena, &faults.items[at].models, model->name);
+            }
+        }
+    }
+    for (size_t i = 0; i < faults.count && i < FAULTS; i++) {
+        screen_labelled(screen, 0, screen_colour(TONE_BAD), "Wrong on microbatch",
+                        phrase_some(arena, faults.items[i].models, NAMES));
+        screen_finding(screen, faults.items[i].first);
+    }
+    screen_remainder(screen, 0, FAULTS, faults.count);
+    text_add(&screen->out, faults.count ? "\n" : "");
+}
+
+void screen_plan(Screen *screen, const Report *report)
+{
+    const AuditPlan *plan = report->plan;
+    screen->detailed = false;
+    add_faults(screen, report);
+    if (plan->waves.count) {
+        add_waves(screen, plan);
+        text_add(&screen->out, "\n");
+    }
+    if (plan->parents.count) {
+        add_parents(screen, plan);
+        text_add(&screen->out, "\n");
+    }
+    if (plan->obstacles.count) {
+        add_obstacles(screen, plan);
+        text_add(&screen->out, "\n");
+    }
+    if (plan->efforts[EFFORT_AUTOMATIC]) {
+        screen_prose(screen, 0, "`batchproof migrate` rewrites the models that can move now, and tests that.");
+    }
+    if (report->models.count) {
+        screen_prose(screen, 0, "`batchproof audit MODEL` shows one model in full, and --html all of them.");
+    }
+}

@@ -1,0 +1,78 @@
+#include "checks/cutover/runbook.h"
+#include "cli/migration/migration.h"
+#include "cli/output.h"
+#include "cli/verify_request.h"
+
+/* Those that mean the same to `verify`. --db is left out, since it may hold a password. */
+static const char *flags_for_verify(Arena *arena, const Arguments *arguments, const char *dbt_flags)
+{
+    static const OptionId SHARED[] = {OPTION_DIALECT, OPTION_WAREHOUSE, OPTION_SCHEDULE, OPTION_TIMEZONE};
+    Text flags = {.arena = arena};
+    text_add(&flags, dbt_flags);
+    for (size_t i = 0; i < COUNT_OF(SHARED); i++) {
+        if (option_given(arguments, SHARED[i])) {
+            text_addf(&flags, " --%s %s", option_name(SHARED[i]),
+                      text_shell_word(arena, option_text(arguments, SHARED[i])));
+        }
+    }
+    return text_string(&flags);
+}
+
+/* --history keeps a replay from reading the distant past, and so it does here. */
+static Instant earliest_to_read(const Migration *migration)
+{
+    int64_t history = option_duration(&migration->invocation->arguments, OPTION_HISTORY);
+    Instant first = migration->invocation->report.started;
+    for (size_t i = 0; i < migration->tasks.count; i++) {
+        const ReplayRecord *replay = migration->tasks.items[i]->report.replay;
+        first = replay && replay->runs.count && replay->runs.items[0] < first ? replay->runs.items[0] : first;
+    }
+    return history ? first - history : INT64_MIN;
+}
+
+static bool accepts_lost_rows(const Migration *migration, const Node *model)
+{
+    const Task *task = NULL;
+    return migration_last_replay(migration, model, &task) && gate_accepts_lost_rows(&task->gate);
+}
+
+bool migration_plan_runbook(Migration *migration, bool *again, Error *err)
+{
+    Arena *arena = migration->arena;
+    const Arguments *arguments = &migration->invocation->arguments;
+    Workspace *converted = ARENA_NEW(arena, Workspace);
+    *converted = migration->workspace;
+    converted->project = migration->conversion->project;
+    CutoverRequest request = {.before = migration->workspace.project,
+                              .from = earliest_to_read(migration),
+                              .tolerances = arguments->values[OPTION_TOLERANCE],
+                              .is_db_given = option_given(arguments, OPTION_DB)};
+    Arguments flags = *arguments;
+    flags.values[OPTION_FROM] = flags.values[OPTION_TO] = flags.values[OPTION_BASELINE] = (Strings){0};
+    if (!verify_request_read(migration->invocation, converted, &flags, &request.verify, err)) {
+        return false;
+    }
+    request.verify.now = migration->invocation->report.started; /* --at names a replay's runs here */
+    request.verify_flags = flags_for_verify(arena, arguments, request.verify.dbt_flags);
+    for (size_t i = 0; i < migration->movers.count; i++) {
+        const Mover *mover = &migration->movers.items[i];
+        if (mover_moves(mover)) {
+            LIST_PUSH(arena, &request.moved, project_node(converted->project, mover->candidate.model->id));
+        }
+    }
+    Runbook runbook;
+    Hazards hazards;
+    if (!runbook_plan(arena, &request, &runbook, &hazards, err)) {
+        return error_wrap(err, "planning the cutover");
+    }
+    for (size_t i = 0; i < hazards.count; i++) {
+        const Node *model = hazards.items[i].model;
+        if (!accepts_lost_rows(migration, model)) {
+            LIST_PUSH(arena, &migration_mover(migration, model)->obstacles, hazards.items[i].finding);
+            output_remarkf(migration->invocation, "%s stays as it is.\n", node_versioned_label(arena, model));
+            *again = true;
+        }
+    }
+    migration->record.runbook = *again ? (Runbook){0} : runbook;
+    return true;
+}
