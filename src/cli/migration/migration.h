@@ -58,7 +58,7 @@ Mover *migration_mover(const Migration *migration, const Node *model);
 /* ---- replays.c ---- */
 
 /* Sets `tasks`, and replays those whose outcome is not known yet. Fails where that stops the whole command. */
-MUST_CHECK bool migration_replay(Migration *migration, Error *err);
+MUST_CHECK bool migration_replay_round(Migration *migration, Error *err);
 /* The last replay of a model, and its task there; NULL where it had none. */
 const GroupReplay *migration_last_replay(const Migration *migration, const Node *model, const Task **task);
 

@@ -178,7 +178,7 @@ static void play(Migration *migration, const ChangeSet *set, TaskGroups groups, 
     }
 }
 
-bool migration_replay(Migration *migration, Error *err)
+bool migration_replay_round(Migration *migration, Error *err)
 {
     Arena *arena = migration->arena;
     ChangeSet set;

@@ -71,7 +71,8 @@ static bool play_rounds(Migration *migration, Error *err)
 {
     for (bool again = true; again;) {
         bool any_moves = false;
-        if (!cancel_check(err) || !metered(migration, convert, &any_moves, err) || !migration_replay(migration, err)) {
+        if (!cancel_check(err) || !metered(migration, convert, &any_moves, err) ||
+            !migration_replay_round(migration, err)) {
             return false;
         }
         again = migration_decide(migration);
