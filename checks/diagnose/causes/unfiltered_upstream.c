@@ -65,8 +65,9 @@ void cause_unfiltered_upstream(Diagnosis *diagnosis, Suspect *suspect)
     finding->file = first->file;
     finding->line = first->line;
     finding_because(diagnosis, finding,
-                    "%s %s, so every batch of %s read all of it and wrote rows outside its own window.", inputs,
-                    first->opted_out ? "is read with .render()" : "has no event_time", suspect->name);
+                    "%s %s, so dbt does not cut it to the batch, and batches of %s %s rows outside their own window%s.",
+                    inputs, first->opted_out ? "is read with .render()" : "has no event_time", suspect->name,
+                    can_declare ? "read" : "wrote", rendered.saw_batch ? ", though it uses model.batch" : "");
     finding_fact(diagnosis, finding, "inputs", datum_texts(labels));
     if (can_declare) {
         finding_fix(diagnosis, finding, "Set %s.%s", strings_join(lab->arena, settings, ", and "),
