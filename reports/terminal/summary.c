@@ -241,19 +241,21 @@ const char *report_terminal_model(Arena *arena, const ModelReport *model, Severi
     return text_trim(arena, text_string(&screen.out));
 }
 
-static void add_error(Screen *screen, const char *message, const char *hint)
+/* A next step that many errors share is said once. */
+static void add_error(Screen *screen, Strings *hints, const char *message, const char *hint)
 {
     screen_labelled(screen, 0, screen_colour(TONE_BAD), "error", message);
-    if (hint) {
+    if (hint && !strings_contain(*hints, hint)) {
+        LIST_PUSH(screen->arena, hints, hint);
         screen_prose(screen, 2, hint);
     }
 }
 
-static void add_shared_errors(Screen *screen, const Report *report)
+static void add_shared_errors(Screen *screen, Strings *hints, const Report *report)
 {
     SharedErrors errors = errors_by_reason(screen->arena, report);
     for (size_t i = 0; i < errors.count && i < ERROR_REASONS; i++) {
-        add_error(screen, phrase_shared_error(screen->arena, &errors.items[i]), errors.items[i].first->hint);
+        add_error(screen, hints, phrase_shared_error(screen->arena, &errors.items[i]), errors.items[i].first->hint);
     }
     screen_remainder(screen, 0, ERROR_REASONS, errors.count);
 }
@@ -261,17 +263,18 @@ static void add_shared_errors(Screen *screen, const Report *report)
 const char *report_terminal_errors(Arena *arena, const Report *report, TerminalStyle style)
 {
     Screen screen = {.arena = arena, .out = {.arena = arena}, .style = style};
+    Strings hints = {0};
     if (plan_is_brief(report)) {
-        add_shared_errors(&screen, report);
+        add_shared_errors(&screen, &hints, report);
     }
     for (size_t i = 0; !plan_is_brief(report) && !report->migration && i < report->models.count; i++) {
         const ModelReport *model = &report->models.items[i];
         if (model->error && !text_equal(model->error, report->error)) {
-            add_error(&screen, arena_printf(arena, "%s: %s", model->name, model->error), model->hint);
+            add_error(&screen, &hints, arena_printf(arena, "%s: %s", model->name, model->error), model->hint);
         }
     }
     if (report->error) {
-        add_error(&screen, report->error, report->hint);
+        add_error(&screen, &hints, report->error, report->hint);
     }
     return text_string(&screen.out);
 }

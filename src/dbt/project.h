@@ -102,6 +102,7 @@ typedef struct Project {
     const struct Macros *macros;
     const char *target_directory;   /* where dbt writes its results, as it opens from the working directory; or NULL */
     const char *packages_directory; /* as it opens from the working directory; or NULL */
+    const char *missing_packages;   /* those that it lists and that are not installed, for a message; or NULL */
 } Project;
 
 /* Where the dbt_project.yml is that `options` lead to, or NULL. A directory that was named is returned unchecked. */
@@ -116,6 +117,9 @@ MUST_CHECK bool project_load_state(Arena *arena, const Project *current, const c
 /* The same, where --state should name production's tables. Only the advice differs, where it is missing. */
 MUST_CHECK bool project_load_production(Arena *arena, const Project *current, const char *state, const Project **out,
                                         Error *err);
+
+/* Says to run `dbt deps`, where the error has no hint yet and a missing package may be its cause. Returns false. */
+bool project_blame_packages(const Project *project, Error *err);
 
 /* An enabled model by its name or the path of its file. The error suggests the nearest name. */
 MUST_CHECK bool project_find_model(const Project *project, const char *name, const Node **out, Error *err);

@@ -211,6 +211,31 @@ Test(project, says_when_packages_are_not_installed)
     expect_holds(error_and_hint(node_of(load_project(HERE), "model.shop.m")->problem), "run `dbt deps`");
 }
 
+Test(project, says_once_which_package_a_render_lacks)
+{
+    write_project("");
+    test_write("dbt_packages/present/dbt_project.yml", "name: present\n");
+    test_write("dependencies.yml", "packages: [{package: some/present}, {package: some/absent}]\n");
+    const char *const models[][2] = {{"models/a.sql", "{{ absent.today() if execute }}"},
+                                     {"models/b.sql", "{{ absent.today() }}"},
+                                     {"models/c.sql", "{% if %}"},
+                                     {"models/d.sql", "1"}};
+    for (size_t i = 0; i < COUNT_OF(models); i++) {
+        test_write(models[i][0],
+                   arena_printf(test_arena(), "{{ config(materialized='incremental') }} select %s", models[i][1]));
+    }
+    const char *hint = "not installed (some/absent): run `dbt deps`";
+    expect_holds(batchproof("render", "a").err, hint);
+    expect_lacks(batchproof("render", "c").err, hint);
+    cr_expect_eq(batchproof("render", "d").status, 0);
+    const char *first = strstr(batchproof("audit").err, hint);
+    cr_expect(first && !strstr(first + 1, hint));
+    test_write("dependencies.yml", "packages: [{package: some/present}, {git: 'https://example.invalid/absent'}]\n");
+    expect_holds(batchproof("render", "a").err, "run `dbt deps`");
+    test_write("dependencies.yml", "packages: [{git: 'https://example.invalid/dbt-present'}]\n");
+    expect_lacks(batchproof("render", "a").err, "dbt deps");
+}
+
 Test(project, refuses_vars_that_would_set_nothing)
 {
     write_project("");

@@ -179,6 +179,7 @@ bool render_model(Arena *arena, const RenderRequest *request, Rendered *out, Err
         return true;
     }
     *err = first;
+    project_blame_packages(request->project, err);
     return out->has_placeholders &&
            error_hint(err, "Placeholders stood for what the database would answer. Pass --db for the real answers.");
 }
@@ -190,7 +191,7 @@ bool render_hook(Arena *arena, const RenderRequest *request, const char *hook, R
     Scope scope;
     JinjaOutput output;
     if (!render_text(&assembly, request, hook, &scope, &output, err)) {
-        return false;
+        return project_blame_packages(request->project, err);
     }
     finish(&assembly, &scope, &output);
     return true;

@@ -149,11 +149,11 @@ static bool read_files(Loader *loader, Error *err)
 static void suggest_dbt_deps(Loader *loader)
 {
     Arena *arena = loader->arena;
-    for (size_t i = 0; loader->lacks_packages && i < loader->drafts.count; i++) {
+    for (size_t i = 0; loader->project->missing_packages && i < loader->drafts.count; i++) {
         Node *node = &loader->drafts.items[i]->node;
         if (node->problem && !node->problem->hint[0]) {
             Error problem = *node->problem;
-            error_hint(&problem, "The project's packages are not installed: run `dbt deps`.");
+            project_blame_packages(loader->project, &problem);
             node->problem = problem_keep(arena, &problem);
         }
     }

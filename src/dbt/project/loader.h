@@ -60,7 +60,6 @@ typedef struct {
     Macros *macros;
     const char *adapter;       /* the one that a manifest was parsed for, or NULL */
     const char *lent_packages; /* a directory of packages to use where the project has none installed; or NULL */
-    bool lacks_packages;       /* it lists some that are not installed */
     LIST(Package *) packages;  /* the root first */
     json_t *quoting;           /* the root project's */
     LIST(Properties *) properties;

@@ -138,25 +138,72 @@ static bool add_packages_in(Loader *loader, const char *folder, Error *err)
     return ok;
 }
 
-/* A package that lies in the repository needs no `dbt deps`, and an old checkout has its own version of it. */
-static bool add_local_packages(Loader *loader, const Package *owner, const char *list, Error *err)
+/* Appends the entries of the owner's packages.yml and dependencies.yml to `out`. */
+static bool read_package_lists(Loader *loader, const Package *owner, json_t *out, Error *err)
 {
+    static const char *const LISTS[] = {"packages.yml", "dependencies.yml"};
     Arena *arena = loader->arena;
-    const char *file = project_path(arena, loader->project, file_join(arena, owner->folder, list));
-    const char *text = "";
-    Yaml yaml;
-    if ((file_exists(file) && !file_read(arena, file, &text, err)) || !yaml_parse(arena, file, text, &yaml, err)) {
-        return false;
-    }
-    const json_t *entries = json_object_get(yaml.root, "packages");
-    for (size_t i = 0; i < json_array_size(entries); i++) {
-        const char *folder = json_text(json_array_get(entries, i), "local");
-        if (folder && !add_package(loader, file_join(arena, owner->folder, folder), err)) {
+    for (size_t i = 0; i < COUNT_OF(LISTS); i++) {
+        const char *file = project_path(arena, loader->project, file_join(arena, owner->folder, LISTS[i]));
+        const char *text = "";
+        Yaml yaml;
+        if ((file_exists(file) && !file_read(arena, file, &text, err)) || !yaml_parse(arena, file, text, &yaml, err)) {
             return false;
         }
-        loader->lacks_packages |= !folder;
+        json_array_extend(out, json_object_get(yaml.root, "packages"));
     }
     return true;
+}
+
+/* A package that lies in the repository needs no `dbt deps`, and an old checkout has its own version of it. */
+static bool add_local_packages(Loader *loader, const Package *owner, json_t *listed, Error *err)
+{
+    size_t first = json_array_size(listed);
+    if (!read_package_lists(loader, owner, listed, err)) {
+        return false;
+    }
+    for (size_t i = first; i < json_array_size(listed); i++) {
+        const char *folder = json_text(json_array_get(listed, i), "local");
+        if (folder && !add_package(loader, file_join(loader->arena, owner->folder, folder), err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool has_package(const Loader *loader, const char *name)
+{
+    for (size_t i = 1; i < loader->packages.count; i++) {
+        if (text_equal(loader->packages.items[i]->name, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Only a package of dbt's hub is listed under its own name. The others can be counted, but not told apart. */
+static void note_missing_packages(Loader *loader, const json_t *listed)
+{
+    Arena *arena = loader->arena;
+    Strings missing = {0};
+    Strings found = {0};
+    size_t unnamed = 0;
+    for (size_t i = 0; i < json_array_size(listed); i++) {
+        const json_t *entry = json_array_get(listed, i);
+        const char *hub = json_text(entry, "package");
+        const char *name = hub && strchr(hub, '/') ? strchr(hub, '/') + 1 : hub;
+        const char *label = hub ? hub : json_text(entry, "local");
+        Strings *list = hub && !has_package(loader, name) ? &missing : &found;
+        unnamed += !label;
+        if (label && !strings_contain(*list, label)) {
+            LIST_PUSH(arena, list, label);
+        }
+    }
+    if (missing.count) {
+        loader->project->missing_packages = strings_join(arena, missing, ", ");
+    } else if (unnamed && found.count + unnamed >= loader->packages.count) {
+        loader->project->missing_packages = "from git or an archive";
+    }
 }
 
 /* Only the results of a run are read there, so a setting that does not render stops nothing. */
@@ -184,18 +231,37 @@ static bool find_packages(Loader *loader, Error *err)
     if (!add_packages_in(loader, folder, err)) {
         return false;
     }
+    json_t *listed = json_adopt(loader->arena, json_array());
     if (loader->packages.count > 1) {
+        Error unreadable; /* with packages installed, the lists only serve a hint */
         project->packages_directory = project_path(loader->arena, project, folder);
+        if (read_package_lists(loader, loader->packages.items[0], listed, &unreadable)) {
+            note_missing_packages(loader, listed);
+        }
         return true;
     }
     for (size_t i = 0; i < loader->packages.count; i++) {
-        if (!add_local_packages(loader, loader->packages.items[i], "packages.yml", err) ||
-            !add_local_packages(loader, loader->packages.items[i], "dependencies.yml", err)) {
+        if (!add_local_packages(loader, loader->packages.items[i], listed, err)) {
             return false;
         }
     }
-    loader->lacks_packages &= !loader->lent_packages;
-    return !loader->lent_packages || add_packages_in(loader, loader->lent_packages, err);
+    if (loader->lent_packages && !add_packages_in(loader, loader->lent_packages, err)) {
+        return false;
+    }
+    note_missing_packages(loader, listed);
+    return true;
+}
+
+bool project_blame_packages(const Project *project, Error *err)
+{
+    static const char *const SIGNS[] = {"is undefined", "macro", "not in the project", "has no attribute"};
+    for (size_t i = 0; project->missing_packages && !project->options.manifest && i < COUNT_OF(SIGNS); i++) {
+        if (err->kind == ERROR_INPUT && strstr(err->message, SIGNS[i])) {
+            return error_hint(err, "The project lists packages that are not installed (%s): run `dbt deps`.",
+                              project->missing_packages);
+        }
+    }
+    return false;
 }
 
 bool loader_read_packages(Loader *loader, Error *err)
