@@ -123,6 +123,7 @@ const Warehouse BIGQUERY_WAREHOUSE = {
                .dtype_is_whole = true,
                .data_type_is_dtype = true,
                .has_fields = true},
+    .contract = {.unknown_labels = "text float"},
     .connect = connect_bigquery,
     .billing_limit = "maximum_bytes_billed",
 

@@ -106,6 +106,7 @@ const Warehouse DUCKDB_WAREHOUSE = {
     .dialect = &DUCKDB_DIALECT,
     .relation = {.class_name = "DuckDBRelation", .usual_schema = "main", .quoted = true, .target_database = "dbname"},
     .column = {.string_size = 256, .labels = LABELS, .dtype_is_whole = true},
+    .contract = {.is_tried = true},
     .connect = connect_duckdb,
 
     .strategies = STRATEGIES,

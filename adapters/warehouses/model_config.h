@@ -6,6 +6,24 @@
 #include "base/json.h"
 
 typedef struct {
+    const char *name;
+    const char *type; /* its data_type as written, or NULL */
+    bool quote;
+} ContractColumn;
+
+typedef struct {
+    const char *type; /* not_null, unique, primary_key, foreign_key, check or custom */
+    Strings columns;
+    const char *expression; /* or NULL */
+} Constraint;
+
+typedef struct {
+    bool alias_types;
+    LIST(ContractColumn) columns;
+    LIST(Constraint) constraints; /* of its columns and of the model */
+} Contract;
+
+typedef struct {
     const char *materialized;
     const char *strategy; /* incremental_strategy as written; NULL leaves it to the warehouse */
     bool microbatch;      /* incremental, with that strategy */
@@ -23,7 +41,8 @@ typedef struct {
     Strings pre_hooks; /* Jinja */
     Strings post_hooks;
     const char *sql_header;
-    const json_t *all; /* for the keys of one adapter */
+    const Contract *contract; /* NULL unless it is enforced */
+    const json_t *all;        /* for the keys of one adapter */
 } ModelConfig;
 
 /* One adapter's keys. Text that is absent or empty is NULL; a string counts as a list of one. */

@@ -70,6 +70,18 @@ static const Strategy STRATEGIES[] = {
 
 static const Synonym LABELS[] = {{"string", "TEXT"}, {0}};
 
+/* As psycopg2 groups them. */
+static const Synonym TYPE_FAMILIES[] = {
+    {"smallint", "integer"},
+    {"real", "double precision"},
+    {"character varying", "text"},
+    {"character", "text"},
+    {"bpchar", "text"},
+    {"name", "text"},
+    {"time with time zone", "time without time zone"},
+    {0},
+};
+
 const Warehouse POSTGRES_WAREHOUSE = {
     .name = "postgres",
     .title = "PostgreSQL",
@@ -80,6 +92,7 @@ const Warehouse POSTGRES_WAREHOUSE = {
                  .has_one_database = true,
                  .target_database = "dbname"},
     .column = {.string_size = 256, .labels = LABELS, .keeps_unsized_text = true},
+    .contract = {.unknown_labels = "string", .is_tried = true, .type_families = TYPE_FAMILIES},
     .connect = connect_postgres,
 
     .strategies = STRATEGIES,

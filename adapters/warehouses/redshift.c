@@ -71,6 +71,7 @@ const Warehouse REDSHIFT_WAREHOUSE = {
                  .quoted = true,
                  .target_database = "dbname"},
     .column = {.string_size = 256, .labels = LABELS},
+    .contract = {.unknown_labels = "string"},
     .connect = connect_redshift,
 
     .strategies = STRATEGIES,

@@ -139,6 +139,16 @@ typedef struct {
     bool has_fields;          /* nested ones, and a mode */
 } ColumnRules;
 
+/* How the adapter enforces a model's contract. */
+typedef struct {
+    /* Those of ColumnRules.labels that the warehouse itself does not take for a type, parted by spaces; or NULL. */
+    const char *unknown_labels;
+    /* On its own engine a replay gives the table the contract's types and constraints, all of which it enforces. */
+    bool is_tried;
+    /* Where dbt compares types by the driver's codes, which have no size: the types that share one. Else NULL. */
+    const Synonym *type_families;
+} ContractRules;
+
 /* ---- The warehouse ---- */
 
 typedef struct Warehouse {
@@ -149,6 +159,7 @@ typedef struct Warehouse {
     const Dialect *dialect; /* in which its SQL is read; that of another engine where it has none of its own */
     RelationRules relation;
     ColumnRules column;
+    ContractRules contract;
     /* Writes the URL and the setup for a profile's output. NULL where batchproof cannot connect. */
     bool (*connect)(Connection *connection, Error *err);
     const char *billing_limit; /* the profile's field for the most bytes that a statement may be billed; or NULL */

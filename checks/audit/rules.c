@@ -27,6 +27,7 @@ const Rule RULES[] = {
     {"audit.key_refused", rule_key_refused, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_ERROR},
     {"audit.one_writer", rule_one_writer, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {"audit.partition", rule_partition, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_ERROR},
+    {"audit.contract_type", rule_contract_type, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_ERROR},
     {"audit.session_zone", rule_session_zone, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {"audit.short_lookback", rule_short_lookback, FOR_MICROBATCH, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {"audit.batch_is_defined", rule_batch_is_defined, FOR_MICROBATCH, VERDICT_NEEDS_WORK, SEVERITY_WARNING},

@@ -99,6 +99,8 @@ void rule_leftover_filter(Check *check);
 void rule_short_lookback(Check *check);
 void rule_batch_is_defined(Check *check);
 void rule_concurrent_batches(Check *check);
+/* rules_contract.c */
+void rule_contract_type(Check *check);
 /* rules_history.c */
 void rule_history_only_in_table(Check *check);
 void rule_full_refresh_off(Check *check);

@@ -291,7 +291,8 @@ static void doubt_changed_writing(const Doubter *doubter, const Vertex *parent)
         parent->form == FORM_IN_PLACE) {
         return;
     }
-    Strings changes = changes_to_writing(arena, request->legacy, parent->before, request->microbatch, parent->node);
+    Strings changes = changes_to_writing(arena, request->legacy, parent->before, request->microbatch, parent->node,
+                                         request->warehouse);
     for (size_t i = 0; i < changes.count; i++) {
         const char *change = arena_printf(arena, "%s in %s", changes.items[i], parent->label);
         LIST_PUSH(arena, &doubter->report->findings,

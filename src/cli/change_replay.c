@@ -58,7 +58,8 @@ static bool borrow_event_time(Arena *arena, Task *task, const AuditRecord *audit
 /* The replay writes both versions alike, so its verdict says nothing of these changes. */
 static void flag_unreplayed_changes(Arena *arena, const ChangeSet *set, Task *task)
 {
-    Strings changes = changes_to_writing(arena, set->state, task->before, set->workspace.project, task->after);
+    Strings changes = changes_to_writing(arena, set->state, task->before, set->workspace.project, task->after,
+                                         set->workspace.warehouse);
     for (size_t i = 0; i < changes.count; i++) {
         LIST_PUSH(arena, &task->report.findings, doubt_unreplayed_change(arena, changes.items[i], task->report.file));
     }

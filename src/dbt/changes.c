@@ -112,15 +112,18 @@ static ChangedFlags changed_flags(const Comparison *comparison)
     return flags_changed(comparison->arena, comparison->before.project, after->project, after->node, &after->mentions);
 }
 
-static void compare_writing(Comparison *comparison)
+static void compare_writing(Comparison *comparison, bool with_contract)
 {
     Arena *arena = comparison->arena;
     const Node *node = comparison->after.node;
     add_names(comparison, CHANGE_MACROS, "the project's own macro",
               differing_macros(comparison, writing_macros(arena, comparison->before.project, node),
                                writing_macros(arena, comparison->after.project, node), NULL));
-    add_names(comparison, CHANGE_OTHER, "the contract's type of",
-              settings_retyped_columns(arena, comparison->before.node, node));
+    if (with_contract) {
+        add_names(
+            comparison, CHANGE_OTHER, "the contract's type of",
+            settings_retyped_columns(arena, comparison->after.project->target.adapter, comparison->before.node, node));
+    }
     add_names(comparison, CHANGE_OTHER, "flag", changed_flags(comparison).unfollowed);
 }
 
@@ -179,7 +182,7 @@ static void compare_circumstances(Comparison *comparison)
     add_names(comparison, CHANGE_CONFIGS, "config",
               settings_changed(comparison->arena, comparison->before.timed, comparison->after.timed));
     compare_inputs(comparison);
-    compare_writing(comparison);
+    compare_writing(comparison, true);
     add_names(comparison, CHANGE_OTHER, "flag", changed_flags(comparison).followed);
     compare_vars(comparison);
 }
@@ -334,12 +337,14 @@ Strings changes_between(Arena *arena, const Project *state, const Node *before, 
 }
 
 Strings changes_to_writing(Arena *arena, const Project *state, const Node *before, const Project *project,
-                           const Node *after)
+                           const Node *after, const Warehouse *replayed)
 {
     Arena scratch = {0};
     Comparison comparison = start_comparison(&scratch, state, before, project, after);
+    bool tries_contract = replayed == project->target.adapter && replayed->contract.is_tried &&
+                          (node_is_incremental(after) || text_equal(config_text(after, "materialized"), "table"));
     if (node_is_built_here(after)) {
-        compare_writing(&comparison);
+        compare_writing(&comparison, !tries_contract);
     }
     return keep_phrases(arena, &comparison);
 }

@@ -9,9 +9,9 @@
  * change to an ephemeral parent is one of each table or view that reads it; a change to any other parent is not. */
 Strings changes_between(Arena *arena, const Project *state, const Node *before, const Project *project,
                         const Node *after);
-/* Those of them that act as dbt writes the rows, where a replay does not follow it. */
+/* Those of them that act as dbt writes the rows, where a replay of that warehouse does not follow it. */
 Strings changes_to_writing(Arena *arena, const Project *state, const Node *before, const Project *project,
-                           const Node *after);
+                           const Node *after, const Warehouse *replayed);
 
 /* Whether the node could hold other rows in the two states, though each parent, ephemeral or not, held the same rows.
  * False is certain, and means that both have parents of the same ids. A manifest is taken to have the current vars. */

@@ -1,6 +1,7 @@
 #include "dbt/config.h"
 
 #include "base/json.h"
+#include "dbt/contract.h"
 
 const char *config_text(const Node *node, const char *key)
 {
@@ -99,6 +100,7 @@ bool config_read(Arena *arena, const Node *node, ModelConfig *out, Error *err)
         .begin = NO_INSTANT,
         .pre_hooks = config_hooks(arena, node, "pre-hook"),
         .post_hooks = config_hooks(arena, node, "post-hook"),
+        .contract = contract_read(arena, node),
         .all = node->config,
     };
     if (node->problem) {

@@ -82,6 +82,9 @@ const char *step_narrowed(const Run *run, const Moment *moment, const char *quer
     const char *condition = trimmed       ? warehouse_filter(sql, run->table->warehouse, trimmed->text, *moment->filter)
                             : run->gather ? run->gather->text
                                           : NULL;
+    if (run->gather || run->unbatched) { /* these write by another config, and must still give the model's values */
+        query = contract_cast(sql, run->table->warehouse, &run->config, query);
+    }
     if (!condition && !run->gather) {
         return query;
     }

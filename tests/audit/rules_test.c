@@ -189,7 +189,7 @@ Test(audit_rules, each_have_a_case_and_a_docs_entry)
 {
     Error err;
     const char *docs = NULL;
-    Strings tested = strings_split(test_arena(), "small_table", ' ');
+    Strings tested = strings_split(test_arena(), "small_table contract_type", ' ');
     assert_ok(file_read(test_arena(), "docs/rules.md", &docs, &err));
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         LIST_PUSH(test_arena(), &tested, CASES[i].code);

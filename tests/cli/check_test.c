@@ -222,10 +222,11 @@ Test(check, fails_a_change_that_a_replay_cannot_show)
     git("commit", "--quiet", "--message", "Add a contract");
     write_contract("numeric(10,0)");
     commit_beside_base();
-    Outcome outcome = check("--db", database);
+    Outcome outcome = check("--db", database, "--warehouse", "redshift");
     expect_outcome(outcome, 1, "1|1|0");
     expect_holds(outcome.out, "the change to the contract's type of amount");
-    expect_outcome(check("--db", database, "--accept", "not_replayed"), 0, "1|0|0");
+    expect_outcome(check("--db", database, "--warehouse", "redshift", "--accept", "not_replayed"), 0, "1|0|0");
+    expect_holds(check("--db", database).err, "amount is integer and should be numeric(10,2)");
 }
 
 static void write_versioned_contract(const char *type)
@@ -233,7 +234,8 @@ static void write_versioned_contract(const char *type)
     test_write("models/contract.yml",
                arena_printf(test_arena(),
                             "models: [{name: fct_events, config: {contract: {enforced: true}, on_schema_change: fail},"
-                            " columns: [{name: amount, data_type: numeric}], versions: [{v: 1, defined_in: fct_events,"
+                            " columns: [{name: id, data_type: int}, {name: at, data_type: timestamptz},"
+                            " {name: amount, data_type: numeric}], versions: [{v: 1, defined_in: fct_events,"
                             " columns: [{include: all}, {name: amount, data_type: '%s'}]}]}]\n",
                             type));
 }
@@ -245,7 +247,7 @@ Test(check, sees_a_type_that_a_version_overrides)
     git("commit", "--quiet", "--message", "Add a contract");
     write_versioned_contract("numeric(10,0)");
     commit_beside_base();
-    Outcome outcome = check("--db", database);
+    Outcome outcome = check("--db", database, "--warehouse", "redshift");
     expect_outcome(outcome, 1, "1|1|0");
     expect_holds(outcome.out, "the change to the contract's type of amount");
 }

@@ -196,12 +196,18 @@ static const char *phrases(Edit edit, const char *id,
     return strings_join(test_arena(), found, "; ");
 }
 
+static Strings unreplayed_changes(Arena *arena, const Project *state, const Node *before, const Project *project,
+                                  const Node *after)
+{
+    return changes_to_writing(arena, state, before, project, after, warehouse_default());
+}
+
 Test(changes, are_named_for_flags_and_inputs)
 {
     Edit edit = edit_kinds("use_colors: true", "enable_truthy_nulls_equals_macro: true, of_tomorrow: true");
     expect_text(phrases(edit, "model.shop.fct.v1", changes_between),
                 "flag of_tomorrow; flag enable_truthy_nulls_equals_macro");
-    expect_text(phrases(edit, "model.shop.fct.v1", changes_to_writing), "flag of_tomorrow");
+    expect_text(phrases(edit, "model.shop.fct.v1", unreplayed_changes), "flag of_tomorrow");
     expect_text(phrases(edit, "source.shop.raw.events", changes_between), "");
     expect_text(phrases(edit_kinds("latest_version: 1", "latest_version: 2"), "model.shop.rpt", changes_between),
                 "new input fct.v2; dropped input fct.v1");

@@ -19,11 +19,14 @@ static const char *unreplayed(Checked checked)
 
 Test(changed_parent, another_type_in_its_contract_is_an_error_of_the_child)
 {
-    Checked checked = pull_request_check(
-        (PullRequest){.files = {{.name = "models/parent.yml", CONTRACT("numeric(9, 2)"), CONTRACT("numeric(9, 0)")},
-                                {.name = "parent", TIMED_TABLE SELECT_EVENTS},
-                                UNCHANGED_CHILD("parent")}});
-    expect_holds(unreplayed(checked), "the contract's type of amount in parent");
+    PullRequest request = {
+        .files = {{.name = "models/parent.yml", CONTRACT("numeric(9, 2)"), CONTRACT("numeric(9, 0)")},
+                  {.name = "parent", TIMED_TABLE SELECT_EVENTS},
+                  UNCHANGED_CHILD("parent")},
+        .change = "alter table raw.events alter amount type numeric using amount + 0.25"};
+    expect_holds(checked_causes(pull_request_check(request), "fct"), "schema");
+    request.command = "check --warehouse snowflake " SHOP_RUNS;
+    expect_holds(unreplayed(pull_request_check(request)), "the contract's type of amount in parent");
 }
 
 Test(changed_parent, a_new_macro_that_builds_it_is_an_error_of_the_child)

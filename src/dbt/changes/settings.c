@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "dbt/config.h"
+#include "dbt/contract.h"
 
 #include <string.h>
 
@@ -161,14 +162,17 @@ bool settings_describe_otherwise(Arena *arena, const Node *before, const Node *a
     return differs;
 }
 
-Strings settings_retyped_columns(Arena *arena, const Node *before, const Node *after)
+Strings settings_retyped_columns(Arena *arena, const Warehouse *adapter, const Node *before, const Node *after)
 {
     Strings names = {0};
     for (size_t i = 0; has_contract(before) && has_contract(after) && i < after->columns.count; i++) {
         const char *name = after->columns.items[i].name;
         const char *old_type = node_column_type(before, name);
         const char *new_type = node_column_type(after, name);
-        if (old_type && new_type && !text_equal_folded(old_type, new_type) && !strings_contain(names, name)) {
+        if (old_type && new_type &&
+            !text_equal_folded(contract_translate(arena, adapter, old_type),
+                               contract_translate(arena, adapter, new_type)) &&
+            !strings_contain(names, name)) {
             LIST_PUSH(arena, &names, name);
         }
     }

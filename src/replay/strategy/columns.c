@@ -63,11 +63,17 @@ static bool is_wider(const Writer *writer, const Column *column, const Column *o
            string_size(writer, column) > string_size(writer, other);
 }
 
+/* Under a contract, dbt leaves the table's strings as they are. */
+static bool gets_widened(const Writer *writer, const Column *stored, const Column *staged)
+{
+    return !writer_has_contract(writer) && is_wider(writer, staged, stored);
+}
+
 /* Strings that differ in length are no change: dbt widens the table's, and a shorter one fits. */
 static bool is_retyped(const Writer *writer, const Column *stored, const Column *staged)
 {
     return stored->kind != KIND_UNTYPED && !text_equal(stored->type, staged->type) &&
-           !is_wider(writer, stored, staged) && !is_wider(writer, staged, stored);
+           !is_wider(writer, stored, staged) && !gets_widened(writer, stored, staged);
 }
 
 static bool refuse_change(const Writer *writer, Error *err)
@@ -106,7 +112,7 @@ static void lay_out_stored(const Writer *writer, const Column *stored, Layout *l
     }
     const char *name = sql_name(writer->sql, stored->name);
     const char *value = name;
-    bool widens = staged && is_wider(writer, staged, stored);
+    bool widens = staged && gets_widened(writer, stored, staged);
     bool retypes = staged && syncs && is_retyped(writer, stored, staged);
     int64_t unsized = writer->table->warehouse->widened_text_size;
     if (widens && string_size(writer, staged) == unsized) {
@@ -163,8 +169,10 @@ static bool reshape(Writer *writer, const Layout *layout, Error *err)
     }
     const char *empty = arena_printf(arena, "select %s from %s as bp_old cross join %s as bp_new where 1 = 0",
                                      strings_join(arena, layout->shape, ", "), copy, writer->source);
+    ModelConfig unconstrained = *writer->config; /* dbt adds a column without its constraints */
+    unconstrained.contract = NULL;
     if (!scratch_drop(table->scratch, table->db, &table->relation, err) ||
-        !table_create(table, writer->config, empty, err) || !columns_refresh(writer, err)) {
+        !table_create(table, &unconstrained, empty, err) || !columns_refresh(writer, err)) {
         err->position = 0;
         return false;
     }

@@ -46,8 +46,9 @@ Strings strategy_gaps(Arena *arena, const Project *project, const Warehouse *war
         add_override(arena, project, warehouse, arena_printf(arena, "materialization_%s", config->materialized), &gaps);
         add_override(arena, project, warehouse, arena_printf(arena, "create_%s_as", config->materialized), &gaps);
     }
-    if (json_is_true(json_object_get(model_setting(config, "contract"), "enforced"))) {
-        strings_addf(arena, &gaps, "the contract was not enforced: columns have the query's types, and no constraints");
+    const char *untried = contract_gap(arena, warehouse, engine, config);
+    if (untried) {
+        LIST_PUSH(arena, &gaps, untried);
     }
     const json_t *indexes =
         warehouse->indexes && !warehouse_is_native(warehouse, engine) ? model_setting(config, "indexes") : NULL;

@@ -1,5 +1,6 @@
 /* Which of its warehouse's strategies a model gets, and the configs that dbt refuses. */
 #include "replay/strategy/strategy.h"
+#include "replay/strategy/writer.h"
 
 /* Each holds its query's result as of the last run. */
 static const char *const REBUILT[] = {"table", "view", "ephemeral", "materialized_view", "dynamic_table"};
@@ -128,6 +129,9 @@ static bool check_predicates(const Strategy *strategy, const ModelConfig *config
 
 bool strategy_check(const Warehouse *warehouse, const ModelConfig *config, Error *err)
 {
+    if (!contract_check(warehouse, config, err)) {
+        return false;
+    }
     if (!text_equal(config->materialized, "incremental")) {
         return check_materialization(config->materialized, err);
     }

@@ -38,13 +38,16 @@ bool writer_create(Writer *writer, const char *query, Error *err)
 {
     ModelTable *table = writer->table;
     Columns columns;
+    table->empty_from = INT64_MIN;
+    if (writer_has_contract(writer)) {
+        return contract_create(writer, query, err);
+    }
     if (!table_create(table, writer->config, query, err) ||
         !writer_describe(writer, query, writer->target, &columns, err)) {
         return false;
     }
     table_set_columns(table, columns);
-    table->empty_from = INT64_MIN;
-    return true;
+    return contract_check_columns(writer, columns, err);
 }
 
 static bool build_anew(Writer *writer, Error *err)
@@ -129,7 +132,7 @@ bool writer_write(Writer *writer, Error *err)
 {
     ModelTable *table = writer->table;
     bool increments = table->exists && text_equal(writer->config->materialized, "incremental");
-    if (!(increments ? write_increment_or_staged : build_anew)(writer, err)) {
+    if (!(increments ? write_increment_or_staged : build_anew)(writer, err) || !contract_check_rows(writer, err)) {
         return false;
     }
     const char *rows = increments && writer->source ? writer->source : writer->target;

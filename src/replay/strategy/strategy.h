@@ -59,6 +59,8 @@ MUST_CHECK bool strategy_check(const Warehouse *warehouse, const ModelConfig *co
 /* What dbt would do to this model's table and a replay does not, as phrases for a report's scope. */
 Strings strategy_gaps(Arena *arena, const Project *project, const Warehouse *warehouse, const Dialect *engine,
                       const ModelConfig *config);
+/* The query with the types of the model's contract, where the engine tries that; else the query itself. */
+const char *contract_cast(Sql sql, const Warehouse *warehouse, const ModelConfig *config, const char *query);
 /* Creates the table from the query, or applies on_schema_change and the strategy. A materialization other than
  * incremental builds it anew. Fails where dbt would fail. An ERROR_SQL in the query has its position within it. */
 MUST_CHECK bool strategy_write(ModelTable *table, const ModelWrite *write, Error *err);

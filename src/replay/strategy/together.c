@@ -163,13 +163,16 @@ static bool stage_each(Writer *writer, Strings queries, Error *err)
 {
     const char *first = queries.items[0];
     ModelTable *table = writer->table;
-    if (!table->exists) {
+    bool existed = table->exists;
+    if (!existed) {
         const char *empty = arena_printf(writer->arena, "select * from (%s) as bp_rows limit 0", first);
         if (!writer_create(writer, empty, err)) {
             return false;
         }
         writer->incoming = table->columns;
-    } else if (!writer_describe(writer, first, arena_printf(writer->arena, "(%s)", first), &writer->incoming, err)) {
+    }
+    if ((existed || writer_has_contract(writer)) &&
+        !writer_describe(writer, first, arena_printf(writer->arena, "(%s)", first), &writer->incoming, err)) {
         return false;
     }
     return writer_temporary(writer, "staged", numbered_union(writer, queries), &writer->source, err);

@@ -101,29 +101,43 @@ bool writer_select(Writer *writer, Error *err)
     return writer_describe(writer, query, writer->source, &writer->incoming, err);
 }
 
+/* A contract nearly always gives amounts a size, which rounds them alike in any batch. */
+static bool is_sized_amount(const Writer *writer, const Column *column)
+{
+    bool is_amount = writer_has_contract(writer) && kind_is_number(column->kind);
+    for (size_t i = 0; is_amount && i < writer->config->unique_key.count; i++) {
+        is_amount = !strcasestr(writer->config->unique_key.items[i], column->name);
+    }
+    return is_amount;
+}
+
 /* A value that is converted as it is stored may come to lie in another period, or to equal another key. */
 static bool converts_values(const Writer *writer)
 {
     for (size_t i = 0; i < writer->written.count; i++) {
         const Column *staged = &writer->written.items[i];
         const Column *stored = columns_find(writer->table->columns, staged->name);
-        if (!text_equal(staged->type, stored->type) && (staged->kind != KIND_TEXT || stored->kind != KIND_TEXT)) {
+        if (!is_sized_amount(writer, staged) && !text_equal(staged->type, stored->type) &&
+            (staged->kind != KIND_TEXT || stored->kind != KIND_TEXT)) {
             return true;
         }
     }
     return false;
 }
 
-bool writer_stage(Writer *writer, Error *err)
+bool writer_check_conversions(Writer *writer, Error *err)
 {
-    if ((!writer->source && !writer_select(writer, err)) || !columns_reconcile(writer, err)) {
-        return false;
-    }
     if (!converts_values(writer)) {
         return true;
     }
     writer->stays = false;
     return !writer->together || error_set(err, ERROR_INPUT, "the batches cannot be written together");
+}
+
+bool writer_stage(Writer *writer, Error *err)
+{
+    return (writer->source || writer_select(writer, err)) && contract_check_columns(writer, writer->incoming, err) &&
+           columns_reconcile(writer, err) && writer_check_conversions(writer, err);
 }
 
 bool writer_stage_once(Writer *writer, bool deletes, Error *err)

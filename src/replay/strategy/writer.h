@@ -43,6 +43,23 @@ bool rows_stay_in_batch(Sql sql, const Warehouse *warehouse, const ModelConfig *
 
 MUST_CHECK bool table_create(ModelTable *table, const ModelConfig *config, const char *query, Error *err);
 
+/* ---- contract.c ---- */
+
+/* Whether the model has a contract whose types and constraints this engine can try. */
+bool contract_is_tried(const Warehouse *warehouse, const Dialect *engine, const ModelConfig *config);
+bool writer_has_contract(const Writer *writer);
+/* These three fail where dbt would, by the config, the query's columns and the table's rows. Without a contract they
+ * do nothing. */
+MUST_CHECK bool contract_check(const Warehouse *warehouse, const ModelConfig *config, Error *err);
+MUST_CHECK bool contract_check_columns(const Writer *writer, Columns selected, Error *err);
+MUST_CHECK bool contract_check_rows(const Writer *writer, Error *err);
+/* Creates the table as the contract declares it, and inserts the query's rows. */
+MUST_CHECK bool contract_create(Writer *writer, const char *query, Error *err);
+/* The statements that give the table, which is SQL, its not_null, unique and primary_key constraints. */
+Strings contract_constraints(Sql sql, const Contract *contract, const char *table);
+/* What of the contract a replay does not try, as a phrase; or NULL. */
+const char *contract_gap(Arena *arena, const Warehouse *warehouse, const Dialect *engine, const ModelConfig *config);
+
 /* ---- writer.c ---- */
 
 /* A behaviour flag of dbt_project.yml, or NULL. */
@@ -63,7 +80,9 @@ MUST_CHECK bool writer_describe(const Writer *writer, const char *query, const c
 MUST_CHECK bool writer_temporary(Writer *writer, const char *label, const char *query, const char **out, Error *err);
 /* Runs the model's query into the staging table. */
 MUST_CHECK bool writer_select(Writer *writer, Error *err);
-/* The same unless that is done, and then applies on_schema_change. */
+/* Refuses to write batches together where storing `written` may move a row to another period or key. */
+MUST_CHECK bool writer_check_conversions(Writer *writer, Error *err);
+/* As writer_select unless that is done, and then applies on_schema_change. */
 MUST_CHECK bool writer_stage(Writer *writer, Error *err);
 /* As writer_stage, for a method that reads the rows once, by writer_insert or in a MERGE. `deletes` says that it first
  * deletes from the table. */
