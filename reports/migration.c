@@ -3,6 +3,8 @@
 #include "base/secret.h"
 #include "reports/formats.h"
 
+#include <string.h>
+
 bool shows_rewrite(const ModelReport *model)
 {
     const MoveRecord *move = model->migration;
@@ -133,13 +135,15 @@ RunbookPart runbook_part(const Runbook *runbook, size_t index)
 
 const char *phrase_runbook_step(Arena *arena, const RunbookStep *step)
 {
-    if (!step->batches && step->rows_lost <= 0) {
+    if (!step->batches && step->rows_lost <= 0 && !(step->command && strstr(step->command, " --full-refresh"))) {
         return step->why;
     }
     const char *loss = step->rows_lost == UNCOUNTED ? "the rows that it loses could not be counted"
                        : step->rows_lost ? arena_printf(arena, "loses %s", text_count(arena, step->rows_lost, "row"))
                                          : "loses no row";
-    return arena_printf(arena, "%s (%s; %s)", step->why, text_count(arena, step->batches, "batch"), loss);
+    return step->batches
+               ? arena_printf(arena, "%s (%s; %s)", step->why, text_count(arena, step->batches, "batch"), loss)
+               : arena_printf(arena, "%s (%s)", step->why, loss);
 }
 
 const char *report_diff(Arena *arena, const Report *report)

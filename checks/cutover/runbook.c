@@ -19,7 +19,7 @@ static void caution_of_absence(const Cutover *cutover)
     if (names.count) {
         caution(cutover, NULL,
                 "This target has no table for %s, so no backfill is planned and no row is counted. If production has "
-                "one, plan with its --target. Until then, do not run --full-refresh there.",
+                "one, give migrate its --target. Do not run --full-refresh there, which may lose history.",
                 strings_join(cutover->arena, names, ", "));
     }
 }

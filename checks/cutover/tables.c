@@ -52,6 +52,15 @@ typedef struct {
     Window window;
 } Survey;
 
+static int64_t rows_examined(const Examination *examination)
+{
+    int64_t rows = 0;
+    for (size_t i = 0; i < examination->survey.days.count; i++) {
+        rows += examination->survey.days.items[i].legacy;
+    }
+    return rows;
+}
+
 static bool examine(void *context, Db *second, Error *err)
 {
     const Survey *survey = context;
@@ -71,7 +80,7 @@ static bool examine(void *context, Db *second, Error *err)
     DaysHeld held = examination_days_held(examination);
     table->patient->examination = examination;
     table->is_whole = is_whole;
-    table->outside_rows = is_whole ? rows_integer(&all, 0, 0) - examination->survey.legacy_rows : 0;
+    table->outside_rows = is_whole ? rows_integer(&all, 0, 0) - rows_examined(examination) : 0;
     table->newest = held.count ? held.last * DAY : NO_INSTANT;
     return true;
 }
@@ -88,9 +97,11 @@ static bool examine_table(const Cutover *cutover, OldTable *table, Error *err)
     }
     Window recent = subject_window(subject);
     Window all = batch_span(&subject->config, cutover->request->verify.now, true);
+    Instant next = batch_span(&subject->config, subject->next_run, false).start;
     if (cutover->request->from > all.start) {
         all.start = period_shift(subject->period, cutover->request->from, 0);
     }
+    all.start = next < all.start ? next : all.start; /* dbt's lookback does not stop at begin */
     return subject_read(subject, true, examine, &(Survey){table, all}, err) ||
            (error_is_refusal(err) && recent.start > all.start &&
             subject_read(subject, true, examine, &(Survey){table, recent}, err));

@@ -84,8 +84,8 @@ static void add_last_microbatch_steps(const Cutover *cutover, const Resumption *
                                        "One last ordinary run. The old filter of %s is not on the event time, so it "
                                        "would skip the rows that came between the last run and a backfill.",
                                        strings_join(arena, by_other_time, ", "));
-        add_step(cutover,
-                 (RunbookStep){cutover_dbt_run(cutover, resumption->by_other_time, ""), why, .models = by_other_time});
+        add_step(cutover, (RunbookStep){cutover_dbt_run(cutover, resumption->by_other_time, ""), why, by_other_time,
+                                        .rows_lost = UNCOUNTED});
     }
 }
 
@@ -106,5 +106,5 @@ void cutover_add_way_back(Cutover *cutover)
     add_step(cutover, (RunbookStep){cutover_dbt_run(cutover, NULL, ""),
                                     "The old models go on from the tables as they are, with no --full-refresh. Then "
                                     "start the job again.",
-                                    .models = all});
+                                    all, .rows_lost = UNCOUNTED});
 }

@@ -49,7 +49,9 @@ const char *report_runbook(Arena *arena, const Report *report)
         return text_string(&out);
     }
     Strings moved = migration->runbook.cutover.items[0].models;
-    text_addf(&out, "Planned at %.16s UTC, %s. Rows were counted then, so plan again if much time has passed.\n\n",
+    text_addf(&out,
+              "Planned at %.16s UTC, %s. Rows were counted then. If days pass before the deploy, run the verify step "
+              "right after it, and follow its plan in place of these backfills.\n\n",
               instant_plain(arena, report->started), markdown_escape(arena, phrase_setting(arena, report)));
     for (size_t i = 0; i < moved.count; i++) {
         text_addf(&out, "- %s\n", markdown_name(arena, moved.items[i]));

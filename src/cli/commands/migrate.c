@@ -162,7 +162,7 @@ const Command MIGRATE_COMMAND = {
                    "model below them. It applies each proven fix and replays again. A model that still fails stays as "
                    "it is, with its obstacles. It ends with one diff, and a runbook for the cutover, its check and the "
                    "way back. Without a model or a selector it takes the whole project.",
-    .examples = "batchproof migrate --html report.html >migration.diff\n"
+    .examples = "batchproof migrate --html report.html --diff migration.diff\n"
                 "batchproof migrate --select stg_events+ --schedule '0 6 * * *' --write --runbook runbook.md",
     .groups =
         GROUP_PROJECT | GROUP_SELECTION | GROUP_DATABASE | GROUP_REPLAY | GROUP_COMPARISON | GROUP_GATE | GROUP_REPORTS,

@@ -161,12 +161,32 @@ static const char *harm_to(Arena *arena, const ModelReport *child)
     return "would fail its replay";
 }
 
+static bool inherits_a_correction(const ModelReport *child)
+{
+    bool any = false;
+    for (size_t i = 0; i < child->findings.count; i++) {
+        const Finding *finding = &child->findings.items[i];
+        if (finding_fails(finding, SEVERITY_ERROR) && (!is_inherited(finding) || finding->side != SIDE_LEGACY)) {
+            return false;
+        }
+        any |= finding_fails(finding, SEVERITY_ERROR);
+    }
+    return any;
+}
+
 static Fix way_past(const Migration *migration, const Mover *parent, const Task *child)
 {
     Arena *arena = migration->arena;
     const char *name = child->report.name;
     const Mover *selected = migration_mover(migration, child->after);
     const char *otherwise = child->report.error ? "" : " If that change is meant, add --accept upstream.";
+    if (inherits_a_correction(&child->report)) {
+        return (Fix){
+            .text = arena_printf(
+                arena,
+                "The rewrite corrects the old model, and %s inherits that. If that is meant, add --accept upstream.",
+                name)};
+    }
     if (node_is_microbatch(child->after)) {
         return (Fix){.text = child->report.hint
                                  ? child->report.hint

@@ -1,0 +1,130 @@
+/* Which models `migrate` moves, and what it spends on finding out. */
+#include "tests/support/migrated.h"
+
+#define BY_LOAD_TIME WHEN_INCREMENTAL("where _loaded_at > (select max(_loaded_at) from {{ this }})")
+#define ABOVE_MAXIMUM WHEN_INCREMENTAL("where occurred_at > (select max(occurred_at) from {{ this }})")
+#define OLD_CHILD(parent) MERGE SELECT_FROM(parent) SINCE_MAXIMUM(4)
+#define TABLES_IN_SCRATCH \
+    "select count(*) from pg_tables where tablename like 'batchproof%' and tablename not like '%marker'"
+
+Test(migrate, takes_a_proven_fix_down_a_chain_and_keeps_the_last_tables)
+{
+    migrated_prepare(ONE_LATE_ROW);
+    migrated_add_model("stg",
+                       MERGE "select id, user_id, amount, occurred_at, _loaded_at from " EVENTS "\n" BY_LOAD_TIME);
+    migrated_add_model("fct", OLD_CHILD("stg"));
+    Checked run = migrated_run("--lookback 1 --write --keep " FEW_RUNS);
+    cr_expect_eq(run.outcome.status, 0, "%s", run.outcome.err);
+    expect_text(migrated_fates(run), "stg moves, fct moves");
+    expect_holds(migrated_model_text("stg"), "lookback=3");
+    expect_holds(migrated_model_text("fct"), "lookback=3");
+    expect_holds(json_text_at(run.report, "models.0.fixes.0"), "lookback became 3");
+    expect_text(json_text_at(run.report, "models.1.config.lookback"), "3");
+    expect_text(json_text_at(run.report, "written"), "true");
+    const char *kept = json_text_at(run.report, "models.1.tables.microbatch");
+    expect_text(test_select(run.url, arena_printf(test_arena(), "select count(*) from %s", kept)),
+                json_text_at(run.report, "models.1.rows.microbatch"));
+    expect_text(test_select(run.url, TABLES_IN_SCRATCH), "6");
+
+    Checked again = migrated_run("--write");
+    cr_expect_eq(again.outcome.status, 0);
+    expect_holds(again.outcome.err, "2 models on microbatch already");
+    expect_text(again.outcome.out, "");
+}
+
+Test(migrate, takes_out_the_parent_at_fault_and_replays_no_group_twice_for_nothing)
+{
+    migrated_prepare(ONE_LATE_ROW);
+    migrated_add_model("lossy", MERGE SELECT_EVENTS ABOVE_MAXIMUM);
+    migrated_add_model("child", OLD_CHILD("lossy"));
+    migrated_add_model("apart", OLD_FCT);
+    const char *before = migrated_files();
+    Checked run = migrated_run("--lookback 5 " FEW_RUNS);
+    cr_expect_eq(run.outcome.status, 1, "%s", run.outcome.err);
+    expect_text(migrated_fates(run), "apart moves, lossy stays: lookback, child moves");
+    expect_holds(run.outcome.err, "move it with --accept lookback");
+    expect_holds(run.outcome.err, "Round 2: replaying 1 model.");
+    expect_text(migrated_files(), before);
+    expect_text(run.outcome.out, json_text_at(run.report, "diff"));
+
+    test_write("all.diff", run.outcome.out);
+    cr_expect_eq(test_spawn((const char *const[]){"git", "-C", "shop", "apply", "../all.diff", NULL}).status, 0);
+    expect_holds(migrated_model_text("child"), "microbatch");
+    expect_lacks(migrated_model_text("lossy"), "microbatch");
+}
+
+Test(migrate, says_what_an_accepted_correction_changes)
+{
+    migrated_prepare(ONE_LATE_ROW);
+    migrated_add_model("lossy", MERGE SELECT_EVENTS ABOVE_MAXIMUM);
+    Checked run = migrated_run("--lookback 5 --accept lookback " FEW_RUNS);
+    expect_text(migrated_fates(run), "lossy moves");
+    expect_holds(run.outcome.err, "it lost 0 rows and gained 1. It then equals a full refresh.");
+    expect_holds(run.outcome.err, "Results change in 1 model");
+}
+
+Test(migrate, leaves_a_parent_whose_unselected_child_would_break)
+{
+    migrated_prepare(NULL);
+    migrated_add_model("stg",
+                       MERGE "select id, occurred_at, _loaded_at, now() as stamp from " EVENTS "\n" BY_LOAD_TIME);
+    migrated_add_model("fct", INCREMENTAL("incremental_strategy='append'") "select id, occurred_at, stamp from " REF(
+                                  "stg") WHEN_INCREMENTAL("where stamp > (select max(stamp) from {{ this }})"));
+    const char *before = migrated_files();
+    Checked run = migrated_run("stg --lookback 2 --ignore-column stamp --write " FEW_RUNS);
+    cr_expect_eq(run.outcome.status, 1, "%s", run.outcome.err);
+    expect_text(migrated_fates(run), "stg stays: migrate.breaks_child, fct in the way");
+    expect_text(json_text_at(run.report, "models.0.obstacles.0.fix.commands.0"), "batchproof migrate --select stg+");
+    expect_text(json_text_at(run.report, "runbook.cutover"), "[]");
+    expect_text(migrated_files(), before);
+}
+
+Test(migrate, moves_nothing_that_a_doubt_leaves_unproven)
+{
+    migrated_prepare(NULL);
+    migrated_add_model("empty", MERGE "select id, occurred_at from " EVENTS " where id < 0\n" WHEN_INCREMENTAL(
+                                    "and occurred_at >= (select max(occurred_at) from {{ this }})"));
+    Checked run = migrated_run("--lookback 2 --no-diagnose " FEW_RUNS);
+    cr_expect_eq(run.outcome.status, 1, "%s", run.outcome.err);
+    expect_text(migrated_fates(run), "empty stays: migrate.not_proven");
+
+    run = migrated_run("--lookback 2 --scratch-schema pg_reserved " FEW_RUNS);
+    cr_expect_eq(run.outcome.status, 2);
+    expect_holds(run.outcome.err, "cannot create the scratch schema");
+}
+
+Test(migrate, holds_one_limit_for_all_its_replays)
+{
+    migrated_prepare(NULL);
+    migrated_add_model("first", OLD_FCT);
+    migrated_add_model("second", OLD_FCT);
+    const char *before = migrated_files();
+    Checked priced = migrated_run("--dry-run " FEW_RUNS);
+    cr_expect_eq(priced.outcome.status, 0, "%s", priced.outcome.err);
+    expect_text(migrated_fates(priced), "first stays, second stays");
+    expect_holds(priced.outcome.err, "the diff is not proven");
+
+    long long enough_for_one = json_integer_value(json_at(priced.report, "models.0.replay.price.statements")) + 60;
+    Checked run = migrated_run(arena_printf(test_arena(), "--write --max-statements %lld " FEW_RUNS, enough_for_one));
+    cr_expect_eq(run.outcome.status, 2, "%s", run.outcome.err);
+    expect_holds(run.outcome.err, "The limit holds for the whole command");
+    expect_text(json_text_at(run.report, "models.0.verdict"), "identical");
+    cr_expect_leq(json_integer_value(json_at(run.report, "statements_sent")), enough_for_one);
+    expect_text(json_text_at(run.report, "diff"), "");
+    expect_text(migrated_files(), before);
+}
+
+Test(migrate, refuses_what_it_cannot_mean)
+{
+    migrated_prepare(NULL);
+    migrated_add_model("plain", SELECT_EVENTS);
+    const char *const cases[][2] = {{"plain", "plain is not an incremental model"},
+                                    {"", "nothing to migrate"},
+                                    {"--write --dry-run", "--dry-run proves nothing"},
+                                    {"--defer", "--defer needs --state"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Outcome outcome = migrated_run(cases[i][0]).outcome;
+        cr_expect_eq(outcome.status, 2);
+        expect_holds(outcome.err, cases[i][1]);
+    }
+}
