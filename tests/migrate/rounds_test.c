@@ -10,16 +10,17 @@
 Test(migrate, takes_a_proven_fix_down_a_chain_and_keeps_the_last_tables)
 {
     migrated_prepare(ONE_LATE_ROW);
-    migrated_add_model("stg",
-                       MERGE "select id, user_id, amount, occurred_at, _loaded_at from " EVENTS "\n" BY_LOAD_TIME);
+    migrated_add_model("stg", TIMED_MERGE "select id, user_id, amount, occurred_at, _loaded_at from " EVENTS
+                                          "\n" BY_LOAD_TIME);
     migrated_add_model("fct", OLD_CHILD("stg"));
-    Checked run = migrated_run("--lookback 1 --write --keep " FEW_RUNS);
+    Checked run = migrated_run("--lookback 1 --begin 2025-03-02 --write --keep " FEW_RUNS);
     cr_expect_eq(run.outcome.status, 0, "%s", run.outcome.err);
     expect_text(migrated_fates(run), "stg moves, fct moves");
-    expect_holds(migrated_model_text("stg"), "lookback=3");
-    expect_holds(migrated_model_text("fct"), "lookback=3");
-    expect_holds(json_text_at(run.report, "models.0.fixes.0"), "lookback became 3");
-    expect_text(json_text_at(run.report, "models.1.config.lookback"), "3");
+    expect_holds(migrated_model_text("stg"), "begin='2025-03-01'");
+    expect_holds(migrated_model_text("fct"), "microbatch");
+    expect_holds(json_text_at(run.report, "models.0.fixes"), "begin became 2025-03-01");
+    cr_expect_geq(json_integer_value(json_at(run.report, "models.0.config.lookback")), 3);
+    cr_expect_geq(json_integer_value(json_at(run.report, "models.1.config.lookback")), 3);
     expect_text(json_text_at(run.report, "written"), "true");
     const char *kept = json_text_at(run.report, "models.1.tables.microbatch");
     expect_text(test_select(run.url, arena_printf(test_arena(), "select count(*) from %s", kept)),
@@ -67,7 +68,7 @@ Test(migrate, leaves_a_parent_whose_unselected_child_would_break)
 {
     migrated_prepare(NULL);
     migrated_add_model("stg",
-                       MERGE "select id, occurred_at, _loaded_at, now() as stamp from " EVENTS "\n" BY_LOAD_TIME);
+                       TIMED_MERGE "select id, occurred_at, _loaded_at, now() as stamp from " EVENTS "\n" BY_LOAD_TIME);
     migrated_add_model("fct", INCREMENTAL("incremental_strategy='append'") "select id, occurred_at, stamp from " REF(
                                   "stg") WHEN_INCREMENTAL("where stamp > (select max(stamp) from {{ this }})"));
     const char *before = migrated_files();

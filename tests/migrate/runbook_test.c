@@ -22,7 +22,7 @@ Test(runbook, keeps_history_and_old_values_and_closes_the_gap_down_the_chain)
     expect_holds(json_text_at(run.report, "runbook.cautions.0.text"),
                  "fct holds 24 rows that a rebuild would not give");
     expect_holds(json_text_at(run.report, "runbook.cautions.1.text"), "fct has 1 older row with other values");
-    expect_holds(runbook_commands(run, "verify"), "batchproof verify --select fct --from 2025-03-11");
+    expect_holds(runbook_commands(run, "verify"), "batchproof verify --select fct child --from 2025-03-11");
     expect_lacks(runbook_commands(run, "way_back"), "--full-refresh");
     expect_lacks(test_read("report.json"), "--db postgres");
     expect_holds(test_read("runbook.md"), BACKFILL("fct child", "11", "13"));

@@ -63,6 +63,7 @@ def reports(tmp_path_factory):
     for model in ("sales", "visits"):
         shutil.copy(folder / f"before/models/{model}_legacy.sql", folder / f"before/models/{model}.sql")
     write("changed", 1, "check", "--state", "before", *shop)
+    write("migrate", 1, "migrate", "sales_legacy", "daily_revenue_legacy", *shop)
     write("decade", 1, "compare", "old", "new", *tables)
     write("awkward", 1, "compare", "plain", quoted(AWKWARD), "--key", "id", "--where", "id > 0", *tables)
     write("volume", 1, "volume", "holed", "--at", "2025-01-01", "--from", "2024-11-01", "--by", "shop", *tables)

@@ -110,9 +110,9 @@ def test_the_project_page_sorts_filters_and_opens(visit):
     page.get_by_role("button", name="Model").click()
     expect(shown).to_have_text(names[::-1])
 
-    page.locator("[data-show=needs_work]").click()
+    page.locator("[data-show=done]").click()
     assert 0 < shown.count() < len(names)
-    assert set(page.locator(".model:visible .verdict").all_inner_texts()) == {"needs work"}
+    assert set(page.locator(".model:visible .verdict").all_inner_texts()) == {"on microbatch"}
     page.get_by_role("searchbox").fill("SALES")
     expect(shown).to_have_text(["sales"])
 
@@ -120,6 +120,21 @@ def test_the_project_page_sorts_filters_and_opens(visit):
     expect(finding).to_be_hidden()
     shown.click()
     expect(finding).to_be_visible()
+
+
+def test_the_plan_opens_the_models_that_it_names(visit):
+    page = visit("audit")
+    link = page.locator(".plan a").first
+    page.locator("[data-show=done]").click()
+    link.click()
+    expect(page.locator(".model[open]:visible .name")).to_have_text([link.inner_text()])
+
+
+def test_a_migration_shows_the_diff_that_it_proved(visit, reports):
+    page = visit("migrate")
+    report = json.loads((reports / "migrate.json").read_text(encoding="utf-8"))
+    assert page.locator(".diff pre").text_content() == report["diff"] != ""
+    expect(page.locator(".repair pre").first).to_have_text(report["runbook"]["cutover"][1]["command"])
 
 
 def test_volume_draws_each_group_in_its_band(visit):
