@@ -15,13 +15,13 @@ Standing standing_in_migration(const ModelReport *model)
 {
     const MoveRecord *move = model->migration;
     if (!move->selected) {
-        return move->rejected                          ? (Standing){"in_the_way", "in the way", TONE_BAD}
-               : model->verdict == VERDICT_NOT_CHECKED ? (Standing){"not_checked", "not checked", TONE_PLAIN}
-                                                       : (Standing){"not_selected", "not selected", TONE_PLAIN};
+        return move->rejected                          ? (Standing){"in_the_way", "in the way", TONE_BAD, NULL}
+               : model->verdict == VERDICT_NOT_CHECKED ? (Standing){"not_checked", "not checked", TONE_PLAIN, NULL}
+                                                       : (Standing){"not_selected", "not selected", TONE_PLAIN, NULL};
     }
-    return move->moved            ? (Standing){"moves", "moves", TONE_GOOD}
-           : shows_rewrite(model) ? (Standing){"planned", "planned", TONE_PLAIN}
-                                  : (Standing){"stays", "stays", TONE_BAD};
+    return move->moved            ? (Standing){"moves", "moves", TONE_GOOD, "move"}
+           : shows_rewrite(model) ? (Standing){"planned", "planned", TONE_PLAIN, NULL}
+                                  : (Standing){"stays", "stays", TONE_BAD, "stay"};
 }
 
 typedef struct {

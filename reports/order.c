@@ -53,7 +53,7 @@ Standing standing_of(Arena *arena, const ModelReport *model)
            : has_effort(model)
                ? standing_of_effort(effort_of(model))
                : (Standing){verdict_name(model->verdict), phrase_key(arena, verdict_name(model->verdict)),
-                            tone_of_verdict(model->verdict)};
+                            tone_of_verdict(model->verdict), NULL};
 }
 
 Strings codes_worth_noting(Arena *arena, const ModelReport *model)

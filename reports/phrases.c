@@ -50,7 +50,11 @@ size_t count_verdict(const Report *report, Verdict verdict)
 
 Tone tone_of_report(const Report *report)
 {
-    if (report_status(report) != STATUS_PASS) {
+    Status status = report_status(report);
+    if (status == STATUS_FAIL && report->migration && report->migration->files.count) {
+        return TONE_CAUTION; /* its diff is sound, though some models stay */
+    }
+    if (status != STATUS_PASS) {
         return TONE_BAD;
     }
     return count_verdict(report, VERDICT_PLANNED) ? TONE_PLAIN : TONE_GOOD;

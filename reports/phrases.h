@@ -64,6 +64,7 @@ typedef struct {
     const char *key;
     const char *label;
     Tone tone;
+    const char *plural; /* where the label has one; else NULL */
 } Standing;
 
 Standing standing_of(Arena *arena, const ModelReport *model);

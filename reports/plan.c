@@ -17,10 +17,12 @@ Standing standing_of_effort(Effort effort)
     static const Standing STANDINGS[] = {
         [EFFORT_DONE] = {.label = "on microbatch", .tone = TONE_GOOD},
         [EFFORT_AUTOMATIC] = {.label = "can move now", .tone = TONE_GOOD},
-        [EFFORT_NEEDS_INPUT] = {.label = "needs a decision", .tone = TONE_CAUTION},
+        [EFFORT_NEEDS_INPUT] = {.label = "needs a decision", .tone = TONE_CAUTION, .plural = "need a decision"},
         [EFFORT_REDESIGN] = {.label = "should stay", .tone = TONE_PLAIN},
     };
-    return (Standing){effort_name(effort), STANDINGS[effort].label, STANDINGS[effort].tone};
+    Standing standing = STANDINGS[effort];
+    standing.key = effort_name(effort);
+    return standing;
 }
 
 bool plan_is_brief(const Report *report)

@@ -113,7 +113,10 @@ void cutover_add_confirmation(Cutover *cutover)
             chosen[k] = text_equal(flags.items[k], flags.items[i]);
         }
         const char *why = arena_printf(
-            arena, "Holds the tables against a rebuild, and prints the backfills that are still needed.%s%s",
+            arena, "%s%s%s",
+            cutover->out->verify.count
+                ? "The same for these."
+                : "Holds the tables against a rebuild, and prints the backfills that are still needed.",
             strstr(flags.items[i], " --accept ") ? " --accept lets the rows through that the runbook keeps." : "",
             cutover->request->is_db_given && !cutover->out->verify.count ? " Add the --db that migrate had." : "");
         LIST_PUSH(arena, &cutover->out->verify,

@@ -12,6 +12,7 @@ typedef struct {
     const char *name;
     Patient *patient;    /* has an examination, unless the table is missing or unknown */
     bool is_missing;     /* in this target */
+    bool lacks_parents;  /* and so is a table that it reads */
     const char *unknown; /* why it could not be examined; or NULL */
 
     bool is_whole;        /* all from `begin` on was examined */

@@ -15,16 +15,22 @@ Strings cutover_names(const Cutover *cutover, const bool *chosen)
     return names;
 }
 
-const char *cutover_selectors(const Cutover *cutover, const bool *chosen)
+static const char *selectors_of(const Cutover *cutover, const bool *chosen, bool with_missing_parents)
 {
     Strings words = {0};
     for (size_t i = 0; i < cutover->tables.count; i++) {
         if (!chosen || chosen[i]) {
             const char *selector = commands_selector(&cutover->production, cutover->tables.items[i].model);
-            LIST_PUSH(cutover->arena, &words, text_shell_word(cutover->arena, selector));
+            const char *reach = with_missing_parents && cutover->tables.items[i].lacks_parents ? "+" : "";
+            strings_addf(cutover->arena, &words, "%s%s", reach, text_shell_word(cutover->arena, selector));
         }
     }
     return strings_join(cutover->arena, words, " ");
+}
+
+const char *cutover_selectors(const Cutover *cutover, const bool *chosen)
+{
+    return selectors_of(cutover, chosen, false);
 }
 
 const char *cutover_dbt_run(const Cutover *cutover, const bool *chosen, const char *flags)
@@ -115,7 +121,9 @@ static void add_partitions(const Cutover *cutover, size_t index)
 static void add_first_run(const Cutover *cutover)
 {
     Arena *arena = cutover->arena;
-    RunbookStep step = {cutover_dbt_run(cutover, NULL, ""), .models = cutover_names(cutover, NULL)};
+    const char *command = arena_printf(arena, "dbt run --select %s%s", selectors_of(cutover, NULL, true),
+                                       cutover->request->verify.dbt_flags);
+    RunbookStep step = {command, .models = cutover_names(cutover, NULL)};
     Text why = {.arena = arena};
     bool is_counted = true;
     bool any_missing = false;

@@ -153,7 +153,12 @@ static bool look_at(const Cutover *cutover, OldTable *table, Error *err)
         return false;
     }
     table->is_missing = !found.identifier.text;
-    return table->is_missing || examine_table(cutover, table, err);
+    if (!table->is_missing) {
+        return examine_table(cutover, table, err);
+    }
+    const Production *production = &cutover->production;
+    table->lacks_parents = !production_locate(production, production_vertex(production, table->model), false, err);
+    return !table->lacks_parents || error_is_refusal(err);
 }
 
 bool cutover_examine(Cutover *cutover, Error *err)

@@ -226,7 +226,7 @@ static void add_filters(Text *out, Models models)
         const Pile *pile = &piles.items[i];
         text_addf(out, "<button class=\"%s\" data-show=\"%s\" aria-pressed=\"false\"><b>%s</b> %s</button>",
                   html_tone(pile->standing.tone), pile->standing.key, text_number(arena, pile->models),
-                  pile->standing.label);
+                  pile->models > 1 && pile->standing.plural ? pile->standing.plural : pile->standing.label);
     }
     text_add(out, "</div>\n<input type=\"search\" placeholder=\"Filter by model or finding\" "
                   "aria-label=\"Filter by model or finding\">\n");

@@ -24,6 +24,9 @@ void screen_move(Screen *screen, const ModelReport *model, Severity fail_on)
     for (size_t i = 0; !move->obstacles.count && i < model->scope.count; i++) {
         screen_labelled(screen, 2, screen_colour(TONE_CAUTION), "Scope", model->scope.items[i].text);
     }
+    if (model->error && !move->obstacles.count) {
+        screen_labelled(screen, 2, screen_colour(TONE_BAD), "Error", model->error);
+    }
     for (size_t i = 0; i < remarks.count; i++) {
         screen_prose(screen, 2, remarks.items[i]);
     }
@@ -66,7 +69,10 @@ void screen_migration(Screen *screen, const Report *report)
 {
     text_add(&screen->out, report->migration->rounds ? "\n" : ""); /* after the rounds' progress */
     for (size_t i = 0; i < report->models.count; i++) {
-        screen_move(screen, &report->models.items[i], report->fail_on);
+        const ModelReport *model = &report->models.items[i];
+        if (!report->error || !text_equal(model->error, report->error)) {
+            screen_move(screen, model, report->fail_on);
+        }
     }
     add_runbook(screen, &report->migration->runbook);
 }

@@ -102,11 +102,29 @@ static void add_faults(Screen *screen, const Report *report)
     text_add(&screen->out, faults.count ? "\n" : "");
 }
 
+static void add_warned(Screen *screen, const Report *report)
+{
+    Strings warned = {0};
+    for (size_t i = 0; i < report->models.count; i++) {
+        const ModelReport *model = &report->models.items[i];
+        if (effort_of(model) == EFFORT_DONE && !is_faulty_on_microbatch(model, report->fail_on) &&
+            codes_worth_noting(screen->arena, model).count) {
+            LIST_PUSH(screen->arena, &warned, model->name);
+        }
+    }
+    if (warned.count) {
+        screen_labelled(screen, 0, screen_colour(TONE_CAUTION), "On microbatch, with warnings",
+                        phrase_some(screen->arena, warned, NAMES));
+        text_add(&screen->out, "\n");
+    }
+}
+
 void screen_plan(Screen *screen, const Report *report)
 {
     const AuditPlan *plan = report->plan;
     screen->detailed = false;
     add_faults(screen, report);
+    add_warned(screen, report);
     if (plan->waves.count) {
         add_waves(screen, plan);
         text_add(&screen->out, "\n");

@@ -208,7 +208,7 @@ static void add_last_line(Screen *screen, const Report *report)
         screen_line(screen, 0, BOLD, arena_printf(screen->arena, "%s.", tally));
     } else {
         screen_styled(screen, colour, phrase_status(report));
-        text_addf(&screen->out, ": %s.\n", tally);
+        text_addf(&screen->out, "%s %s.\n", report->plan || report->migration ? "." : ":", tally);
     }
 }
 
