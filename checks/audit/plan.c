@@ -46,7 +46,7 @@ static void list_waves(Arena *arena, const Report *report, AuditPlan *plan)
         for (Effort effort = EFFORT_AUTOMATIC; effort <= EFFORT_NEEDS_INPUT; effort++) {
             for (size_t i = 0; i < report->models.count; i++) {
                 const ModelReport *model = &report->models.items[i];
-                if (effort_of(model) == effort && model->audit->wave == number) {
+                if (model->audit && model->audit->wave == number && effort_of(model) == effort) {
                     LIST_PUSH(arena, &wave.models, model->name);
                     wave.automatic += effort == EFFORT_AUTOMATIC;
                 }

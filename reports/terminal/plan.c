@@ -72,24 +72,30 @@ typedef struct {
     const Finding *first;
     Strings models;
 } Fault;
+typedef LIST(Fault) Faults;
+
+static Fault *fault_like(Arena *arena, Faults *faults, const Finding *finding)
+{
+    for (size_t i = 0; i < faults->count; i++) {
+        if (text_equal(faults->items[i].first->code, finding->code)) {
+            return &faults->items[i];
+        }
+    }
+    LIST_PUSH(arena, faults, (Fault){.first = finding});
+    return &faults->items[faults->count - 1];
+}
 
 static void add_faults(Screen *screen, const Report *report)
 {
     Arena *arena = screen->arena;
-    LIST(Fault) faults = {0};
+    Faults faults = {0};
     for (size_t i = 0; i < report->models.count; i++) {
         const ModelReport *model = &report->models.items[i];
-        for (size_t k = 0; is_faulty_on_microbatch(model, report->fail_on) && k < model->findings.count; k++) {
+        for (size_t k = 0; effort_of(model) == EFFORT_DONE && k < model->findings.count; k++) {
             const Finding *finding = &model->findings.items[k];
-            size_t at = 0;
-            while (at < faults.count && !text_equal(faults.items[at].first->code, finding->code)) {
-                at++;
-            }
-            if (finding_fails(finding, report->fail_on) && at == faults.count) {
-                LIST_PUSH(arena, &faults, (Fault){.first = finding});
-            }
-            if (finding_fails(finding, report->fail_on) && !strings_contain(faults.items[at].models, model->name)) {
-                LIST_PUSH(arena, &faults.items[at].models, model->name);
+            Fault *fault = finding_fails(finding, report->fail_on) ? fault_like(arena, &faults, finding) : NULL;
+            if (fault && !strings_contain(fault->models, model->name)) {
+                LIST_PUSH(arena, &fault->models, model->name);
             }
         }
     }

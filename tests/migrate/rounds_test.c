@@ -1,8 +1,8 @@
 /* Which models `migrate` moves, and what it spends on finding out. */
 #include "tests/support/migrated.h"
+#include "tests/support/production.h"
 
 #define BY_LOAD_TIME WHEN_INCREMENTAL("where _loaded_at > (select max(_loaded_at) from {{ this }})")
-#define ABOVE_MAXIMUM WHEN_INCREMENTAL("where occurred_at > (select max(occurred_at) from {{ this }})")
 #define OLD_CHILD(parent) MERGE SELECT_FROM(parent) SINCE_MAXIMUM(4)
 #define TABLES_IN_SCRATCH \
     "select count(*) from pg_tables where tablename like 'batchproof%' and tablename not like '%marker'"
@@ -69,8 +69,11 @@ Test(migrate, leaves_a_parent_whose_unselected_child_would_break)
     migrated_prepare(NULL);
     migrated_add_model("stg",
                        TIMED_MERGE "select id, occurred_at, _loaded_at, now() as stamp from " EVENTS "\n" BY_LOAD_TIME);
-    migrated_add_model("fct", INCREMENTAL("incremental_strategy='append'") "select id, occurred_at, stamp from " REF(
-                                  "stg") WHEN_INCREMENTAL("where stamp > (select max(stamp) from {{ this }})"));
+    migrated_add_model(
+        "fct",
+        INCREMENTAL(
+            "incremental_strategy='append', event_time='occurred_at'") "select id, occurred_at, stamp from " REF("stg")
+            WHEN_INCREMENTAL("where stamp > (select max(stamp) from {{ this }})"));
     const char *before = migrated_files();
     Checked run = migrated_run("stg --lookback 2 --ignore-column stamp --write " FEW_RUNS);
     cr_expect_eq(run.outcome.status, 1, "%s", run.outcome.err);
@@ -78,6 +81,9 @@ Test(migrate, leaves_a_parent_whose_unselected_child_would_break)
     expect_text(json_text_at(run.report, "models.0.obstacles.0.fix.commands.0"), "batchproof migrate --select stg+");
     expect_text(json_text_at(run.report, "runbook.cutover"), "[]");
     expect_text(migrated_files(), before);
+
+    run = migrated_run("--select stg+ --lookback 2 --ignore-column stamp --no-diagnose " FEW_RUNS);
+    expect_text(migrated_fates(run), "stg moves, fct moves");
 }
 
 Test(migrate, moves_nothing_that_a_doubt_leaves_unproven)

@@ -1,11 +1,9 @@
 /* The runbook, for real tables that the old models have left. */
 #include "tests/support/migrated.h"
+#include "tests/support/production.h"
 
 #define QUICK " --no-diagnose " FEW_RUNS
-#define BUILD_FCT "create table fct as select id, user_id, amount, occurred_at from raw.events;"
 #define EXPIRE_TWO_DAYS "delete from raw.events where occurred_at < '2025-03-03 00:00Z';"
-#define BACKFILL(models, first, end) \
-    "dbt run --select " models " --event-time-start 2025-03-" first " --event-time-end 2025-03-" end
 
 Test(runbook, keeps_history_and_old_values_and_closes_the_gap_down_the_chain)
 {

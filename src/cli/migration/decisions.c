@@ -240,6 +240,22 @@ static bool is_among(Movers movers, const Mover *wanted)
     return false;
 }
 
+/* That nothing has failed is no proof. */
+static bool take_out_unreplayed(const Migration *migration, Movers moving)
+{
+    bool any = false;
+    for (size_t i = 0; i < moving.count; i++) {
+        const Task *task = NULL;
+        const GroupReplay *replay = migration_last_replay(migration, moving.items[i]->candidate.model, &task);
+        if (!replay || !replay->current || task->report.verdict == VERDICT_NOT_CHECKED) {
+            take_out(migration, moving.items[i],
+                     (Finding){.code = "migrate.not_proven", .message = "Its rewrite could not be replayed."});
+            any = true;
+        }
+    }
+    return any;
+}
+
 /* A model below a failure gets its fixes, and is judged in the next round. */
 bool migration_decide(Migration *migration)
 {
@@ -266,5 +282,5 @@ bool migration_decide(Migration *migration)
         }
         LIST_PUSH(migration->arena, &unsettled, task);
     }
-    return unsettled.count > 0;
+    return unsettled.count > 0 || take_out_unreplayed(migration, moving);
 }
