@@ -139,7 +139,8 @@ static Movers culprits(const Migration *migration, const Task *task, Movers movi
     for (size_t i = 0; i < moving.count; i++) {
         Mover *mover = moving.items[i];
         if (reads(migration, task->after, mover)) {
-            LIST_PUSH(arena, is_named(migration, &task->report, mover) ? &named : &above, mover);
+            Movers *suspects = is_named(migration, &task->report, mover) ? &named : &above;
+            LIST_PUSH(arena, suspects, mover);
         } else if (annotates_a_parent(migration, mover, task->after)) {
             LIST_PUSH(arena, &beside, mover);
         }
