@@ -8,6 +8,6 @@ SCALE ?= 1
 bench: $(BUILD)/batchproof test-packages dbt-env
 	@scripts/need-packages bench
 	@scripts/python-env $(BENCH_ENV) reladiff==0.6.0 psycopg2-binary
-	@tests/with-postgres $(BENCH_ENV)/bin/python tests/bench/run.py --batchproof $(BUILD)/batchproof \
+	@POSTGRES_PLACE=/tmp tests/with-postgres $(BENCH_ENV)/bin/python tests/bench/run.py --batchproof $(BUILD)/batchproof \
 		--dbt $(DBT_ENV)/bin/dbt --reladiff $(BENCH_ENV)/bin/reladiff --scale $(SCALE) \
 		$(if $(SCENARIO),--scenario $(SCENARIO)) $(ONLY)
