@@ -78,10 +78,12 @@ static bool dispatch(Invocation *invocation, const char *first, Strings rest, Er
     return command_find(arena, first, &invocation->command, err) && run_command(invocation, rest, err);
 }
 
-static Status exit_status(const Command *command, const Report *report)
+static Status exit_status(const Invocation *invocation)
 {
+    const Command *command = invocation->command;
+    const Report *report = &invocation->report;
     if (command && command->prints_itself) {
-        return report->error ? STATUS_ERROR : STATUS_PASS;
+        return report->error ? STATUS_ERROR : invocation->left_some ? STATUS_FAIL : STATUS_PASS;
     }
     return report_status(report);
 }
@@ -103,7 +105,7 @@ int main(int count, char **words)
     }
     bool has_written = output_settle_files(&invocation);
     output_finish(&invocation);
-    Status status = exit_status(invocation.command, &invocation.report);
+    Status status = exit_status(&invocation);
     arena_release(&arena);
     if (cancel_signal() && !has_written) { /* dying of it is what stops a shell's loop */
         signal(cancel_signal(), SIG_DFL);

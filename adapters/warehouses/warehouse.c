@@ -101,6 +101,16 @@ const char *warehouse_filter(Sql sql, const Warehouse *warehouse, const char *co
     return between(sql.arena, bound, column, window);
 }
 
+Strings warehouse_bounds(Sql sql, const char *column, const char *start, const char *end)
+{
+    const char *bound =
+        sql.dialect == &SQLITE_DIALECT ? "datetime($1) $2 datetime($3)" : warehouse_of(sql.dialect)->batch_bound.input;
+    Strings bounds = {0};
+    LIST_PUSH(sql.arena, &bounds, spell(sql.arena, bound, column, ">=", start));
+    LIST_PUSH(sql.arena, &bounds, spell(sql.arena, bound, column, "<", end));
+    return bounds;
+}
+
 const char *warehouse_deletion(Sql sql, const Warehouse *warehouse, const char *column, Window window)
 {
     const char *bound = warehouse_is_native(warehouse, sql.dialect) ? warehouse->batch_bound.deletion : NULL;

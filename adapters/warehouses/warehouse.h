@@ -231,7 +231,9 @@ const char *synonym_of(const Synonym *synonyms, const char *word);
 /* The condition by which dbt cuts an input to a batch. On the warehouse's own dialect it is dbt's text to the letter;
  * on another it keeps the same rows. `column` is the input's event_time, as SQL. */
 const char *warehouse_filter(Sql sql, const Warehouse *warehouse, const char *column, Window window);
-/* Likewise, the condition by which it deletes a batch from the model's table. */
+/* The two conditions by which a model can do so itself. `start` and `end` are strings of SQL that hold such times. */
+Strings warehouse_bounds(Sql sql, const char *column, const char *start, const char *end);
+/* The condition by which dbt deletes a batch from the model's table. */
 const char *warehouse_deletion(Sql sql, const Warehouse *warehouse, const char *column, Window window);
 
 /* `output` is a profile's, rendered, with dbt's own name for each field. Relative files are below `directory`. */

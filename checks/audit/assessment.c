@@ -26,6 +26,14 @@ const ReadRequest *audit_read_request(Arena *arena, const AuditRequest *request)
                              .columns = request->db ? real_columns : NULL};
     ReadRequest *read = ARENA_NEW(arena, ReadRequest);
     *read = read_request(model_reader_new(arena, &options), request->model);
+    /* The reading goes by these. The old model's own key and lookback stay, to be held against the new. */
+    Strings read_by = strings_split(arena, "event_time begin batch_size", ' ');
+    for (size_t i = 0; i < request->chosen.count && !node_is_microbatch(request->model); i++) {
+        const Fact *fact = &request->chosen.items[i];
+        if (strings_contain(read_by, fact->key)) {
+            read->model = node_with_config(arena, read->model, fact->key, json_string(fact->value.text));
+        }
+    }
     return read;
 }
 
@@ -49,10 +57,18 @@ bool assess_model(Arena *arena, const AuditRequest *request, Assessment *out, Er
 {
     *out = (Assessment){.request = request};
     if (!named_columns_parse(arena, request->loaded_at, "loaded-at", &out->loaded_at, err) ||
-        !study_model(arena, audit_read_request(arena, request), &out->study, err) || !assessment_measure(out, err)) {
+        !study_model(arena, audit_read_request(arena, request), &out->study, err)) {
+        return false;
+    }
+    if (request->measured) {
+        out->measured = *request->measured;
+    } else if (!assessment_measure(out, err)) {
         return false;
     }
     note_unsure_owner(out);
     assessment_propose(out);
+    if (out->proposal.begin_guess) {
+        LIST_PUSH(arena, &out->caveats, out->proposal.begin_guess);
+    }
     return true;
 }

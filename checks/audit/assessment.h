@@ -48,15 +48,18 @@ typedef struct {
     int64_t lookback;
     const char *lookback_reason;
     bool lookback_guessed;
+    bool lookback_given;
     Instant begin; /* or NO_INSTANT */
     const char *begin_reason;
+    bool begin_given;
+    const char *begin_guess; /* a sentence on a start date that holds for only some of the rows; or NULL */
     Strings key; /* where the warehouse needs one; empty where none is known */
     const char *key_reason;
     bool key_guessed;
     const char *partition_by; /* as Jinja, where the warehouse needs one and the model's will not do; or NULL */
 } Proposal;
 
-typedef struct {
+typedef struct Assessment {
     const AuditRequest *request;
     NamedColumns loaded_at;
     Study study;

@@ -178,6 +178,9 @@ static bool audit_study(Arena *arena, Assessment *assessment, ModelReport *repor
     }
     record_measurements(arena, assessment, &record->measured);
     add_notes(arena, assessment, report);
+    if (assessment->request->follow_up) {
+        assessment->request->follow_up(arena, assessment, report);
+    }
     return true;
 }
 

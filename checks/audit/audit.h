@@ -6,6 +6,8 @@
 #include "dbt/project.h"
 #include "verdict/record.h"
 
+struct Assessment;
+
 typedef struct {
     const Project *project;
     const Node *model;
@@ -13,9 +15,13 @@ typedef struct {
     Db *db;            /* or NULL; only read */
     Instant now;       /* the clock that templates see, and up to which batches are counted */
     Strings loaded_at; /* RELATION=COLUMN: load times that win over loaded_at_field */
+    Facts chosen; /* settings of the rewrite that win over the proposal */
+    const struct Measured *measured; /* by an earlier audit with the same event time and batch size; or NULL */
     /* The same model before a change, or NULL: its old filter says how wide the lookback must be. */
     const Project *previous_project;
     const Node *previous;
+    /* Adds to the report of an incremental SQL model, in `arena`, before its assessment is let go. Or NULL. */
+    void (*follow_up)(Arena *arena, const struct Assessment *assessment, ModelReport *report);
 } AuditRequest;
 
 /* Incremental models and dynamic tables, and models that could not be parsed and may be either. */

@@ -1,6 +1,8 @@
 /* The config that a model should have on microbatch. */
 #include "checks/audit/assessment.h"
 
+#include "base/json.h"
+
 enum {
     GUESSED_LOOKBACK = 3
 };
@@ -58,12 +60,27 @@ Strings study_declared_key(const Study *study, const char **reason)
     return grouped_columns(study);
 }
 
+static const Datum *find_chosen(const Assessment *assessment, const char *key)
+{
+    Facts chosen = assessment->request->chosen;
+    for (size_t i = chosen.count; i-- > 0;) {
+        if (text_equal(chosen.items[i].key, key)) {
+            return &chosen.items[i].value;
+        }
+    }
+    return NULL;
+}
+
 static void propose_key(Assessment *assessment)
 {
     const Study *study = &assessment->study;
     Proposal *proposal = &assessment->proposal;
     const Measured *measured = &assessment->measured;
-    proposal->key = study_declared_key(study, &proposal->key_reason);
+    const Datum *chosen = find_chosen(assessment, "unique_key");
+    proposal->key_reason = "it was given";
+    proposal->key = !chosen                       ? study_declared_key(study, &proposal->key_reason)
+                    : chosen->kind == DATUM_TEXTS ? chosen->texts
+                                                  : strings_split(study->arena, chosen->text, ',');
     if (proposal->key.count) {
         return;
     }
@@ -84,13 +101,20 @@ static void propose_lookback(Assessment *assessment)
     const Lateness *lateness = &assessment->measured.lateness;
     const json_t *given = json_object_get(study->model->config, "lookback");
     int64_t legacy = study_legacy_lookback(study, study->batch_size);
-    if (study->config.microbatch ||
-        (json_is_integer(given) && json_integer_value(given) > 1 && json_integer_value(given) >= legacy)) {
+    const Datum *chosen = find_chosen(assessment, "lookback");
+    proposal->lookback_guessed = false;
+    if (chosen && !study->config.microbatch) {
+        proposal->lookback = chosen->integer;
+        proposal->lookback_reason = "it was given";
+        proposal->lookback_given = true;
+    } else if (study->config.microbatch ||
+               (json_is_integer(given) && json_integer_value(given) > 1 && json_integer_value(given) >= legacy)) {
         proposal->lookback = study->config.microbatch ? study->config.lookback : json_integer_value(given);
         proposal->lookback_reason = "it is set in the config";
     } else if (legacy >= 0 && study->filter_role == ROLE_EVENT_TIME) {
         proposal->lookback = legacy;
-        proposal->lookback_reason = study_explain_lookback(study);
+        proposal->lookback_reason = arena_printf(study->arena, "it reaches at least as far back as the old filter, %s",
+                                                 filter_describe(study, study_widest_filter(study, study->batch_size)));
     } else if (lateness->load_column) {
         proposal->lookback = lateness->lookback_all > legacy ? lateness->lookback_all : legacy;
         proposal->lookback_reason =
@@ -101,13 +125,23 @@ static void propose_lookback(Assessment *assessment)
     } else {
         int64_t guess = study->batch_size == PERIOD_DAY ? GUESSED_LOOKBACK : study->batch_size == PERIOD_HOUR ? 24 : 1;
         proposal->lookback = legacy > guess ? legacy : guess;
-        proposal->lookback_reason = "neither the old filter nor a load time says how late rows arrive";
+        proposal->lookback_reason =
+            "it is a guess, as neither the old filter nor a load time says how late rows arrive";
         proposal->lookback_guessed = true;
     }
 }
 
-/* A start date that a full refresh obeys, on a column that the event time comes from. */
-static Instant fixed_start(const Study *study)
+static size_t count_paths(const Study *study, Traces traces, const ModelInput *input)
+{
+    size_t paths = 0;
+    for (size_t i = 0; i < traces.count; i++) {
+        paths += traces.items[i].table == input->item && study_traces_event_time(study, &traces.items[i]);
+    }
+    return paths;
+}
+
+/* The latest start date that a full refresh obeys on the way from this input to the event time. */
+static Instant fixed_start_of(const Study *study, const ModelInput *input)
 {
     Instant start = NO_INSTANT;
     Filters filters = study->full->filters;
@@ -115,18 +149,28 @@ static Instant fixed_start(const Study *study)
         const Filter *filter = &filters.items[i];
         bool fixed = filter->bound.kind == BOUND_FIXED ||
                      (filter->bound.kind == BOUND_PASSED && (!study->filter || study->filter->guarded));
-        if (!fixed || !filter->lower ||
-            outline_split(study->arena, study->full->outline, filter->condition, "or").count > 1) {
-            continue;
-        }
-        Traces traces = lineage_of_expression(&study->full->lineage, filter->select, filter->subject);
+        Traces traces = fixed && filter->lower && !filter->among_others && !filter->single &&
+                                span_holds(filter->select->where, filter->condition.start)
+                            ? lineage_of_expression(&study->full->lineage, filter->select, filter->subject)
+                            : (Traces){0};
         Instant literal = filter->bound.literal + filter->bound.steps.shift;
-        if (traces.count && study_traces_event_time(study, &traces.items[0]) &&
-            (start == NO_INSTANT || literal < start)) {
-            start = literal;
-        }
+        /* Branches of a union may read one CTE, and only some of them start late. */
+        size_t paths = count_paths(study, traces, input);
+        start = paths && paths >= count_paths(study, study->event_traces, input) && literal > start ? literal : start;
     }
     return start;
+}
+
+/* The earliest of those of the driving inputs. *partial says that some input has none. */
+static Instant fixed_start(const Study *study, bool *partial)
+{
+    Instant earliest = NO_INSTANT;
+    for (size_t i = 0; i < study->inputs.count; i++) {
+        Instant start = study->inputs.items[i].driving ? fixed_start_of(study, &study->inputs.items[i]) : NO_INSTANT;
+        *partial |= study->inputs.items[i].driving && start == NO_INSTANT;
+        earliest = start != NO_INSTANT && (earliest == NO_INSTANT || start < earliest) ? start : earliest;
+    }
+    return earliest;
 }
 
 static void propose_begin(Assessment *assessment)
@@ -136,12 +180,21 @@ static void propose_begin(Assessment *assessment)
     const char *given = config_text(study->model, "begin");
     WrittenTime written;
     Error ignored;
-    Instant start = fixed_start(study);
+    bool partial = false;
+    Instant start = fixed_start(study, &partial);
     if (given && instant_read(given, &written, &ignored)) {
         proposal->begin = written.wall;
         proposal->begin_reason = "it was given";
+        proposal->begin_given = true;
         return;
     }
+    if (partial && start != NO_INSTANT && assessment->measured.oldest == NO_INSTANT) {
+        proposal->begin_guess = arena_printf(study->arena,
+                                             "Only some branches of its union start on %s, so that day "
+                                             "would be a guess at begin.",
+                                             instant_date(study->arena, start));
+    }
+    start = partial ? NO_INSTANT : start;
     bool measured = assessment->measured.oldest > start;
     start = measured ? assessment->measured.oldest : start;
     proposal->begin = start == NO_INSTANT ? NO_INSTANT : period_shift(study->batch_size, start, 0);
@@ -152,8 +205,11 @@ static void propose_partition(Assessment *assessment)
 {
     const Study *study = &assessment->study;
     const char *size = period_name(study->batch_size);
+    bool is_steady = study->config.microbatch ||
+                     json_equal(json_object_get(study_config_of_full_refresh(study)->config, "partition_by"),
+                                json_object_get(study->model->config, "partition_by"));
     if (text_equal_folded(study_partition(study, "field"), study->event_time) &&
-        text_equal(study_partition(study, "granularity"), size)) {
+        text_equal(study_partition(study, "granularity"), size) && is_steady) {
         return;
     }
     bool same_field = text_equal_folded(study_partition(study, "field"), study->event_time);
@@ -162,8 +218,17 @@ static void propose_partition(Assessment *assessment)
         bool is_date = same_field || name_has_word(study->event_time, "date day dt");
         type = is_date && study->batch_size != PERIOD_HOUR ? "date" : "timestamp";
     }
-    assessment->proposal.partition_by = arena_printf(
-        study->arena, "{'field': '%s', 'data_type': '%s', 'granularity': '%s'}", study->event_time, type, size);
+    Text text = {.arena = study->arena};
+    text_addf(&text, "{'field': '%s', 'data_type': '%s', 'granularity': '%s'", study->event_time, type, size);
+    const json_t *old = json_object_get(study->model->config, "partition_by");
+    Strings keys = json_keys(study->arena, old);
+    for (size_t i = 0; i < keys.count; i++) {
+        if (json_is_true(json_object_get(old, keys.items[i]))) { /* such as copy_partitions */
+            text_addf(&text, ", '%s': true", keys.items[i]);
+        }
+    }
+    text_add_char(&text, '}');
+    assessment->proposal.partition_by = text_string(&text);
 }
 
 void assessment_propose(Assessment *assessment)

@@ -16,13 +16,17 @@ const Rule RULES[] = {
     {"audit.unfiltered_upstream", rule_unfiltered_upstream, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_ERROR},
     {"audit.event_time_mismatch", rule_event_time_mismatch, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {"audit.filtered_join", rule_filtered_join, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
+    {"audit.filtered_name", rule_filtered_name, FOR_MICROBATCH, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
+    {"audit.windowed_parent", rule_windowed_parent, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {"audit.cross_batch", rule_cross_batch, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {"audit.local_days", rule_local_days, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {"audit.deduplication", rule_deduplication, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {"audit.reads_this", rule_reads_this, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {"audit.hook_changes_rows", rule_hook_changes_rows, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
+    {"audit.session_hook", rule_session_hook, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {"audit.date_spine", rule_date_spine, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {"audit.key_required", rule_key_required, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_ERROR},
+    {"audit.stale_rows", rule_stale_rows, FOR_CANDIDATE, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {"audit.filter_alias", rule_filter_alias, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_ERROR},
     {"audit.key_refused", rule_key_refused, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_ERROR},
     {"audit.one_writer", rule_one_writer, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
@@ -53,6 +57,15 @@ const Rule RULES[] = {
     {"audit.refresh_mode", rule_refresh_mode, FOR_DYNAMIC_TABLE, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {0},
 };
+
+const Rule *rule_named(const char *code)
+{
+    const Rule *rule = RULES;
+    while (rule[1].code && !text_equal(rule->code, code)) {
+        rule++;
+    }
+    return rule;
+}
 
 Finding *check_flag(Check *check, Place place, const char *subject, const char *fix, const char *format, ...)
 {

@@ -3,6 +3,7 @@
 #define CHECKS_AUDIT_RULES_H
 
 #include "checks/audit/assessment.h"
+#include "model/crossings.h"
 
 /* The models that a rule looks at. */
 typedef enum {
@@ -38,6 +39,8 @@ extern const Rule RULES[];
  * Fails where `meta` names a rule that does not exist. */
 MUST_CHECK bool rules_apply(Arena *arena, const Assessment *assessment, Findings *findings, Verdict *verdict,
                             Error *err);
+/* The rule with that code, which must exist. */
+NEVER_NULL const Rule *rule_named(const char *code);
 /* Adds a finding of the rule, unless it has one on that subject. The result is valid until the next call. */
 PRINTF_LIKE(5, 6)
 NEVER_NULL Finding *check_flag(Check *check, Place place, const char *subject, const char *fix, const char *format,
@@ -49,8 +52,10 @@ const char *check_filter_quote(const Check *check);
 const FromItem *study_own_read(const Study *study);
 /* Whether dbt's filter around this input would break the SQL that follows it. */
 bool input_needs_wrapping(const Study *study, const ModelInput *input);
-/* Whether the rows of one group all lie in one batch. */
-bool keys_stay_in_batch(const Study *study, const Select *select, Spans keys);
+/* The row_number() that keeps one row for each key across batches, or NULL. */
+const WindowCall *study_deduplication(const Study *study);
+/* Flags each as audit.cross_batch does. */
+void check_crossings(Check *check, Crossings crossings);
 
 /* The first few, for a message. */
 const char *keys_quote(const Study *study, Spans keys);
@@ -69,15 +74,20 @@ void rule_unknown_window(Check *check);
 void rule_unfiltered_upstream(Check *check);
 void rule_event_time_mismatch(Check *check);
 void rule_filtered_join(Check *check);
+void rule_filtered_name(Check *check);
+void rule_windowed_parent(Check *check);
 /* rules_batches.c */
 void rule_cross_batch(Check *check);
 void rule_local_days(Check *check);
 void rule_deduplication(Check *check);
 void rule_reads_this(Check *check);
-void rule_hook_changes_rows(Check *check);
 void rule_date_spine(Check *check);
+/* rules_hooks.c */
+void rule_hook_changes_rows(Check *check);
+void rule_session_hook(Check *check);
 /* rules_warehouse.c */
 void rule_key_required(Check *check);
+void rule_stale_rows(Check *check);
 void rule_filter_alias(Check *check);
 void rule_key_refused(Check *check);
 void rule_one_writer(Check *check);

@@ -1,62 +1,7 @@
 /* Logic that gives another result when it sees one batch at a time. */
 #include "checks/audit/rules.h"
 
-#include "sql/statement.h"
-
-typedef enum {
-    SPANS_BATCHES,
-    STAYS_PERHAPS, /* it has another time of the same row, or the id of something brief such as a transaction */
-    STAYS
-} Reach;
-
-static Reach reach_of_trace(const Study *study, const Trace *trace)
-{
-    const TimeSteps *steps = &trace->steps;
-    const ModelInput *input = study_input(study, trace->table);
-    if (!input || (trace->computed && !trace->encoded) || steps->grain > period_grain(study->batch_size) ||
-        steps->grain == GRAIN_WEEK) {
-        return SPANS_BATCHES;
-    }
-    if (study_traces_event_time(study, trace)) {
-        return STAYS;
-    }
-    for (size_t i = 0; input->driving && input->node && i < input->node->unique_keys.count; i++) {
-        Strings key = input->node->unique_keys.items[i];
-        if (key.count == 1 && text_equal_folded(key.items[0], trace->column)) {
-            return STAYS;
-        }
-    }
-    bool is_moment = role_is_time(name_role(trace->column)) || name_has_word(trace->column, "transaction tx txn block");
-    return input->driving && is_moment ? STAYS_PERHAPS : SPANS_BATCHES;
-}
-
-static Reach reach_of(const Study *study, const Select *select, Spans keys)
-{
-    Reach best = SPANS_BATCHES;
-    for (size_t i = 0; i < keys.count && best != STAYS; i++) {
-        const char *name = lineage_column_name(study->arena, study->full->outline, keys.items[i]);
-        /* Where the event time could not be traced to a column, its name is all there is to go by. */
-        const ModelInput *driver = study_driver(study);
-        if (name && text_equal_folded(name, study->event_time) && !(driver && driver->time_column)) {
-            return STAYS;
-        }
-        /* GROUP BY counts through a star, whose columns are not known. */
-        if (token_is(token_at(study->full->outline->tokens, keys.items[i].end - 1), "*")) {
-            return STAYS;
-        }
-        Traces traces = lineage_of_expression(&study->full->lineage, select, keys.items[i]);
-        for (size_t k = 0; k < traces.count; k++) {
-            Reach reach = reach_of_trace(study, &traces.items[k]);
-            best = reach > best ? reach : best;
-        }
-    }
-    return best;
-}
-
-bool keys_stay_in_batch(const Study *study, const Select *select, Spans keys)
-{
-    return reach_of(study, select, keys) != SPANS_BATCHES;
-}
+#include "model/crossings.h"
 
 const char *keys_quote(const Study *study, Spans keys)
 {
@@ -67,62 +12,87 @@ const char *keys_quote(const Study *study, Spans keys)
     return keys.count ? strings_join(study->arena, texts, ", ") : "nothing";
 }
 
-/* row_number() over the model's own key keeps one copy of each row. */
-static bool drops_copies(const Study *study, const WindowCall *window)
+static const char *describe_crossing(const Study *study, const Crossing *crossing)
 {
-    const Outline *outline = study->full->outline;
-    bool by_key = window->partition.count && token_is(token_at(outline->tokens, window->call.start), "row_number");
-    for (size_t i = 0; by_key && i < window->partition.count; i++) {
-        const char *name = lineage_column_name(study->arena, outline, window->partition.items[i]);
-        by_key = name && strings_contain_folded(study->config.unique_key, name);
+    Arena *arena = study->arena;
+    const char *quote = reading_quote(study->full, crossing->span);
+    const char *by = keys_quote(study, crossing->keys);
+    switch (crossing->kind) {
+    case CROSSING_WINDOW:
+    case CROSSING_PICK:
+        return crossing->keys.count ? arena_printf(arena, "`%s` is partitioned by %s", quote, by)
+                                    : arena_printf(arena, "`%s` has no PARTITION BY", quote);
+    case CROSSING_GROUP:
+        return crossing->keys.count ? arena_printf(arena, "An aggregate is grouped by %s", by)
+                                    : arena_printf(arena, "`%s` totals the whole input", quote);
+    case CROSSING_JOIN:
+        return arena_printf(arena, "`%s` joins two sides that are both cut into batches, and not on %s", quote,
+                            study->event_time);
+    case CROSSING_SUBQUERY:
+        return arena_printf(arena, "`%s` looks into an input that is cut into batches, and not by %s", quote,
+                            study->event_time);
+    case CROSSING_EXTENT:
+        return arena_printf(arena, "`%s` takes its range from an input that is cut into batches", quote);
+    default:
+        return arena_printf(arena, "`%s` chooses among all rows", quote);
     }
-    return by_key;
 }
 
-static void flag_span(Check *check, const Select *select, Spans keys, size_t token, const char *what)
+static const char *crossing_effect(const Crossing *crossing)
+{
+    if (crossing->kind == CROSSING_EXTENT) {
+        return "In a batch in which that input has no rows, the range is empty.";
+    }
+    if (crossing->kind == CROSSING_LIMIT) {
+        return "Under microbatch it applies to each batch.";
+    }
+    return crossing->spread == SPANS_BATCHES
+               ? "Those rows can lie in several batches, and under microbatch it sees one batch at a time."
+               : "That is safe only if such rows always share a batch, as it sees one batch at a time.";
+}
+
+/* With the period in its partition, a row_number() that removes copies would keep one in each batch. */
+static const char *crossing_fix(Check *check, const Crossing *crossing)
 {
     const Study *study = check->study;
-    Reach reach = reach_of(study, select, keys);
-    if (reach == STAYS) {
-        return;
+    const char *whole = "the input whole with .render(), and filter the result by model.batch";
+    if (crossing->kind == CROSSING_PICK) {
+        return arena_printf(check->arena, "Choose the row in a model upstream or downstream, which sees all history; or "
+                                          "read %s.", whole);
     }
-    const char *by = keys_quote(study, keys);
-    const char *fix = arena_printf(check->arena,
-                                   "Add the %s of %s to it; or read the input whole with .render() and filter the "
-                                   "result by model.batch; or compute it in a model downstream.",
-                                   period_name(study->batch_size), study->event_time);
-    Finding *finding = check_flag(check, reading_place(study->full, token), by, fix,
-                                  "%s by %s, %s. It sees one batch at a time.", what, by,
-                                  reach == SPANS_BATCHES ? "so its rows can lie in several batches"
-                                                         : "which is safe only if such rows always share a batch");
-    finding->severity = reach == SPANS_BATCHES ? finding->severity : SEVERITY_INFO;
+    if (crossing->kind == CROSSING_WINDOW || crossing->kind == CROSSING_GROUP) {
+        return arena_printf(check->arena,
+                            "Compute it in a model downstream; or read %s. If a result for each %s is what you want, "
+                            "add the %s of %s to it.",
+                            whole, period_name(study->batch_size), period_name(study->batch_size), study->event_time);
+    }
+    return arena_printf(check->arena, "If it must see other batches, read %s.", whole);
+}
+
+static bool crossing_concerns_key(const Study *study, const Crossing *crossing)
+{
+    return crossing->window && window_drops_copies(study, crossing->window);
+}
+
+void check_crossings(Check *check, Crossings crossings)
+{
+    const Study *study = check->study;
+    for (size_t i = 0; i < crossings.count; i++) {
+        const Crossing *crossing = &crossings.items[i];
+        bool is_keyed = crossing->kind <= CROSSING_GROUP;
+        if (!crossing_concerns_key(study, crossing)) {
+            Finding *finding = check_flag(check, reading_place(study->full, crossing->span.start),
+                                          is_keyed ? keys_quote(study, crossing->keys) : reading_quote(study->full, crossing->span),
+                                          crossing_fix(check, crossing), "%s. %s", describe_crossing(study, crossing),
+                                          crossing_effect(crossing));
+            finding->severity = crossing->spread == SPANS_BATCHES ? finding->severity : SEVERITY_INFO;
+        }
+    }
 }
 
 void rule_cross_batch(Check *check)
 {
-    const Study *study = check->study;
-    for (size_t i = 0; i < study->full->selects.count; i++) {
-        const Select *select = study->full->selects.items[i];
-        if (!study->reads_batch[select->index]) {
-            continue;
-        }
-        Spans keys = study_group_keys(study, select);
-        for (size_t k = 0; k < select->windows.count; k++) {
-            const WindowCall *window = &select->windows.items[k];
-            if (!drops_copies(study, window)) {
-                flag_span(check, select, window->partition, window->call.start,
-                          arena_printf(check->arena, "The window of `%s` is partitioned",
-                                       reading_quote(study->full, window->call)));
-            }
-        }
-        if (keys.count || select_aggregates(study, select)) {
-            flag_span(check, select, keys, keys.count ? select->group_by.items[0].start : select->span.start,
-                      "An aggregate is grouped");
-        }
-        if (select->distinct_on.count) {
-            flag_span(check, select, select->distinct_on, select->span.start, "DISTINCT ON keeps one row");
-        }
-    }
+    check_crossings(check, study_crossings(check->study));
 }
 
 void rule_local_days(Check *check)
@@ -146,13 +116,13 @@ void rule_local_days(Check *check)
     }
 }
 
-static const WindowCall *find_deduplication(const Study *study)
+const WindowCall *study_deduplication(const Study *study)
 {
     for (size_t i = 0; i < study->full->selects.count; i++) {
         const Select *select = study->full->selects.items[i];
         for (size_t k = 0; study->reads_batch[select->index] && k < select->windows.count; k++) {
             const WindowCall *window = &select->windows.items[k];
-            if (drops_copies(study, window) && reach_of(study, select, window->partition) != STAYS) {
+            if (window_drops_copies(study, window) && study_spread(study, select, window->partition) != STAYS) {
                 return window;
             }
         }
@@ -162,20 +132,27 @@ static const WindowCall *find_deduplication(const Study *study)
 
 static bool key_fixes_batch(const Study *study)
 {
-    const Reading *full = study->full;
     for (size_t i = 0; i < study->config.unique_key.count; i++) {
-        const char *column = study->config.unique_key.items[i];
-        Traces traces = lineage_of_output(&full->lineage, full->outline->root, column);
-        for (size_t k = 0; k < traces.count; k++) {
-            if (reach_of_trace(study, &traces.items[k]) == STAYS) {
-                return true;
-            }
-        }
-        if (text_equal_folded(column, study->event_time)) {
+        if (study_column_spread(study, study->config.unique_key.items[i]) == STAYS) {
             return true;
         }
     }
     return false;
+}
+
+/* Batches merge oldest first, so the newest copy of a key wins, whichever row_number() would have kept. */
+static void flag_merged_copies(Check *check, const WindowCall *window)
+{
+    const Study *study = check->study;
+    bool descending = false;
+    bool by_event_time = window_orders_by_event_time(study, window, &descending);
+    if (!by_event_time || !descending) {
+        check_flag(check, reading_place(study->full, window->call.start), NULL, "Remove copies in a model upstream.",
+                   "row_number() chooses one row for each %s only within a batch. Of copies in several batches, the "
+                   "merge keeps the one with the latest %s.",
+                   strings_join(check->arena, study->config.unique_key, ", "), study->event_time)
+            ->severity = by_event_time ? SEVERITY_WARNING : SEVERITY_INFO;
+    }
 }
 
 void rule_deduplication(Check *check)
@@ -183,20 +160,23 @@ void rule_deduplication(Check *check)
     const Study *study = check->study;
     const Warehouse *warehouse = study->request->warehouse;
     Strings key = study->config.unique_key;
-    if (warehouse->batch_write == BATCH_MERGES || !key.count || key_is_period(study, key) || key_fixes_batch(study)) {
+    const WindowCall *window = study_deduplication(study);
+    if (warehouse->batch_write == BATCH_MERGES && window) {
+        flag_merged_copies(check, window);
+    }
+    if (warehouse->batch_write == BATCH_MERGES || !key.count || (!window && key_fixes_batch(study))) {
         return;
     }
-    const WindowCall *window = find_deduplication(study);
     Finding *finding = check_flag(
         check, window ? reading_place(study->full, window->call.start) : study_place_of(study, "unique_key"), NULL,
         "Make sure that a key's event time never changes and that no row is sent twice, or remove copies upstream. "
-        "Keep "
-        "a unique test on the key.",
+        "Keep a unique test on the key.",
         "Microbatch on %s does not use unique_key%s. A row with a known %s and another %s will stand in two batches.",
         warehouse->title, window ? ", and row_number() removes copies only within a batch" : "",
         strings_join(check->arena, key, ", "), study->event_time);
-    if (!window && study->filter_role != ROLE_UPDATE_TIME && !study->config.merge_update_columns.count &&
-        !study->config.merge_exclude_columns.count) {
+    bool limits_columns = study->config.merge_update_columns.count || study->config.merge_exclude_columns.count;
+    if (window ? study_spread(study, outline_select_at(study->full->outline, window->at), window->partition) == STAYS_PERHAPS
+               : study->filter_role != ROLE_UPDATE_TIME && !limits_columns) {
         finding->severity = SEVERITY_INFO;
     }
 }
@@ -268,48 +248,6 @@ void rule_reads_this(Check *check)
                    "It reads its own table. When an old batch runs again it sees that batch's rows and later ones, "
                    "and so gives another result.");
     }
-}
-
-static bool changes_rows(const Study *study, const Statement *statement)
-{
-    Tokens tokens = sql_code_tokens(study->arena, study->full->scope.lexicon, statement->text);
-    bool is_read = relation_matches(&statement->target, &study->model->relation) || !statement->target.identifier.text;
-    for (size_t i = 0; i < study->inputs.count; i++) {
-        is_read |= relation_matches(&statement->target, &study->inputs.items[i].item->relation);
-    }
-    return is_read && token_in(token_at(tokens, 0), "delete update insert merge truncate");
-}
-
-static void check_hooks(Check *check, Strings hooks, const char *kind, const char *batch)
-{
-    const Study *study = check->study;
-    for (size_t i = 0; i < hooks.count; i++) {
-        Rendered hook;
-        Error ignored;
-        if (!render_hook(check->arena, reading_request(check->arena, study->request, true), hooks.items[i], &hook,
-                         &ignored)) {
-            continue;
-        }
-        Statements statements = sql_statements(check->arena, study->full->scope.lexicon, hook.sql);
-        for (size_t k = 0; k < statements.count; k++) {
-            if (changes_rows(study, &statements.items[k])) {
-                const Outline *outline =
-                    outline_read(check->arena, study->full->scope.lexicon, statements.items[k].text);
-                check_flag(check, study_place_of(study, kind), kind,
-                           "Move that logic into the SELECT, or drop it if replacing each batch does its job.",
-                           "A %s changes rows: `%s ...`. Microbatch runs it once, with the %s batch of a run.", kind,
-                           outline_text(check->arena, outline,
-                                        (Span){0, outline->tokens.count < 7 ? outline->tokens.count : 7}),
-                           batch);
-            }
-        }
-    }
-}
-
-void rule_hook_changes_rows(Check *check)
-{
-    check_hooks(check, check->study->config.pre_hooks, "pre_hook", "first");
-    check_hooks(check, check->study->config.post_hooks, "post_hook", "last");
 }
 
 void rule_date_spine(Check *check)

@@ -1,7 +1,8 @@
 /* What decides which rows a run reads: the old filter, and each input's event_time. */
 #include "checks/audit/rules.h"
 
-#include <string.h>
+#include "model/cut_names.h"
+#include "model/parent_windows.h"
 
 void rule_load_time_filter(Check *check)
 {
@@ -78,8 +79,8 @@ void rule_unknown_window(Check *check)
     if (study_legacy_lookback(study, study->batch_size) >= 0) {
         if (study->filter_column && !any_filter_on_event_time(study)) {
             check_flag(check, check_filter_place(check), NULL, "Widen the lookback by the longest gap between the two.",
-                       "The lookback is taken from a filter on %s, but batches go by %s.", study->filter_column,
-                       study->event_time)
+                       "The old window is on %s, but batches go by %s. That it covers the same rows is a guess.",
+                       study->filter_column, study->event_time)
                 ->severity = SEVERITY_INFO;
         }
     } else if (!filter) {
@@ -87,7 +88,9 @@ void rule_unknown_window(Check *check)
     } else if (filter->bound.kind == BOUND_PASSED) {
         check_flag(check, check_filter_place(check), NULL,
                    "Have the scheduler pass --event-time-start and --event-time-end in place of the vars.",
-                   "Its window is passed in: `%s`.", check_filter_quote(check))
+                   "Its window is passed in: `%s`.%s", check_filter_quote(check),
+                   any_filter_on_event_time(study) ? "" : arena_printf(check->arena, " Batches go by %s, and that they "
+                       "cover the same rows is a guess.", study->event_time))
             ->severity = SEVERITY_INFO;
     } else if (study->filter_role == ROLE_EVENT_TIME && filter->bound.kind != BOUND_ANTI_JOIN) {
         check_flag(check, check_filter_place(check), NULL, "Set lookback to cover that filter.",
@@ -111,13 +114,77 @@ static const char *uncut_effect(const Warehouse *warehouse)
     }
 }
 
+static bool is_cut_by_dbt(const ModelInput *input)
+{
+    return input && input->event_time && !input->opted_out;
+}
+
+/* By min() and max() of the event time of an input that dbt cuts. */
+static bool lies_in_extent(const Study *study, const ModelInput *input)
+{
+    const Reading *full = study->full;
+    unsigned ends = 0;
+    for (size_t i = 0; i < full->filters.count; i++) {
+        const Filter *filter = &full->filters.items[i];
+        const Select *select = filter->select;
+        Span subject = {filter->condition.start, filter->condition.start};
+        while (subject.end < filter->condition.end && !token_in(full->outline->tokens.items[subject.end], "< <= > >= between")) {
+            subject.end = outline_skip(full->outline, subject.end);
+        }
+        Traces bounded = select->subqueries.count ? lineage_of_expression(&full->lineage, select, subject) : (Traces){0};
+        bool is_on_input = bounded.count && bounded.items[0].table == input->item && study_traces_event_time(study, &bounded.items[0]);
+        for (size_t k = 0; is_on_input && k < select->subqueries.count; k++) {
+            const Query *query = select->subqueries.items[k];
+            if (!span_holds(filter->condition, query->span.start) || !subquery_is_extent(study, select, query)) {
+                continue;
+            }
+            const Select *inner = query->branches.items[0];
+            Traces traces = lineage_of_expression(&full->lineage, inner, inner->items.items[0].expression);
+            const ModelInput *other = traces.count ? study_input(study, traces.items[0].table) : NULL;
+            if (is_cut_by_dbt(other) && text_equal_folded(other->event_time, traces.items[0].column)) {
+                ends |= 1U << traces.items[0].steps.extreme;
+            }
+        }
+    }
+    return ends == (1U << EXTREME_MIN | 1U << EXTREME_MAX);
+}
+
+/* By an inner join on the event time with an input that dbt cuts. */
+static bool is_joined_to_cut_input(const Study *study)
+{
+    FromItems givers = outline_driving(study->arena, study->full->outline, (FromItems){0});
+    size_t drivers = 0;
+    bool joined = false;
+    for (size_t i = 0; i < study->inputs.count; i++) {
+        const ModelInput *other = &study->inputs.items[i];
+        drivers += other->driving;
+        joined |= !other->driving && other->cut && is_cut_by_dbt(other) && from_items_contain(givers, other->item);
+    }
+    return joined && drivers == 1;
+}
+
+static void flag_lack_of_inputs(Check *check)
+{
+    const Study *study = check->study;
+    if (!study_driver(study) && !study->full->knows_batch && !reading_find_generator(study->full)) {
+        check_flag(check, check_filter_place(check), NULL,
+                   "Load those rows into a table and read that as a source, or filter them by model.batch yourself.",
+                   "No table gives the model its rows, so dbt has nothing to cut. On %s every batch %s all of them, %s.",
+                   study->request->warehouse->title, study->config.microbatch ? "will read" : "would read",
+                   uncut_effect(study->request->warehouse))
+            ->severity = SEVERITY_WARNING;
+    }
+}
+
 void rule_unfiltered_upstream(Check *check)
 {
     const Study *study = check->study;
     const Warehouse *warehouse = study->request->warehouse;
+    flag_lack_of_inputs(check);
     for (size_t i = 0; i < study->inputs.count && !study->full->knows_batch; i++) {
         const ModelInput *input = &study->inputs.items[i];
-        if (!input->driving || (input->event_time && !input->opted_out)) {
+        if (!input->driving || is_cut_by_dbt(input) ||
+            (study->config.microbatch && (lies_in_extent(study, input) || is_joined_to_cut_input(study)))) {
             continue;
         }
         const char *cause = !input->node       ? "is not a ref or source"
@@ -141,13 +208,45 @@ void rule_unfiltered_upstream(Check *check)
     }
 }
 
+/* Where dbt does not cut a driving input, the model's own bounds must. */
+static void flag_loose_bounds(Check *check, const ModelInput *input)
+{
+    const Study *study = check->study;
+    const Reading *full = study->full;
+    const Filter *loose = NULL;
+    for (size_t i = 0; i < full->filters.count; i++) {
+        const Filter *filter = &full->filters.items[i];
+        Traces traces = filter->lower && reading_names_batch(filter->text)
+                            ? lineage_of_expression(&full->lineage, filter->select, filter->subject)
+                            : (Traces){0};
+        for (size_t k = 0; k < traces.count; k++) {
+            bool is_early = filter->bound.literal && filter->bound.literal + filter->bound.steps.shift < reading_batch().start;
+            if (!is_early && (traces.items[k].computed || study_traces_event_time(study, &traces.items[k]))) {
+                return;
+            }
+            loose = traces.items[k].table == input->item ? filter : loose;
+        }
+    }
+    if (loose) {
+        check_flag(check, reading_place(full, loose->condition.start), input->label,
+                   arena_printf(check->arena, "Also keep only the rows whose %s lies between model.batch.event_time_start and "
+                                "model.batch.event_time_end.", input->time_column),
+                   "`%s` does not hold %s to the batch, and %s comes from its %s. A batch writes parts of other %ss.",
+                   reading_quote(full, loose->condition), input->label, study->event_time, input->time_column,
+                   period_name(study->batch_size));
+    }
+}
+
 void rule_event_time_mismatch(Check *check)
 {
     const Study *study = check->study;
     for (size_t i = 0; i < study->inputs.count; i++) {
         const ModelInput *input = &study->inputs.items[i];
-        if (!input->driving || input->opted_out || !input->event_time || !input->time_column ||
-            strcasestr(input->event_time, input->time_column)) {
+        if (input->driving && input->time_column && !is_cut_by_dbt(input)) {
+            flag_loose_bounds(check, input);
+        }
+        if (!input->driving || !is_cut_by_dbt(input) || !input->time_column ||
+            study_same_time(study, input->node, input->event_time, input->time_column)) {
             continue;
         }
         check_flag(check, input->place, input->label,
@@ -180,5 +279,41 @@ void rule_filtered_join(Check *check)
                        input->label, input->event_time, input->time_column ? input->time_column : "another column")
                 ->severity = SEVERITY_INFO;
         }
+    }
+}
+
+void rule_filtered_name(Check *check)
+{
+    const Study *study = check->study;
+    CutNames names = reading_cut_names(study->full);
+    for (size_t i = 0; i < names.count; i++) {
+        const CutName *name = &names.items[i];
+        if (name->naming != NAMED_AS_TABLE && config_text(name->node, "event_time")) {
+            const char *label = node_label(check->arena, name->node);
+            check_flag(check, cut_name_place(study->full, name), label, "Add .render() to that ref or source.",
+                       name->naming == NAMED_IN_QUERY
+                           ? "dbt cuts %s to the batch inside run_query too, so each batch gets another answer."
+                           : "dbt puts its filter around %s even where that is only a name, as inside a string.",
+                       label);
+        }
+    }
+}
+
+void rule_windowed_parent(Check *check)
+{
+    const Study *study = check->study;
+    ParentWindows windows = study_parent_windows(study);
+    for (size_t i = 0; i < windows.count; i++) {
+        const ParentWindow *window = &windows.items[i];
+        const Filter *filter = window->filter;
+        const char *name = window->parent->name;
+        bool is_history = filter_window(filter) >= HISTORY_LIMIT_DAYS * DAY &&
+                          filter_window(filter) > (check->assessment->proposal.lookback + 1) * period_unit(study->batch_size);
+        check_flag(check, reading_place(window->reading, filter->condition.start), name,
+                   is_history ? "Do not backfill or rebuild further back than that."
+                              : arena_printf(check->arena, "Take that filter out of %s, or move it to microbatch too.", name),
+                   "%s holds only the rows that pass `%s`. A batch of any other time finds nothing in it.", name,
+                   reading_quote(window->reading, filter->condition))
+            ->severity = is_history ? SEVERITY_INFO : SEVERITY_WARNING;
     }
 }

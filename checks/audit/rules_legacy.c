@@ -28,6 +28,22 @@ static int64_t reach_of(const Filter *filter)
     return filter_window(filter) + (filter->bound.kind == BOUND_WATERMARK ? DAY : 0);
 }
 
+/* A date that was passed in, or written out, says nothing of how far back from a run it lies. */
+static bool follows_clock(const Study *study, size_t index)
+{
+    const Node *later = NULL;
+    ModelConfig config;
+    Error ignored;
+    Filter predicate;
+    const char *written = study->config.predicates.items[index];
+    if (read_condition(study, written, &predicate) && !predicate.bound.literal) {
+        return true;
+    }
+    return render_config(study->arena, study->request->project, study->model, study->request->now + 400 * DAY, &later, &ignored) &&
+           config_read(study->arena, later, &config, &ignored) && index < config.predicates.count &&
+           !text_equal(config.predicates.items[index], written);
+}
+
 void rule_narrow_predicate(Check *check)
 {
     const Study *study = check->study;
@@ -35,7 +51,7 @@ void rule_narrow_predicate(Check *check)
     bool any_age = !filter || filter->bound.kind == BOUND_NONE || study->filter_role == ROLE_UPDATE_TIME;
     for (size_t i = 0; i < study->config.predicates.count && study->config.unique_key.count; i++) {
         Filter predicate;
-        if (read_condition(study, study->config.predicates.items[i], &predicate) &&
+        if (read_condition(study, study->config.predicates.items[i], &predicate) && follows_clock(study, i) &&
             (any_age || (filter_window(filter) >= 0 && reach_of(&predicate) < reach_of(filter)))) {
             check_flag(check, study_place_of(study, "incremental_predicates"), NULL,
                        "Widen the predicate to cover all that the filter selects.",

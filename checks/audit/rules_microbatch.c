@@ -23,6 +23,13 @@ void rule_leftover_filter(Check *check)
         (filter->bound.kind == BOUND_ANTI_JOIN && study->incremental->knows_batch)) {
         return;
     }
+    if (filter->bound.kind == BOUND_CLOCK && !filter->guarded && filter_window(filter) >= HISTORY_LIMIT_DAYS * DAY &&
+        filter_window(filter) > (study->config.lookback + 1) * period_unit(study->batch_size)) {
+        check_flag(check, check_filter_place(check), NULL, "Do not backfill further back, or let begin limit the history.",
+                   "`%s` limits how far back a batch finds rows. An older batch selects nothing.", check_filter_quote(check))
+            ->severity = SEVERITY_WARNING;
+        return;
+    }
     check_flag(check, check_filter_place(check), NULL, "Remove it: dbt filters each input that has an event_time.",
                "The old incremental filter is still there: `%s`. A batch that it excludes selects nothing, so lookback "
                "and backfills %s.",

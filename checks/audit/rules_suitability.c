@@ -25,6 +25,48 @@ static size_t find_change_marker(const Reading *reading)
     return 0;
 }
 
+/* Sessions, orders and their like end soon after they start, so a rewrite can still hold them in a batch. */
+static bool groups_by_episode(const Study *study, Spans keys)
+{
+    for (size_t i = 0; i < keys.count; i++) {
+        if (name_has_word(
+                outline_text(study->arena, study->full->outline, keys.items[i]),
+                "session sessionid visit trip order transaction tx txn block request event query pageview call")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A fact may carry the validity of a dimension's row: from a joined input, or beside an event time of its own. */
+static bool closes_versions(const Study *study, const char *valid_to)
+{
+    const Reading *full = study->full;
+    Traces traces = lineage_of_output(&full->lineage, full->outline->root, valid_to);
+    bool is_own = traces.count == 0;
+    for (size_t i = 0; i < traces.count; i++) {
+        const ModelInput *input = study_input(study, traces.items[i].table);
+        is_own |= !input || input->driving;
+    }
+    bool is_fact = study->event_time && !study->event_time_guessed && !name_has_word(study->event_time, "valid effective") &&
+                   !(traces.count && study_traces_event_time(study, &traces.items[0]));
+    return is_own && !is_fact;
+}
+
+/* The window that keeps the newest row of each key, where rows of one key go on coming; or NULL. */
+static const WindowCall *find_latest_state(const Study *study)
+{
+    const WindowCall *window = study_deduplication(study);
+    bool descending = false;
+    if (!window || !window_orders_by_event_time(study, window, &descending) || !descending ||
+        groups_by_episode(study, window->partition) ||
+        study_spread(study, outline_select_at(study->full->outline, window->at), window->partition) != SPANS_BATCHES) {
+        return NULL;
+    }
+    /* A bare id is the row's own, and a merge by it only removes copies. */
+    return window->partition.count == 1 && text_equal_folded(study->config.unique_key.items[0], "id") ? NULL : window;
+}
+
 void rule_mutable_rows(Check *check)
 {
     const Study *study = check->study;
@@ -37,12 +79,18 @@ void rule_mutable_rows(Check *check)
     }
     bool is_dimension = name_has_word(study->model->name, "dim dimension latest current");
     bool by_change = study->filter_role == ROLE_UPDATE_TIME || study->filter_role == ROLE_LOAD_TIME;
-    if (valid_to && column_like(study, "valid effective", "from start")) {
+    const WindowCall *latest = find_latest_state(study);
+    if (valid_to && column_like(study, "valid effective", "from start") && closes_versions(study, valid_to)) {
         check_flag(check, study_place_of(study, valid_to), NULL,
                    "Use a dbt snapshot, or keep it as an incremental model that merges on its key.",
                    "%s suggests a history of versions (SCD2; a guess from the name). A new version closes a row in a "
                    "batch that will not run again.",
                    valid_to);
+    } else if (latest && study->request->warehouse->batch_write != BATCH_MERGES) {
+        check_flag(check, reading_place(study->full, latest->call.start), NULL, KEEP_MERGE,
+                   "It keeps the latest row for each %s, by %s. Under microbatch the earlier rows would stay in their "
+                   "batches.",
+                   keys_quote(study, latest->partition), study->event_time);
     } else if (keyed && marker) {
         check_flag(check, reading_place(study->full, marker), NULL, KEEP_MERGE,
                    "%s suggests that it applies a change feed (CDC; a guess from the name). A change must replace a "
@@ -102,19 +150,6 @@ void rule_changing_dimension(Check *check)
     }
 }
 
-/* Sessions, orders and their like end soon after they start, so a rewrite can still hold them in a batch. */
-static bool groups_by_episode(const Study *study, Spans keys)
-{
-    for (size_t i = 0; i < keys.count; i++) {
-        if (name_has_word(
-                outline_text(study->arena, study->full->outline, keys.items[i]),
-                "session sessionid visit trip order transaction tx txn block request event query pageview call")) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool is_always_aggregated(const Study *study)
 {
     for (size_t i = 0; i < study->event_traces.count; i++) {
@@ -140,7 +175,7 @@ static void flag_running_totals(Check *check, const Select *select)
         if (token_in(token_at(outline->tokens, window->call.start), "sum count") && !span_is_empty(window->order) &&
             !bounded && window->call.end - window->call.start <= 6 &&
             !name_has_word(outline_text(check->arena, outline, window->call), "session new") &&
-            !keys_stay_in_batch(study, select, window->partition) && !groups_by_episode(study, window->partition)) {
+            study_spread(study, select, window->partition) == SPANS_BATCHES && !groups_by_episode(study, window->partition)) {
             check_flag(check, reading_place(study->full, window->call.start), NULL,
                        "Put the rows or their daily totals on microbatch, and compute the running total in a view or "
                        "table on top.",
@@ -161,7 +196,7 @@ void rule_all_history(Check *check)
         flag_running_totals(check, select);
         Spans keys = study_group_keys(study, select);
         if (keys.count && select_aggregates(study, select) && is_always_aggregated(study) &&
-            !keys_stay_in_batch(study, select, keys) && !groups_by_episode(study, keys) && !study->config.event_time) {
+            study_spread(study, select, keys) == SPANS_BATCHES && !groups_by_episode(study, keys) && !study->config.event_time) {
             check_flag(check, reading_place(study->full, select->group_by.items[0].start), NULL,
                        "Put daily totals on microbatch, and add them up in a view or table on top; or keep the merge.",
                        "It totals all history by %s, and no period divides those groups. Each batch would write a "

@@ -1,6 +1,8 @@
 /* What one warehouse's adapter demands or refuses. */
 #include "checks/audit/rules.h"
 
+#include "base/json.h"
+
 #include <string.h>
 
 void rule_key_required(Check *check)
@@ -21,6 +23,64 @@ void rule_key_required(Check *check)
                "Microbatch on %s is a merge, and needs a unique_key that is unique. %s", warehouse->title,
                old.count ? arena_printf(check->arena, "%s only says which rows to delete.", old_text)
                          : "The model has none.");
+}
+
+/* A column of the key that more rows of the input can change, or NULL. */
+static const char *find_shifting_column(const Study *study, Strings key)
+{
+    const Reading *full = study->full;
+    for (size_t i = 0; i < key.count; i++) {
+        Spans formulas = lineage_formulas(&full->lineage, full->outline->root, key.items[i]);
+        for (size_t k = 0; k < formulas.count; k++) {
+            Span formula = formulas.items[k];
+            if (span_aggregates(full->outline, formula) || outline_split(study->arena, full->outline, formula, "over").count > 1) {
+                return key.items[i];
+            }
+        }
+    }
+    return NULL;
+}
+
+/* HAVING, QUALIFY or a rank can let a row through at one run and not at the next. */
+static bool chooses_among_rows(const Study *study)
+{
+    for (size_t i = 0; i < study->full->selects.count; i++) {
+        const Select *select = study->full->selects.items[i];
+        bool ranks = select->distinct_on.count > 0;
+        for (size_t k = 0; k < select->windows.count; k++) {
+            const WindowCall *window = &select->windows.items[k];
+            ranks |= token_in(token_at(study->full->outline->tokens, window->call.start), "row_number rank dense_rank") &&
+                     !window_drops_copies(study, window);
+        }
+        if (study->reads_batch[select->index] && (ranks || !span_is_empty(select->having))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void rule_stale_rows(Check *check)
+{
+    const Study *study = check->study;
+    Strings old = study->config.unique_key;
+    Strings key = check->assessment->proposal.key;
+    const char *old_text = strings_join(check->arena, old, ", ");
+    if (study->request->warehouse->batch_write != BATCH_MERGES || !old.count || !key.count ||
+        text_equal(study->config.strategy, "merge") || text_equal(study->config.strategy, "append") ||
+        text_equal_folded(old_text, strings_join(check->arena, key, ", "))) {
+        return;
+    }
+    const char *shifting = find_shifting_column(study, key);
+    const char *cause = shifting ? arena_printf(check->arena, "%s changes as rows arrive, and the row with its old value", shifting)
+                        : chooses_among_rows(study) ? "a row that later rows push out of the result"
+                                                    : NULL;
+    check_flag(check, study_place_of(study, "unique_key"), NULL,
+               cause ? "Keep delete+insert for this model, or compute that in a model downstream."
+                     : "If rows of the input change or go, check the table with `batchproof verify`.",
+               "The old model replaces all rows of each %s. Microbatch on %s merges on %s and deletes nothing, so %s stays.",
+               old_text, study->request->warehouse->title, strings_join(check->arena, key, ", "),
+               cause ? cause : "a row that the input no longer gives")
+        ->severity = cause ? SEVERITY_WARNING : SEVERITY_INFO;
 }
 
 /* Whether the SELECT has `events.id` for an input that it names without an alias. */
@@ -90,6 +150,21 @@ void rule_one_writer(Check *check)
     }
 }
 
+/* dbt parses anew for --full-refresh, and a config() can read that flag. */
+static void flag_partition_of_full_refresh(Check *check)
+{
+    const Study *study = check->study;
+    const Node *refreshed = study_config_of_full_refresh(study);
+    const char *granularity = json_text(json_object_get(refreshed->config, "partition_by"), "granularity");
+    const char *size = config_text(refreshed, "batch_size");
+    if (study->config.microbatch && study->request->warehouse->batch_needs_partition && !text_equal(granularity, size)) {
+        check_flag(check, study_place_of(study, "batch_size"), NULL, "Use one batch_size for every run.",
+                   "Under --full-refresh batch_size is '%s' and the granularity of partition_by is '%s'. Microbatch on "
+                   "%s does not compile where they differ.",
+                   size ? size : "", granularity ? granularity : "", study->request->warehouse->title);
+    }
+}
+
 void rule_partition(Check *check)
 {
     const Study *study = check->study;
@@ -97,6 +172,7 @@ void rule_partition(Check *check)
     const char *granularity = study_partition(study, "granularity");
     const char *size = period_name(study->batch_size);
     if (!check->assessment->proposal.partition_by) {
+        flag_partition_of_full_refresh(check);
         return;
     }
     Place place = study_place_of(study, "partition_by");

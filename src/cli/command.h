@@ -14,6 +14,7 @@ typedef struct {
     Arguments arguments;
     Report report;  /* written in every format asked for once the command returns, also after an error */
     FileSwap *swap; /* files that the command has replaced, and that go back unless it ends well; or NULL */
+    bool left_some; /* a command that prints itself did only a part of what was asked, and exits 1 */
 } Invocation;
 
 /* A flag that a command takes outside its groups, or with another meaning. A time is then given only once. */
@@ -34,8 +35,8 @@ typedef struct Command {
     const char *examples;         /* one command a line */
     unsigned groups;
     const CommandOption *options; /* ended by a NULL help; or NULL */
-    /* The command prints its own result through cli/output.h, and exits 0 or 2. Otherwise the report is printed and
-     * gives the status. */
+    /* The command prints its own result through cli/output.h, and exits 0, 2 or as `left_some` says. Otherwise the
+     * report is printed and gives the status. */
     bool prints_itself;
     bool prints_diff; /* to standard output, unless --diff or a report says otherwise */
     /* A failure becomes the report's error. */

@@ -7,6 +7,10 @@
 
 /* With no candidate yet. */
 ConversionRequest conversion_request(const Invocation *invocation, const Workspace *workspace);
+/* The operands and what --select takes, less --exclude; parents first. With neither, every model. `state` may be NULL.
+ */
+MUST_CHECK bool conversion_selection(const Invocation *invocation, const Project *project, const Project *state,
+                                     Nodes *out, Error *err);
 /* The model with what the flags, and its own settings, choose for it. */
 MUST_CHECK bool conversion_candidate(const Invocation *invocation, const Project *project, const Node *model,
                                      Candidate *out, Error *err);

@@ -79,29 +79,55 @@ static const char *append_keyword(Arena *arena, const char *code, Keywords keywo
                         arena_printf(arena, "%s%s%s", separator_of(arena, code, keywords), name, value));
 }
 
-const char *edit_set_config(Arena *arena, const char *code, const char *key, const char *value)
+static const Tag *last_config(Tags tags)
+{
+    const Tag *last = NULL;
+    for (size_t i = 0; i < tags.count; i++) {
+        last = is_config(&tags.items[i]) ? &tags.items[i] : last;
+    }
+    return last;
+}
+
+/* Whether its keywords, or the entries of its dict, are all that it has. */
+static bool is_spelled_out(Arena *arena, const char *code, const Tag *tag)
+{
+    Keywords keywords = read_keywords(arena, code, tag);
+    size_t end = keywords.count ? keywords.items[keywords.count - 1].end : (size_t)(tag->tokens.items[1].start - code) + 1;
+    for (size_t i = 0; i < tag->tokens.count; i++) {
+        if (tag->tokens.items[i].start >= code + end && !token_in(tag->tokens.items[i], ", } )")) {
+            return false;
+        }
+    }
+    return true;
+}
+
+const char *edit_open_config(Arena *arena, const char *code, bool at_end)
 {
     Tags tags = template_tags(arena, code);
-    Keywords last_call = {0};
-    const Tag *last_tag = NULL;
-    for (size_t i = tags.count; i-- > 0;) {
-        Keywords keywords = read_keywords(arena, code, &tags.items[i]);
-        for (size_t k = 0; k < keywords.count; k++) {
-            if (is_named(arena, &keywords.items[k], key)) {
-                return edit_replace(arena, code, keywords.items[k].value, keywords.items[k].end, value);
-            }
-        }
-        if (!last_tag && is_config(&tags.items[i])) {
-            last_tag = &tags.items[i];
-            last_call = keywords;
+    const Tag *last = last_config(tags);
+    if (at_end || !last) {
+        return at_end ? arena_printf(arena, "%s%s\n{{ config() }}\n", code, text_ends_with(code, "\n") ? "" : "\n")
+                      : arena_printf(arena, "{{ config() }}\n\n%s", code);
+    }
+    const Tag *tag = tags.items;
+    for (int depth = tag_nesting(tag); tag + 1 < tags.items + tags.count && (tag < last || depth > 0);) {
+        depth += tag_nesting(++tag);
+    }
+    return tag == last && is_spelled_out(arena, code, last) ? code : edit_replace(arena, code, tag->end, tag->end, "\n{{ config() }}");
+}
+
+const char *edit_set_config(Arena *arena, const char *code, const char *key, const char *value)
+{
+    const Tag *call = last_config(template_tags(arena, code));
+    Keywords keywords = read_keywords(arena, code, call);
+    for (size_t i = 0; i < keywords.count; i++) {
+        if (is_named(arena, &keywords.items[i], key)) {
+            return edit_replace(arena, code, keywords.items[i].value, keywords.items[i].end, value);
         }
     }
-    if (last_call.count) {
-        return append_keyword(arena, code, last_call, key, value);
-    }
-    const char *call = arena_printf(arena, "{{ config(\n    %s=%s\n) }}", key, value);
-    return last_tag ? edit_replace(arena, code, last_tag->end, last_tag->end, arena_printf(arena, "\n%s", call))
-                    : arena_printf(arena, "%s\n\n%s", call, code);
+    return keywords.count ? append_keyword(arena, code, keywords, key, value)
+                          : edit_replace(arena, code, call->start, call->end,
+                                         arena_printf(arena, "{{ config(\n    %s=%s\n) }}", key, value));
 }
 
 const char *edit_remove_config(Arena *arena, const char *code, const char *key)

@@ -14,6 +14,9 @@ typedef struct {
 
 typedef struct Conversion Conversion;
 
+/* Stands for a `begin` that is not known. dbt refuses it, so it cannot be forgotten. */
+#define BEGIN_TO_FILL_IN "FILL-IN-THE-FIRST-DAY"
+
 typedef struct {
     const Project *project;
     const Warehouse *warehouse;
@@ -21,6 +24,8 @@ typedef struct {
     Instant now;
     LIST(Candidate) candidates; /* in any order */
     const Conversion *earlier;  /* of the same project, whose measurements are not taken again; or NULL */
+    bool takes_guesses;         /* at the event time and the lookback, for a replay to test */
+    bool marks_begin;           /* an unknown one is then no obstacle, and the rewrite has BEGIN_TO_FILL_IN */
 } ConversionRequest;
 
 typedef struct {
@@ -29,6 +34,8 @@ typedef struct {
     Facts config;      /* what the rewrite sets, as in an audit's proposal */
     Strings notes;     /* what was chosen or guessed, where its result may change, and which other models it touches */
     const struct Measured *measured; /* or NULL */
+    Facts chosen;                    /* its candidate's config */
+    bool lacks_begin;
 } ModelRewrite;
 
 struct Conversion {

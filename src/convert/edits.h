@@ -2,24 +2,27 @@
 #ifndef CONVERT_EDITS_H
 #define CONVERT_EDITS_H
 
-#include "model/study.h"
+#include "convert/cutting.h"
+#include "convert/sketch.h"
 
-/* The model's code without its incremental filter, proved by rendering it. */
-MUST_CHECK bool edit_remove_filter(const Study *study, Strings *notes, const char **out, Error *err);
-/* Studies the model as if `code` were its file, with the same event time. */
-MUST_CHECK bool study_edited(const Study *original, const char *code, Study *out, Error *err);
+/* Gives each condition its fate; see conditions.h for the margin. Changes nothing where it fails. */
+MUST_CHECK bool edit_window(const Cutting *cutting, int64_t margin, Sketch *sketch, Strings *notes, Error *err);
 
-/* Sets a key of the config() call, which is added where there is none. `value` is Jinja. */
+/* Adds an empty config() call where the last one cannot take more keys: it takes them from a dict, stands in a block, or
+ * is missing. With `at_end` it adds one in any case, after every macro that may call config(). */
+const char *edit_open_config(Arena *arena, const char *code, bool at_end);
+/* Sets a key of the last config() call. `value` is Jinja. */
 const char *edit_set_config(Arena *arena, const char *code, const char *key, const char *value);
 /* Gives `code` itself where no config() call has the key. */
 const char *edit_remove_config(Arena *arena, const char *code, const char *key);
 /* The text as a Jinja string. */
 const char *edit_quote(Arena *arena, const char *text);
 
-/* Adds .render() to what the model joins, and wraps what dbt's filter would break. `study` is of `*code`. */
-MUST_CHECK bool edit_inputs(const Study *study, const char **code, Error *err);
-/* Adds .render() to each plain ref or source of `input`. */
-const char *edit_opt_out(Arena *arena, const char *code, const Node *input);
+/* Adds .render() to each name that is no cut input of `study`, which is of the sketch, and wraps what dbt's filter
+ * would break. `given` holds every event_time that the inputs are about to get. */
+MUST_CHECK bool edit_inputs(const Study *study, GivenTimes given, Sketch *sketch, Error *err);
+/* Adds .render() to each name of these inputs, so that their new event_time changes nothing. */
+MUST_CHECK bool edit_opt_out(GivenTimes inputs, Sketch *sketch, Error *err);
 
 /* Sets event_time in the node's entry of a properties file. Fails where it has no entry there. */
 MUST_CHECK bool edit_properties(Arena *arena, const char *yaml, const Node *node, const char *column, const char **out,

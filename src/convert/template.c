@@ -73,9 +73,19 @@ static Tag read_tag(Arena *arena, const char *code, const char *open)
     return tag;
 }
 
-static bool is_statement(const Tag *tag, const char *words)
+bool tag_is_statement(const Tag *tag, const char *words)
 {
     return tag->kind == TAG_STATEMENT && token_in(token_at(tag->tokens, 0), words);
+}
+
+int tag_nesting(const Tag *tag)
+{
+    bool assigns = false;
+    for (size_t i = 0; i < tag->tokens.count; i++) {
+        assigns |= token_is(tag->tokens.items[i], "=");
+    }
+    bool opens = tag_is_statement(tag, "if for macro call filter raw") || (tag_is_statement(tag, "set") && !assigns);
+    return opens - tag_is_statement(tag, "endif endfor endmacro endcall endfilter endraw endset");
 }
 
 Tags template_tags(Arena *arena, const char *code)
@@ -89,7 +99,7 @@ Tags template_tags(Arena *arena, const char *code)
             continue;
         }
         Tag tag = read_tag(arena, code, at);
-        raw = is_statement(&tag, "raw");
+        raw = tag_is_statement(&tag, "raw");
         LIST_PUSH(arena, &tags, tag);
         at = code + tag.end;
     }
@@ -106,83 +116,4 @@ const char *template_mask(Arena *arena, const char *code)
         memset(mask + tag->start, prints ? '_' : ' ', tag->end - tag->start);
     }
     return mask;
-}
-
-typedef enum {
-    TEST_OPEN,
-    TEST_FALSE,
-    TEST_TRUE
-} Decision;
-
-/* Of an `if` or `elif` that is is_incremental(), its negation, or a chain of `and` with one of those. */
-static Decision decide(const Tag *tag, bool incremental)
-{
-    Tokens tokens = tag->tokens;
-    size_t call = 0;
-    size_t brackets = 0;
-    for (size_t i = 1; i < tokens.count; i++) {
-        call = token_is(tokens.items[i], "is_incremental") && token_in(tokens.items[i - 1], "if elif and not (") ? i
-                                                                                                                 : call;
-        brackets += token_in(tokens.items[i], "( )");
-        if (token_in(tokens.items[i], "or if")) {
-            return TEST_OPEN;
-        }
-    }
-    bool negated = token_is(token_at(tokens, call - 1), "not");
-    bool alone = tokens.count == 2 + brackets + negated;
-    if (!call || !is_statement(tag, "if elif") ||
-        (!alone && (token_is(tokens.items[call - 1 - negated], "(") ||
-                    !(call + 3 == tokens.count || token_is(token_at(tokens, call + 3), "and"))))) {
-        return TEST_OPEN;
-    }
-    return incremental == negated ? TEST_FALSE : alone ? TEST_TRUE : TEST_OPEN;
-}
-
-/* The next tag of the same `if` that is one of `words`, or NULL. */
-static const Tag *find_sibling(Tags tags, const Tag *tag, const char *words)
-{
-    size_t depth = 0;
-    for (tag++; tag < tags.items + tags.count; tag++) {
-        if (depth == 0 && is_statement(tag, words)) {
-            return tag;
-        }
-        depth = depth + is_statement(tag, "if for") - is_statement(tag, "endif endfor");
-    }
-    return NULL;
-}
-
-/* Later bytes are edited first, so that earlier offsets hold. */
-static const char *resolve(Arena *arena, const char *code, const Tag *tag, const Tag *next, const Tag *end,
-                           Decision decision)
-{
-    bool opens = is_statement(tag, "if");
-    if (decision == TEST_TRUE) {
-        return opens ? edit_cut(arena, edit_cut(arena, code, next->start, end->end), tag->start, tag->end)
-                     : edit_replace(arena, edit_replace(arena, code, next->start, end->start, ""), tag->start, tag->end,
-                                    "{% else %}");
-    }
-    if (!opens) {
-        return edit_replace(arena, code, tag->start, next->start, "");
-    }
-    if (is_statement(next, "elif")) {
-        size_t word = (size_t)(next->tokens.items[0].start - code);
-        return edit_replace(arena, edit_replace(arena, code, word, word + 2, ""), tag->start, next->start, "");
-    }
-    return edit_cut(arena, next == end ? code : edit_cut(arena, code, end->start, end->end), tag->start, next->end);
-}
-
-const char *template_assume_incremental(Arena *arena, const char *code, bool value)
-{
-    Tags tags = template_tags(arena, code);
-    for (size_t i = tags.count; i-- > 0;) {
-        const Tag *tag = &tags.items[i];
-        Decision decision = decide(tag, value);
-        const Tag *next = decision == TEST_OPEN ? NULL : find_sibling(tags, tag, "elif else endif");
-        const Tag *end = next ? find_sibling(tags, tag, "endif") : NULL;
-        if (end) {
-            code = resolve(arena, code, tag, next, end, decision);
-            tags = template_tags(arena, code);
-        }
-    }
-    return code;
 }

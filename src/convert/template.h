@@ -21,8 +21,18 @@ typedef LIST(Tag) Tags;
 Tags template_tags(Arena *arena, const char *code);
 /* The same bytes with each expression as one word, and every other tag as spaces. */
 const char *template_mask(Arena *arena, const char *code);
-/* Resolves each {% if %} on is_incremental() as if that were always `value`. */
-const char *template_assume_incremental(Arena *arena, const char *code, bool value);
+bool tag_is_statement(const Tag *tag, const char *words);
+/* 1 for a tag that opens a block, -1 for one that closes it, else 0. */
+int tag_nesting(const Tag *tag);
+
+typedef LIST(size_t) Offsets;
+
+/* Where each is_incremental() starts, but for one that is only printed. */
+Offsets template_guards(Arena *arena, const char *code);
+/* As if the one at `guard` were always `value`. Its {% if %} goes where that decides it. */
+const char *template_resolve_guard(Arena *arena, const char *code, size_t guard, bool value);
+/* As if it were `value` in a batch, for a macro that old-style models call too. `code` itself where it is so already. */
+const char *template_gate_guard(Arena *arena, const char *code, size_t guard, bool value);
 
 const char *edit_replace(Arena *arena, const char *text, size_t start, size_t end, const char *replacement);
 /* Removes the bytes, with the white space before them, and with their lines if nothing else is on those. */

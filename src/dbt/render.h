@@ -95,6 +95,8 @@ MUST_CHECK bool render_config(Arena *arena, const Project *project, const Node *
 /* The same, with `vars` winning over all others. It may be NULL. */
 MUST_CHECK bool render_config_with(Arena *arena, const Project *project, const Node *node, Instant now,
                                    const json_t *vars, const Node **out, Error *err);
+/* The same by a request's clock, vars and full_refresh. */
+MUST_CHECK bool render_config_in(Arena *arena, const RenderRequest *run, const Node **out, Error *err);
 /* Where the byte at `offset` of the SQL came from. The file opens from the working directory. */
 void rendered_origin(const Rendered *rendered, size_t offset, const char **file, int *line);
 

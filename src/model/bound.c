@@ -43,6 +43,22 @@ const Query *select_subquery(const Select *select, size_t open)
     return NULL;
 }
 
+bool scope_query_reads_own(const FilterScope *scope, size_t query)
+{
+    Arena *arena = scope->lineage->arena;
+    Lineage lineage = {.arena = arena, .outline = outline_read(arena, scope->lexicon, scope->queries.items[query])};
+    FilterScope inner = {.lineage = &lineage, .own = scope->own};
+    Span all = {0, lineage.outline->tokens.count};
+    return scope_find_own(&inner, all) < all.end;
+}
+
+/* Of a value that was fetched in a way that could not be read. */
+static BoundKind fetched_kind(const FilterScope *scope, Placeholder placeholder)
+{
+    bool own = placeholder.query < scope->queries.count && scope_query_reads_own(scope, placeholder.query);
+    return own ? BOUND_WATERMARK : BOUND_FETCHED;
+}
+
 static Bound read_bound(const FilterScope *scope, const Select *select, Span span, TimeSteps steps, size_t depth);
 
 static Bound read_result(const FilterScope *scope, const Query *query, size_t column, TimeSteps steps, size_t depth)
@@ -75,7 +91,7 @@ static Bound read_fetched(const FilterScope *scope, Placeholder placeholder, Tim
     steps.has_default = true;
     size_t column = placeholder.column ? placeholder.column - 1 : 0;
     Bound bound = read_result(&inner, lineage.outline->root, column, steps, depth);
-    return bound.kind >= BOUND_CLOCK ? bound : (Bound){.kind = BOUND_WATERMARK, .steps = steps, .unread = true};
+    return bound.kind >= BOUND_CLOCK ? bound : (Bound){.kind = fetched_kind(scope, placeholder), .steps = steps, .unread = true};
 }
 
 /* greatest(), least() and coalesce() are as good as their most telling argument. */
@@ -166,11 +182,12 @@ Bound bound_read(const FilterScope *scope, const Select *select, Span span)
 {
     Bound bound = read_bound(scope, select, span, (TimeSteps){0}, 0);
     Placeholder placeholder;
-    if (bound.kind == BOUND_NONE &&
-        (scope_find_own(scope, span) < span.end ||
-         (scope->queries.count &&
-          placeholder_find(outline_text(scope->lineage->arena, scope->lineage->outline, span), &placeholder)))) {
+    if (bound.kind == BOUND_NONE && scope_find_own(scope, span) < span.end) {
         return (Bound){.kind = BOUND_WATERMARK, .unread = true, .steps.has_default = true};
+    }
+    if (bound.kind == BOUND_NONE && scope->queries.count &&
+        placeholder_find(outline_text(scope->lineage->arena, scope->lineage->outline, span), &placeholder)) {
+        return (Bound){.kind = fetched_kind(scope, placeholder), .unread = true, .steps.has_default = true};
     }
     return bound;
 }

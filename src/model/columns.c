@@ -2,6 +2,8 @@
 #include "model/memory.h"
 #include "model/study.h"
 
+#include <string.h>
+
 enum {
     PARENT_DEPTH_LIMIT = 4 /* parents rendered to see behind `select *`, or to find a cast */
 };
@@ -99,4 +101,38 @@ Strings study_typed_times(const Study *study, Strings names)
         }
     }
     return times;
+}
+
+bool study_knows_other_type(const Study *study, const Node *node, const char *column)
+{
+    const Column *stored = columns_find(reader_real_columns(study->request->reader, node), column);
+    const char *declared = node_column_type(node, column);
+    ColumnKind kind = stored     ? stored->kind
+                      : declared ? dialect_kind(study->request->project->target.dialect, declared)
+                                 : KIND_UNTYPED;
+    return kind != KIND_UNTYPED && !kind_is_time(kind);
+}
+
+static bool is_same_trace(const Study *study, const Trace *a, const Trace *b)
+{
+    return a->table == b->table && !a->computed && !b->computed && a->steps.extreme == EXTREME_NONE &&
+           b->steps.extreme == EXTREME_NONE && steps_keep_batch(&a->steps, study->batch_size) &&
+           steps_keep_batch(&b->steps, study->batch_size);
+}
+
+bool study_same_time(const Study *study, const Node *node, const char *column, const char *other)
+{
+    for (size_t depth = 0; !text_equal_folded(name_unquoted(study->arena, column), other); depth++) {
+        const Reading *reading = depth < PARENT_DEPTH_LIMIT ? reader_reading(study->request->reader, node, false) : NULL;
+        Traces first = reading ? lineage_of_output(&reading->lineage, reading->outline->root, column) : (Traces){0};
+        Traces second = reading ? lineage_of_output(&reading->lineage, reading->outline->root, other) : (Traces){0};
+        if (first.count != 1 || second.count != 1 || !is_same_trace(study, &first.items[0], &second.items[0])) {
+            /* A source's event_time may be an expression, such as a cast. */
+            return strpbrk(column, "(:") && strcasestr(column, other);
+        }
+        node = reading_node(reading, first.items[0].table);
+        column = first.items[0].column;
+        other = second.items[0].column;
+    }
+    return true;
 }

@@ -29,7 +29,7 @@ static int score_trace(const Study *study, const Clues *clues, const Trace *trac
     const Node *node = reading_node(study->full, trace->table);
     bool declared = drives && node && text_equal_folded(config_text(node, "event_time"), trace->column);
     int score = 5 * drives + 2 * (trace->steps.grain == GRAIN_EXACT) - 6 * (trace->steps.extreme != EXTREME_NONE) -
-                3 * (trace->steps.zone != NULL) - 3 * (trace->steps.shift != 0);
+                3 * (trace->steps.zone != NULL) - 3 * (trace->steps.shift != 0) - 6 * (trace->steps.grain > GRAIN_DAY);
     return trace->computed ? score - 4 : score + SCORE_CERTAIN * (filtered + declared);
 }
 
@@ -148,6 +148,7 @@ void study_choose_event_time(Study *study)
     }
     /* Whatever its name suggested, a filter on the column that batches go by is one on the event time. */
     if (study->filter && study->filter_role != ROLE_UPDATE_TIME && study_filters_event_time(study, study->filter)) {
+        study->event_time_guessed &= !role_is_time(study->filter_role);
         study->filter_role = ROLE_EVENT_TIME;
     }
 }

@@ -70,6 +70,7 @@ static void read_membership(Reader *reader, Span subject, Span list)
             earliest = bound;
         }
     }
+    reader->base.among_others = true;
     add(reader, subject, earliest, true, false);
 }
 
@@ -110,6 +111,7 @@ static void read_logic(Reader *reader, Span span, size_t depth)
 {
     const Outline *outline = reader->scope->lineage->outline;
     Spans parts = split(reader, span, "or");
+    reader->base.among_others |= parts.count > 1;
     parts = parts.count > 1 ? parts : split(reader, span, "and");
     if (depth >= OUTLINE_DEPTH_LIMIT || span_is_empty(span)) {
         return;
@@ -128,13 +130,13 @@ static void read_logic(Reader *reader, Span span, size_t depth)
 static void read_clause(Reader *reader, const Select *select, Span clause)
 {
     const Lineage *lineage = reader->scope->lineage;
-    Spans conditions = split(reader, clause, "and");
+    Spans conditions = outline_conjuncts(lineage->arena, lineage->outline, clause);
     for (size_t i = 0; i < conditions.count; i++) {
         Span condition = conditions.items[i];
         size_t before = reader->found.count;
         reader->base = (Filter){.select = select,
                                 .condition = condition,
-                                .text = outline_text(lineage->arena, lineage->outline, condition)};
+                                .text = outline_text(lineage->arena, lineage->outline, outline_unwrap(lineage->outline, condition))};
         read_logic(reader, condition, 0);
         if (reader->found.count == before) {
             LIST_PUSH(lineage->arena, &reader->found, reader->base);

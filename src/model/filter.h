@@ -8,6 +8,7 @@
 typedef enum {
     BOUND_NONE,      /* any other condition, such as on a status */
     BOUND_FIXED,     /* a literal time */
+    BOUND_FETCHED,   /* what run_query found in another table */
     BOUND_PASSED,    /* a literal that a scheduler passes in; only the caller can tell it from a fixed one */
     BOUND_ANTI_JOIN, /* the rows that the model's own table has, or lacks */
     BOUND_CLOCK,
@@ -32,6 +33,7 @@ typedef struct {
     bool lower;   /* it cuts old rows off */
     bool strict;  /* by > */
     bool single;  /* by =, so that it cuts newer rows off too */
+    bool among_others; /* it is one of several that OR or IN joins */
     bool guarded; /* a full refresh lacks it */
 } Filter;
 typedef LIST(Filter) Filters;
@@ -49,6 +51,8 @@ Filters filters_read(const FilterScope *scope, Selects selects);
 /* Marks those whose text is not among `others`, copy for copy. */
 void filters_mark_guarded(Arena *arena, Filters filters, Filters others);
 Bound bound_read(const FilterScope *scope, const Select *select, Span span);
+/* Whether a query that the template ran reads the model's own table. */
+bool scope_query_reads_own(const FilterScope *scope, size_t query);
 /* The token at which the span first names the model's own table, or span.end. */
 size_t scope_find_own(const FilterScope *scope, Span span);
 /* Whether it is the model's own table, or a query of nothing else. */

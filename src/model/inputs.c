@@ -1,4 +1,5 @@
 /* Which inputs a batch must cut, and which it must read whole. */
+#include "model/cut_names.h"
 #include "model/study.h"
 
 static ModelInput *find_input(const Study *study, const FromItem *table)
@@ -33,9 +34,12 @@ bool study_traces_event_time(const Study *study, const Trace *trace)
                      (input->driving && text_equal_folded(input->event_time, trace->column)));
 }
 
-/* Where a model names an input twice, the line tells which use this is. */
+/* Outside a batch nothing is marked. Where a model names an input twice, the line then tells which use this is. */
 static bool is_opted_out(const Study *study, const ModelInput *input)
 {
+    if (input->node && node_is_microbatch(study->model)) {
+        return !reading_cuts(study->full, input->item);
+    }
     bool always = input->node != NULL;
     for (size_t i = 0; i < study->full->rendered.inputs.count; i++) {
         const InputUse *use = &study->full->rendered.inputs.items[i];
@@ -126,7 +130,14 @@ static void mark_driving(Study *study)
 
 static bool is_plain(const Trace *trace)
 {
-    return !trace->computed && trace->steps.shift == 0 && trace->steps.months == 0;
+    return !trace->computed && trace->steps.shift == 0 && trace->steps.months == 0 && !trace->steps.zone;
+}
+
+Spans span_equality(Arena *arena, const Outline *outline, Span condition)
+{
+    condition = outline_unwrap(outline, condition);
+    return outline_split(arena, outline, condition, "or").count > 1 ? (Spans){0}
+                                                                    : outline_split(arena, outline, condition, "=");
 }
 
 /* Where one side of an equality is the event time, the other side's column is too. */
@@ -148,12 +159,9 @@ static void align(Study *study, Traces known, Traces other)
 static void align_equalities(Study *study, const Select *select, Span clause)
 {
     const Reading *full = study->full;
-    bool enclosed = token_is(token_at(full->outline->tokens, clause.start), "(") &&
-                    outline_skip(full->outline, clause.start) == clause.end;
-    Spans conditions =
-        outline_split(study->arena, full->outline, (Span){clause.start + enclosed, clause.end - enclosed}, "and");
+    Spans conditions = outline_conjuncts(study->arena, full->outline, clause);
     for (size_t i = 0; i < conditions.count; i++) {
-        Spans sides = outline_split(study->arena, full->outline, conditions.items[i], "=");
+        Spans sides = span_equality(study->arena, full->outline, conditions.items[i]);
         if (sides.count == 2) {
             Traces left = lineage_of_expression(&full->lineage, select, sides.items[0]);
             Traces right = lineage_of_expression(&full->lineage, select, sides.items[1]);
@@ -188,18 +196,30 @@ static const char *coming_event_time(const Study *study, const ModelInput *input
     return input->event_time;
 }
 
+bool study_item_reads_batch(const Study *study, const FromItem *item)
+{
+    const ModelInput *input = find_input(study, item);
+    if (input) {
+        return (input->driving || input->cut) && !input->opted_out;
+    }
+    return item->query && study_query_reads_batch(study, item->query);
+}
+
+bool study_query_reads_batch(const Study *study, const Query *query)
+{
+    for (size_t i = 0; i < query->branches.count; i++) {
+        if (study->reads_batch[query->branches.items[i]->index]) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool reads_batch(const Study *study, const Select *select)
 {
     for (size_t i = 0; i < select->from.count; i++) {
-        const FromItem *item = &select->from.items[i];
-        const ModelInput *input = find_input(study, item);
-        if (input && (input->driving || input->cut) && !input->opted_out) {
+        if (study_item_reads_batch(study, &select->from.items[i])) {
             return true;
-        }
-        for (size_t k = 0; !input && item->query && k < item->query->branches.count; k++) {
-            if (study->reads_batch[item->query->branches.items[k]->index]) {
-                return true;
-            }
         }
     }
     return false;
@@ -232,12 +252,18 @@ void study_list_inputs(Study *study)
                      (input->driving ||
                       (input->time_column && text_equal_folded(input->time_column, coming_event_time(study, input))));
     }
+    study_find_batch_readers(study, NULL);
+}
+
+void study_find_batch_readers(Study *study, const bool *bounded)
+{
+    Selects selects = study->full->selects;
     study->reads_batch = ARENA_ARRAY(study->arena, bool, study->full->outline->selects.count);
     for (bool changed = true; changed;) {
         changed = false;
         for (size_t i = 0; i < selects.count; i++) {
             bool *reads = &study->reads_batch[selects.items[i]->index];
-            if (!*reads && reads_batch(study, selects.items[i])) {
+            if (!*reads && ((bounded && bounded[selects.items[i]->index]) || reads_batch(study, selects.items[i]))) {
                 *reads = changed = true;
             }
         }

@@ -44,16 +44,49 @@ static Role subject_role(const Study *study, const Filter *filter, bool *guessed
     return role == ROLE_UNKNOWN && compares_times && name ? ROLE_EVENT_TIME : role;
 }
 
-static bool has_passed_end(const Study *study, const Filter *start)
+static bool same_subject(const Reading *reading, const Filter *a, const Filter *b)
 {
-    Filters filters = study->incremental->filters;
-    for (size_t i = 0; i < filters.count; i++) {
-        if (filters.items[i].select == start->select && !filters.items[i].lower &&
-            filters.items[i].bound.kind == BOUND_PASSED) {
-            return true;
+    Arena *arena = reading->lineage.arena;
+    TimeSteps ignored = {0};
+    Span left = time_expression_peel(arena, reading->outline, a->subject, &ignored);
+    Span right = time_expression_peel(arena, reading->outline, b->subject, &ignored);
+    return a->select == b->select &&
+           text_equal_folded(outline_text(arena, reading->outline, left), outline_text(arena, reading->outline, right));
+}
+
+static bool is_passed_end_of(const Reading *reading, const Filter *end, const Filter *start)
+{
+    return !end->lower && end->bound.kind == BOUND_PASSED && same_subject(reading, end, start);
+}
+
+static bool is_in_between(const Reading *reading, const Filter *end)
+{
+    return end > reading->filters.items && end[-1].condition.start == end->condition.start;
+}
+
+/* A BETWEEN has its own end, and lends it to no other start. NULL where there is none. */
+static const Filter *passed_end(const Reading *reading, const Filter *start)
+{
+    const Filter *found = NULL;
+    for (size_t i = 0; !start->single && i < reading->filters.count; i++) {
+        const Filter *end = &reading->filters.items[i];
+        if (is_passed_end_of(reading, end, start) && end->condition.start == start->condition.start) {
+            return end;
         }
+        found = !found && is_passed_end_of(reading, end, start) && !is_in_between(reading, end) ? end : found;
     }
-    return false;
+    return found;
+}
+
+bool filters_have_passed_end(const Reading *reading, const Filter *start)
+{
+    return passed_end(reading, start) != NULL;
+}
+
+bool filter_is_trivial(const Filter *filter)
+{
+    return text_equal_folded(filter->text, "true") || text_equal(filter->text, "1=1") ||
+           text_equal(filter->text, "1 = 1");
 }
 
 /* The filter is chosen before the event time, so only one that the model or its inputs declare can count here. */
@@ -98,8 +131,7 @@ bool filter_limits_runs(const Study *study, const Filter *filter)
     if (select->from.count == 1 && scope_is_own(&study->incremental->scope, &select->from.items[0])) {
         return false;
     }
-    if (text_equal_folded(filter->text, "true") || text_equal(filter->text, "1=1") ||
-        text_equal(filter->text, "1 = 1")) {
+    if (filter_is_trivial(filter)) {
         return false;
     }
     if (filter->guarded || filter->bound.kind == BOUND_WATERMARK || filter->bound.kind == BOUND_ANTI_JOIN) {
@@ -107,7 +139,7 @@ bool filter_limits_runs(const Study *study, const Filter *filter)
     }
     if (filter->bound.kind == BOUND_PASSED) {
         return filter->lower && !study->incremental->knows_batch &&
-               (filter->single ? picks_driving_rows(study, filter) : has_passed_end(study, filter));
+               (filter->single ? picks_driving_rows(study, filter) : filters_have_passed_end(study->incremental, filter));
     }
     /* `expires_at > current_date` is logic, and `at > current_date - 3` a window. */
     return filter->bound.kind == BOUND_CLOCK && filter->lower && filter_window(filter) > 0 &&
@@ -129,8 +161,10 @@ void study_choose_filter(Study *study)
         }
         bool guessed = false;
         Role role = subject_role(study, filter, &guessed);
+        bool is_closed =
+            filter->bound.kind == BOUND_PASSED && (filter->single || filters_have_passed_end(study->incremental, filter));
         int score = 1 + 100 * (filter->guarded || filter->bound.kind == BOUND_WATERMARK) +
-                    10 * (int)filter->bound.kind + 4 * role_is_time(role) + 2 * (role != ROLE_EVENT_TIME);
+                    10 * (int)filter->bound.kind + 4 * role_is_time(role) + 2 * (role != ROLE_EVENT_TIME) + 3 * is_closed;
         if (score > best) {
             best = score;
             study->filter = filter;
@@ -138,6 +172,90 @@ void study_choose_filter(Study *study)
             study->filter_role_guessed = guessed;
             study->filter_column = subject_name(study, filter, subject_traces(study, filter));
         }
+    }
+}
+
+/* Such as `datediff(day, at, current_date) < 3`, which could not be read as a bound. */
+static bool moves_with_runs(const Reading *reading, const Filter *filter)
+{
+    const Outline *outline = reading->outline;
+    for (size_t at = filter->condition.start; at < filter->condition.end; at++) {
+        bool called = token_is(token_at(outline->tokens, at + 1), "(");
+        Instant ignored = 0;
+        if (time_expression_is_clock(outline, (Span){at, called ? outline_skip(outline, at + 1) : at + 1}) ||
+            (time_expression_literal(reading->lineage.arena, outline, (Span){at, at + 1}, &ignored) &&
+             reading_is_computed(reading, at))) {
+            return true;
+        }
+    }
+    Placeholder placeholder;
+    return placeholder_find(filter->text, &placeholder);
+}
+
+static bool is_value_of_var(const Reading *reading, size_t token)
+{
+    const char *text = token_text(reading->lineage.arena, token_at(reading->outline->tokens, token));
+    for (size_t i = 0; i < reading->rendered.vars.count; i++) {
+        if (text_equal(json_string_value(reading->rendered.vars.items[i].value), text)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool starts_passed_window(const Study *study, const Filter *filter)
+{
+    const Filter *chief = study->filter;
+    if (!chief || !filter->lower || filter->bound.kind != BOUND_PASSED) {
+        return false;
+    }
+    bool shares_start = chief->bound.kind == BOUND_PASSED && chief->bound.literal == filter->bound.literal;
+    if (!filter->guarded) {
+        return shares_start && (filter_limits_runs(study, filter) || (!chief->guarded && !filter->single));
+    }
+    return shares_start || filter->single || filters_have_passed_end(study->incremental, filter) ||
+           !is_value_of_var(study->incremental, filter->bound.token);
+}
+
+static bool ends_passed_window(const Study *study, const Filter *end)
+{
+    const Reading *reading = study->incremental;
+    for (size_t i = 0; i < reading->filters.count; i++) {
+        const Filter *start = &reading->filters.items[i];
+        if (start->guarded == end->guarded && starts_passed_window(study, start) && passed_end(reading, start) == end) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Beside a guarded window, one that every run obeys says how much history to keep, unless it is the narrower. */
+static bool is_clock_window(const Study *study, const Filter *filter)
+{
+    const Filter *chief = study->filter;
+    if (!chief || !filter->lower || !filter_limits_runs(study, filter)) {
+        return false;
+    }
+    if (filter->guarded) {
+        return filter == chief || filter_window(filter) > 0 || filter->single || study_filters_event_time(study, filter);
+    }
+    bool is_narrow = filter_window(filter) < HISTORY_LIMIT_DAYS * DAY;
+    return filter == chief || (is_narrow && (!chief->guarded || study_filters_event_time(study, filter)));
+}
+
+bool filter_is_window(const Study *study, const Filter *filter)
+{
+    switch (filter->bound.kind) {
+    case BOUND_NONE:
+        return filter->guarded && filter_limits_runs(study, filter) && moves_with_runs(study->incremental, filter);
+    case BOUND_FIXED:
+        return false;
+    case BOUND_PASSED:
+        return filter->lower ? starts_passed_window(study, filter) : ends_passed_window(study, filter);
+    case BOUND_CLOCK:
+        return is_clock_window(study, filter);
+    default:
+        return filter_limits_runs(study, filter);
     }
 }
 
@@ -155,6 +273,7 @@ const char *filter_describe(const Study *study, const Filter *filter)
 {
     static const char *const KINDS[] = {[BOUND_NONE] = "a condition",
                                         [BOUND_FIXED] = "a fixed time",
+                                        [BOUND_FETCHED] = "a value that run_query looks up",
                                         [BOUND_PASSED] = "a window passed in as vars",
                                         [BOUND_ANTI_JOIN] = "an anti-join against the table itself",
                                         [BOUND_CLOCK] = "the clock",
@@ -173,8 +292,7 @@ static int64_t ceiling_divide(int64_t dividend, int64_t divisor)
     return -floor_divide(-dividend, divisor);
 }
 
-/* Adds what it allows for beyond the window to *margins. */
-static int64_t lookback_covering(const Study *study, const Filter *filter, Period size, Strings *margins)
+static int64_t lookback_covering(const Study *study, const Filter *filter, Period size)
 {
     static const int64_t LONGEST[] = {0, HOUR, DAY, 6 * DAY, 30 * DAY, 91 * DAY, 365 * DAY};
     const TimeSteps *steps = &filter->bound.steps;
@@ -187,19 +305,6 @@ static int64_t lookback_covering(const Study *study, const Filter *filter, Perio
         steps->zone || subject.zone || (filter->bound.kind == BOUND_CLOCK && study->request->warehouse->session_zone);
     bool straddles = grain > period_grain(size) || grain == GRAIN_WEEK;
     int64_t reach = staleness + (local ? DAY : 0) + (straddles ? LONGEST[grain] : 0) + subject.shift - steps->shift;
-    if (staleness) {
-        strings_addf(study->arena, margins, "%s for the age of max() under daily runs",
-                     duration_text(study->arena, staleness));
-    }
-    if (local) {
-        LIST_PUSH(study->arena, margins, "1 day for the time zone");
-    }
-    if (subject.shift > 0) {
-        strings_addf(study->arena, margins, "the %s added to its column", duration_text(study->arena, subject.shift));
-    }
-    if (straddles) {
-        strings_addf(study->arena, margins, "the start of a %s", grain_name(grain));
-    }
     if (size <= PERIOD_DAY) {
         return ceiling_divide(reach - steps->months * 31 * DAY, period_unit(size));
     }
@@ -207,29 +312,46 @@ static int64_t lookback_covering(const Study *study, const Filter *filter, Perio
     return size == PERIOD_MONTH ? months : ceiling_divide(months, 12);
 }
 
-int64_t study_legacy_lookback(const Study *study, Period size)
+static bool has_reach(const Study *study, const Filter *filter)
+{
+    return filter->lower && filter_window(filter) >= 0 && filter->guarded == study->filter->guarded &&
+           filter_limits_runs(study, filter);
+}
+
+/* A row must pass both of two conditions on one column. */
+static bool has_narrower_twin(const Study *study, const Filter *filter, Period size)
+{
+    Filters filters = study->incremental->filters;
+    for (size_t i = 0; i < filters.count; i++) {
+        const Filter *other = &filters.items[i];
+        if (has_reach(study, other) && !other->among_others && same_subject(study->incremental, filter, other) &&
+            lookback_covering(study, other, size) < lookback_covering(study, filter, size)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const Filter *study_widest_filter(const Study *study, Period size)
 {
     if (!study->filter || filter_window(study->filter) < 0 || study->filter_role == ROLE_ID) {
-        return -1;
+        return NULL;
     }
-    int64_t widest = 1;
+    const Filter *widest = NULL;
     Filters filters = study->incremental->filters;
     for (size_t i = 0; i < filters.count; i++) {
         const Filter *filter = &filters.items[i];
-        if (filter->lower && filter_window(filter) >= 0 && filter->guarded == study->filter->guarded &&
-            filter_limits_runs(study, filter)) {
-            int64_t lookback = lookback_covering(study, filter, size, &(Strings){0});
-            widest = lookback > widest ? lookback : widest;
+        if (has_reach(study, filter) && !has_narrower_twin(study, filter, size) &&
+            (!widest || lookback_covering(study, filter, size) > lookback_covering(study, widest, size))) {
+            widest = filter;
         }
     }
     return widest;
 }
 
-const char *study_explain_lookback(const Study *study)
+int64_t study_legacy_lookback(const Study *study, Period size)
 {
-    Strings margins = {0};
-    lookback_covering(study, study->filter, study->batch_size, &margins);
-    return arena_printf(study->arena, "it covers the old filter, %s, at any hour%s%s",
-                        filter_describe(study, study->filter), margins.count ? ", allowing " : "",
-                        strings_join(study->arena, margins, " and "));
+    const Filter *widest = study_widest_filter(study, size);
+    int64_t lookback = widest ? lookback_covering(study, widest, size) : -1;
+    return widest && lookback < 1 ? 1 : lookback;
 }

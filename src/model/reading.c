@@ -75,7 +75,7 @@ Place reading_place(const Reading *reading, size_t token)
 const char *reading_quote(const Reading *reading, Span span)
 {
     Arena *arena = reading->lineage.arena;
-    const char *text = outline_text(arena, reading->outline, span);
+    const char *text = text_replace(arena, outline_text(arena, reading->outline, span), CUT_MARK, "");
     Placeholder placeholder;
     while (placeholder_find(text, &placeholder)) {
         text = arena_printf(arena, "%.*s<result of run_query>%s", (int)(placeholder.start - text), text,
@@ -127,10 +127,10 @@ static Selects used_selects(Arena *arena, const Outline *outline)
     return in_order;
 }
 
-static const char *leave_uncut(void *context, Arena *arena, const Node *input, const char *name, const char *event_time)
+static const char *mark_cut(void *context, Arena *arena, const Node *input, const char *name, const char *event_time)
 {
-    (void)context, (void)arena, (void)input, (void)event_time;
-    return name;
+    (void)context, (void)input, (void)event_time;
+    return arena_printf(arena, CUT_MARK "%s", name);
 }
 
 static bool assume_existence(void *context, Arena *arena, const Relation *relation, bool *out, Error *err)
@@ -146,11 +146,15 @@ bool reading_names_batch(const char *sql)
     return strstr(sql, "2093-0") || strstr(sql, "209307");
 }
 
+Window reading_batch(void)
+{
+    return (Window){instant_of(2093, 7, 19, 0, 0, 0), instant_of(2093, 7, 20, 0, 0, 0)};
+}
+
 RenderRequest *reading_request(Arena *arena, const ReadRequest *request, bool incremental)
 {
-    /* A day that no model would name of its own accord. */
     Window *batch = ARENA_NEW(arena, Window);
-    *batch = (Window){instant_of(2093, 7, 19, 0, 0, 0), instant_of(2093, 7, 20, 0, 0, 0)};
+    *batch = reading_batch();
     RenderRequest *render = ARENA_NEW(arena, RenderRequest);
     *render = (RenderRequest){.project = request->project,
                               .node = request->model,
@@ -162,7 +166,7 @@ RenderRequest *reading_request(Arena *arena, const ReadRequest *request, bool in
                               .environment = request->environment,
                               .own_sql_only = request->own_sql_only,
                               .batch = node_is_microbatch(request->model) ? batch : NULL,
-                              .host = {.context = render, .exists = assume_existence, .batch_input = leave_uncut}};
+                              .host = {.context = render, .exists = assume_existence, .batch_input = mark_cut}};
     return render;
 }
 
@@ -245,13 +249,10 @@ bool reading_outline(Arena *arena, const ReadRequest *request, bool incremental,
     return true;
 }
 
-static bool has_computed_literal(const Reading *reading, const Filter *filter)
+bool reading_is_computed(const Reading *reading, size_t token)
 {
-    if (filter->bound.kind != BOUND_FIXED) {
-        return false;
-    }
     /* The byte after the opening quote, as in '{{ var("start") }}'. */
-    size_t offset = outline_offset(reading->outline, filter->bound.token) + 1;
+    size_t offset = outline_offset(reading->outline, token) + 1;
     bool verbatim = true;
     for (size_t i = 0; i < reading->rendered.origins.count && reading->rendered.origins.items[i].offset <= offset;
          i++) {
@@ -283,7 +284,7 @@ bool reading_make(Arena *arena, const ReadRequest *request, bool incremental, Re
     (*out)->filters = filters;
     Reading *later = NULL;
     for (size_t i = 0; i < filters.count; i++) {
-        if (!has_computed_literal(*out, &filters.items[i])) {
+        if (filters.items[i].bound.kind != BOUND_FIXED || !reading_is_computed(*out, filters.items[i].bound.token)) {
             continue;
         }
         if (!later) {
@@ -300,19 +301,14 @@ bool reading_make(Arena *arena, const ReadRequest *request, bool incremental, Re
     return true;
 }
 
-const char *reading_own_query(const Reading *reading)
+bool reading_own_query(const Reading *reading)
 {
-    Arena *arena = reading->lineage.arena;
     for (size_t i = 0; i < reading->rendered.queries.count; i++) {
-        Lineage lineage = {.arena = arena,
-                           .outline = outline_read(arena, reading->scope.lexicon, reading->rendered.queries.items[i])};
-        FilterScope scope = {.lineage = &lineage, .own = reading->scope.own};
-        Span all = {0, lineage.outline->tokens.count};
-        if (scope_find_own(&scope, all) < all.end) {
-            return outline_text(arena, lineage.outline, all);
+        if (scope_query_reads_own(&reading->scope, i)) {
+            return true;
         }
     }
-    return NULL;
+    return false;
 }
 
 size_t reading_find_generator(const Reading *reading)

@@ -6,6 +6,9 @@
 #include "model/filter.h"
 #include "model/reader.h"
 
+/* White space that no template has. In a reading it stands before each name that dbt would cut to the batch. */
+#define CUT_MARK "\f\v\f"
+
 typedef struct {
     const char *file;
     int line;
@@ -36,14 +39,14 @@ typedef struct {
 
 /* To read a model of the reader's project. */
 ReadRequest read_request(ModelReader *reader, const Node *model);
-/* Renders without a database; a microbatch model is rendered inside a batch, with its inputs uncut. */
+/* Renders without a database; a microbatch model is rendered inside a batch, with its inputs marked and not cut. */
 MUST_CHECK bool reading_make(Arena *arena, const ReadRequest *request, bool incremental, Reading **out, Error *err);
 /* The same, but not yet read for filters. */
 MUST_CHECK bool reading_outline(Arena *arena, const ReadRequest *request, bool incremental, Reading **out, Error *err);
 /* What both ask of the renderer. */
 RenderRequest *reading_request(Arena *arena, const ReadRequest *request, bool incremental);
-/* The first query of the model's own table that the template ran, or NULL. */
-const char *reading_own_query(const Reading *reading);
+/* Whether the template ran a query of the model's own table. */
+bool reading_own_query(const Reading *reading);
 #define SERIES_WORDS \
     "generate_series generate_date_array generate_timestamp_array generator sequence generated_number recursive"
 /* The token of one of those, which generate a series; or 0. */
@@ -53,6 +56,10 @@ Place reading_place(const Reading *reading, size_t token);
 const Node *reading_node(const Reading *reading, const FromItem *table);
 /* The tokens on one line, cut short for a message. */
 const char *reading_quote(const Reading *reading, Span span);
+/* Whether Jinja printed the string at that token, as against one that stands in the template. */
+bool reading_is_computed(const Reading *reading, size_t token);
+/* The batch in which a microbatch model is read: a day that no model would name of its own accord. */
+Window reading_batch(void);
 /* Whether some of a reading's SQL holds a value of model.batch. */
 bool reading_names_batch(const char *sql);
 bool node_is_microbatch(const Node *node);

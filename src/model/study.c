@@ -33,6 +33,15 @@ static bool read_config(Study *study, Error *err)
     return true;
 }
 
+const Node *study_config_of_full_refresh(const Study *study)
+{
+    const Node *refreshed = NULL;
+    Error ignored;
+    return render_config_in(study->arena, reading_request(study->arena, study->request, false), &refreshed, &ignored)
+               ? refreshed
+               : study->model;
+}
+
 const char *study_partition(const Study *study, const char *key)
 {
     return json_string_value(json_object_get(json_object_get(study->model->config, "partition_by"), key));
@@ -110,6 +119,12 @@ Grain period_grain(Period period)
     return GRAINS[period];
 }
 
+bool steps_keep_batch(const TimeSteps *steps, Period size)
+{
+    return !steps->zone && !steps->shift && !steps->months && steps->grain <= period_grain(size) &&
+           steps->grain != GRAIN_WEEK;
+}
+
 /* A batch must hold all the rows of a period that the result has one row for. */
 static Period choose_batch_size(const Study *study)
 {
@@ -123,10 +138,26 @@ static Period choose_batch_size(const Study *study)
         grain = study->event_traces.items[i].steps.grain > grain ? study->event_traces.items[i].steps.grain : grain;
     }
     const char *granularity = study_partition(study, "granularity");
-    if (granularity && period_parse(text_lower(study->arena, granularity), &size) && period_grain(size) >= grain) {
+    if (study->request->warehouse->batch_needs_partition && granularity && period_parse(text_lower(study->arena, granularity), &size) && period_grain(size) >= grain) {
         return size;
     }
     return grain > GRAIN_MONTH ? PERIOD_YEAR : grain == GRAIN_MONTH ? PERIOD_MONTH : PERIOD_DAY;
+}
+
+/* Of a microbatch model: those whose WHERE starts the event time at the start of the batch. */
+static const bool *find_bounded_selects(const Study *study)
+{
+    const Reading *full = study->full;
+    bool *bounded = ARENA_ARRAY(study->arena, bool, full->outline->selects.count);
+    for (size_t i = 0; i < full->filters.count; i++) {
+        const Filter *filter = &full->filters.items[i];
+        Traces traces = filter->lower && filter->bound.literal + filter->bound.steps.shift == reading_batch().start
+                            ? lineage_of_expression(&full->lineage, filter->select, filter->subject)
+                            : (Traces){0};
+        bounded[filter->select->index] |= traces.count && study_traces_event_time(study, &traces.items[0]) &&
+                                          span_holds(filter->select->where, filter->condition.start);
+    }
+    return bounded;
 }
 
 bool study_model(Arena *arena, const ReadRequest *request, Study *out, Error *err)
@@ -142,5 +173,19 @@ bool study_model(Arena *arena, const ReadRequest *request, Study *out, Error *er
     study_choose_event_time(out);
     out->batch_size = choose_batch_size(out);
     study_list_inputs(out);
+    if (out->full->knows_batch) {
+        study_find_batch_readers(out, find_bounded_selects(out));
+    }
     return true;
+}
+
+Study study_of_later_runs(const Study *study)
+{
+    Study later = *study;
+    later.full = study->incremental;
+    later.event_traces = lineage_of_output(&later.full->lineage, later.full->outline->root,
+                                           name_unquoted(study->arena, study->event_time));
+    memset(&later.inputs, 0, sizeof later.inputs);
+    study_list_inputs(&later);
+    return later;
 }

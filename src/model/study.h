@@ -6,6 +6,10 @@
 #include "model/names.h"
 #include "model/reading.h"
 
+enum {
+    HISTORY_LIMIT_DAYS = 28 /* a window from the clock that is this wide can say how much history to keep */
+};
+
 /* One place where the model reads a table other than its own. */
 typedef struct {
     const FromItem *item;
@@ -50,14 +54,27 @@ typedef struct {
 /* `request` must last as long as the study. */
 MUST_CHECK bool study_model(Arena *arena, const ReadRequest *request, Study *out, Error *err);
 
+/* The same study of what a later run does: its `full` is the incremental reading. */
+Study study_of_later_runs(const Study *study);
+
 /* Its steps, in order. */
 void study_choose_filter(Study *study);
 void study_list_columns(Study *study);
 void study_choose_event_time(Study *study);
 void study_list_inputs(Study *study);
+/* Fills reads_batch anew from the inputs, and from the SELECTs whose own conditions keep one batch. Those may be NULL. */
+void study_find_batch_readers(Study *study, const bool *bounded);
+bool study_item_reads_batch(const Study *study, const FromItem *item);
+bool study_query_reads_batch(const Study *study, const Query *query);
 
 /* Whether a condition limits a run to new rows, as against one that belongs to the model's logic. */
 bool filter_limits_runs(const Study *study, const Filter *filter);
+/* Whether it belongs to the window that batches take over. A business rule, a cut-off or an upper bound does not. */
+bool filter_is_window(const Study *study, const Filter *filter);
+/* Whether the same SELECT has a passed upper bound on what `start` bounds. */
+bool filters_have_passed_end(const Reading *reading, const Filter *start);
+/* Whether a condition holds always, as `1 = 1` does. */
+bool filter_is_trivial(const Filter *filter);
 bool study_filters_event_time(const Study *study, const Filter *filter);
 /* Whether its filter is like `current_date > max(day)`, which adds a copy of the whole input each day. */
 bool study_takes_snapshots(const Study *study);
@@ -67,23 +84,33 @@ const char *filter_describe(const Study *study, const Filter *filter);
 int64_t filter_window(const Filter *filter);
 /* The least lookback that is at no hour narrower than the model's filters; -1 where that is not known. */
 int64_t study_legacy_lookback(const Study *study, Period size);
-
-/* How that comes about, for a model that has such a filter. */
-const char *study_explain_lookback(const Study *study);
+/* The filter that decides it, or NULL. */
+const Filter *study_widest_filter(const Study *study, Period size);
 
 /* Those of the result's columns that a cast, a data_type or the database shows to be dates or timestamps. */
 Strings study_typed_times(const Study *study, Strings names);
+
+/* Whether its table or its properties give a column of an input a type that is no date or timestamp. */
+bool study_knows_other_type(const Study *study, const Node *node, const char *column);
+/* Whether two columns of an input always lie in one batch: they are one, or its SQL makes both of one time. */
+bool study_same_time(const Study *study, const Node *node, const char *column, const char *other);
 
 const ModelInput *study_input(const Study *study, const FromItem *table);
 /* The first driving input, or NULL. */
 const ModelInput *study_driver(const Study *study);
 
+/* Whether a value that these steps have changed still lies in the batch of what it was. */
+bool steps_keep_batch(const TimeSteps *steps, Period size);
 /* Whether the trace is of the column by which its input is cut into batches. */
 bool study_traces_event_time(const Study *study, const Trace *trace);
 /* The expressions that a SELECT groups by, with positions and ALL spelled out. */
 Spans study_group_keys(const Study *study, const Select *select);
 bool select_aggregates(const Study *study, const Select *select);
 bool span_aggregates(const Outline *outline, Span span);
+/* The two sides of `a = b`; else any other number of spans. */
+Spans span_equality(Arena *arena, const Outline *outline, Span condition);
+/* The model as dbt parses it under --full-refresh; the model itself where it refuses that flag. */
+const Node *study_config_of_full_refresh(const Study *study);
 /* A key of `partition_by`, or NULL. */
 const char *study_partition(const Study *study, const char *key);
 /* Where the model's file first has this word; else its first line. */

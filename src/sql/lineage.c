@@ -13,6 +13,7 @@ typedef struct {
     Traces found;
     Spans constants;
     Spans formulas;
+    Stops stops;
 } Walk;
 
 static const char NOT_COLUMNS[] = "case when then else end and or not null is in like ilike between as true false "
@@ -136,10 +137,14 @@ static void trace_column(Walk *walk, const FromItem *item, const char *name, Tra
     LIST_PUSH(walk->lineage->arena, &walk->found, trace);
 }
 
-static void trace_owners(Walk *walk, Owners owners, const char *name, Trace trace)
+static void trace_owners(Walk *walk, const Select *select, Owners owners, const char *name, Trace trace)
 {
     trace.unsure |= owners.offer == OFFER_PERHAPS && owners.items.count > 1;
     for (size_t i = 0; i < owners.items.count && (i == 0 || walk->lineage->every_owner); i++) {
+        Stop stop = {.select = select, .onward = trace};
+        stop.onward.table = owners.items.items[i];
+        stop.onward.column = name;
+        LIST_PUSH(walk->lineage->arena, &walk->stops, stop);
         trace_column(walk, owners.items.items[i], name, trace);
     }
 }
@@ -170,7 +175,7 @@ static void trace_output(Walk *walk, const Query *query, const char *name, Trace
         if (item) {
             trace_expression(walk, select, item->expression, trace);
         } else {
-            trace_owners(walk, find_starred(walk, select, name), name, trace);
+            trace_owners(walk, select, find_starred(walk, select, name), name, trace);
         }
     }
     walk->depth--;
@@ -197,7 +202,7 @@ static void trace_name(Walk *walk, const Select *select, Span span, const char *
     if (has_rival && owners.offer != OFFER_SURE) {
         trace_expression(walk, select, alias->expression, trace);
     } else {
-        trace_owners(walk, owners, name, trace);
+        trace_owners(walk, select, owners, name, trace);
     }
 }
 
@@ -216,6 +221,7 @@ static void trace_parts(Walk *walk, const Select *select, Span span, Trace trace
     const Outline *outline = walk->lineage->outline;
     trace.encoded = (trace.encoded || !trace.computed) && only_encodes(outline, span);
     trace.computed = true;
+    trace.parts = 0;
     time_steps_note_result(&trace.steps, RESULT_OTHER);
     for (size_t at = span.start; at < span.end;) {
         Token token = token_at(outline->tokens, at);
@@ -240,6 +246,7 @@ static void trace_expression(Walk *walk, const Select *select, Span span, Trace 
         return;
     }
     const Lineage *lineage = walk->lineage;
+    LIST_PUSH(lineage->arena, &walk->stops, (Stop){select, span, trace});
     Extreme outer = trace.steps.extreme;
     Span core = time_expression_peel(lineage->arena, lineage->outline, span, &trace.steps);
     trace.scalar |= outer == EXTREME_NONE && trace.steps.extreme != EXTREME_NONE && select->group_by.count == 0;
@@ -249,11 +256,18 @@ static void trace_expression(Walk *walk, const Select *select, Span span, Trace 
         LIST_PUSH(lineage->arena, &walk->formulas, span);
     }
     Instant literal;
+    Span operand = {0};
+    unsigned parts = trace.computed ? 0 : time_expression_parts(lineage->arena, lineage->outline, core, &operand);
     if (time_expression_is_clock(lineage->outline, core) ||
         time_expression_literal(lineage->arena, lineage->outline, core, &literal)) {
         LIST_PUSH(lineage->arena, &walk->constants, core);
     } else if (name) {
         trace_name(walk, select, core, name, trace);
+    } else if (parts) {
+        trace.computed = true;
+        trace.parts = parts;
+        time_steps_note_result(&trace.steps, RESULT_OTHER);
+        trace_expression(walk, select, operand, trace);
     } else if (token_in(token_at(lineage->outline->tokens, core.start), "coalesce ifnull nvl") &&
                outline_skip(lineage->outline, core.start + 1) == core.end) {
         Spans choices = outline_split(lineage->arena, lineage->outline, (Span){core.start + 2, core.end - 1}, ",");
@@ -295,6 +309,20 @@ Traces lineage_of_output(const Lineage *lineage, const Query *query, const char 
     Walk walk = {.lineage = lineage};
     trace_output(&walk, query, name, (Trace){0});
     return walk.found;
+}
+
+Stops lineage_expression_stops(const Lineage *lineage, const Select *select, Span span)
+{
+    Walk walk = {.lineage = lineage};
+    trace_expression(&walk, select, span, (Trace){0});
+    return walk.stops;
+}
+
+Stops lineage_output_stops(const Lineage *lineage, const Query *query, const char *name)
+{
+    Walk walk = {.lineage = lineage};
+    trace_output(&walk, query, name, (Trace){0});
+    return walk.stops;
 }
 
 Spans lineage_constants(const Lineage *lineage, const Query *query, const char *name)

@@ -15,8 +15,17 @@ typedef struct {
     bool scalar;         /* one min() or max() of all its rows */
     bool computed;       /* more than such steps was done */
     bool encoded;        /* but only by hashing or concatenating, so that the result still tells its values apart */
+    unsigned parts;      /* or only by taking these parts of a time, as time_expression_parts gives them */
 } Trace;
 typedef LIST(Trace) Traces;
+
+/* A place that a value passes on its way to the result: an expression, or a column of what follows FROM or JOIN. */
+typedef struct {
+    const Select *select;
+    Span expression; /* or empty */
+    Trace onward;    /* what is done to it from here on; `table` and `column` name the column, or are NULL */
+} Stop;
+typedef LIST(Stop) Stops;
 
 /* Whether a table has a column. */
 typedef enum {
@@ -38,6 +47,9 @@ typedef struct {
 Traces lineage_of_expression(const Lineage *lineage, const Select *select, Span span);
 /* A column of a query's result. */
 Traces lineage_of_output(const Lineage *lineage, const Query *query, const char *name);
+/* The stops of those two, from the result downwards. They tell two uses of one CTE apart, as traces do not. */
+Stops lineage_expression_stops(const Lineage *lineage, const Select *select, Span span);
+Stops lineage_output_stops(const Lineage *lineage, const Query *query, const char *name);
 /* The expressions by which that column holds the clock or a literal time. */
 Spans lineage_constants(const Lineage *lineage, const Query *query, const char *name);
 /* Every expression, other than a bare name, that the column's value comes through. */

@@ -107,6 +107,10 @@ bool outline_keyword(const Outline *outline, size_t index, const char *words);
 bool outline_opens_query(const Outline *outline, size_t index);
 /* Splits at a symbol or word outside brackets and CASE. The AND of a BETWEEN does not split. */
 Spans outline_split(Arena *arena, const Outline *outline, Span span, const char *separator);
+/* The operands of AND, also inside parentheses; or the span itself where an OR joins it. */
+Spans outline_conjuncts(Arena *arena, const Outline *outline, Span span);
+/* The span without the parentheses around all of it, unless they hold a query. */
+Span outline_unwrap(const Outline *outline, Span span);
 /* The byte of the SQL at which a token starts; its length for one past the end. */
 size_t outline_offset(const Outline *outline, size_t index);
 /* The tokens, with one space wherever the SQL has white space or a comment. */

@@ -93,3 +93,35 @@ const Select *outline_select_at(const Outline *outline, size_t index)
     }
     return innermost;
 }
+
+Span outline_unwrap(const Outline *outline, Span span)
+{
+    while (span.end > span.start + 2 && token_is(token_at(outline->tokens, span.start), "(") &&
+           outline_skip(outline, span.start) == span.end &&
+           !token_in(token_at(outline->tokens, span.start + 1), "select with")) {
+        span = (Span){span.start + 1, span.end - 1};
+    }
+    return span;
+}
+
+Spans outline_conjuncts(Arena *arena, const Outline *outline, Span span)
+{
+    Spans found = {0};
+    Spans pending = {0};
+    if (!span_is_empty(span)) {
+        LIST_PUSH(arena, &pending, span);
+    }
+    while (pending.count) {
+        Span whole = pending.items[--pending.count];
+        Span inner = outline_unwrap(outline, whole);
+        Spans parts = outline_split(arena, outline, inner, "and");
+        if (parts.count < 2 || outline_split(arena, outline, inner, "or").count > 1) {
+            LIST_PUSH(arena, &found, whole);
+            continue;
+        }
+        for (size_t i = parts.count; i-- > 0;) {
+            LIST_PUSH(arena, &pending, parts.items[i]);
+        }
+    }
+    return found;
+}

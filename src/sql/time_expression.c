@@ -178,6 +178,9 @@ static Span peel_conversion(const Peeler *peeler, Token name, Spans arguments)
         return (Span){0};
     }
     coarsen(peeler->steps, token_in(name, "date to_date try_to_date") ? GRAIN_DAY : GRAIN_EXACT);
+    peeler->steps->parsed |= token_in(name, "to_date try_to_date")
+                                 ? arguments.count > 1
+                                 : !token_in(name, "date datetime timestamp from_utc_timestamp");
     if (token_in(name, "date datetime from_utc_timestamp")) {
         note_modifiers(peeler, arguments, 1);
     }
@@ -346,6 +349,58 @@ Span time_expression_peel(Arena *arena, const Outline *outline, Span span, TimeS
         span = inner;
     }
     return span;
+}
+
+static unsigned parts_of_format(const char *format)
+{
+    static const struct {
+        const char *code;
+        unsigned parts;
+    } CODES[] = {{"yyyy", 1U << GRAIN_YEAR},  {"%y", 1U << GRAIN_YEAR},
+                 {"y-mm", 1U << GRAIN_MONTH}, {"ymm", 1U << GRAIN_MONTH},
+                 {"%m", 1U << GRAIN_MONTH},   {"dd", 1U << GRAIN_DAY},
+                 {"%d", 1U << GRAIN_DAY},     {"hh24", 1U << GRAIN_HOUR},
+                 {"%h", 1U << GRAIN_HOUR},    {"%f", 1U << GRAIN_YEAR | 1U << GRAIN_MONTH | 1U << GRAIN_DAY}};
+    unsigned parts = 0;
+    for (size_t i = 0; i < COUNT_OF(CODES); i++) {
+        parts |= strcasestr(format, CODES[i].code) ? CODES[i].parts : 0;
+    }
+    return parts;
+}
+
+static unsigned parts_named(const char *word)
+{
+    const Unit *unit = unit_named(text_equal_folded(word, "dayofmonth") ? "day" : word);
+    bool counts_in_year = text_equal_folded(word, "doy") || text_equal_folded(word, "dayofyear");
+    return counts_in_year ? 1U << GRAIN_MONTH | 1U << GRAIN_DAY : unit ? 1U << unit->grain : 0;
+}
+
+unsigned time_expression_parts(Arena *arena, const Outline *outline, Span span, Span *operand)
+{
+    Token name = token_at(outline->tokens, span.start);
+    if (!token_is(token_at(outline->tokens, span.start + 1), "(") || outline_skip(outline, span.start + 1) != span.end) {
+        return 0;
+    }
+    Spans arguments =
+        outline_split(arena, outline, (Span){span.start + 2, span.end - 1}, token_is(name, "extract") ? "from" : ",");
+    if (arguments.count == 1) {
+        *operand = arguments.items[0];
+        return token_in(name, "year month day hour dayofmonth dayofyear") ? parts_named(token_text(arena, name)) : 0;
+    }
+    if (arguments.count != 2) {
+        return 0;
+    }
+    Token first = token_at(outline->tokens, arguments.items[0].start);
+    bool picks = token_in(name, "extract date_part datepart");
+    size_t time = picks || first.kind == TOKEN_STRING;
+    const char *other = token_text(arena, token_at(outline->tokens, arguments.items[1 - time].start));
+    *operand = arguments.items[time];
+    if (picks) {
+        return parts_named(other);
+    }
+    return token_in(name, "to_char format_date format_timestamp format_datetime date_format strftime")
+               ? parts_of_format(other)
+               : 0;
 }
 
 bool time_expression_literal(Arena *arena, const Outline *outline, Span span, Instant *out)

@@ -34,12 +34,16 @@ typedef struct {
     int64_t months;    /* added as well */
     const char *zone;  /* other than UTC, that it is converted to; or NULL */
     bool has_default;  /* a constant stands in for NULL */
+    bool parsed;       /* from a number or by a format, so that what it was applied to may be no time */
     Extreme extreme;
 } TimeSteps;
 
 /* Takes such steps off an expression, adds them to *steps, and returns what they were applied to.
  * `cast(max(t.at) as date) - 3` gives `t.at`, with a grain of a day, a shift of -3 days and EXTREME_MAX. */
 Span time_expression_peel(Arena *arena, const Outline *outline, Span span, TimeSteps *steps);
+/* Of extract(), date_part(), year() or to_char() and their kin: a bit for each Grain whose number it gives, and in
+ * *operand the time. 0 for any other expression. */
+unsigned time_expression_parts(Arena *arena, const Outline *outline, Span span, Span *operand);
 /* Steps are met from the outside in, so only the first call counts. */
 void time_steps_note_result(TimeSteps *steps, ResultType result);
 /* Whether it is a literal such as '2025-03-01' or `date '2025-03-01'`. */

@@ -22,7 +22,8 @@ static Conversion attempted(const char *model, const char *warehouse, const char
     Error err;
     Conversion conversion;
     AuditRequest audit = audited_request(model, warehouse, url);
-    ConversionRequest request = {audit.project, audit.warehouse, audit.db, audit.now, {0}, NULL};
+    ConversionRequest request = {
+        .project = audit.project, .warehouse = audit.warehouse, .db = audit.db, .now = audit.now};
     LIST_PUSH(test_arena(), &request.candidates, (Candidate){.model = audit.model});
     assert_ok(convert_models(test_arena(), &request, &conversion, &err));
     return conversion;
@@ -51,6 +52,14 @@ static const char *refusal(const char *model, const char *warehouse)
         text_addf(&text, "%s %s\n", obstacles.items[i].message, obstacles.items[i].fix.text);
     }
     return text_string(&text);
+}
+
+/* Macros that convert may not edit. */
+static void write_package(void)
+{
+    test_write("dbt_packages/kit/dbt_project.yml", "name: kit");
+    test_write("dbt_packages/kit/macros/kit.sql",
+               "{% macro users() %}" USERS "{% endmacro %}{% macro named(name) %} {{ ref(name) }} {% endmacro %}");
 }
 
 Test(convert, removes_the_filter_and_nothing_else)
@@ -114,7 +123,9 @@ Test(convert, cuts_an_input_that_is_joined_to_itself_by_the_event_time)
                        "select c.id, c.at from" CLICKS "c join last on last.at = c.at %s";
     const char *filter = GUARDED("where c.at > current_date - 2");
     expect_lacks(model_of(arena_printf(test_arena(), form, LEGACY, ", at::date", filter), "snowflake"), ".render()");
-    expect_holds(refusal(arena_printf(test_arena(), form, LEGACY, "", filter), "snowflake"), "several batches");
+    /* The latest of all time needs all of the input. */
+    const char *latest = model_of(arena_printf(test_arena(), form, LEGACY, "", filter), "snowflake");
+    expect_holds(latest, "{{ source('raw', 'clicks').render() }} group by user_id)");
 }
 
 /* Reading the kept and removed lines gives the old text, and the kept and added ones the new. */
@@ -196,6 +207,7 @@ Test(convert, edits_each_style_of_yaml)
 
 Test(convert, keeps_other_microbatch_models_as_they_are)
 {
+    write_package();
     test_write("models/sibling.sql", MICROBATCH("") "select e.at from" EVENTS "e join" CLICKS "c using (id)");
     test_write("models/child.sql", MICROBATCH("") "select e.at from" EVENTS "e join {{ ref('fct') }} f using (id)");
     const char *model = LEGACY "select id, at from" CLICKS WATERMARK;
@@ -207,6 +219,11 @@ Test(convert, keeps_other_microbatch_models_as_they_are)
 
     test_write("models/child.sql", MICROBATCH("") "{% set parent = ref('fct') %}select e.at from" EVENTS
                                                   "e join {{ parent }} f using (id)");
+    conversion = converted(model, "snowflake", NULL);
+    expect_holds(file_of(&conversion, "models/child.sql"), "{{ parent.render() }}");
+
+    test_write("models/child.sql",
+               MICROBATCH("") "select e.at from" EVENTS "e join {{ kit.named('fct') }} f using (id)");
     expect_holds(refusal(model, "snowflake"), "child would start to see only one batch of fct");
 }
 
@@ -226,14 +243,14 @@ Test(convert, finds_a_real_key_for_postgres)
 
 Test(convert, refuses_where_it_cannot_be_sure)
 {
+    write_package();
     const char *cases[][2] = {
         {MERGE("") FROM_EVENTS WATERMARK, "--begin"},
         {LEGACY "select id, clicked_at from" CLICKS, "a guess is clicked_at"},
         {LEGACY FROM_EVENTS GUARDED("where id > (select max(id) from {{ this }})"), "how late rows arrive"},
         {LEGACY "select id, at, lag(id) over (order by at) as previous from" EVENTS WATERMARK, "several batches"},
         {LEGACY "select id from" PLANS, "No column"},
-        {LEGACY "{% set users = source('raw', 'users') %}" FROM_EVENTS "join {{ users }} using (id)" WATERMARK,
-         ".render()"},
+        {LEGACY FROM_EVENTS "join {{ kit.users() }} using (id)" WATERMARK, ".render()"},
         {LEGACY "select id, at, {{ is_incremental() }} as fresh from" EVENTS WATERMARK, "more than its filter"},
         {MERGE(", begin='2025-03-01', lookback=3") FROM_EVENTS GUARDED("where status = 'new'"), "no filter on time"},
         {MICROBATCH("") FROM_EVENTS, "already"},

@@ -35,7 +35,7 @@ Test(audit_junk, ends_in_a_verdict_or_an_error)
         if (round % 10 >= 8) {
             Conversion conversion;
             test_write("models/fct.sql", arena_printf(&arena, "%s%s", MERGE(""), model.code));
-            ConversionRequest wanted = {request.project, request.warehouse, NULL, request.now, {0}, NULL};
+            ConversionRequest wanted = {.project = request.project, .warehouse = request.warehouse, .now = request.now};
             LIST_PUSH(&arena, &wanted.candidates, (Candidate){.model = project_node(request.project, model.id)});
             assert_ok(convert_models(&arena, &wanted, &conversion, &err));
             cr_assert_neq(conversion.files.count > 0, conversion.models.items[0].move.obstacles.count > 0, "%s",

@@ -21,6 +21,7 @@ typedef struct {
 #define OVERWRITE                                                                                 \
     "{{ config(materialized='incremental', incremental_strategy='insert_overwrite', " BY_DAY ", " \
     "partitions=['current_date', 'date_sub(current_date, interval 1 day)']) }}"
+#define BY_DAY_KEY "{{ config(materialized='incremental', unique_key='day') }}\n"
 #define DYNAMIC(more) "{{ config(materialized='dynamic_table'" more ") }}" FROM_EVENTS
 #define OWN_JOIN "select e.id, e.at from (select * from" EVENTS ") e left join {{ this }} t on t.id = e.parent_id "
 #define SPINE(first) "select d.at from (select generate_series(" first ", current_date, interval '1 day') as at) d"
@@ -85,6 +86,17 @@ static const Case CASES[] = {
      MICROBATCH("") OWN_JOIN "and t.at <= (select min(at) from" EVENTS ")"},
     {"hook_changes_rows", "postgres", MERGE(", post_hook='delete from {{ this }} where id < 0'") FROM_EVENTS,
      MERGE(", post_hook=['analyze {{ this }}', 'insert into logs.runs values (1)']") FROM_EVENTS},
+    {"session_hook", "postgres", MERGE(", pre_hook=\"set timezone = 'Asia/Tokyo'\"") FROM_EVENTS,
+     MERGE(", post_hook=\"set timezone = 'Asia/Tokyo'\", pre_hook='analyze raw.events'") FROM_EVENTS},
+    {"filtered_name", "snowflake",
+     MICROBATCH("") "select id, at, '{{ source('raw', 'events') }}' as origin from" EVENTS,
+     MICROBATCH("") "select id, at, '{{ source('raw', 'events').render() }}' as origin /* " EVENTS " */ from" EVENTS},
+    {"filtered_name", "snowflake",
+     MICROBATCH("") "{% do run_query('select 1 from ' ~ source('raw', 'users')) %}" FROM_EVENTS,
+     MICROBATCH("") "{% do run_query('select 1 from ' ~ source('raw', 'plans')) %}" FROM_EVENTS},
+    {"stale_rows", "postgres",
+     BY_DAY_KEY "select at::date as day, user_id, count(*) as n from" EVENTS WATERMARK "group by 1, 2",
+     MERGE("") FROM_EVENTS WATERMARK},
     {"date_spine", "postgres", MICROBATCH(", unique_key='at'") SPINE("date '2020-01-01'"),
      MICROBATCH(", unique_key='at'") SPINE("'{{ model.batch.event_time_start }}'")},
     {"key_required", "postgres", APPEND("") FROM_EVENTS, MERGE("") FROM_EVENTS},
@@ -185,11 +197,27 @@ Test(audit_rules, call_only_a_small_table_small)
     cr_expect_null(audited_finding(&large, "small_table"));
 }
 
+Test(audit_rules, find_a_parent_that_holds_only_the_days_of_a_run)
+{
+    const char *cases[][2] = {{"where at::date = '{{ var('day', '2025-03-19') }}'", "warning"},
+                              {"where at >= current_date - 2", "warning"},
+                              {"where at >= current_date - 365", "info"},
+                              {"where at >= '{{ var('first_day', '2024-01-01') }}'", "none"},
+                              {"where ends_at >= current_date - 2", "none"}};
+    test_write("models/between.sql", "select id, at from {{ ref('recent') }}");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        test_write("models/recent.sql", arena_printf(test_arena(), "%s%s", FROM_EVENTS, cases[i][0]));
+        ModelReport report = audited(MERGE("") "select id, at from {{ ref('between') }}" WATERMARK, "postgres");
+        const Finding *finding = audited_finding(&report, "windowed_parent");
+        expect_text(finding ? severity_name(finding->severity) : "none", cases[i][1]);
+    }
+}
+
 Test(audit_rules, each_have_a_case_and_a_docs_entry)
 {
     Error err;
     const char *docs = NULL;
-    Strings tested = strings_split(test_arena(), "small_table contract_type", ' ');
+    Strings tested = strings_split(test_arena(), "small_table windowed_parent contract_type", ' ');
     assert_ok(file_read(test_arena(), "docs/rules.md", &docs, &err));
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         LIST_PUSH(test_arena(), &tested, CASES[i].code);

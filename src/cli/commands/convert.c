@@ -1,50 +1,151 @@
 #include "cli/conversion_request.h"
 #include "cli/file_changes.h"
 #include "cli/output.h"
+#include "dbt/config.h"
+#include "model/reading.h"
+
+/* A selector passes over what is no old-style model. One that is named gets the reason as its obstacle. */
+static bool add_candidates(Invocation *invocation, ConversionRequest *request, Error *err)
+{
+    const Arguments *arguments = &invocation->arguments;
+    Nodes models = {0};
+    if (!arguments->operands.count && !option_given(arguments, OPTION_SELECT)) {
+        error_set(err, ERROR_INPUT, "convert needs a model, or --select");
+        return error_hint(err, "`batchproof audit` lists the models that can move.");
+    }
+    if (!conversion_selection(invocation, request->project, NULL, &models, err)) {
+        return false;
+    }
+    for (size_t i = 0; i < models.count; i++) {
+        const Node *model = models.items[i];
+        Candidate candidate;
+        if (option_given(arguments, OPTION_SELECT) && (!node_is_incremental(model) || node_is_microbatch(model))) {
+            continue;
+        }
+        if (!conversion_candidate(invocation, request->project, model, &candidate, err)) {
+            return false;
+        }
+        LIST_PUSH(invocation->arena, &request->candidates, candidate);
+    }
+    return request->candidates.count ||
+           error_set(err, ERROR_INPUT, "there is nothing to convert: no old-style incremental model among %s",
+                     text_count(invocation->arena, (int64_t)models.count, "model"));
+}
+
+static void print_obstacles(const Invocation *invocation, const ModelRewrite *rewrite)
+{
+    Findings obstacles = rewrite->move.obstacles;
+    bool has_rule = false;
+    output_remarkf(invocation, "\n%s cannot be converted:\n", node_versioned_label(invocation->arena, rewrite->model));
+    for (size_t i = 0; i < obstacles.count; i++) {
+        const Finding *obstacle = &obstacles.items[i];
+        const char *place = obstacle->file ? arena_printf(invocation->arena, ", %s:%d", obstacle->file,
+                                                          obstacle->line ? obstacle->line : 1)
+                                           : "";
+        output_remarkf(invocation, "- %s (%s%s)\n", obstacle->message, obstacle->code, place);
+        if (obstacle->fix.text && obstacle->fix.text[0]) {
+            output_remarkf(invocation, "  %s\n", obstacle->fix.text);
+        }
+        has_rule |= text_starts_with(obstacle->code, "audit.");
+    }
+    if (has_rule) {
+        output_remarkf(invocation,
+                       "  Where a rule does not apply, list its code under meta.batchproof.disable_rules.\n");
+    }
+}
+
+typedef struct {
+    Strings converted;
+    Strings without_begin;
+    Strings left;
+} Tally;
+
+static Tally print_models(const Invocation *invocation, const Workspace *workspace, const Conversion *conversion)
+{
+    Arena *arena = invocation->arena;
+    Tally tally = {0};
+    for (size_t i = 0; i < conversion->models.count; i++) {
+        const ModelRewrite *rewrite = &conversion->models.items[i];
+        const char *name = node_versioned_label(arena, rewrite->model);
+        if (rewrite->move.obstacles.count) {
+            print_obstacles(invocation, rewrite);
+            LIST_PUSH(arena, &tally.left, name);
+            continue;
+        }
+        output_remarkf(invocation, "\n%s, for %s:\n", name, workspace->warehouse->title);
+        for (size_t k = 0; k < rewrite->notes.count; k++) {
+            output_remarkf(invocation, "- %s\n", rewrite->notes.items[k]);
+        }
+        LIST_PUSH(arena, &tally.converted, name);
+        if (rewrite->lacks_begin) {
+            LIST_PUSH(arena, &tally.without_begin, name);
+        }
+    }
+    output_remarkf(invocation, "\n");
+    return tally;
+}
+
+static const char *name_models(Arena *arena, Strings names)
+{
+    return names.count == 1 ? names.items[0] : text_count(arena, (int64_t)names.count, "model");
+}
+
+static bool conclude(Invocation *invocation, const Workspace *workspace, Tally tally, FileChanges changes, Error *err)
+{
+    Arena *arena = invocation->arena;
+    const char *first = text_shell_word(arena, tally.converted.count ? tally.converted.items[0] : "");
+    if (!tally.converted.count) {
+        return error_set(err, ERROR_INPUT, "cannot convert %s", name_models(arena, tally.left));
+    }
+    if (tally.without_begin.count) {
+        error_set(err, ERROR_INPUT, "begin is not known for %s, so the diff has '%s' there, and no file was changed",
+                  name_models(arena, tally.without_begin), BEGIN_TO_FILL_IN);
+        return error_hint(err, "%same it with --begin DATE, or as begin in the model's config.",
+                          workspace->db ? "N" : "Give --db to measure it, or n");
+    }
+    bool writes = option_given(&invocation->arguments, OPTION_WRITE);
+    if (writes && !file_changes_write(changes, err)) {
+        return false;
+    }
+    invocation->left_some = tally.left.count > 0;
+    if (tally.converted.count + tally.left.count > 1) {
+        output_remarkf(invocation, "%zu of %s converted. ", tally.converted.count,
+                       text_count(arena, (int64_t)(tally.converted.count + tally.left.count), "model"));
+    }
+    if (writes) {
+        output_remarkf(invocation, "Wrote %s. Check the result with `batchproof %s%s --state OLD_CHECKOUT`.\n",
+                       text_count(arena, (int64_t)changes.count, "file"),
+                       tally.converted.count > 1 ? "check" : "replay ", tally.converted.count > 1 ? "" : first);
+    } else if (tally.converted.count > 1) {
+        output_remarkf(invocation,
+                       "No file was changed. `batchproof migrate` tests these rewrites, and --write applies them.\n");
+    } else {
+        output_remarkf(invocation,
+                       "No file was changed. `batchproof replay %s` tests this rewrite, and --write applies it.\n",
+                       first);
+    }
+    return true;
+}
 
 static bool run_convert(Invocation *invocation, Error *err)
 {
     Arena *arena = invocation->arena;
     WorkspaceNeeds needs = {.database = NEED_IF_GIVEN, .project = NEED_ALWAYS, .read_only = true};
     Workspace workspace;
-    const Node *model = NULL;
-    Candidate candidate;
     Conversion conversion;
     FileChanges changes;
-    if (!workspace_open(invocation, &needs, &workspace, err) ||
-        !project_find_model(workspace.project, invocation->arguments.operands.items[0], &model, err) ||
-        !conversion_candidate(invocation, workspace.project, model, &candidate, err)) {
+    if (!workspace_open(invocation, &needs, &workspace, err)) {
         return false;
     }
     ConversionRequest request = conversion_request(invocation, &workspace);
-    LIST_PUSH(arena, &request.candidates, candidate);
-    if (!convert_models(arena, &request, &conversion, err) ||
+    request.marks_begin = true;
+    if (!add_candidates(invocation, &request, err) || !convert_models(arena, &request, &conversion, err) ||
         !file_changes_read(arena, workspace.project, conversion.files, &changes, err)) {
         return false;
     }
-    const ModelRewrite *rewrite = &conversion.models.items[0];
-    if (rewrite->move.obstacles.count) {
-        return conversion_refuse(arena, rewrite, err);
-    }
     output_printf(invocation, "%s", file_changes_diff(arena, changes));
-    bool writes = option_given(&invocation->arguments, OPTION_WRITE);
-    if (writes && !file_changes_write(changes, err)) {
-        return false;
-    }
     fflush(stdout);
-    output_remarkf(invocation, "\nFor %s:\n", workspace.warehouse->title);
-    for (size_t i = 0; i < rewrite->notes.count; i++) {
-        output_remarkf(invocation, "- %s\n", rewrite->notes.items[i]);
-    }
-    if (writes) {
-        output_remarkf(invocation, "\nWrote %s. Check the result with `batchproof replay %s --state OLD_CHECKOUT`.\n",
-                       text_count(arena, (int64_t)conversion.files.count, "file"), text_shell_word(arena, model->name));
-    } else {
-        output_remarkf(invocation,
-                       "\nNo file was changed. `batchproof replay %s` tests this rewrite, and --write applies it.\n",
-                       text_shell_word(arena, model->name));
-    }
-    return true;
+    return conclude(invocation, &workspace, print_models(invocation, &workspace, &conversion), changes, err);
 }
 
 static const CommandOption CONVERT_OPTIONS[] = {
@@ -60,17 +161,17 @@ static const CommandOption CONVERT_OPTIONS[] = {
 
 const Command CONVERT_COMMAND = {
     .name = "convert",
-    .operands = "MODEL",
-    .fewest_operands = 1,
-    .most_operands = 1,
-    .summary = "Print a model's microbatch rewrite, or apply it",
-    .description = "Prints, as a diff, the edits that move an incremental model to microbatch: its filter goes, its "
-                   "config changes, its driving input gets an event_time and joined inputs get .render(). Comments "
-                   "and layout stay. Where it cannot be sure it changes nothing, and says what a person must do. It "
+    .operands = "[MODEL...]",
+    .most_operands = SIZE_MAX,
+    .summary = "Print the microbatch rewrite of models, or apply it",
+    .description = "Prints, as one diff, the edits that move incremental models to microbatch: the window goes, the "
+                   "config changes, driving inputs get an event_time and joined inputs get .render(). Comments and "
+                   "layout stay. A note tells of each way in which a result may change. A model that cannot be "
+                   "converted gets all its obstacles; the exit status is then 1, or 2 where none is converted. It "
                    "connects only where --db or BATCHPROOF_DB says so, and only reads.",
     .examples = "batchproof convert fct_events --db postgresql://localhost/shop\n"
-                "batchproof convert fct_events --begin 2024-01-01 --write",
-    .groups = GROUP_PROJECT | GROUP_DATABASE,
+                "batchproof convert --select stg_events+ --begin 2024-01-01 --lookback 3 --write",
+    .groups = GROUP_PROJECT | GROUP_SELECTION | GROUP_DATABASE,
     .options = CONVERT_OPTIONS,
     .prints_itself = true,
     .run = run_convert,

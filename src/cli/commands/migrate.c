@@ -6,52 +6,6 @@
 #include "dbt/reach.h"
 #include "model/reading.h"
 
-static bool mark_operands(const Project *project, Strings operands, bool *chosen, Error *err)
-{
-    for (size_t i = 0; i < operands.count; i++) {
-        const Node *model = NULL;
-        if (!project_find_model(project, operands.items[i], &model, err)) {
-            return false;
-        }
-        if (!node_is_incremental(model) && model->problem) {
-            *err = *model->problem;
-            return false;
-        }
-        if (!node_is_incremental(model)) {
-            error_set(err, ERROR_INPUT, "%s is not an incremental model", model->name);
-            return error_hint(err, "Name one, or take those below it with --select and a + after its name.");
-        }
-        chosen[model->position] = true;
-    }
-    return true;
-}
-
-/* Parents first. --exclude takes from the operands too. */
-static bool choose_models(const Migration *migration, const Project *state, Nodes *out, Error *err)
-{
-    Arena *arena = migration->arena;
-    const Arguments *arguments = &migration->invocation->arguments;
-    const Project *project = migration->workspace.project;
-    bool *chosen = ARENA_ARRAY(arena, bool, project->nodes.count);
-    Nodes selected = {0};
-    Nodes allowed = {0};
-    if (!mark_operands(project, arguments->operands, chosen, err) ||
-        ((!arguments->operands.count || option_given(arguments, OPTION_SELECT)) &&
-         !project_select(arena, project, state, arguments->values[OPTION_SELECT], (Strings){0}, &selected, err)) ||
-        !project_select(arena, project, state, (Strings){0}, arguments->values[OPTION_EXCLUDE], &allowed, err)) {
-        return false;
-    }
-    for (size_t i = 0; i < selected.count; i++) {
-        chosen[selected.items[i]->position] = true;
-    }
-    for (size_t i = 0; i < allowed.count; i++) {
-        if (chosen[allowed.items[i]->position]) {
-            LIST_PUSH(arena, out, allowed.items[i]);
-        }
-    }
-    return true;
-}
-
 static bool add_movers(Migration *migration, Nodes models, Error *err)
 {
     Arena *arena = migration->arena;
@@ -120,7 +74,8 @@ static bool run(Invocation *invocation, Error *err)
     if (!check_flags(&migration, err) || !workspace_open(invocation, &needs, &migration.workspace, err) ||
         (option_given(arguments, OPTION_STATE) &&
          !project_load_state(arena, migration.workspace.project, option_text(arguments, OPTION_STATE), &state, err)) ||
-        !choose_models(&migration, state, &models, err) || !add_movers(&migration, models, err)) {
+        !conversion_selection(invocation, migration.workspace.project, state, &models, err) ||
+        !add_movers(&migration, models, err)) {
         return false;
     }
     migration.deferred = option_given(arguments, OPTION_DEFER) ? state : NULL;

@@ -49,6 +49,7 @@ static bool convert(Migration *migration, bool *any_moves, Error *err)
     ConversionRequest request = conversion_request(migration->invocation, &migration->workspace);
     Conversion *conversion = ARENA_NEW(arena, Conversion);
     request.earlier = migration->conversion;
+    request.takes_guesses = true;
     for (size_t i = 0; i < migration->movers.count; i++) {
         if (!migration->movers.items[i].obstacles.count) {
             LIST_PUSH(arena, &request.candidates, migration->movers.items[i].candidate);

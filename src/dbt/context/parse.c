@@ -122,15 +122,15 @@ bool parse_node(Arena *arena, const Macros *macros, const Node *node, Parsed *ou
     return ok;
 }
 
-/* What the node's config() calls set at that time, as one object. */
-static bool calls_at(Arena *arena, const Macros *macros, const Template *code, const Node *node, Instant now,
-                     const json_t *vars, json_t **out, Error *err)
+/* What the node's config() calls set in that run, as one object. */
+static bool calls_in(Arena *arena, const Template *code, const RenderRequest *run, json_t **out, Error *err)
 {
     Parsed parsed = {.configs = json_adopt(arena, json_array())};
-    Scope scope = scope_of(arena, PHASE_PARSE, macros, node);
+    Scope scope = scope_of(arena, PHASE_PARSE, run->project->macros, run->node);
     scope.parsed = &parsed;
-    scope.now = now;
-    scope.overrides = vars;
+    scope.now = run->now;
+    scope.overrides = run->vars;
+    scope.full_refresh = run->full_refresh;
     bool ok = parse_template(&scope, code, false, err);
     *out = json_adopt(arena, json_object());
     for (size_t i = 0; i < json_array_size(parsed.configs); i++) {
@@ -161,6 +161,14 @@ bool render_config(Arena *arena, const Project *project, const Node *node, Insta
 bool render_config_with(Arena *arena, const Project *project, const Node *node, Instant now, const json_t *vars,
                         const Node **out, Error *err)
 {
+    return render_config_in(arena, &(RenderRequest){.project = project, .node = node, .now = now, .vars = vars}, out, err);
+}
+
+bool render_config_in(Arena *arena, const RenderRequest *run, const Node **out, Error *err)
+{
+    const Project *project = run->project;
+    const Node *node = run->node;
+    RenderRequest loading = {.project = project, .node = node, .now = project->macros->loaded_at};
     *out = node;
     if (!node->code || node->python || node->problem) {
         return true;
@@ -170,8 +178,7 @@ bool render_config_with(Arena *arena, const Project *project, const Node *node, 
     json_t *loaded = NULL;
     json_t *current = NULL;
     if (!jinja_parse(arena, &source, &code, err) ||
-        !calls_at(arena, project->macros, code, node, project->macros->loaded_at, NULL, &loaded, err) ||
-        !calls_at(arena, project->macros, code, node, now, vars, &current, err)) {
+        !calls_in(arena, code, &loading, &loaded, err) || !calls_in(arena, code, run, &current, err)) {
         return false;
     }
     if (json_equal(loaded, current)) {

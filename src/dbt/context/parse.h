@@ -38,6 +38,9 @@ void macros_set_dispatch(Macros *macros, const json_t *dispatch);
  * what calls it. The packages of dbt and its adapters are passed over, as those macros are built in. */
 void macros_add_file(Macros *macros, const char *package, const char *path, const char *text);
 
+/* A copy of the project in which a macro file of its own has another text, with the same macros in the same order. */
+const Project *project_with_macro_file(Arena *arena, const Project *project, const char *path, const char *text);
+
 /* A call of ref() or source(). */
 typedef struct {
     const char *source_name; /* NULL for a ref */

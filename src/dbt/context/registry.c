@@ -195,6 +195,25 @@ void macros_add_file(Macros *macros, const char *package, const char *path, cons
              (JinjaSource){.text = text, .file = project_path(macros->arena, macros->project, path)});
 }
 
+const Project *project_with_macro_file(Arena *arena, const Project *project, const char *path, const char *text)
+{
+    const Macros *old = project->macros;
+    Macros edited = {.arena = arena, .macro_index = json_adopt(arena, json_object())};
+    add_file(&edited, project->name, path, (JinjaSource){.text = text, .file = project_path(arena, project, path)});
+    Project *copy = ARENA_NEW(arena, Project);
+    Macros *macros = ARENA_NEW(arena, Macros);
+    *copy = *project;
+    *macros = *old;
+    copy->macros = macros;
+    macros->project = copy;
+    macros->all.items = ARENA_ARRAY(arena, const Macro *, old->all.count);
+    for (size_t i = 0, next = 0; i < old->all.count; i++) {
+        bool is_replaced = next < edited.all.count && text_equal(old->all.items[i]->source.path, path);
+        macros->all.items[i] = is_replaced ? edited.all.items[next++] : old->all.items[i];
+    }
+    return copy;
+}
+
 const Package *macros_package(const Macros *macros, const char *name)
 {
     for (size_t i = macros->packages.count; i-- > 0;) {

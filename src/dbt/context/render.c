@@ -37,6 +37,7 @@ static bool render_text(Assembly *assembly, const RenderRequest *request, const 
     Arena *arena = assembly->arena;
     *scope = scope_of(arena, PHASE_RUN, request->project->macros, request->node);
     scope->request = request;
+    scope->full_refresh = request->full_refresh;
     scope->rendered = assembly->out;
     scope->now = request->now;
     scope->overrides = request->vars;

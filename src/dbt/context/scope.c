@@ -169,7 +169,7 @@ static Value make_flags(Scope *scope)
     Value flags = value_dict(arena);
     dict_set(arena, flags, "WHICH", value_string(scope->second_try ? "compile" : "run"));
     dict_set(arena, flags, "INVOCATION_COMMAND", value_string("dbt run"));
-    dict_set(arena, flags, "FULL_REFRESH", value_bool(scope->request && scope->request->full_refresh));
+    dict_set(arena, flags, "FULL_REFRESH", value_bool(scope->full_refresh));
     dict_set(arena, flags, "INTROSPECT", value_bool(true));
     for (size_t i = 0; i < COUNT_OF(OFF); i++) {
         dict_set(arena, flags, OFF[i], value_bool(false));
@@ -191,7 +191,7 @@ static Value make_arguments(Scope *scope)
     dict_set(arena, arguments, "vars", value_from_json(arena, vars));
     dict_set(arena, arguments, "select", value_tuple(arena));
     dict_set(arena, arguments, "exclude", value_tuple(arena));
-    if (scope->request && scope->request->full_refresh) {
+    if (scope->full_refresh) {
         dict_set(arena, arguments, "full_refresh", value_bool(true));
     }
     return arguments;

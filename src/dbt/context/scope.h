@@ -44,6 +44,7 @@ typedef struct {
     const char *package;
     const Node *node;
     const json_t *overrides; /* vars that win over all others, or NULL */
+    bool full_refresh;
     Instant now;
 
     bool secrets;        /* PHASE_SETTING */

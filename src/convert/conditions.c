@@ -1,0 +1,341 @@
+#include "convert/conditions.h"
+
+#include "convert/sketch.h"
+
+#include <string.h>
+
+/* ---- Telling conditions apart ---- */
+
+static const char *first_table(const Select *select)
+{
+    const char *name = select->from.count ? select->from.items[0].relation.identifier.text : NULL;
+    return name ? name : "";
+}
+
+/* A subquery in a condition comes and goes with it, so such SELECTs are counted apart. */
+static const char *host_of(const Reading *reading, const Select *select, const bool *in_condition)
+{
+    size_t earlier = 0;
+    for (size_t i = 0; reading->selects.items[i] != select; i++) {
+        const Select *other = reading->selects.items[i];
+        earlier += text_equal(first_table(other), first_table(select)) && !in_condition[other->span.start];
+    }
+    return in_condition[select->span.start] ? first_table(select)
+                                            : arena_printf(reading->lineage.arena, "%s %zu", first_table(select), earlier);
+}
+
+/* By token: whether it lies in a condition inside the span. */
+static bool *mark_conditions(const Reading *reading, Span within)
+{
+    bool *marked = ARENA_ARRAY(reading->lineage.arena, bool, within.end - within.start + 1);
+    for (size_t i = 0; i < reading->filters.count; i++) {
+        Span span = reading->filters.items[i].condition;
+        if (span.start > within.start && span.end <= within.end) {
+            memset(marked + span.start - within.start, true, span.end - span.start);
+        }
+    }
+    return marked;
+}
+
+static const char *spell_outside_conditions(const Reading *reading, Span within)
+{
+    Arena *arena = reading->lineage.arena;
+    Tokens tokens = reading->outline->tokens;
+    const bool *marked = mark_conditions(reading, within);
+    Tokens kept = {0};
+    for (size_t at = within.start; at < within.end; at++) {
+        if (marked[at - within.start] || token_in(tokens.items[at], "where having and")) {
+            continue;
+        }
+        /* The parentheses around several conditions go with them. */
+        if (token_is(tokens.items[at], ")") && token_is(token_at(kept, kept.count - 1), "(")) {
+            kept.count--;
+        } else {
+            LIST_PUSH(arena, &kept, tokens.items[at]);
+        }
+    }
+    return tokens_spelled(arena, kept, (Span){0, kept.count});
+}
+
+const char *conditions_skeleton(const Reading *reading)
+{
+    return spell_outside_conditions(reading, (Span){0, reading->outline->tokens.count});
+}
+
+Conditions conditions_list(const Reading *reading)
+{
+    Arena *arena = reading->lineage.arena;
+    const bool *in_condition = mark_conditions(reading, (Span){0, reading->outline->tokens.count});
+    Conditions conditions = {0};
+    for (size_t i = 0; i < reading->filters.count; i++) {
+        const Filter *filter = &reading->filters.items[i];
+        if (filter_is_trivial(filter) || span_is_empty(filter->condition) ||
+            (i && filter[-1].condition.start == filter->condition.start)) {
+            continue;
+        }
+        const char *host = host_of(reading, filter->select, in_condition);
+        const char *text = spell_outside_conditions(reading, outline_unwrap(reading->outline, filter->condition));
+        LIST_PUSH(arena, &conditions, (Condition){filter, host, arena_printf(arena, "%s: %s", host, text)});
+    }
+    return conditions;
+}
+
+static bool has_key(Conditions conditions, const char *key)
+{
+    for (size_t i = 0; i < conditions.count; i++) {
+        if (text_equal(conditions.items[i].key, key)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* ---- Their fates ---- */
+
+static Strings spell_bounds(const Cutting *cutting, const Fate *fate, const char *start, const char *end)
+{
+    const Study *study = cutting->study;
+    return warehouse_bounds((Sql){study->arena, study->request->project->target.dialect}, fate->subject, start, end);
+}
+
+const char *fate_bounds(const Cutting *cutting, const Fate *fate, const char *separator)
+{
+    Arena *arena = cutting->study->arena;
+    const char *margin = arena_printf(arena, "modules.datetime.timedelta(days=%lld)", (long long)fate->margin);
+    const char *start = arena_printf(arena, "'{{ model.batch.event_time_start%s%s }}'", fate->margin ? " - " : "", fate->margin ? margin : "");
+    const char *end = arena_printf(arena, "'{{ model.batch.event_time_end%s%s }}'", fate->margin ? " + " : "", fate->margin ? margin : "");
+    return strings_join(arena, spell_bounds(cutting, fate, start, end), separator);
+}
+
+static void add_successor(Fate *fate, const char *sql)
+{
+    Arena *arena = fate->reading->lineage.arena;
+    Reading alone = *fate->reading;
+    alone.outline = outline_read(arena, alone.scope.lexicon, sql);
+    alone.filters = (Filters){0};
+    strings_addf(arena, &fate->successors, "%s: %s", fate->condition.host,
+                 spell_outside_conditions(&alone, (Span){0, alone.outline->tokens.count}));
+}
+
+static void list_successors(const Cutting *cutting, Fate *fate)
+{
+    Arena *arena = cutting->study->arena;
+    const Outline *outline = fate->reading->outline;
+    Window batch = reading_batch();
+    if (!fate->goes) {
+        LIST_PUSH(arena, &fate->successors, fate->condition.key);
+    }
+    if (!span_is_empty(fate->end)) {
+        add_successor(fate, arena_printf(arena, "%s <= %s", outline_text(arena, outline, fate->condition.filter->subject),
+                                         outline_text(arena, outline, fate->end)));
+    }
+    if (fate->subject) {
+        Strings bounds = spell_bounds(cutting, fate, arena_printf(arena, "'%s+00:00'", instant_plain(arena, batch.start - fate->margin * DAY)),
+                                      arena_printf(arena, "'%s+00:00'", instant_plain(arena, batch.end + fate->margin * DAY)));
+        add_successor(fate, bounds.items[0]);
+        add_successor(fate, bounds.items[1]);
+    }
+}
+
+/* The end of a BETWEEN that is no part of the window, or the one day of the clock that `=` picks. */
+static Span end_that_stays(const Reading *reading, const Filter *start, bool end_goes)
+{
+    Span condition = outline_unwrap(reading->outline, start->condition);
+    Span rest = {start->subject.end + 1, condition.end};
+    Token comparison = token_at(reading->outline->tokens, start->subject.end);
+    if (start->among_others || start->subject.start != condition.start || end_goes) {
+        return (Span){0};
+    }
+    Spans ends = outline_split(reading->lineage.arena, reading->outline, rest, "and");
+    if (token_is(comparison, "between") && ends.count == 2) {
+        return ends.items[1];
+    }
+    return token_is(comparison, "=") && start->bound.kind == BOUND_CLOCK ? rest : (Span){0};
+}
+
+/* The input that a window limits and that dbt will not cut by the same time, or NULL. A driving input counts only for
+ * the column that it is partitioned by. */
+static const ModelInput *uncut_input(const Cutting *cutting, const Filter *window)
+{
+    const Study *later = &cutting->later;
+    Traces traces = lineage_of_expression(&later->full->lineage, window->select, window->subject);
+    for (size_t i = 0; i < traces.count; i++) {
+        const Trace *trace = &traces.items[i];
+        const ModelInput *input = study_input(later, trace->table);
+        if (!input) {
+            continue;
+        }
+        const char *field = input->node ? json_string_value(json_object_get(json_object_get(input->node->config, "partition_by"), "field")) : NULL;
+        bool prunes = text_equal_folded(field, trace->column) && !text_equal_folded(input->time_column, trace->column);
+        if (prunes || (!input->cut && !input->driving)) {
+            return input;
+        }
+    }
+    return NULL;
+}
+
+static int64_t margin_for(const Cutting *cutting, const Filter *window, int64_t least)
+{
+    const Study *later = &cutting->later;
+    const Bound *bound = &window->bound;
+    Traces traces = lineage_of_expression(&later->full->lineage, window->select, window->subject);
+    bool is_time = traces.count && !traces.items[0].computed &&
+                   (bound->kind == BOUND_WATERMARK ? name_role(traces.items[0].column) == ROLE_EVENT_TIME
+                                                   : bound->kind == BOUND_CLOCK || bound->kind == BOUND_PASSED);
+    if (!least || !is_time || !window->lower || window->among_others || bound->unread || !uncut_input(cutting, window) ||
+        name_role(traces.items[0].column) == ROLE_UPDATE_TIME || name_role(traces.items[0].column) == ROLE_LOAD_TIME) {
+        return 0;
+    }
+    static const int64_t LONGEST[] = {0, 0, 0, 7, 31, 92, 366};
+    int64_t own = 1 + (DAY - 1 - bound->steps.shift) / DAY - 31 * bound->steps.months + LONGEST[bound->steps.grain];
+    return own > least ? own : least;
+}
+
+static Fate decide_later(const Cutting *cutting, Condition condition, int64_t margin, bool *bounded)
+{
+    const Study *study = cutting->study;
+    const Reading *reading = study->incremental;
+    Fate fate = {.condition = condition, .reading = reading};
+    const Filter *window = NULL;
+    bool end_goes = false;
+    for (const Filter *filter = condition.filter; filter < reading->filters.items + reading->filters.count &&
+                                                  filter->condition.start == condition.filter->condition.start; filter++) {
+        bool is_window = filter_is_window(study, filter);
+        end_goes |= is_window && !filter->lower;
+        window = is_window && !window ? filter : window;
+    }
+    if (!window) {
+        return fate;
+    }
+    size_t index = window->select->index;
+    fate.goes = true;
+    fate.condition.filter = window;
+    fate.end = end_that_stays(reading, window, end_goes);
+    if (cutting->method == CUT_BY_CONDITIONS && cutting->subjects[index] && !bounded[index] &&
+        span_holds(window->select->where, window->condition.start)) {
+        bounded[index] = true;
+        fate.subject = cutting->subjects[index];
+    } else if ((fate.margin = margin_for(cutting, window, margin))) {
+        fate.subject = outline_text(study->arena, reading->outline, window->subject);
+    }
+    return fate;
+}
+
+/* `{% else %} at > current_date - 90` says where a first build starts, which is now for `begin` to say. */
+static Fate decide_first_build(const Cutting *cutting, Condition condition)
+{
+    const Reading *full = cutting->study->full;
+    const Filter *filter = condition.filter;
+    Fate fate = {.condition = condition, .reading = full};
+    fate.goes = filter->lower && filter->bound.kind == BOUND_CLOCK && filter_window(filter) > 0;
+    fate.end = fate.goes ? end_that_stays(full, filter, false) : (Span){0};
+    return fate;
+}
+
+static bool goes_with_another(Fates fates, const Reading *reading, const Filter *filter)
+{
+    for (size_t i = 0; i < fates.count; i++) {
+        const Fate *fate = &fates.items[i];
+        if (fate->goes && fate->reading == reading && span_holds(fate->condition.filter->condition, filter->condition.start)) {
+            return true;
+        }
+    }
+    return filter->select->from.count == 1 && scope_is_own(&reading->scope, &filter->select->from.items[0]);
+}
+
+Fates fates_decide(const Cutting *cutting, int64_t margin)
+{
+    const Study *study = cutting->study;
+    Conditions later = conditions_list(study->incremental);
+    Conditions first = conditions_list(study->full);
+    bool *bounded = ARENA_ARRAY(study->arena, bool, study->incremental->outline->selects.count);
+    Fates fates = {0};
+    for (size_t i = 0; i < later.count; i++) {
+        if (!goes_with_another(fates, study->incremental, later.items[i].filter)) {
+            LIST_PUSH(study->arena, &fates, decide_later(cutting, later.items[i], margin, bounded));
+        }
+    }
+    for (size_t i = 0; i < first.count; i++) {
+        if (!has_key(later, first.items[i].key)) {
+            LIST_PUSH(study->arena, &fates, decide_first_build(cutting, first.items[i]));
+        }
+    }
+    for (size_t i = 0; i < fates.count; i++) {
+        list_successors(cutting, &fates.items[i]);
+    }
+    return fates;
+}
+
+/* ---- Notes ---- */
+
+static const char *explain_window(const Cutting *cutting, const Fate *fate, const char *quote)
+{
+    Arena *arena = cutting->study->arena;
+    const Filter *filter = fate->condition.filter;
+    const ModelInput *uncut = uncut_input(cutting, filter);
+    if (fate->margin) {
+        return arena_printf(arena, "Each batch reads %s from %s before it to %s after it, in place of `%s`. A match that lies "
+                            "further away is missed, though a full refresh found it: if there can be one, remove those bounds.",
+                            uncut->label, text_count(arena, fate->margin, "day"), text_count(arena, fate->margin, "day"), quote);
+    }
+    if (!filter->guarded && filter->bound.kind < BOUND_WATERMARK && (filter->lower || filter->bound.kind != BOUND_PASSED)) {
+        return arena_printf(arena, "`%s` stood outside is_incremental(), and is taken for the window. A full refresh now "
+                            "builds all history from begin. If it was a business rule, put it back.", quote);
+    }
+    if (uncut && !fate->subject && (filter->lower || filter->bound.kind != BOUND_PASSED)) {
+        return arena_printf(arena, "Without `%s`, each batch reads all of %s, as a full refresh did. If it is large, filter it by "
+                            "model.batch, with a margin.", quote, uncut->label);
+    }
+    return filter->among_others || filter->bound.kind <= BOUND_FETCHED
+               ? arena_printf(arena, "All of `%s` is taken for the window, and goes. A run now builds the batches of its lookback, "
+                              "which may be other rows.", quote)
+               : NULL;
+}
+
+static const char *explain_survivor(const Cutting *cutting, const Fate *fate, const char *quote)
+{
+    Arena *arena = cutting->study->arena;
+    const Filter *filter = fate->condition.filter;
+    if (filter->guarded && (filter->lower || filter->bound.kind != BOUND_CLOCK)) {
+        return arena_printf(arena, "`%s` stood under is_incremental() and is no part of the window. It is kept, and now "
+                            "also holds in a full refresh.", quote);
+    }
+    if (filter->bound.kind == BOUND_CLOCK && filter->lower && filter_window(filter) > 0) {
+        return arena_printf(arena, "`%s` held in every run, and is kept. A backfill finds no rows before that.", quote);
+    }
+    return NULL;
+}
+
+static const char *explain_first_build(const Cutting *cutting, const Fate *fate, const char *quote, bool stays)
+{
+    Arena *arena = cutting->study->arena;
+    const Filter *filter = fate->condition.filter;
+    if (!stays) {
+        return arena_printf(arena, "Only a full refresh had `%s`, and the rewrite does not%s.", quote,
+                            filter->lower ? ": begin now says where history starts" : "");
+    }
+    bool is_start = filter->lower && (filter->bound.kind == BOUND_FIXED || filter->bound.kind == BOUND_PASSED) && !filter->single;
+    return is_start ? NULL : arena_printf(arena, "Only a full refresh had `%s`. It is kept, and now holds in every run.", quote);
+}
+
+void fates_explain(const Cutting *cutting, Fates fates, const Reading *rewrite, Strings *notes)
+{
+    const Study *study = cutting->study;
+    Conditions now = conditions_list(rewrite);
+    for (size_t i = 0; i < fates.count; i++) {
+        const Fate *fate = &fates.items[i];
+        const Filter *filter = fate->condition.filter;
+        const char *quote = reading_quote(fate->reading, filter->condition);
+        const char *note = fate->reading == study->full ? explain_first_build(cutting, fate, quote, has_key(now, fate->condition.key))
+                           : fate->goes                 ? explain_window(cutting, fate, quote)
+                                                        : explain_survivor(cutting, fate, quote);
+        if (note && !strings_contain(*notes, note)) {
+            LIST_PUSH(study->arena, notes, note);
+        }
+        bool bounds_above = fate->goes ? !span_is_empty(fate->end) : filter->guarded && !filter->lower && filter->bound.kind == BOUND_CLOCK;
+        note = arena_printf(study->arena, "The upper bound of `%s` is kept, and now also holds in a full refresh.", quote);
+        if (bounds_above && filter->guarded && !strings_contain(*notes, note)) {
+            LIST_PUSH(study->arena, notes, note);
+        }
+    }
+}

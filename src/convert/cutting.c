@@ -1,0 +1,283 @@
+#include "convert/cutting.h"
+
+#include <string.h>
+
+const char *given_event_time(GivenTimes given, const Node *node)
+{
+    for (size_t i = 0; i < given.count; i++) {
+        if (text_equal(given.items[i].id, node->id)) {
+            return given.items[i].column;
+        }
+    }
+    return config_text(node, "event_time");
+}
+
+bool node_takes_event_time(const Project *project, const Node *node)
+{
+    return node->path && !node->foreign && text_equal(node->package, project->name) &&
+           (node->kind != NODE_SOURCE || text_ends_with(node->path, "ml"));
+}
+
+/* ---- By dbt ---- */
+
+/* The event_time that the input's node will have: the one that it has, or that its first cut use gives it. */
+static const char *coming_time(const Cutting *cutting, const Study *study, const ModelInput *input)
+{
+    const char *column = given_event_time(cutting->given, input->node);
+    for (int driving = 1; driving >= 0 && !column; driving--) {
+        for (size_t i = 0; i < study->inputs.count && !column; i++) {
+            const ModelInput *use = &study->inputs.items[i];
+            column = use->node == input->node && use->driving == driving ? use->time_column : NULL;
+        }
+    }
+    return column;
+}
+
+static bool dbt_can_cut(const Cutting *cutting, const Study *study, const ModelInput *input)
+{
+    const Node *node = input->node;
+    return node && input->time_column && !input->opted_out &&
+           (given_event_time(cutting->given, node) || node_takes_event_time(study->request->project, node)) &&
+           study_same_time(study, node, coming_time(cutting, study, input), input->time_column);
+}
+
+/* Any other joined input may be small, and an event_time on it reaches every microbatch model that reads it. */
+static bool is_worth_cutting(const Cutting *cutting, const Study *study, const ModelInput *input)
+{
+    const Study *old = cutting->study;
+    for (size_t i = 0; i < old->incremental->filters.count; i++) {
+        const Filter *filter = &old->incremental->filters.items[i];
+        Traces traces = filter_is_window(old, filter)
+                            ? lineage_of_expression(&old->incremental->lineage, filter->select, filter->subject)
+                            : (Traces){0};
+        for (size_t k = 0; k < traces.count; k++) {
+            if (reading_node(old->incremental, traces.items[k].table) == input->node) {
+                return true;
+            }
+        }
+    }
+    for (size_t i = 0; i < study->inputs.count; i++) {
+        if (study->inputs.items[i].node == input->node && study->inputs.items[i].driving) {
+            return true;
+        }
+    }
+    return given_event_time(cutting->given, input->node) || node_is_incremental(input->node);
+}
+
+Study cutting_apply(const Cutting *cutting, const Study *study)
+{
+    Study copy = *study;
+    copy.inputs.items = ARENA_ARRAY(study->arena, ModelInput, study->inputs.count);
+    for (size_t i = 0; i < study->inputs.count; i++) {
+        ModelInput input = study->inputs.items[i];
+        input.cut = input.driving ? cutting->method != CUT_BY_CONDITIONS
+                                  : cutting->method == CUT_ALIGNED_INPUTS && dbt_can_cut(cutting, study, &input) &&
+                                        is_worth_cutting(cutting, study, &input) &&
+                                        !study_knows_other_type(study, input.node, input.time_column);
+        input.opted_out |= !input.cut;
+        copy.inputs.items[i] = input;
+    }
+    study_find_batch_readers(&copy, NULL);
+    return copy;
+}
+
+/* The row_number() of a model's key is audit.deduplication's to judge. */
+static bool keeps_batches_apart(Cutting *cutting, Study judged)
+{
+    cutting->judged = judged;
+    cutting->crossings = study_crossings(&judged);
+    for (size_t i = 0; i < cutting->crossings.count; i++) {
+        const Crossing *crossing = &cutting->crossings.items[i];
+        if (crossing->spread == SPANS_BATCHES && !(crossing->window && window_drops_copies(&judged, crossing->window))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static const char *find_flaw(const Cutting *cutting)
+{
+    const Study *study = cutting->study;
+    const Reading *full = study->full;
+    Spans constants = lineage_constants(&full->lineage, full->outline->root, study->event_time);
+    if (constants.count && study->event_traces.count) {
+        return arena_printf(study->arena, "In some rows %s is `%s`, which comes from no input.", study->event_time,
+                            reading_quote(full, constants.items[0]));
+    }
+    for (size_t i = 0; i < study->event_traces.count; i++) {
+        const Trace *trace = &study->event_traces.items[i];
+        const ModelInput *input = study_input(study, trace->table);
+        TimeSteps cut = {.grain = trace->steps.grain, .months = trace->steps.months};
+        if (input && input->driving && !steps_keep_batch(&cut, study->batch_size)) {
+            return arena_printf(study->arena, "%s can lie in another %s than the %s of %s that it comes from.",
+                                study->event_time, period_name(study->batch_size), trace->column, input->label);
+        }
+        if (input && input->driving && input->node && input->time_column && !input->opted_out &&
+            !dbt_can_cut(cutting, study, input) && !input->event_time && node_takes_event_time(study->request->project, input->node)) {
+            return arena_printf(study->arena, "%s would need both %s and %s as its event_time.", input->label,
+                                coming_time(cutting, study, input), input->time_column);
+        }
+        if (input && input->driving && input->node && input->time_column &&
+            study_knows_other_type(study, input->node, input->time_column)) {
+            return arena_printf(study->arena, "%s of %s is no date or timestamp, so dbt cannot cut by it.",
+                                input->time_column, input->label);
+        }
+    }
+    return NULL;
+}
+
+static bool dbt_can_cut_drivers(const Cutting *cutting)
+{
+    const Study *study = cutting->study;
+    for (size_t i = 0; i < study->inputs.count; i++) {
+        if (study->inputs.items[i].driving && !dbt_can_cut(cutting, study, &study->inputs.items[i])) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < study->event_traces.count; i++) {
+        const Trace *trace = &study->event_traces.items[i];
+        const ModelInput *input = study_input(study, trace->table);
+        if (input && input->driving && !steps_keep_batch(&trace->steps, study->batch_size)) {
+            return false;
+        }
+    }
+    return study_driver(study) && !cutting->flaw;
+}
+
+/* A step that dbt's filter on the bare column does not take, and that matters only for some data. */
+static const char *find_caveat(const Study *study)
+{
+    for (size_t i = 0; i < study->event_traces.count; i++) {
+        const Trace *trace = &study->event_traces.items[i];
+        const ModelInput *input = study_input(study, trace->table);
+        if (input && input->driving && trace->steps.parsed && !input->event_time) {
+            return arena_printf(study->arena, "The model converts %s of %s to a time. dbt compares it with a timestamp "
+                                "as it is, so check that its type allows that.", trace->column, input->label);
+        }
+        if (input && input->driving && (trace->steps.has_default || trace->one_of_several)) {
+            return arena_printf(study->arena, "%s has a stand-in where %s of %s is NULL, but no batch reads such a row.",
+                                study->event_time, trace->column, input->label);
+        }
+    }
+    return NULL;
+}
+
+/* ---- By conditions ---- */
+
+static bool is_event_time_here(const Study *study, const Stop *stop)
+{
+    const Trace *onward = &stop->onward;
+    return !onward->computed && !onward->one_of_several && !onward->steps.parsed && !onward->steps.has_default &&
+           steps_keep_batch(&onward->steps, study->batch_size);
+}
+
+/* The old subject, where that is the event time: the engine has pruned by it so far. */
+static bool bounds_stop(const Study *study, const Filter *filter, const Stop *stop)
+{
+    Stops own = lineage_expression_stops(&study->full->lineage, filter->select, filter->subject);
+    for (size_t i = 0; stop->onward.table && i < own.count; i++) {
+        if (own.items[i].onward.table == stop->onward.table && is_event_time_here(study, &own.items[i]) &&
+            text_equal_folded(own.items[i].onward.column, stop->onward.column)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const char *spell_stop(const Study *study, const Stop *stop)
+{
+    const Outline *outline = study->full->outline;
+    const FromItem *item = stop->onward.table;
+    if (!item) {
+        Span span = stop->expression;
+        const char *text = outline_text(study->arena, outline, span);
+        bool is_of_row = !span_aggregates(outline, span) && !name_has_word(text, "over select") && !strchr(text, '{');
+        bool is_whole = lineage_column_name(study->arena, outline, span) || outline_skip(outline, span.start + 1) == span.end ||
+                        outline_split(study->arena, outline, span, "::").count > 1;
+        return !is_of_row ? NULL : is_whole ? text : arena_printf(study->arena, "(%s)", text);
+    }
+    const char *alias = item->alias ? item->alias : item->relation.identifier.text;
+    return stop->select->from.count > 1 && alias ? arena_printf(study->arena, "%s.%s", alias, stop->onward.column)
+                                                 : stop->onward.column;
+}
+
+static const char *event_time_in(const Study *later, Stops stops, const Filter *window)
+{
+    const char *subject = NULL;
+    for (size_t i = 0; i < stops.count; i++) {
+        const Stop *stop = &stops.items[i];
+        if (stop->select != window->select || !is_event_time_here(later, stop)) {
+            continue;
+        }
+        if (bounds_stop(later, window, stop)) {
+            return outline_text(later->arena, later->full->outline, window->subject);
+        }
+        subject = subject ? subject : spell_stop(later, stop);
+    }
+    return subject;
+}
+
+/* Whether each way from the query's event time to an input passes a bounded SELECT. Each SELECT is looked at once. */
+static bool is_bounded(const Query *query, Stops stops, const bool *bounded, bool *seen)
+{
+    for (size_t i = 0; i < (query->subtracts ? 1 : query->branches.count); i++) {
+        const Select *select = query->branches.items[i];
+        bool passes_on = bounded[select->index] || seen[select->index];
+        for (size_t k = 0; k < stops.count && !bounded[select->index] && !seen[select->index]; k++) {
+            const FromItem *item = stops.items[k].select == select ? stops.items[k].onward.table : NULL;
+            if (item && (!item->query || from_is_table(item) || !is_bounded(item->query, stops, bounded, seen))) {
+                return false;
+            }
+            passes_on |= item != NULL;
+        }
+        if (!passes_on) {
+            return false;
+        }
+        seen[select->index] = true;
+    }
+    return query->branches.count > 0;
+}
+
+static bool try_conditions(Cutting *cutting)
+{
+    const Study *study = cutting->study;
+    Study later = cutting_apply(cutting, &cutting->later);
+    const Reading *reading = later.full;
+    size_t selects = reading->outline->selects.count;
+    Stops stops = lineage_output_stops(&reading->lineage, reading->outline->root, study->event_time);
+    bool *bounded = ARENA_ARRAY(study->arena, bool, selects);
+    cutting->subjects = ARENA_ARRAY(study->arena, const char *, selects);
+    for (size_t i = 0; i < reading->filters.count; i++) {
+        const Filter *filter = &reading->filters.items[i];
+        size_t index = filter->select->index;
+        if (!bounded[index] && filter_is_window(study, filter) && span_holds(filter->select->where, filter->condition.start)) {
+            cutting->subjects[index] = event_time_in(&later, stops, filter);
+            bounded[index] = cutting->subjects[index] != NULL;
+        }
+    }
+    study_find_batch_readers(&later, bounded);
+    return study_driver(study) && is_bounded(reading->outline->root, stops, bounded, ARENA_ARRAY(study->arena, bool, selects)) &&
+           keeps_batches_apart(cutting, later);
+}
+
+static bool try_method(Cutting *cutting, CutMethod method)
+{
+    cutting->method = method;
+    return method == CUT_BY_CONDITIONS
+               ? try_conditions(cutting)
+               : dbt_can_cut_drivers(cutting) && keeps_batches_apart(cutting, cutting_apply(cutting, cutting->study));
+}
+
+Cutting cutting_choose(const Study *study, GivenTimes given)
+{
+    Cutting cutting = {.study = study, .given = given, .later = study_of_later_runs(study)};
+    cutting.flaw = find_flaw(&cutting);
+    cutting.caveat = find_caveat(study);
+    cutting.sound = (cutting.caveat && try_method(&cutting, CUT_BY_CONDITIONS)) || try_method(&cutting, CUT_ALIGNED_INPUTS) ||
+                    try_method(&cutting, CUT_DRIVING_INPUTS) || try_method(&cutting, CUT_BY_CONDITIONS);
+    cutting.method = cutting.sound ? cutting.method : CUT_ALIGNED_INPUTS;
+    cutting.caveat = cutting.method == CUT_BY_CONDITIONS ? NULL : cutting.caveat;
+    cutting.flaw = cutting.sound ? NULL : cutting.flaw;
+    cutting.later = cutting_apply(&cutting, &cutting.later);
+    return cutting;
+}

@@ -1,0 +1,43 @@
+/* How each batch of a rewrite comes to give only its own rows. dbt cuts the inputs, where that gives the same rows as a
+ * full refresh. Else the old window gives way to the batch's bounds, in the same place, and the inputs are read whole. */
+#ifndef CONVERT_CUTTING_H
+#define CONVERT_CUTTING_H
+
+#include "model/crossings.h"
+
+/* An event_time that a node has been given, and the loaded project does not show yet. */
+typedef struct {
+    const char *id;
+    const char *column;
+} GivenTime;
+typedef LIST(GivenTime) GivenTimes;
+
+/* The node's own, or the one that it has been given; or NULL. */
+const char *given_event_time(GivenTimes given, const Node *node);
+
+typedef enum {
+    CUT_ALIGNED_INPUTS, /* the driving ones, and those that are joined on the event time */
+    CUT_DRIVING_INPUTS,
+    CUT_BY_CONDITIONS,
+} CutMethod;
+
+typedef struct {
+    const Study *study;
+    GivenTimes given;
+    CutMethod method;
+    bool sound;            /* else it is the first method, and the findings or `flaw` say what is wrong */
+    const char *flaw;      /* a sentence, where no rule speaks of it; or NULL */
+    const char *caveat;    /* a sentence on what a sound one assumes; or NULL */
+    Study later;           /* of a later run, with its inputs cut by the method */
+    const char **subjects; /* of CUT_BY_CONDITIONS, by a SELECT of `later`: its event time as SQL, or NULL */
+    Study judged;          /* of which these are the crossings */
+    Crossings crossings;
+} Cutting;
+
+Cutting cutting_choose(const Study *study, GivenTimes given);
+/* A copy of another study of the model, in which `cut` says what the method does to each input. */
+Study cutting_apply(const Cutting *cutting, const Study *study);
+/* Whether a properties file of the project's own can give it an event_time. */
+bool node_takes_event_time(const Project *project, const Node *node);
+
+#endif

@@ -1,0 +1,322 @@
+#include "convert/draft.h"
+
+#include "base/file.h"
+#include "convert/contract.h"
+#include "model/cut_names.h"
+
+#include <string.h>
+
+const char *batch_fingerprint(const Reading *reading, GivenTimes given)
+{
+    Text text = {.arena = reading->lineage.arena};
+    CutNames names = reading_cut_names(reading);
+    text_add(&text, reading_spelled(reading));
+    for (size_t i = 0; i < names.count; i++) {
+        const char *column = given_event_time(given, names.items[i].node);
+        if (column) {
+            text_addf(&text, "\n%zu %s", names.items[i].position, column);
+        }
+    }
+    return text_string(&text);
+}
+
+static bool has_obstacle(const Draft *draft, const char *code)
+{
+    for (size_t i = 0; i < draft->move.obstacles.count; i++) {
+        if (text_equal(draft->move.obstacles.items[i].code, code)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* ---- Parents ---- */
+
+static bool refuse_input(const ModelInput *input, const Project *project, Error *err)
+{
+    const Node *node = input->node;
+    error_set(err, ERROR_INPUT, "%s gives the model its rows, but %s", input->label,
+              !node                 ? "is no ref or source"
+              : input->opted_out    ? "opts out with .render()"
+              : !input->time_column ? "none of its columns is plainly the event time"
+              : node->path && !text_equal(node->package, project->name) ? "belongs to another package or project"
+                                                                        : "no project declares it");
+    error_locate(err, input->place.file, input->place.line);
+    return node && input->time_column && !input->opted_out
+               ? error_hint(err, "Give it event_time: %s in a dbt project, and convert again.", input->time_column)
+               : error_hint(err, "Read it through a plain ref or source that has an event_time, and convert again.");
+}
+
+static bool is_taken(const Draft *draft, const char *path)
+{
+    const char *text = NULL;
+    Error ignored;
+    return file_exists(project_path(draft->arena, draft->files.project, path)) ||
+           file_set_read(draft->arena, &draft->files, path, &text, &ignored);
+}
+
+static bool declare_event_time(Draft *draft, const ModelInput *input, Error *err)
+{
+    Arena *arena = draft->arena;
+    const Node *node = input->node;
+    const char *path = node->source_name ? node->path : node->properties_path;
+    const char *yaml = NULL;
+    if (path && (!file_set_read(arena, &draft->files, path, &yaml, err) ||
+                 !edit_properties(arena, yaml, node, input->time_column, &yaml, err))) {
+        return error_hint(err, "Set event_time: %s in the config of %s, and convert again.", input->time_column,
+                          input->label);
+    }
+    for (const char *suffix = ""; !path; suffix = arena_printf(arena, "%s_", suffix)) {
+        path = arena_printf(arena, "%.*s%s.yml", (int)(strrchr(node->path, '.') - node->path), node->path, suffix);
+        path = is_taken(draft, path) ? NULL : path;
+        yaml = edit_new_properties(arena, node, input->time_column);
+    }
+    file_set_write(arena, &draft->files, path, yaml);
+    LIST_PUSH(arena, &draft->given, (GivenTime){node->id, input->time_column});
+    LIST_PUSH(arena, &draft->move.parents, (ParentTime){input->label, input->time_column});
+    strings_addf(arena, &draft->notes, "%s gets event_time %s.", input->label, input->time_column);
+    return true;
+}
+
+/* The driving inputs first, as they choose the column of a parent that is read twice. */
+static void annotate_parents(Draft *draft, const Study *study)
+{
+    const Project *project = draft->files.project;
+    for (size_t i = 0; i < 2 * study->inputs.count; i++) {
+        const ModelInput *input = &study->inputs.items[i % study->inputs.count];
+        bool is_plain = input->node && !input->opted_out;
+        Error err;
+        if (!input->cut || input->driving != (i < study->inputs.count) ||
+            (is_plain && input->time_column && given_event_time(draft->given, input->node))) {
+            continue;
+        }
+        bool ok = is_plain && input->time_column && node_takes_event_time(project, input->node)
+                      ? declare_event_time(draft, input, &err)
+                      : refuse_input(input, project, &err);
+        if (!ok && !has_obstacle(draft, "audit.date_spine")) {
+            move_add_obstacle(draft->arena, &draft->move, "convert.input", &err);
+        }
+    }
+}
+
+/* The names of the reader's parents that are among the inputs. */
+static const char *newly_timed(Arena *arena, const Node *reader, GivenTimes inputs)
+{
+    Strings labels = {0};
+    for (size_t i = 0; i < reader->parents.count; i++) {
+        const Node *parent = reader->parents.items[i];
+        if (!config_text(parent, "event_time") && given_event_time(inputs, parent)) {
+            LIST_PUSH(arena, &labels, node_label(arena, parent));
+        }
+    }
+    return strings_join(arena, labels, " and ");
+}
+
+static bool protect_reader(Draft *draft, const Node *reader, GivenTimes inputs, Error *err)
+{
+    ReadRequest request = read_request(draft->study->request->reader, reader);
+    Sketch start;
+    if (!text_equal(reader->package, request.project->name)) {
+        error_set(err, ERROR_INPUT, "it belongs to the package %s", reader->package);
+        return error_hint(err, "Add .render() to its refs in the package, and convert again.");
+    }
+    if (!sketch_start(draft->arena, &request, &draft->files, &start, err)) {
+        return false;
+    }
+    Sketch sketch = start;
+    if (!edit_opt_out(inputs, &sketch, err)) {
+        return false;
+    }
+    if (sketch.files.items != start.files.items) {
+        sketch_save(&sketch, &start, &draft->files);
+        strings_addf(draft->arena, &draft->notes,
+                     "The microbatch model %s reads %s too, and gets .render() to keep reading all of it.",
+                     reader->name, newly_timed(draft->arena, reader, inputs));
+    }
+    return true;
+}
+
+/* dbt would start to cut these inputs in every microbatch model that reads them. */
+static void protect_readers(Draft *draft, GivenTimes inputs)
+{
+    Nodes nodes = draft->files.project->nodes;
+    for (size_t i = 0; i < nodes.count; i++) {
+        const Node *reader = nodes.items[i];
+        Error err;
+        if (reader->enabled && node_is_microbatch(reader) && *newly_timed(draft->arena, reader, inputs) &&
+            !protect_reader(draft, reader, inputs, &err)) {
+            error_wrap(&err, "the microbatch model %s would start to see only one batch of %s", reader->name,
+                       newly_timed(draft->arena, reader, inputs));
+            move_add_obstacle(draft->arena, &draft->move, "convert.reader", &err);
+        }
+    }
+}
+
+/* ---- The model ---- */
+
+/* A date of the old window that the SQL still holds has one value for all the batches of a run. */
+static void note_passed_dates(Draft *draft, const Reading *rewrite)
+{
+    const Study *study = draft->study;
+    const Reading *old = study->incremental;
+    Strings dates = {0};
+    for (size_t i = 0; i < old->filters.count; i++) {
+        const Filter *filter = &old->filters.items[i];
+        if (filter->bound.literal &&
+            (filter->bound.kind == BOUND_PASSED ? filter->guarded || filter_is_window(study, filter) || !filter->lower
+                                                : filter->bound.kind == BOUND_CLOCK)) {
+            LIST_PUSH(draft->arena, &dates,
+                      token_text(draft->arena, token_at(old->outline->tokens, filter->bound.token)));
+        }
+    }
+    for (size_t at = 0; dates.count && at < rewrite->outline->tokens.count; at++) {
+        Token token = rewrite->outline->tokens.items[at];
+        if (token.kind == TOKEN_STRING && strings_contain(dates, token_text(draft->arena, token)) &&
+            reading_is_computed(rewrite, at)) {
+            Place place = reading_place(rewrite, at);
+            strings_addf(
+                draft->arena, &draft->notes,
+                "The SQL still holds a date that a var or the run's clock gives, %.*s, first at %s:%d. "
+                "It has one value for all the batches of a run. Go on passing it, or take it from model.batch.",
+                (int)token.length, token.start, place.file, place.line);
+            return;
+        }
+    }
+}
+
+static void note_cutting(Draft *draft)
+{
+    const Cutting *cutting = &draft->cutting;
+    if (cutting->caveat) {
+        LIST_PUSH(draft->arena, &draft->notes, cutting->caveat);
+    }
+    if (cutting->method != CUT_BY_CONDITIONS) {
+        return;
+    }
+    bool reads_all = false;
+    for (size_t i = 0; i < cutting->later.inputs.count; i++) {
+        const ModelInput *input = &cutting->later.inputs.items[i];
+        reads_all |= input->driving && !cutting->subjects[input->select->index];
+    }
+    strings_addf(
+        draft->arena, &draft->notes,
+        "dbt's own filter would not give the same rows, so the batch's bounds stand where the old "
+        "window stood.%s",
+        reads_all ? " Each batch may then read as much as an old run did: keep the table, rather than build it again."
+                  : "");
+}
+
+/* A joined input was read as far back as the lookback reaches. */
+static int64_t least_margin(const Draft *draft)
+{
+    int64_t days = (draft->lookback * period_unit(draft->study->batch_size) + DAY - 1) / DAY;
+    return draft->study->batch_size > PERIOD_DAY || days < 1 ? 1 : days;
+}
+
+static bool edit_sql(Draft *draft, Sketch *sketch, Error *err)
+{
+    Study edited;
+    if (!edit_window(&draft->cutting, least_margin(draft), sketch, &draft->notes, err) ||
+        !sketch_study(sketch, &edited, err)) {
+        annotate_parents(draft, &draft->cutting.later);
+        return false;
+    }
+    edited = cutting_apply(&draft->cutting, &edited);
+    annotate_parents(draft, &edited);
+    Error unedited;
+    if (!edit_inputs(&edited, draft->given, sketch, &unedited)) {
+        move_add_obstacle(draft->arena, &draft->move, "convert.input", &unedited);
+    }
+    return true;
+}
+
+static void mend_contract(Draft *draft)
+{
+    const Node *model = draft->study->model;
+    const char *yaml = NULL;
+    const char *mended = NULL;
+    Error err;
+    if (!model->properties_path || !model->columns.count) {
+        return;
+    }
+    if (!file_set_read(draft->arena, &draft->files, model->properties_path, &yaml, &err) ||
+        !edit_contract_types(draft->arena, draft->study->request->warehouse, model, yaml, &mended, &draft->notes,
+                             &err)) {
+        move_add_obstacle(draft->arena, &draft->move, "audit.contract_type", &err);
+    } else if (mended != yaml) {
+        file_set_write(draft->arena, &draft->files, model->properties_path, mended);
+    }
+}
+
+static void edit_files(Draft *draft, Error *err)
+{
+    Arena *arena = draft->arena;
+    const Study *study = draft->study;
+    ReadRequest request = *study->request;
+    Node *model = node_with_config(arena, study->model, "event_time", json_string(study->event_time));
+    json_object_set_new(model->config, "batch_size", json_string(period_name(study->batch_size)));
+    request.model = model;
+    Sketch start;
+    size_t known = draft->given.count;
+    if (!sketch_start(arena, &request, &draft->files, &start, err)) {
+        move_add_obstacle(arena, &draft->move, "convert.model", err);
+        return;
+    }
+    Sketch sketch = start;
+    /* The model comes first in the diff. */
+    file_set_write(arena, &draft->files, model->path, start.files.items[0].text);
+    if (!edit_sql(draft, &sketch, err) && !has_obstacle(draft, "audit.reads_this")) {
+        move_add_obstacle(arena, &draft->move, "convert.filter", err);
+    }
+    note_cutting(draft);
+    draft_write_config(draft, &sketch);
+    sketch_save(&sketch, &start, &draft->files);
+    for (size_t i = 1; i < sketch.files.count; i++) {
+        if (sketch.files.items[i].text != start.files.items[i].text) {
+            strings_addf(
+                arena, &draft->notes,
+                "%s changes only what its macros write in a batch. Old-style models that call them get the same rows.",
+                sketch.files.items[i].path);
+        }
+    }
+    const Reading *rewrite = sketch_read(&sketch);
+    if (rewrite) {
+        draft->fingerprint = batch_fingerprint(rewrite, draft->given);
+        note_passed_dates(draft, rewrite);
+    }
+    LIST_PUSH(arena, &draft->given, (GivenTime){model->id, study->event_time});
+    protect_readers(draft, (GivenTimes){draft->given.items + known, draft->given.count - known, 0});
+}
+
+void draft_write(Draft *draft, Findings findings, Verdict verdict)
+{
+    const Study *study = draft->study;
+    bool can_move = study->event_time && verdict != VERDICT_UNSUITABLE;
+    Error err;
+    draft->move.effort = EFFORT_AUTOMATIC;
+    if (can_move) {
+        draft->cutting = cutting_choose(study, draft->given);
+    }
+    draft_judge_findings(draft, findings, verdict);
+    if (can_move) {
+        draft_judge_proposal(draft);
+        draft_choose_lookback(draft);
+        edit_files(draft, &err);
+        mend_contract(draft);
+    } else if (!draft->move.obstacles.count) {
+        error_set(&err, ERROR_INPUT, "Nothing says which column is its event time");
+        error_hint(&err, "Name it with --event-time COLUMN, or as event_time in the model's config.");
+        move_add_obstacle(draft->arena, &draft->move, "convert.event_time", &err);
+    }
+    for (size_t i = 0; i < draft->assessment->caveats.count; i++) {
+        LIST_PUSH(draft->arena, &draft->notes, draft->assessment->caveats.items[i]);
+    }
+    /* An input that keeps a finding from being mended has an obstacle of its own. */
+    for (size_t i = 0; i < findings.count; i++) {
+        const char *code = findings.items[i].code;
+        findings.items[i].mended &=
+            !(text_equal(code, "audit.unfiltered_upstream") && has_obstacle(draft, "convert.input")) &&
+            !(text_equal(code, "audit.key_required") && has_obstacle(draft, "convert.key")) &&
+            !has_obstacle(draft, code);
+    }
+}

@@ -1,0 +1,42 @@
+/* The rewrite of one model, before the project is loaded with it. */
+#ifndef CONVERT_DRAFT_H
+#define CONVERT_DRAFT_H
+
+#include "checks/audit/assessment.h"
+#include "convert/edits.h"
+
+typedef struct {
+    Arena *arena;
+    const Assessment *assessment;
+    const Study *study; /* the assessment's */
+    bool takes_guesses;
+
+    /* As earlier drafts have left them, and then with this one's edits. They count only where there is no obstacle. */
+    FileSet files;
+    GivenTimes given;
+
+    Cutting cutting;
+    int64_t lookback;
+    Move move;
+    Facts config;
+    Strings notes;
+    const char *fingerprint; /* that the loaded model must have */
+} Draft;
+
+/* Fills the rest of a draft that has its first six members. `findings` are the audit's, and are marked where mended. */
+void draft_write(Draft *draft, Findings findings, Verdict verdict);
+/* Until then an unknown `begin` is only marked to be filled in. */
+void draft_ask_for_begin(Draft *draft);
+
+/* The steps of draft_write. */
+void draft_judge_findings(Draft *draft, Findings findings, Verdict verdict);
+void draft_judge_proposal(Draft *draft);
+void draft_choose_lookback(Draft *draft);
+void draft_write_config(Draft *draft, Sketch *sketch);
+
+/* Adds an obstacle that a flag or an edit by hand overcomes. */
+void move_add_obstacle(Arena *arena, Move *move, const char *code, const Error *err);
+/* What decides the rows of a batch: the SQL, and where dbt cuts it by which column. */
+const char *batch_fingerprint(const Reading *reading, GivenTimes given);
+
+#endif

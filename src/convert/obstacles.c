@@ -1,0 +1,179 @@
+/* Which of the audit's findings a conversion mends, which it only tells of, and which stop it. */
+#include "checks/audit/rules.h"
+#include "convert/draft.h"
+
+#include <ctype.h>
+
+typedef enum {
+    PASSED_OVER, /* a fault of the old model, or advice that the audit gives */
+    MENDED,
+    MENDED_BY_CUTTING, /* where that is sound; else it stops the conversion */
+    NOTED,
+    STOPS, /* above info; else it is noted */
+} Handling;
+
+static const struct {
+    const char *code;
+    Handling handling;
+    Effort effort;
+} HANDLINGS[] = {
+    {"audit.unfiltered_upstream", MENDED, EFFORT_AUTOMATIC},
+    {"audit.filtered_join", MENDED, EFFORT_AUTOMATIC},
+    {"audit.filter_alias", MENDED, EFFORT_AUTOMATIC},
+    {"audit.key_required", MENDED, EFFORT_AUTOMATIC},
+    {"audit.key_refused", MENDED, EFFORT_AUTOMATIC},
+    {"audit.partition", MENDED, EFFORT_AUTOMATIC},
+    {"audit.contract_type", MENDED, EFFORT_AUTOMATIC},
+    {"audit.cross_batch", MENDED_BY_CUTTING, EFFORT_REDESIGN},
+    {"audit.local_days", MENDED_BY_CUTTING, EFFORT_NEEDS_INPUT},
+    {"audit.event_time_mismatch", MENDED_BY_CUTTING, EFFORT_NEEDS_INPUT},
+    {"audit.load_time_filter", NOTED, EFFORT_AUTOMATIC},
+    {"audit.unknown_window", NOTED, EFFORT_AUTOMATIC},
+    {"audit.late_rows", NOTED, EFFORT_AUTOMATIC},
+    {"audit.begin_too_late", NOTED, EFFORT_AUTOMATIC},
+    {"audit.null_event_time", NOTED, EFFORT_AUTOMATIC},
+    {"audit.future_event_time", NOTED, EFFORT_AUTOMATIC},
+    {"audit.null_key", NOTED, EFFORT_AUTOMATIC},
+    {"audit.duplicate_key", NOTED, EFFORT_AUTOMATIC},
+    {"audit.history_only_in_table", NOTED, EFFORT_AUTOMATIC},
+    {"audit.session_zone", NOTED, EFFORT_AUTOMATIC},
+    {"audit.overwrite", NOTED, EFFORT_AUTOMATIC},
+    {"audit.unknown_event_time", STOPS, EFFORT_NEEDS_INPUT},
+    {"audit.windowed_parent", STOPS, EFFORT_NEEDS_INPUT},
+    {"audit.session_hook", STOPS, EFFORT_NEEDS_INPUT},
+    {"audit.hook_changes_rows", STOPS, EFFORT_NEEDS_INPUT},
+    {"audit.date_spine", STOPS, EFFORT_NEEDS_INPUT},
+    {"audit.deduplication", STOPS, EFFORT_REDESIGN},
+    {"audit.stale_rows", STOPS, EFFORT_REDESIGN},
+    {"audit.reads_this", STOPS, EFFORT_REDESIGN},
+};
+
+static void add_obstacle(Arena *arena, Move *move, Finding obstacle, Effort effort)
+{
+    LIST_PUSH(arena, &move->obstacles, obstacle);
+    move->effort = effort > move->effort ? effort : move->effort;
+}
+
+void move_add_obstacle(Arena *arena, Move *move, const char *code, const Error *err)
+{
+    char *message = arena_printf(arena, "%s%s", err->message, text_ends_with(err->message, ".") ? "" : ".");
+    if (text_starts_with(message, "it ") || text_starts_with(message, "its ") || text_starts_with(message, "the ") ||
+        text_starts_with(message, "a ")) {
+        message[0] = (char)toupper((unsigned char)message[0]);
+    }
+    add_obstacle(arena, move,
+                 (Finding){.code = code,
+                           .severity = SEVERITY_WARNING,
+                           .side = SIDE_LEGACY,
+                           .message = message,
+                           .file = err->file[0] ? arena_strdup(arena, err->file) : NULL,
+                           .line = err->line,
+                           .fix.text = arena_strdup(arena, err->hint)},
+                 EFFORT_NEEDS_INPUT);
+}
+
+static void add_note(Draft *draft, const Finding *finding)
+{
+    strings_addf(draft->arena, &draft->notes, "%s %s", finding->message, finding->fix.text);
+}
+
+static void judge(Draft *draft, Finding *finding, Handling handling, Effort effort)
+{
+    bool is_info = finding->severity == SEVERITY_INFO;
+    /* With no table to cut there is nothing that an event_time could mend. */
+    handling = text_equal(finding->code, "audit.unfiltered_upstream") && !finding->subject ? STOPS : handling;
+    if (handling == MENDED || (handling == MENDED_BY_CUTTING && draft->cutting.sound)) {
+        finding->mended = !(is_info && handling == MENDED_BY_CUTTING);
+    } else if (handling == NOTED || is_info) {
+        add_note(draft, finding);
+    } else {
+        add_obstacle(draft->arena, &draft->move, *finding, effort > EFFORT_NEEDS_INPUT ? effort : EFFORT_NEEDS_INPUT);
+    }
+}
+
+/* Those that remain as the inputs are really cut. */
+static void note_crossings(Draft *draft)
+{
+    Findings found = {0};
+    check_crossings(
+        &(Check){draft->assessment, &draft->cutting.judged, draft->arena, rule_named("audit.cross_batch"), &found},
+        draft->cutting.crossings);
+    for (size_t i = 0; i < found.count; i++) {
+        LIST_PUSH(draft->arena, &draft->notes, found.items[i].message);
+    }
+}
+
+void draft_judge_findings(Draft *draft, Findings findings, Verdict verdict)
+{
+    for (size_t i = 0; i < findings.count; i++) {
+        Finding *finding = &findings.items[i];
+        if (verdict == VERDICT_UNSUITABLE && rule_named(finding->code)->verdict == VERDICT_UNSUITABLE) {
+            add_obstacle(draft->arena, &draft->move, *finding, EFFORT_REDESIGN);
+        }
+        for (size_t k = 0; k < COUNT_OF(HANDLINGS) && verdict != VERDICT_UNSUITABLE; k++) {
+            if (text_equal(HANDLINGS[k].code, finding->code)) {
+                judge(draft, finding, HANDLINGS[k].handling, HANDLINGS[k].effort);
+            }
+        }
+    }
+    if (draft->cutting.sound) {
+        note_crossings(draft);
+    }
+}
+
+static void ask(Draft *draft, const char *code, const char *message, const char *next_step)
+{
+    Place place = study_place_of(draft->study, "config");
+    add_obstacle(draft->arena, &draft->move,
+                 (Finding){.code = code,
+                           .severity = SEVERITY_WARNING,
+                           .side = SIDE_LEGACY,
+                           .message = message,
+                           .file = place.file,
+                           .line = place.line,
+                           .fix.text = next_step},
+                 EFFORT_NEEDS_INPUT);
+}
+
+void draft_judge_proposal(Draft *draft)
+{
+    Arena *arena = draft->arena;
+    const Assessment *assessment = draft->assessment;
+    const Study *study = draft->study;
+    const Proposal *proposal = &assessment->proposal;
+    bool has_database = assessment->request->db != NULL;
+    if (study->event_time_guessed && draft->takes_guesses) {
+        strings_addf(arena, &draft->notes, "event_time is %s: a guess from its name or type.", study->event_time);
+    } else if (study->event_time_guessed) {
+        ask(draft, "convert.event_time",
+            arena_printf(arena, "Nothing says which column is its event time; a guess is %s.", study->event_time),
+            "Name it with --event-time COLUMN, or as event_time in the model's config.");
+    }
+    if (proposal->lookback_guessed && !draft->takes_guesses) {
+        ask(draft, "convert.lookback", "Neither the old filter nor a load time says how late rows arrive.",
+            "Choose with --lookback N; or give --db and a load time, by --loaded-at or the source's loaded_at_field.");
+    }
+    if (study->request->warehouse->batch_needs_key && !proposal->key.count) {
+        ask(draft, "convert.key",
+            arena_printf(arena, "Microbatch on %s needs a unique key, and none is known.",
+                         study->request->warehouse->title),
+            arena_printf(arena, "Add a unique test on the columns that tell its rows apart%s.",
+                         has_database ? "" : ", or give --db to find them"));
+    }
+    if (draft->cutting.flaw) {
+        ask(draft, "convert.input", draft->cutting.flaw,
+            "Compute the event time in a model upstream, and make that column its event_time.");
+    }
+}
+
+void draft_ask_for_begin(Draft *draft)
+{
+    const Assessment *assessment = draft->assessment;
+    const char *guess = assessment->proposal.begin_guess;
+    const char *why = guess ? guess : strings_join(draft->arena, assessment->notes, " ");
+    ask(draft, "convert.begin",
+        arena_printf(draft->arena, "The day of its oldest row is not known.%s%s", *why ? " " : "", why),
+        assessment->request->db
+            ? "Name it with --begin DATE, or as begin in the model's config."
+            : "Give --db to measure it, or name it with --begin DATE or as begin in the model's config.");
+}

@@ -1,0 +1,284 @@
+/* The config of a rewrite, and what a reader must know of each value. */
+#include "convert/draft.h"
+
+#include "base/json.h"
+#include "convert/convert.h"
+#include "dbt/context/parse.h"
+#include "dbt/reach.h"
+#include "model/ancestry.h"
+
+/* ---- Lookback ---- */
+
+/* How many of the model's batches cover those that a run of the parent builds again. */
+static int64_t lookback_to_follow(const Study *study, const ModelConfig *parent)
+{
+    int64_t unit = period_unit(study->batch_size);
+    return parent->batch_size == study->batch_size
+               ? parent->lookback
+               : (parent->lookback * period_unit(parent->batch_size) + unit - 1) / unit;
+}
+
+/* The microbatch model above it, by the event time, that reaches furthest back. One with larger batches rebuilds rows
+ * that have long stopped changing, so it does not count. */
+static const Node *find_deepest_parent(const Draft *draft, int64_t *lookback)
+{
+    const Study *study = draft->study;
+    Nodes ancestry = reach_ancestry(draft->arena, study->request->project, study->model->parents);
+    bool has_batches = false;
+    for (size_t i = 0; i < ancestry.count; i++) {
+        has_batches |= node_is_microbatch(ancestry.items[i]);
+    }
+    Ancestors above =
+        has_batches ? model_ancestors(study->request->reader, study->model, study->event_time) : (Ancestors){0};
+    const Node *deepest = NULL;
+    for (size_t i = 0; i < above.count; i++) {
+        const Node *node = above.items[i].node;
+        bool follows = above.items[i].driving;
+        for (size_t k = 0; k < study->inputs.count; k++) {
+            follows |= study->inputs.items[k].node == node && study->inputs.items[k].time_column;
+        }
+        ModelConfig config;
+        Error ignored;
+        if (node && follows && node_is_microbatch(node) && config_read(draft->arena, node, &config, &ignored) &&
+            config.batch_size <= study->batch_size && lookback_to_follow(study, &config) > *lookback) {
+            *lookback = lookback_to_follow(study, &config);
+            deepest = node;
+        }
+    }
+    return deepest;
+}
+
+void draft_choose_lookback(Draft *draft)
+{
+    Arena *arena = draft->arena;
+    const Study *study = draft->study;
+    const Proposal *proposal = &draft->assessment->proposal;
+    const char *unit = period_name(study->batch_size);
+    int64_t needed = proposal->lookback;
+    const Node *parent = find_deepest_parent(draft, &needed);
+    int64_t legacy = study->filter_role == ROLE_EVENT_TIME ? study_legacy_lookback(study, study->batch_size) : -1;
+    draft->lookback = proposal->lookback_given ? proposal->lookback : needed;
+    const char *reason = parent && !proposal->lookback_given
+                             ? arena_printf(arena, "each run of %s builds that many %ss again", parent->name, unit)
+                             : proposal->lookback_reason;
+    strings_addf(arena, &draft->notes, "lookback is %lld: %s.", (long long)draft->lookback, reason);
+    if (draft->lookback < needed) {
+        strings_addf(arena, &draft->notes,
+                     "Each run of %s builds %s again. What it changes in the older ones does not "
+                     "reach this model.",
+                     parent->name, text_count(arena, needed, unit));
+    }
+    if (draft->lookback < legacy) {
+        strings_addf(arena, &draft->notes,
+                     "The old filter, %s, could reach back %s. Rows that arrive later than the "
+                     "lookback are now lost.",
+                     filter_describe(study, study_widest_filter(study, study->batch_size)),
+                     text_count(arena, legacy, unit));
+    }
+    if (study->filter && study->filter->bound.kind == BOUND_WATERMARK) {
+        LIST_PUSH(arena, &draft->notes,
+                  "max() caught up after an outage, and a lookback does not: backfill after a longer pause.");
+    }
+    if (study->filter && study->filter->bound.kind == BOUND_PASSED) {
+        strings_addf(arena, &draft->notes, "A run without those flags builds the unfinished %s too.", unit);
+    }
+    if (study->batch_size > PERIOD_DAY) {
+        strings_addf(arena, &draft->notes,
+                     "batch_size is %s, as its partitions or its rows are, so each run builds up to %s.", unit,
+                     text_count(arena, draft->lookback + 1, unit));
+    }
+}
+
+/* ---- The config() call ---- */
+
+typedef struct {
+    const char *key;
+    const char *jinja; /* NULL takes it out */
+} Setting;
+typedef LIST(Setting) Settings;
+
+static const char *key_as_jinja(Arena *arena, Strings key)
+{
+    Strings quoted = {0};
+    for (size_t i = 0; i < key.count; i++) {
+        LIST_PUSH(arena, &quoted, edit_quote(arena, key.items[i]));
+    }
+    return key.count == 1 ? quoted.items[0] : arena_printf(arena, "[%s]", strings_join(arena, quoted, ", "));
+}
+
+static void set_text(Draft *draft, Settings *settings, const char *key, const char *text)
+{
+    LIST_PUSH(draft->arena, settings, (Setting){key, edit_quote(draft->arena, text)});
+    facts_add(draft->arena, &draft->config, key, datum_text(text));
+}
+
+static bool is_set(const json_t *config, const char *key)
+{
+    const json_t *value = json_object_get(config, key);
+    return value && !json_is_null(value);
+}
+
+/* What shaped the old write and means nothing to a batch. Most only made it cheaper. */
+static void drop_old_settings(Draft *draft, Settings *settings)
+{
+    Arena *arena = draft->arena;
+    const Study *study = draft->study;
+    bool merges = study->request->warehouse->batch_needs_key;
+    Strings idle = strings_split(arena,
+                                 merges ? "incremental_predicates predicates partitions"
+                                        : "unique_key incremental_predicates predicates partitions",
+                                 ' ');
+    Strings shaping =
+        strings_split(arena,
+                      merges ? ""
+                             : "merge_update_columns merge_exclude_columns matched_condition not_matched_condition "
+                               "skip_matched_step skip_not_matched_step not_matched_by_source_action merge_clauses "
+                               "merge_update_condition merge_insert_condition merge_update_set_expressions",
+                      ' ');
+    for (size_t i = 0; i < idle.count + shaping.count; i++) {
+        const char *key = i < idle.count ? idle.items[i] : shaping.items[i - idle.count];
+        if (is_set(study->model->config, key)) {
+            LIST_PUSH(arena, settings, (Setting){key, NULL});
+        }
+        if (is_set(study->model->config, key) && i >= idle.count) {
+            strings_addf(arena, &draft->notes,
+                         "%s goes: a batch writes its rows whole, so every column gets its newest value.", key);
+        }
+    }
+}
+
+static void note_way_of_writing(Draft *draft)
+{
+    const Study *study = draft->study;
+    const Warehouse *warehouse = study->request->warehouse;
+    const char *given = study->config.strategy;
+    const char *old = given                                                           ? given
+                      : study->config.unique_key.count && warehouse->default_with_key ? warehouse->default_with_key
+                                                                                      : warehouse->default_strategy;
+    const Strategy *strategy = warehouse_strategy(warehouse, old);
+    bool replaced_periods = (strategy && strategy->method >= METHOD_OVERWRITE_TABLE) ||
+                            (!text_equal(old, "merge") && key_is_period(study, study->config.unique_key));
+    if (warehouse->batch_write != BATCH_MERGES && !replaced_periods) {
+        strings_addf(draft->arena, &draft->notes,
+                     "Each batch replaces its %s. A row that has left the input goes from the "
+                     "table when its batch runs again; the old %s kept it.",
+                     period_name(study->batch_size), old);
+    }
+}
+
+static void choose_key(Draft *draft, Settings *settings)
+{
+    Arena *arena = draft->arena;
+    const Proposal *proposal = &draft->assessment->proposal;
+    const char *key = key_as_jinja(arena, proposal->key);
+    if (!text_equal(key, key_as_jinja(arena, draft->study->config.unique_key))) {
+        LIST_PUSH(arena, settings, (Setting){"unique_key", key});
+    }
+    facts_add(arena, &draft->config, "unique_key",
+              proposal->key.count == 1 ? datum_text(proposal->key.items[0]) : datum_texts(proposal->key));
+    strings_addf(arena, &draft->notes, "unique_key is %s: %s.", key, proposal->key_reason);
+}
+
+static void choose_partition(Draft *draft, Settings *settings)
+{
+    Arena *arena = draft->arena;
+    const Study *study = draft->study;
+    const char *partition_by = draft->assessment->proposal.partition_by;
+    LIST_PUSH(arena, settings, (Setting){"partition_by", partition_by});
+    facts_add(arena, &draft->config, "partition_by", datum_text(partition_by));
+    if (!text_equal_folded(study_partition(study, "field"), study->event_time)) {
+        strings_addf(arena, &draft->notes,
+                     "The table must be partitioned by %s, which takes a rebuild. The data_type of "
+                     "partition_by is a guess: check it.",
+                     study->event_time);
+    }
+}
+
+static Settings choose_settings(Draft *draft)
+{
+    Arena *arena = draft->arena;
+    const Study *study = draft->study;
+    const Proposal *proposal = &draft->assessment->proposal;
+    Settings settings = {0};
+    LIST_PUSH(arena, &settings, (Setting){"incremental_strategy", "'microbatch'"});
+    if (study->request->warehouse->batch_needs_key) {
+        choose_key(draft, &settings);
+    }
+    drop_old_settings(draft, &settings);
+    note_way_of_writing(draft);
+    set_text(draft, &settings, "event_time", study->event_time);
+    set_text(draft, &settings, "batch_size", period_name(study->batch_size));
+    const char *begin = proposal->begin == NO_INSTANT ? BEGIN_TO_FILL_IN : instant_brief(arena, proposal->begin);
+    set_text(draft, &settings, "begin", begin);
+    if (proposal->begin != NO_INSTANT) {
+        bool is_unchecked = proposal->begin_given && draft->assessment->measured.rows < 0;
+        strings_addf(arena, &draft->notes, "begin is %s: %s.%s", begin, proposal->begin_reason,
+                     is_unchecked ? " No batch builds older rows, or rows with no event time." : "");
+    }
+    LIST_PUSH(arena, &settings, (Setting){"lookback", arena_printf(arena, "%lld", (long long)draft->lookback)});
+    facts_add(arena, &draft->config, "lookback", datum_integer(draft->lookback));
+    if (proposal->partition_by) {
+        choose_partition(draft, &settings);
+    }
+    return settings;
+}
+
+/* What the config() calls of this code set, whichever macro makes them. NULL where it does not parse. */
+static const json_t *parse_calls(const Sketch *sketch, const char *code)
+{
+    Node model = *sketch->request.model;
+    Parsed parsed;
+    Error ignored;
+    model.code = code;
+    if (!parse_node(sketch->arena, sketch->request.project->macros, &model, &parsed, &ignored)) {
+        return NULL;
+    }
+    json_t *calls = json_adopt(sketch->arena, json_object());
+    for (size_t i = 0; i < json_array_size(parsed.configs); i++) {
+        json_object_update(calls, json_array_get(parsed.configs, i));
+    }
+    return calls;
+}
+
+/* A key that a dict, dbt_project.yml or a properties file sets can only be overridden. */
+static const char *apply_settings(Arena *arena, const char *code, Settings settings)
+{
+    for (size_t i = 0; i < settings.count; i++) {
+        const Setting *setting = &settings.items[i];
+        const char *edited = setting->jinja ? code : edit_remove_config(arena, code, setting->key);
+        code = edited != code ? edited
+                              : edit_set_config(arena, code, setting->key, setting->jinja ? setting->jinja : "none");
+    }
+    return code;
+}
+
+static bool has_settings(Arena *arena, const json_t *calls, Settings settings)
+{
+    for (size_t i = 0; calls && i < settings.count; i++) {
+        const Setting *setting = &settings.items[i];
+        const char *text = json_text(calls, setting->key);
+        if (is_set(calls, setting->key) != (setting->jinja != NULL) ||
+            (text && !text_equal(edit_quote(arena, text), setting->jinja))) {
+            return false;
+        }
+    }
+    return calls != NULL;
+}
+
+void draft_write_config(Draft *draft, Sketch *sketch)
+{
+    Arena *arena = draft->arena;
+    Settings settings = choose_settings(draft);
+    for (int at_end = 0; at_end < 2; at_end++) {
+        const char *code =
+            apply_settings(arena, edit_open_config(arena, sketch->files.items[0].text, at_end), settings);
+        if (has_settings(arena, parse_calls(sketch, code), settings)) {
+            *sketch = sketch_with(sketch, 0, code);
+            return;
+        }
+    }
+    Error err;
+    error_set(&err, ERROR_INPUT, "its config() does not take the new settings");
+    error_hint(&err, "Set them by hand; `audit` shows the proposal.");
+    move_add_obstacle(arena, &draft->move, "convert.config", &err);
+}

@@ -1,0 +1,282 @@
+/* Takes the incremental window out of a model's templates. Each edit is kept only where a rendering shows that it
+ * brings the conditions nearer to their fates, and changes nothing else. */
+#include "convert/condition_edits.h"
+#include "convert/edits.h"
+#include "convert/template.h"
+
+enum {
+    TRIAL_LIMIT = 2000
+};
+
+typedef struct {
+    const Cutting *cutting;
+    Fates fates;
+    Sketch sketch;
+    const Reading *reading; /* of the sketch */
+    size_t trials;
+} Editor;
+
+static Strings keys_of(const Reading *reading)
+{
+    Conditions conditions = conditions_list(reading);
+    Strings keys = {0};
+    for (size_t i = 0; i < conditions.count; i++) {
+        LIST_PUSH(reading->lineage.arena, &keys, conditions.items[i].key);
+    }
+    return keys;
+}
+
+static bool has_all(Strings keys, Strings wanted)
+{
+    for (size_t i = 0; i < wanted.count; i++) {
+        if (!strings_contain(keys, wanted.items[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A condition of a full refresh alone may go with its block. The notes then say so. */
+static bool is_met(const Editor *editor, const Fate *fate, Strings keys)
+{
+    bool stands = strings_contain(keys, fate->condition.key);
+    if (fate->reading == editor->cutting->study->full) {
+        return !fate->goes || !stands;
+    }
+    return !(fate->goes && stands) && has_all(keys, fate->successors);
+}
+
+/* Whether each fate is met, or can still be. */
+static bool keeps_fates_open(const Editor *editor, Strings keys)
+{
+    for (size_t i = 0; i < editor->fates.count; i++) {
+        const Fate *fate = &editor->fates.items[i];
+        if (!is_met(editor, fate, keys) && !strings_contain(keys, fate->condition.key)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool adds_nothing_else(const Editor *editor, Strings keys)
+{
+    Strings known = keys_of(editor->reading);
+    for (size_t i = 0; i < editor->fates.count; i++) {
+        for (size_t k = 0; k < editor->fates.items[i].successors.count; k++) {
+            LIST_PUSH(editor->sketch.arena, &known, editor->fates.items[i].successors.items[k]);
+        }
+    }
+    return has_all(known, keys);
+}
+
+/* `from t and x`, or `from t as u and x`. */
+static bool has_and_without_where(const Outline *outline, const Select *select)
+{
+    const FromItem *last = select->from.count ? &select->from.items[select->from.count - 1] : NULL;
+    if (!last || !span_is_empty(last->condition)) {
+        return false;
+    }
+    size_t at = last->span.end + token_is(token_at(outline->tokens, last->span.end), "as");
+    return token_is(token_at(outline->tokens, at), "and") ||
+           (last->alias && token_is(token_at(outline->tokens, at + 1), "and"));
+}
+
+static bool has_loose_connective(const Reading *reading)
+{
+    const Outline *outline = reading->outline;
+    for (size_t at = 0; at < outline->tokens.count; at++) {
+        Token next = token_at(outline->tokens, at + 1);
+        if (outline_keyword(outline, at, "where having and on") &&
+            (next.kind == TOKEN_END ||
+             token_in(next, "and or ) ; where group order union qualify having limit join"))) {
+            return true;
+        }
+    }
+    for (size_t i = 0; i < outline->selects.count; i++) {
+        if (has_and_without_where(outline, outline->selects.items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void adopt(Editor *editor, Sketch sketch, const Reading *reading)
+{
+    editor->sketch = sketch;
+    editor->reading = reading;
+}
+
+static bool is_same_run(const Reading *a, const Reading *b)
+{
+    return text_equal(reading_spelled(a), reading_spelled(b)) && strings_equal(a->rendered.queries, b->rendered.queries);
+}
+
+static const char *edit_guard(const Editor *editor, size_t file, size_t guard, bool value)
+{
+    Arena *arena = editor->sketch.arena;
+    const char *code = editor->sketch.files.items[file].text;
+    if (file) {
+        return template_gate_guard(arena, code, guard, value);
+    }
+    code = value ? code : promote_after_guard(arena, editor->reading->scope.lexicon, code, guard);
+    return template_resolve_guard(arena, code, guard, value);
+}
+
+/* As in a full refresh, unless it holds a condition that must stay or be replaced. Last to first, since a block may
+ * use what an earlier one sets. */
+static void settle_guards(Editor *editor, size_t file)
+{
+    Arena *arena = editor->sketch.arena;
+    for (size_t left = template_guards(arena, editor->sketch.files.items[file].text).count; left-- > 0;) {
+        Offsets guards = template_guards(arena, editor->sketch.files.items[file].text);
+        for (int value = 0; value < 2 && left < guards.count && editor->trials++ < TRIAL_LIMIT; value++) {
+            Sketch trial = sketch_with(&editor->sketch, file, edit_guard(editor, file, guards.items[left], value));
+            const Reading *reading = sketch_read(&trial);
+            if (reading && file && !value && is_same_run(reading, editor->reading)) {
+                break;
+            }
+            if (reading && (value || keeps_fates_open(editor, keys_of(reading)))) {
+                adopt(editor, trial, reading);
+                break;
+            }
+        }
+    }
+}
+
+static void meet_fate(Editor *editor, const Fate *fate, size_t file)
+{
+    Strings edits = condition_edits(editor->cutting, fate, editor->sketch.files.items[file].text, file > 0);
+    const char *skeleton = conditions_skeleton(editor->reading);
+    size_t before = conditions_list(editor->reading).count;
+    for (size_t i = 0; i < edits.count && editor->trials++ < TRIAL_LIMIT; i++) {
+        Sketch trial = sketch_with(&editor->sketch, file, edits.items[i]);
+        const Reading *reading = sketch_read(&trial);
+        Strings keys = reading ? keys_of(reading) : (Strings){0};
+        /* A condition that stands twice goes one copy at a time. */
+        bool advances = is_met(editor, fate, keys) || (!fate->successors.count && keys.count < before);
+        if (reading && advances && text_equal(conditions_skeleton(reading), skeleton) && keeps_fates_open(editor, keys) &&
+            adds_nothing_else(editor, keys) && !has_loose_connective(reading)) {
+            adopt(editor, trial, reading);
+            return;
+        }
+    }
+}
+
+static const Fate *first_unmet(const Editor *editor, size_t from)
+{
+    Strings keys = keys_of(editor->reading);
+    for (size_t i = from; i < editor->fates.count; i++) {
+        if (!is_met(editor, &editor->fates.items[i], keys)) {
+            return &editor->fates.items[i];
+        }
+    }
+    return NULL;
+}
+
+static void meet_fates(Editor *editor, size_t file)
+{
+    for (const Fate *fate = first_unmet(editor, 0); fate;) {
+        const Reading *before = editor->reading;
+        meet_fate(editor, fate, file);
+        fate = first_unmet(editor, (size_t)(fate - editor->fates.items) + (editor->reading == before));
+    }
+}
+
+/* Whether a later run would still differ from a full refresh, or read its own table. */
+static bool depends_on_table(const Editor *editor)
+{
+    Reading *full = NULL;
+    Error ignored;
+    return !reading_outline(editor->sketch.arena, &editor->sketch.request, false, &full, &ignored) ||
+           !is_same_run(full, editor->reading);
+}
+
+static bool refuse_at(const Reading *reading, size_t token, Error *err)
+{
+    Place place = reading_place(reading, token);
+    error_locate(err, place.file, place.line);
+    return error_hint(err, "Rewrite it by hand so that its SQL no longer depends on is_incremental() or reads {{ this }}. "
+                           "Then check it with `batchproof replay OLD NEW`.");
+}
+
+static bool check_result(const Editor *editor, Error *err)
+{
+    const Study *old = editor->cutting->study;
+    const Reading *reading = editor->reading;
+    Span all = {0, reading->outline->tokens.count};
+    const char *skeleton = conditions_skeleton(reading);
+    const Fate *unmet = first_unmet(editor, 0);
+    if (unmet) {
+        const Filter *filter = unmet->condition.filter;
+        error_set(err, ERROR_INPUT, "`%s` cannot be %s alone: a package or a variable writes it with other SQL",
+                  reading_quote(unmet->reading, filter->condition), unmet->goes ? "taken out" : "kept");
+        return refuse_at(unmet->reading, filter->condition.start, err);
+    }
+    if (scope_find_own(&reading->scope, all) < all.end || reading_own_query(reading)) {
+        error_set(err, ERROR_INPUT, "it would still query its own table once the filter is gone");
+    } else if (depends_on_table(editor)) {
+        error_set(err, ERROR_INPUT, "a macro or variable makes more than its filter depend on is_incremental()");
+    } else if ((has_loose_connective(reading) && !has_loose_connective(old->incremental)) ||
+               (!text_equal(skeleton, conditions_skeleton(old->full)) && !text_equal(skeleton, conditions_skeleton(old->incremental)))) {
+        error_set(err, ERROR_INPUT, "its SQL would be broken once the filter is gone");
+    } else {
+        return true;
+    }
+    return refuse_at(old->incremental, old->filter ? old->filter->condition.start : 0, err);
+}
+
+/* The first words of one reading's skeleton that another's lacks. */
+static const char *first_difference(Arena *arena, const char *skeleton, const char *other)
+{
+    size_t start = 0;
+    for (size_t at = 0; skeleton[at] && skeleton[at] == other[at]; at++) {
+        start = skeleton[at] == ' ' ? at + 1 : start;
+    }
+    Strings words = strings_split(arena, skeleton + start, ' ');
+    words.count = words.count < 8 ? words.count : 8;
+    return words.count ? arena_printf(arena, "`%s ...`", strings_join(arena, words, " ")) : "the end";
+}
+
+static void explain(const Editor *editor, Strings *notes)
+{
+    const Study *old = editor->cutting->study;
+    const char *full = conditions_skeleton(old->full);
+    const char *later = conditions_skeleton(old->incremental);
+    fates_explain(editor->cutting, editor->fates, editor->reading, notes);
+    if (!text_equal(full, later)) {
+        bool keeps_full = text_equal(conditions_skeleton(editor->reading), full);
+        strings_addf(old->arena, notes, "A later run differed from a full refresh in more than its conditions, first at %s. The "
+                     "rewrite has the SQL of %s.", first_difference(old->arena, later, full), keeps_full ? "a full refresh" : "a later run");
+    }
+}
+
+static bool try_fates(const Cutting *cutting, int64_t margin, Sketch *sketch, Strings *notes, Error *err)
+{
+    Editor editor = {cutting, fates_decide(cutting, margin), *sketch, sketch_read(sketch), 0};
+    if (!editor.reading) {
+        Study unused;
+        return sketch_study(sketch, &unused, err) && error_set(err, ERROR_INPUT, "it cannot be rendered in a batch");
+    }
+    for (size_t file = 0; file < sketch->files.count && (file == 0 || first_unmet(&editor, 0) || depends_on_table(&editor)); file++) {
+        settle_guards(&editor, file);
+        meet_fates(&editor, file);
+    }
+    if (!check_result(&editor, err)) {
+        return false;
+    }
+    explain(&editor, notes);
+    *sketch = editor.sketch;
+    return true;
+}
+
+bool edit_window(const Cutting *cutting, int64_t margin, Sketch *sketch, Strings *notes, Error *err)
+{
+    const Study *study = cutting->study;
+    const Filter *chief = study->filter;
+    if (chief && chief->bound.kind <= BOUND_FIXED && !filter_is_window(study, chief)) {
+        error_set(err, ERROR_INPUT, "`%s` is no filter on time that batches could take over",
+                  reading_quote(study->incremental, chief->condition));
+        return refuse_at(study->incremental, chief->condition.start, err);
+    }
+    return try_fates(cutting, margin, sketch, notes, err) || try_fates(cutting, 0, sketch, notes, err);
+}

@@ -1,0 +1,45 @@
+/* The places where a model brings together rows that may lie in different batches. Unlike the proof in independence.h,
+ * this reads any SQL and says where the trouble is; it may miss some. */
+#ifndef MODEL_CROSSINGS_H
+#define MODEL_CROSSINGS_H
+
+#include "model/study.h"
+
+typedef enum {
+    SPANS_BATCHES,
+    STAYS_PERHAPS, /* by another time of the same row, or the id of something brief such as a transaction */
+    STAYS
+} Spread;
+
+typedef enum {
+    CROSSING_WINDOW,
+    CROSSING_PICK, /* one row of each group, by row_number() or DISTINCT ON */
+    CROSSING_GROUP,
+    CROSSING_JOIN,     /* of two sides that are both cut */
+    CROSSING_SUBQUERY, /* into rows that are cut */
+    CROSSING_EXTENT,   /* min() or max() of the cut event time, as a bound on other rows */
+    CROSSING_LIMIT,
+} CrossingKind;
+
+typedef struct {
+    CrossingKind kind;
+    Spread spread; /* never STAYS */
+    Span span;   /* what to quote */
+    Spans keys;
+    const WindowCall *window; /* or NULL */
+} Crossing;
+typedef LIST(Crossing) Crossings;
+
+Crossings study_crossings(const Study *study);
+/* Whether the rows that share these expressions of the SELECT all lie in one batch. */
+Spread study_spread(const Study *study, const Select *select, Spans keys);
+/* The same for one column of the result. */
+Spread study_column_spread(const Study *study, const char *column);
+/* Whether it is row_number() over the model's own key, which keeps one copy of each row. */
+bool window_drops_copies(const Study *study, const WindowCall *window);
+/* Whether its ORDER BY starts with the event time. *descending is then set. */
+bool window_orders_by_event_time(const Study *study, const WindowCall *window, bool *descending);
+/* Whether the subquery is one min() or max() that its SELECT takes as the lower or upper end of a range. */
+bool subquery_is_extent(const Study *study, const Select *select, const Query *subquery);
+
+#endif
