@@ -146,7 +146,8 @@ static void add_notes(Arena *arena, const Assessment *assessment, ModelReport *r
                      assessment->proposal.lookback_reason);
         if (study->filter && study->filter->bound.kind == BOUND_WATERMARK) {
             LIST_PUSH(arena, &report->notes,
-                      "max() catches up after an outage and a lookback does not: backfill after a longer pause.");
+                      "max() catches up after an outage and a lookback does not: after a longer pause, `batchproof "
+                      "verify` plans the backfills.");
         }
     }
     for (size_t i = 0; i < assessment->notes.count; i++) {

@@ -6,6 +6,21 @@ static bool refuses_full_refresh(const Study *study)
     return json_is_false(json_object_get(study->model->config, "full_refresh"));
 }
 
+/* A source may keep its rows for less time than the lookback reaches. Keeping the table does not help then. */
+static const char *loss_in_next_run(const Check *check)
+{
+    const Study *study = check->study;
+    Instant now = study->request->now;
+    int64_t lookback = check->assessment->proposal.lookback;
+    Window run = {period_shift(study->batch_size, now, -lookback), period_shift(study->batch_size, now, 1)};
+    Loss loss = history_lost_by_backfill(check->arena, &check->assessment->measured.history, run,
+                                         study->request->warehouse->batch_write != BATCH_MERGES);
+    return loss.rows
+               ? arena_printf(check->arena, " An ordinary run on microbatch, with lookback=%lld, loses %s of them.",
+                              (long long)lookback, text_number(check->arena, loss.rows))
+               : "";
+}
+
 void rule_history_only_in_table(Check *check)
 {
     const Study *study = check->study;
@@ -14,15 +29,16 @@ void rule_history_only_in_table(Check *check)
         return;
     }
     bool guarded = refuses_full_refresh(study);
+    const char *in_next_run = loss_in_next_run(check);
     bool by_begin = history->kinds[LOSS_BEFORE_BEGIN].rows == history->lost.rows;
     const char *fix = guarded    ? "Keep the table, and keep full_refresh=false."
                       : by_begin ? "Move begin back before any full refresh, or keep the table."
                                  : "Keep the table, and set full_refresh=false to guard it.";
     Finding *finding = check_flag(check, study_place_of(study, guarded ? "full_refresh" : "materialized"), NULL, fix,
-                                  "%s", history_describe(check->arena, history));
+                                  "%s%s", history_describe(check->arena, history), in_next_run);
     finding->rows = history->lost.rows;
     /* Once it has moved with the guard on, nothing is left to do. */
-    if (guarded && study->config.microbatch) {
+    if (guarded && study->config.microbatch && !*in_next_run) {
         finding->severity = SEVERITY_INFO;
     }
 }

@@ -3,6 +3,7 @@
 
 #include "model/cut_names.h"
 #include "model/parent_windows.h"
+#include "dbt/batch.h"
 
 void rule_load_time_filter(Check *check)
 {
@@ -14,7 +15,7 @@ void rule_load_time_filter(Check *check)
     const char *fix = updates
                           ? "Move it only if rows stop changing within the lookback; audit with --db to measure that."
                           : "Choose a lookback from the real lateness, which an audit with --db measures, and "
-                            "backfill for what is later still.";
+                            "backfill for what is later still. " BACKFILL_CAUTION;
     if (check->assessment->measured.lateness.load_column) {
         fix = arena_printf(check->arena, "A lookback of %lld covers 99%% of the rows so far, and %lld covers them all.",
                            (long long)check->assessment->measured.lateness.lookback_99,

@@ -1,5 +1,6 @@
 /* Models that should not move to microbatch, and what suits them instead. */
 #include "checks/audit/rules.h"
+#include "dbt/batch.h"
 
 static const char KEEP_MERGE[] = "Keep it as an incremental model that merges on its key.";
 
@@ -48,7 +49,8 @@ static bool closes_versions(const Study *study, const char *valid_to)
         const ModelInput *input = study_input(study, traces.items[i].table);
         is_own |= !input || input->driving;
     }
-    bool is_fact = study->event_time && !study->event_time_guessed && !name_has_word(study->event_time, "valid effective") &&
+    bool is_fact = study->event_time && !study->event_time_guessed &&
+                   !name_has_word(study->event_time, "valid effective") &&
                    !(traces.count && study_traces_event_time(study, &traces.items[0]));
     return is_own && !is_fact;
 }
@@ -136,7 +138,7 @@ void rule_changing_dimension(Check *check)
         fix = "Consider a Dynamic Table (materialized='dynamic_table'), which carries changes of joined tables to old "
               "rows. It costs warehouse time at every refresh within target_lag, cloud services for change "
               "detection, and storage for change tracking; a query that cannot refresh incrementally is recomputed "
-              "whole each time. Or keep the merge.";
+              "whole each time. Or keep the merge. " REBUILD_CAUTION;
     }
     for (size_t i = 0; study->event_time && i < study->incremental->filters.count; i++) {
         const Filter *filter = &study->incremental->filters.items[i];
@@ -175,7 +177,8 @@ static void flag_running_totals(Check *check, const Select *select)
         if (token_in(token_at(outline->tokens, window->call.start), "sum count") && !span_is_empty(window->order) &&
             !bounded && window->call.end - window->call.start <= 6 &&
             !name_has_word(outline_text(check->arena, outline, window->call), "session new") &&
-            study_spread(study, select, window->partition) == SPANS_BATCHES && !groups_by_episode(study, window->partition)) {
+            study_spread(study, select, window->partition) == SPANS_BATCHES &&
+            !groups_by_episode(study, window->partition)) {
             check_flag(check, reading_place(study->full, window->call.start), NULL,
                        "Put the rows or their daily totals on microbatch, and compute the running total in a view or "
                        "table on top.",
@@ -196,7 +199,8 @@ void rule_all_history(Check *check)
         flag_running_totals(check, select);
         Spans keys = study_group_keys(study, select);
         if (keys.count && select_aggregates(study, select) && is_always_aggregated(study) &&
-            study_spread(study, select, keys) == SPANS_BATCHES && !groups_by_episode(study, keys) && !study->config.event_time) {
+            study_spread(study, select, keys) == SPANS_BATCHES && !groups_by_episode(study, keys) &&
+            !study->config.event_time) {
             check_flag(check, reading_place(study->full, select->group_by.items[0].start), NULL,
                        "Put daily totals on microbatch, and add them up in a view or table on top; or keep the merge.",
                        "It totals all history by %s, and no period divides those groups. Each batch would write a "
@@ -229,7 +233,7 @@ void rule_no_time_column(Check *check)
     if (lacks_time(study)) {
         check_flag(check, check_filter_place(check), NULL,
                    "Keep its present strategy, or make it a table. If a column does say when a row happened, name it "
-                   "as event_time and audit again.",
+                   "as event_time and audit again. " REBUILD_CAUTION,
                    "No column of an input is seen to say when each row of the result happened. An update time, or the "
                    "time of the run, cannot cut an input into batches.");
     }
@@ -244,7 +248,7 @@ void rule_sub_hour_window(Check *check)
     if (window > 0 && window < HOUR && filter->bound.steps.grain == GRAIN_EXACT &&
         (!filter->guarded || !study->config.unique_key.count)) {
         check_flag(check, check_filter_place(check), NULL,
-                   "Keep its present strategy, or use a view or the warehouse's streaming features.",
+                   "Keep its present strategy, or use a view or the warehouse's streaming features. " REBUILD_CAUTION,
                    "Its result depends on a window of %s, `%s`, and the smallest batch is an hour.",
                    duration_text(check->arena, window), check_filter_quote(check));
     }

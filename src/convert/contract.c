@@ -9,7 +9,7 @@
 /* Whether the node is written inside its parent and has no anchor, so that nothing else can refer to it. */
 static bool is_own_part(const char *yaml, const yaml_node_t *parent, const yaml_node_t *node)
 {
-    return node && node->start_mark.index >= parent->start_mark.index &&
+    return parent && node && node->start_mark.index >= parent->start_mark.index &&
            node->end_mark.index <= parent->end_mark.index && yaml[yaml_text_offset(yaml, node->start_mark)] != '&';
 }
 

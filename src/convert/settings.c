@@ -77,7 +77,8 @@ void draft_choose_lookback(Draft *draft)
     }
     if (study->filter && study->filter->bound.kind == BOUND_WATERMARK) {
         LIST_PUSH(arena, &draft->notes,
-                  "max() caught up after an outage, and a lookback does not: backfill after a longer pause.");
+                  "max() caught up after an outage, and a lookback does not: after a longer pause, `batchproof verify` "
+                  "plans the backfills.");
     }
     if (study->filter && study->filter->bound.kind == BOUND_PASSED) {
         strings_addf(arena, &draft->notes, "A run without those flags builds the unfinished %s too.", unit);
@@ -188,7 +189,8 @@ static void choose_partition(Draft *draft, Settings *settings)
     facts_add(arena, &draft->config, "partition_by", datum_text(partition_by));
     if (!text_equal_folded(study_partition(study, "field"), study->event_time)) {
         strings_addf(arena, &draft->notes,
-                     "The table must be partitioned by %s, which takes a rebuild. The data_type of "
+                     "The table must be partitioned by %s, so copy it into one that is: a rebuild loses the rows that "
+                     "the sources no longer hold. The data_type of "
                      "partition_by is a guess: check it.",
                      study->event_time);
     }

@@ -19,5 +19,7 @@ const char *batch_backfill_command(Arena *arena, const char *model, Window span)
     "them."
 #define FULL_REFRESH_CAUTION \
     "A full refresh loses the rows that the sources no longer hold: count them first with `batchproof audit --db`."
+#define REBUILD_CAUTION \
+    "A view or a rebuilt table lacks the rows that the sources no longer hold: `batchproof verify` counts them."
 
 #endif

@@ -123,6 +123,14 @@ Test(audit_history, prices_a_backfill_that_deletes)
     expect_holds(plan(&unmeasured, 0, "keep_table")->text, "was not measured");
 }
 
+Test(audit_history, says_when_the_lookback_reaches_past_the_sources)
+{
+    const char *model = MICROBATCH(", lookback=18, full_refresh=false") FROM_EVENTS;
+    ModelReport report = audit_on(model, "redshift", COPIED FIRST_DAYS_EXPIRE);
+    expect_holds(audited_finding(&report, "history_only_in_table")->message, "with lookback=18, loses 30 of them");
+    cr_expect_eq(audited_finding(&report, "history_only_in_table")->severity, SEVERITY_WARNING);
+}
+
 Test(audit_history, says_what_it_did_not_measure)
 {
     const char *databases[] = {NULL, HOURLY_EVENTS};
