@@ -125,8 +125,7 @@ static void propose_lookback(Assessment *assessment)
     } else {
         int64_t guess = study->batch_size == PERIOD_DAY ? GUESSED_LOOKBACK : study->batch_size == PERIOD_HOUR ? 24 : 1;
         proposal->lookback = legacy > guess ? legacy : guess;
-        proposal->lookback_reason =
-            "it is a guess, as neither the old filter nor a load time says how late rows arrive";
+        proposal->lookback_reason = "neither the old filter nor a load time says how late rows arrive";
         proposal->lookback_guessed = true;
     }
 }

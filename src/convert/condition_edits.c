@@ -26,7 +26,8 @@ static Masked read_masked(Arena *arena, const Lexicon *lexicon, const char *code
 
 static size_t start_of(const Masked *masked, size_t token)
 {
-    return token < masked->tokens.count ? (size_t)(masked->tokens.items[token].start - masked->mask) : strlen(masked->mask);
+    return token < masked->tokens.count ? (size_t)(masked->tokens.items[token].start - masked->mask)
+                                        : strlen(masked->mask);
 }
 
 static size_t end_of(const Masked *masked, size_t token)
@@ -92,7 +93,8 @@ static Stretch stretch_from(const Masked *masked, size_t first)
 /* Whether the rendered condition has the words that the template spells out, up to its first branch. */
 static bool may_print(const Masked *masked, Span tokens, const char *rendered)
 {
-    for (size_t at = tokens.start; at < tokens.end && (at == tokens.start || !statements_before(masked, at).count); at++) {
+    for (size_t at = tokens.start; at < tokens.end && (at == tokens.start || !statements_before(masked, at).count);
+         at++) {
         Token token = masked->tokens.items[at];
         if (!is_printed(masked, at) && !memmem(rendered, strlen(rendered), token.start, token.length)) {
             return false;
@@ -113,7 +115,8 @@ static Stretches find_stretches(const Masked *masked, const char *rendered)
             continue;
         }
         bool starts = token_in(token_at(masked->tokens, at - 1), STARTERS) || statements_before(masked, at).count;
-        Stretch stretch = starts && !token_in(masked->tokens.items[at], ENDERS) ? stretch_from(masked, at) : (Stretch){0};
+        Stretch stretch =
+            starts && !token_in(masked->tokens.items[at], ENDERS) ? stretch_from(masked, at) : (Stretch){0};
         if (!span_is_empty(stretch.tokens) && may_print(masked, stretch.tokens, rendered)) {
             LIST_PUSH(masked->arena, &found, stretch);
         }
@@ -170,7 +173,8 @@ static const char *spell_end(const Masked *masked, Stretch stretch, const Fate *
     size_t subject_end = 0;
     for (size_t at = stretch.tokens.start; at + 1 < stretch.tokens.end; at++) {
         Token token = masked->tokens.items[at];
-        subject_end = !subject_end && at > stretch.tokens.start && token_in(token, "between =") ? end_of(masked, at - 1) : subject_end;
+        subject_end = !subject_end && at > stretch.tokens.start && token_in(token, "between =") ? end_of(masked, at - 1)
+                                                                                                : subject_end;
         if (subject_end && token_in(token, "= and")) {
             size_t end = start_of(masked, at + 1);
             return arena_printf(masked->arena, "%.*s <= %.*s", (int)(subject_end - start), masked->code + start,
@@ -184,7 +188,8 @@ static const char *spell_end(const Masked *masked, Stretch stretch, const Fate *
             return NULL;
         }
     }
-    return arena_printf(masked->arena, "%s <= %s", outline_text(masked->arena, outline, fate->condition.filter->subject),
+    return arena_printf(masked->arena, "%s <= %s",
+                        outline_text(masked->arena, outline, fate->condition.filter->subject),
                         outline_text(masked->arena, outline, fate->end));
 }
 
@@ -204,8 +209,8 @@ static const char *bounds_as_block(const Cutting *cutting, const Fate *fate, con
                                      joiner.start, fate_bounds(cutting, fate, second), gap));
 }
 
-static void add_replacements(const Cutting *cutting, const Fate *fate, const Masked *masked, Stretch stretch, bool shared,
-                             Strings *edits)
+static void add_replacements(const Cutting *cutting, const Fate *fate, const Masked *masked, Stretch stretch,
+                             bool shared, Strings *edits)
 {
     static const char *const LEADS[] = {"", "where ", "and "};
     Arena *arena = masked->arena;
@@ -217,12 +222,19 @@ static void add_replacements(const Cutting *cutting, const Fate *fate, const Mas
     if (!end || (shared && fate->subject && !strstr(old, fate->subject))) {
         return;
     }
+    if (!shared && *end && *bounds) {
+        LIST_PUSH(arena, edits,
+                  edit_replace(arena, masked->code, start, stretch.end,
+                               arena_printf(arena, "%s {%% if model.batch %%}and %s{%% endif %%}", end, bounds)));
+    }
     const char *both = arena_printf(arena, "%s%s%s", end, *end && *bounds ? " and " : "", bounds);
     both = *both ? both : "true";
     for (size_t i = 0; i < (stretch.tokens.end == stretch.tokens.start + 1 ? COUNT_OF(LEADS) : 1); i++) {
         const char *otherwise = shared ? old : arena_printf(arena, "%s%s", LEADS[i], *end ? end : "true");
-        const char *text = shared || *bounds ? arena_printf(arena, "{%% if model.batch %%}%s%s{%% else %%}%s{%% endif %%}", LEADS[i], both, otherwise)
-                                             : otherwise;
+        const char *text = shared || *bounds
+                               ? arena_printf(arena, "{%% if model.batch %%}%s%s{%% else %%}%s{%% endif %%}", LEADS[i],
+                                              both, otherwise)
+                               : otherwise;
         LIST_PUSH(arena, edits, edit_replace(arena, masked->code, start, stretch.end, text));
     }
 }
@@ -239,7 +251,8 @@ Strings condition_edits(const Cutting *cutting, const Fate *fate, const char *co
         if (!fate->subject) {
             add_cuts(&masked, stretch, &edits);
         } else if (follows(&masked, stretch, "and") ||
-                   (follows(&masked, stretch, "where") && !token_is(token_at(masked.tokens, stretch.tokens.end), "and"))) {
+                   (follows(&masked, stretch, "where") &&
+                    !token_is(token_at(masked.tokens, stretch.tokens.end), "and"))) {
             LIST_PUSH(arena, &edits, bounds_as_block(cutting, fate, &masked, stretch));
         }
     }

@@ -88,7 +88,8 @@ static bool keeps_batches_apart(Cutting *cutting, Study judged)
     cutting->crossings = study_crossings(&judged);
     for (size_t i = 0; i < cutting->crossings.count; i++) {
         const Crossing *crossing = &cutting->crossings.items[i];
-        if (crossing->spread == SPANS_BATCHES && !(crossing->window && window_drops_copies(&judged, crossing->window))) {
+        if (crossing->spread == SPANS_BATCHES &&
+            !(crossing->window && window_drops_copies(&judged, crossing->window))) {
             return false;
         }
     }
@@ -113,7 +114,8 @@ static const char *find_flaw(const Cutting *cutting)
                                 study->event_time, period_name(study->batch_size), trace->column, input->label);
         }
         if (input && input->driving && input->node && input->time_column && !input->opted_out &&
-            !dbt_can_cut(cutting, study, input) && !input->event_time && node_takes_event_time(study->request->project, input->node)) {
+            !dbt_can_cut(cutting, study, input) && !input->event_time &&
+            node_takes_event_time(study->request->project, input->node)) {
             return arena_printf(study->arena, "%s would need both %s and %s as its event_time.", input->label,
                                 coming_time(cutting, study, input), input->time_column);
         }
@@ -151,11 +153,14 @@ static const char *find_caveat(const Study *study)
         const Trace *trace = &study->event_traces.items[i];
         const ModelInput *input = study_input(study, trace->table);
         if (input && input->driving && trace->steps.parsed && !input->event_time) {
-            return arena_printf(study->arena, "The model converts %s of %s to a time. dbt compares it with a timestamp "
-                                "as it is, so check that its type allows that.", trace->column, input->label);
+            return arena_printf(study->arena,
+                                "The model converts %s of %s to a time. dbt compares it with a timestamp "
+                                "as it is, so check that its type allows that.",
+                                trace->column, input->label);
         }
         if (input && input->driving && (trace->steps.has_default || trace->one_of_several)) {
-            return arena_printf(study->arena, "%s has a stand-in where %s of %s is NULL, but no batch reads such a row.",
+            return arena_printf(study->arena,
+                                "%s has a stand-in where %s of %s is NULL, but no batch reads such a row.",
                                 study->event_time, trace->column, input->label);
         }
     }
@@ -192,7 +197,8 @@ static const char *spell_stop(const Study *study, const Stop *stop)
         Span span = stop->expression;
         const char *text = outline_text(study->arena, outline, span);
         bool is_of_row = !span_aggregates(outline, span) && !name_has_word(text, "over select") && !strchr(text, '{');
-        bool is_whole = lineage_column_name(study->arena, outline, span) || outline_skip(outline, span.start + 1) == span.end ||
+        bool is_whole = lineage_column_name(study->arena, outline, span) ||
+                        outline_skip(outline, span.start + 1) == span.end ||
                         outline_split(study->arena, outline, span, "::").count > 1;
         return !is_of_row ? NULL : is_whole ? text : arena_printf(study->arena, "(%s)", text);
     }
@@ -250,13 +256,15 @@ static bool try_conditions(Cutting *cutting)
     for (size_t i = 0; i < reading->filters.count; i++) {
         const Filter *filter = &reading->filters.items[i];
         size_t index = filter->select->index;
-        if (!bounded[index] && filter_is_window(study, filter) && span_holds(filter->select->where, filter->condition.start)) {
+        if (!bounded[index] && filter_is_window(study, filter) &&
+            span_holds(filter->select->where, filter->condition.start)) {
             cutting->subjects[index] = event_time_in(&later, stops, filter);
             bounded[index] = cutting->subjects[index] != NULL;
         }
     }
     study_find_batch_readers(&later, bounded);
-    return study_driver(study) && is_bounded(reading->outline->root, stops, bounded, ARENA_ARRAY(study->arena, bool, selects)) &&
+    return study_driver(study) &&
+           is_bounded(reading->outline->root, stops, bounded, ARENA_ARRAY(study->arena, bool, selects)) &&
            keeps_batches_apart(cutting, later);
 }
 
@@ -273,9 +281,11 @@ Cutting cutting_choose(const Study *study, GivenTimes given)
     Cutting cutting = {.study = study, .given = given, .later = study_of_later_runs(study)};
     cutting.flaw = find_flaw(&cutting);
     cutting.caveat = find_caveat(study);
-    cutting.sound = (cutting.caveat && try_method(&cutting, CUT_BY_CONDITIONS)) || try_method(&cutting, CUT_ALIGNED_INPUTS) ||
-                    try_method(&cutting, CUT_DRIVING_INPUTS) || try_method(&cutting, CUT_BY_CONDITIONS);
+    cutting.sound = (cutting.caveat && try_method(&cutting, CUT_BY_CONDITIONS)) ||
+                    try_method(&cutting, CUT_ALIGNED_INPUTS) || try_method(&cutting, CUT_DRIVING_INPUTS) ||
+                    try_method(&cutting, CUT_BY_CONDITIONS);
     cutting.method = cutting.sound ? cutting.method : CUT_ALIGNED_INPUTS;
+    cutting.spans_batches = cutting.method == CUT_BY_CONDITIONS && !cutting.caveat && dbt_can_cut_drivers(&cutting);
     cutting.caveat = cutting.method == CUT_BY_CONDITIONS ? NULL : cutting.caveat;
     cutting.flaw = cutting.sound ? NULL : cutting.flaw;
     cutting.later = cutting_apply(&cutting, &cutting.later);

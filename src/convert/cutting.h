@@ -1,5 +1,6 @@
 /* How each batch of a rewrite comes to give only its own rows. dbt cuts the inputs, where that gives the same rows as a
- * full refresh. Else the old window gives way to the batch's bounds, in the same place, and the inputs are read whole. */
+ * full refresh. Else the old window gives way to the batch's bounds, in the same place, and the inputs are read whole.
+ */
 #ifndef CONVERT_CUTTING_H
 #define CONVERT_CUTTING_H
 
@@ -28,6 +29,7 @@ typedef struct {
     bool sound;            /* else it is the first method, and the findings or `flaw` say what is wrong */
     const char *flaw;      /* a sentence, where no rule speaks of it; or NULL */
     const char *caveat;    /* a sentence on what a sound one assumes; or NULL */
+    bool spans_batches;    /* and that alone rules out dbt's filter */
     Study later;           /* of a later run, with its inputs cut by the method */
     const char **subjects; /* of CUT_BY_CONDITIONS, by a SELECT of `later`: its event time as SQL, or NULL */
     Study judged;          /* of which these are the crossings */

@@ -154,30 +154,59 @@ static void protect_readers(Draft *draft, GivenTimes inputs)
 
 /* ---- The model ---- */
 
-/* A date of the old window that the SQL still holds has one value for all the batches of a run. */
-static void note_passed_dates(Draft *draft, const Reading *rewrite)
+static bool lies_in_upper_bound(const Reading *reading, size_t token)
 {
-    const Study *study = draft->study;
-    const Reading *old = study->incremental;
+    for (size_t i = 0; i < reading->filters.count; i++) {
+        const Filter *filter = &reading->filters.items[i];
+        if (!filter->lower && filter->bound.literal && filter->bound.token == token) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The dates that Jinja printed into the old window, at either end. */
+static Strings window_dates(Draft *draft)
+{
+    const Reading *old = draft->study->incremental;
     Strings dates = {0};
     for (size_t i = 0; i < old->filters.count; i++) {
         const Filter *filter = &old->filters.items[i];
-        if (filter->bound.literal &&
-            (filter->bound.kind == BOUND_PASSED ? filter->guarded || filter_is_window(study, filter) || !filter->lower
-                                                : filter->bound.kind == BOUND_CLOCK)) {
+        const Filter *end = filter_is_window(draft->study, filter) ? filter_passed_end(old, filter) : NULL;
+        if (filter_is_window(draft->study, filter) && filter->bound.literal) {
             LIST_PUSH(draft->arena, &dates,
                       token_text(draft->arena, token_at(old->outline->tokens, filter->bound.token)));
         }
+        const char *note =
+            end && !filter_is_window(draft->study, end)
+                ? arena_printf(draft->arena,
+                               "`%s` held in a full refresh too, and is kept. The job must go on passing its date: "
+                               "a batch after it selects nothing.",
+                               reading_quote(old, end->condition))
+                : NULL;
+        if (note && !strings_contain(draft->notes, note)) {
+            LIST_PUSH(draft->arena, &draft->notes, note);
+        }
+        if (end && end->bound.literal) {
+            LIST_PUSH(draft->arena, &dates, token_text(draft->arena, token_at(old->outline->tokens, end->bound.token)));
+        }
     }
+    return dates;
+}
+
+static void note_passed_dates(Draft *draft, const Reading *rewrite)
+{
+    Strings dates = window_dates(draft);
     for (size_t at = 0; dates.count && at < rewrite->outline->tokens.count; at++) {
         Token token = rewrite->outline->tokens.items[at];
         if (token.kind == TOKEN_STRING && strings_contain(dates, token_text(draft->arena, token)) &&
-            reading_is_computed(rewrite, at)) {
+            reading_is_computed(rewrite, at) && !lies_in_upper_bound(rewrite, at)) {
             Place place = reading_place(rewrite, at);
             strings_addf(
                 draft->arena, &draft->notes,
-                "The SQL still holds a date that a var or the run's clock gives, %.*s, first at %s:%d. "
-                "It has one value for all the batches of a run. Go on passing it, or take it from model.batch.",
+                "The SQL still uses the date of the run, %.*s, first at %s:%d. Every batch "
+                "of a run gets that one date, so a batch that runs again may change. Take it from model.batch if it "
+                "should be the batch's.",
                 (int)token.length, token.start, place.file, place.line);
             return;
         }
@@ -194,14 +223,16 @@ static void note_cutting(Draft *draft)
         return;
     }
     bool reads_all = false;
+    const ModelInput *driver = study_driver(&cutting->later);
     for (size_t i = 0; i < cutting->later.inputs.count; i++) {
         const ModelInput *input = &cutting->later.inputs.items[i];
         reads_all |= input->driving && !cutting->subjects[input->select->index];
     }
     strings_addf(
-        draft->arena, &draft->notes,
-        "dbt's own filter would not give the same rows, so the batch's bounds stand where the old "
-        "window stood.%s",
+        draft->arena, &draft->notes, "%s, so the batch's bounds stand where the old window stood.%s",
+        cutting->spans_batches ? "Its SQL needs the rows of other batches"
+                               : arena_printf(draft->arena, "dbt cannot cut %s by %s",
+                                              driver ? driver->label : "its input", draft->study->event_time),
         reads_all ? " Each batch may then read as much as an old run did: keep the table, rather than build it again."
                   : "");
 }

@@ -61,7 +61,8 @@ void draft_choose_lookback(Draft *draft)
     const char *reason = parent && !proposal->lookback_given
                              ? arena_printf(arena, "each run of %s builds that many %ss again", parent->name, unit)
                              : proposal->lookback_reason;
-    strings_addf(arena, &draft->notes, "lookback is %lld: %s.", (long long)draft->lookback, reason);
+    strings_addf(arena, &draft->notes, "lookback is %lld%s: %s.", (long long)draft->lookback,
+                 proposal->lookback_guessed && !parent ? ", a guess" : "", reason);
     if (draft->lookback < needed) {
         strings_addf(arena, &draft->notes,
                      "Each run of %s builds %s again. What it changes in the older ones does not "
@@ -77,8 +78,8 @@ void draft_choose_lookback(Draft *draft)
     }
     if (study->filter && study->filter->bound.kind == BOUND_WATERMARK) {
         LIST_PUSH(arena, &draft->notes,
-                  "max() caught up after an outage, and a lookback does not: after a longer pause, `batchproof verify` "
-                  "plans the backfills.");
+                  "max() took every row after the table's newest, however late it came. A lookback does not: after an "
+                  "outage or a late load, `batchproof verify` plans the backfills.");
     }
     if (study->filter && study->filter->bound.kind == BOUND_PASSED) {
         strings_addf(arena, &draft->notes, "A run without those flags builds the unfinished %s too.", unit);

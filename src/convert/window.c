@@ -108,7 +108,8 @@ static void adopt(Editor *editor, Sketch sketch, const Reading *reading)
 
 static bool is_same_run(const Reading *a, const Reading *b)
 {
-    return text_equal(reading_spelled(a), reading_spelled(b)) && strings_equal(a->rendered.queries, b->rendered.queries);
+    return text_equal(reading_spelled(a), reading_spelled(b)) &&
+           strings_equal(a->rendered.queries, b->rendered.queries);
 }
 
 static const char *edit_guard(const Editor *editor, size_t file, size_t guard, bool value)
@@ -122,14 +123,14 @@ static const char *edit_guard(const Editor *editor, size_t file, size_t guard, b
     return template_resolve_guard(arena, code, guard, value);
 }
 
-/* As in a full refresh, unless it holds a condition that must stay or be replaced. Last to first, since a block may
- * use what an earlier one sets. */
-static void settle_guards(Editor *editor, size_t file)
+/* As in a full refresh, unless it holds a condition that must stay or be replaced. Such a one is left for later, or
+ * with `finally` is taken to be true. Last to first, since a block may use what an earlier one sets. */
+static void settle_guards(Editor *editor, size_t file, bool finally)
 {
     Arena *arena = editor->sketch.arena;
     for (size_t left = template_guards(arena, editor->sketch.files.items[file].text).count; left-- > 0;) {
         Offsets guards = template_guards(arena, editor->sketch.files.items[file].text);
-        for (int value = 0; value < 2 && left < guards.count && editor->trials++ < TRIAL_LIMIT; value++) {
+        for (int value = 0; value <= finally && left < guards.count && editor->trials++ < TRIAL_LIMIT; value++) {
             Sketch trial = sketch_with(&editor->sketch, file, edit_guard(editor, file, guards.items[left], value));
             const Reading *reading = sketch_read(&trial);
             if (reading && file && !value && is_same_run(reading, editor->reading)) {
@@ -154,8 +155,8 @@ static void meet_fate(Editor *editor, const Fate *fate, size_t file)
         Strings keys = reading ? keys_of(reading) : (Strings){0};
         /* A condition that stands twice goes one copy at a time. */
         bool advances = is_met(editor, fate, keys) || (!fate->successors.count && keys.count < before);
-        if (reading && advances && text_equal(conditions_skeleton(reading), skeleton) && keeps_fates_open(editor, keys) &&
-            adds_nothing_else(editor, keys) && !has_loose_connective(reading)) {
+        if (reading && advances && text_equal(conditions_skeleton(reading), skeleton) &&
+            keeps_fates_open(editor, keys) && adds_nothing_else(editor, keys) && !has_loose_connective(reading)) {
             adopt(editor, trial, reading);
             return;
         }
@@ -173,11 +174,20 @@ static const Fate *first_unmet(const Editor *editor, size_t from)
     return NULL;
 }
 
-static void meet_fates(Editor *editor, size_t file)
+/* Whether the file holds the SELECT of the condition, and not only a macro that many call for theirs. */
+static bool holds_select(const Editor *editor, const Fate *fate, size_t file)
+{
+    const char *path = reading_place(fate->reading, fate->condition.filter->select->span.start).file;
+    return path && text_ends_with(path, editor->sketch.files.items[file].path);
+}
+
+static void meet_fates(Editor *editor, size_t file, bool anywhere)
 {
     for (const Fate *fate = first_unmet(editor, 0); fate;) {
         const Reading *before = editor->reading;
-        meet_fate(editor, fate, file);
+        if (anywhere || holds_select(editor, fate, file)) {
+            meet_fate(editor, fate, file);
+        }
         fate = first_unmet(editor, (size_t)(fate - editor->fates.items) + (editor->reading == before));
     }
 }
@@ -191,12 +201,34 @@ static bool depends_on_table(const Editor *editor)
            !is_same_run(full, editor->reading);
 }
 
+/* The model's own file is tried alone first, so that a shared macro changes only where it must. */
+static void edit_templates(Editor *editor)
+{
+    size_t files = editor->sketch.files.count;
+    settle_guards(editor, 0, false);
+    meet_fates(editor, 0, true);
+    settle_guards(editor, 0, true);
+    if (!first_unmet(editor, 0) && !depends_on_table(editor)) {
+        return;
+    }
+    for (size_t file = 1; file < files; file++) {
+        settle_guards(editor, file, false);
+    }
+    for (size_t i = 0; i < 2 * files; i++) {
+        meet_fates(editor, i % files, i >= files);
+    }
+    for (size_t file = 1; file < files && depends_on_table(editor); file++) {
+        settle_guards(editor, file, true);
+    }
+}
+
 static bool refuse_at(const Reading *reading, size_t token, Error *err)
 {
     Place place = reading_place(reading, token);
     error_locate(err, place.file, place.line);
-    return error_hint(err, "Rewrite it by hand so that its SQL no longer depends on is_incremental() or reads {{ this }}. "
-                           "Then check it with `batchproof replay OLD NEW`.");
+    return error_hint(err,
+                      "Rewrite it by hand so that its SQL no longer depends on is_incremental() or reads {{ this }}. "
+                      "Then check it with `batchproof replay OLD NEW`.");
 }
 
 static bool check_result(const Editor *editor, Error *err)
@@ -217,7 +249,8 @@ static bool check_result(const Editor *editor, Error *err)
     } else if (depends_on_table(editor)) {
         error_set(err, ERROR_INPUT, "a macro or variable makes more than its filter depend on is_incremental()");
     } else if ((has_loose_connective(reading) && !has_loose_connective(old->incremental)) ||
-               (!text_equal(skeleton, conditions_skeleton(old->full)) && !text_equal(skeleton, conditions_skeleton(old->incremental)))) {
+               (!text_equal(skeleton, conditions_skeleton(old->full)) &&
+                !text_equal(skeleton, conditions_skeleton(old->incremental)))) {
         error_set(err, ERROR_INPUT, "its SQL would be broken once the filter is gone");
     } else {
         return true;
@@ -245,8 +278,10 @@ static void explain(const Editor *editor, Strings *notes)
     fates_explain(editor->cutting, editor->fates, editor->reading, notes);
     if (!text_equal(full, later)) {
         bool keeps_full = text_equal(conditions_skeleton(editor->reading), full);
-        strings_addf(old->arena, notes, "A later run differed from a full refresh in more than its conditions, first at %s. The "
-                     "rewrite has the SQL of %s.", first_difference(old->arena, later, full), keeps_full ? "a full refresh" : "a later run");
+        strings_addf(old->arena, notes,
+                     "A later run differed from a full refresh in more than its conditions, first at %s. The "
+                     "rewrite has the SQL of %s.",
+                     first_difference(old->arena, later, full), keeps_full ? "a full refresh" : "a later run");
     }
 }
 
@@ -257,10 +292,7 @@ static bool try_fates(const Cutting *cutting, int64_t margin, Sketch *sketch, St
         Study unused;
         return sketch_study(sketch, &unused, err) && error_set(err, ERROR_INPUT, "it cannot be rendered in a batch");
     }
-    for (size_t file = 0; file < sketch->files.count && (file == 0 || first_unmet(&editor, 0) || depends_on_table(&editor)); file++) {
-        settle_guards(&editor, file);
-        meet_fates(&editor, file);
-    }
+    edit_templates(&editor);
     if (!check_result(&editor, err)) {
         return false;
     }

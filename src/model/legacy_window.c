@@ -64,8 +64,8 @@ static bool is_in_between(const Reading *reading, const Filter *end)
     return end > reading->filters.items && end[-1].condition.start == end->condition.start;
 }
 
-/* A BETWEEN has its own end, and lends it to no other start. NULL where there is none. */
-static const Filter *passed_end(const Reading *reading, const Filter *start)
+/* A BETWEEN has its own end, and lends it to no other start. */
+const Filter *filter_passed_end(const Reading *reading, const Filter *start)
 {
     const Filter *found = NULL;
     for (size_t i = 0; !start->single && i < reading->filters.count; i++) {
@@ -76,11 +76,6 @@ static const Filter *passed_end(const Reading *reading, const Filter *start)
         found = !found && is_passed_end_of(reading, end, start) && !is_in_between(reading, end) ? end : found;
     }
     return found;
-}
-
-bool filters_have_passed_end(const Reading *reading, const Filter *start)
-{
-    return passed_end(reading, start) != NULL;
 }
 
 bool filter_is_trivial(const Filter *filter)
@@ -139,7 +134,8 @@ bool filter_limits_runs(const Study *study, const Filter *filter)
     }
     if (filter->bound.kind == BOUND_PASSED) {
         return filter->lower && !study->incremental->knows_batch &&
-               (filter->single ? picks_driving_rows(study, filter) : filters_have_passed_end(study->incremental, filter));
+               (filter->single ? picks_driving_rows(study, filter)
+                               : filter_passed_end(study->incremental, filter) != NULL);
     }
     /* `expires_at > current_date` is logic, and `at > current_date - 3` a window. */
     return filter->bound.kind == BOUND_CLOCK && filter->lower && filter_window(filter) > 0 &&
@@ -162,9 +158,10 @@ void study_choose_filter(Study *study)
         bool guessed = false;
         Role role = subject_role(study, filter, &guessed);
         bool is_closed =
-            filter->bound.kind == BOUND_PASSED && (filter->single || filters_have_passed_end(study->incremental, filter));
+            filter->bound.kind == BOUND_PASSED && (filter->single || filter_passed_end(study->incremental, filter));
         int score = 1 + 100 * (filter->guarded || filter->bound.kind == BOUND_WATERMARK) +
-                    10 * (int)filter->bound.kind + 4 * role_is_time(role) + 2 * (role != ROLE_EVENT_TIME) + 3 * is_closed;
+                    10 * (int)filter->bound.kind + 4 * role_is_time(role) + 2 * (role != ROLE_EVENT_TIME) +
+                    3 * is_closed;
         if (score > best) {
             best = score;
             study->filter = filter;
@@ -213,7 +210,7 @@ static bool starts_passed_window(const Study *study, const Filter *filter)
     if (!filter->guarded) {
         return shares_start && (filter_limits_runs(study, filter) || (!chief->guarded && !filter->single));
     }
-    return shares_start || filter->single || filters_have_passed_end(study->incremental, filter) ||
+    return shares_start || filter->single || filter_passed_end(study->incremental, filter) ||
            !is_value_of_var(study->incremental, filter->bound.token);
 }
 
@@ -222,7 +219,8 @@ static bool ends_passed_window(const Study *study, const Filter *end)
     const Reading *reading = study->incremental;
     for (size_t i = 0; i < reading->filters.count; i++) {
         const Filter *start = &reading->filters.items[i];
-        if (start->guarded == end->guarded && starts_passed_window(study, start) && passed_end(reading, start) == end) {
+        if (start->guarded == end->guarded && starts_passed_window(study, start) &&
+            filter_passed_end(reading, start) == end) {
             return true;
         }
     }
@@ -237,7 +235,8 @@ static bool is_clock_window(const Study *study, const Filter *filter)
         return false;
     }
     if (filter->guarded) {
-        return filter == chief || filter_window(filter) > 0 || filter->single || study_filters_event_time(study, filter);
+        return filter == chief || filter_window(filter) > 0 || filter->single ||
+               study_filters_event_time(study, filter);
     }
     bool is_narrow = filter_window(filter) < HISTORY_LIMIT_DAYS * DAY;
     return filter == chief || (is_narrow && (!chief->guarded || study_filters_event_time(study, filter)));

@@ -51,7 +51,7 @@ static bool follows_runs(const Study *study, const Reading *reading, const Filte
     }
     const Filter *own = study->filter;
     bool same_start = own && own->bound.kind == BOUND_PASSED && own->bound.literal == filter->bound.literal;
-    bool is_closed = filter->single || filters_have_passed_end(reading, filter);
+    bool is_closed = filter->single || filter_passed_end(reading, filter);
     return filter->bound.kind == BOUND_PASSED &&
            (same_start ? is_closed || on_event_time
                        : is_closed && on_event_time && (filter->single || !own || own->bound.kind != BOUND_PASSED));

@@ -62,7 +62,8 @@ void study_choose_filter(Study *study);
 void study_list_columns(Study *study);
 void study_choose_event_time(Study *study);
 void study_list_inputs(Study *study);
-/* Fills reads_batch anew from the inputs, and from the SELECTs whose own conditions keep one batch. Those may be NULL. */
+/* Fills reads_batch anew from the inputs, and from the SELECTs whose own conditions keep one batch. Those may be NULL.
+ */
 void study_find_batch_readers(Study *study, const bool *bounded);
 bool study_item_reads_batch(const Study *study, const FromItem *item);
 bool study_query_reads_batch(const Study *study, const Query *query);
@@ -71,8 +72,8 @@ bool study_query_reads_batch(const Study *study, const Query *query);
 bool filter_limits_runs(const Study *study, const Filter *filter);
 /* Whether it belongs to the window that batches take over. A business rule, a cut-off or an upper bound does not. */
 bool filter_is_window(const Study *study, const Filter *filter);
-/* Whether the same SELECT has a passed upper bound on what `start` bounds. */
-bool filters_have_passed_end(const Reading *reading, const Filter *start);
+/* The passed upper bound that the same SELECT has on what `start` bounds, or NULL. */
+const Filter *filter_passed_end(const Reading *reading, const Filter *start);
 /* Whether a condition holds always, as `1 = 1` does. */
 bool filter_is_trivial(const Filter *filter);
 bool study_filters_event_time(const Study *study, const Filter *filter);
