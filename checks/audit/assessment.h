@@ -41,7 +41,8 @@ typedef struct Measured {
     Strings checked_key; /* empty where none was checked */
     int64_t null_keys;
     int64_t duplicate_keys;
-    Strings found_key; /* unique in the data, where the model has none that is */
+    int64_t moving_keys; /* values of the old key that the input has in several batches; -1 where not counted */
+    Strings found_key;   /* unique in the data, where the model has none that is */
 } Measured;
 
 typedef struct {
@@ -53,7 +54,7 @@ typedef struct {
     const char *begin_reason;
     bool begin_given;
     const char *begin_guess; /* a sentence on a start date that holds for only some of the rows; or NULL */
-    Strings key; /* where the warehouse needs one; empty where none is known */
+    Strings key;             /* where the warehouse needs one; empty where none is known */
     const char *key_reason;
     bool key_guessed;
     const char *partition_by; /* as Jinja, where the warehouse needs one and the model's will not do; or NULL */
@@ -80,6 +81,8 @@ void assessment_propose(Assessment *assessment);
 
 /* Whether a key names only times, as one by which delete+insert replaces whole days does. */
 bool key_is_period(const Study *study, Strings key);
+/* Whether its unique_key joins rows that may lie in several batches, on a warehouse whose batches ignore the key. */
+bool study_relies_on_key(const Study *study);
 /* A key that is unique by the model's tests, config or GROUP BY; or none. */
 Strings study_declared_key(const Study *study, const char **reason);
 

@@ -1,6 +1,8 @@
 /* Whether a model's key is unique in the data, and which one is. */
 #include "checks/audit/measure.h"
 
+#include "model/crossings.h"
+
 enum {
     CANDIDATE_LIMIT = 12 /* each costs a scan */
 };
@@ -123,4 +125,56 @@ bool measure_keys(Assessment *assessment, Error *err)
         return true;
     }
     return !searches || search_key(&table, err);
+}
+
+/* The columns of the one driving input that the key is made of, as SQL; none where it is made in another way. */
+static Strings key_in_input(const Study *study, const ModelInput *driver, Sql sql, Columns columns)
+{
+    Traces traces = study_key_traces(study);
+    Strings names = {0};
+    for (size_t i = 0; i < traces.count; i++) {
+        const Trace *trace = &traces.items[i];
+        const Column *column = columns_find(columns, trace->column);
+        if (trace->table != driver->item || !column || (trace->computed && !trace->encoded)) {
+            return (Strings){0};
+        }
+        LIST_PUSH(study->arena, &names, sql_name(sql, column->name));
+    }
+    return names;
+}
+
+bool measure_moving_keys(Assessment *assessment, Error *err)
+{
+    const Study *study = &assessment->study;
+    const ModelInput *driver = study_driver(study);
+    Db *db = assessment->request->db;
+    Sql sql = db_sql(db, study->arena);
+    const char *from = NULL;
+    Columns columns;
+    if (!study_relies_on_key(study) || study->config.microbatch || study->batch_size > PERIOD_DAY || !driver ||
+        !driver->node || !driver->time_column) {
+        return true;
+    }
+    if (!measure_source(assessment, driver->node, &from, err) || !db_columns(db, study->arena, from, &columns, err)) {
+        return false;
+    }
+    Strings key = key_in_input(study, driver, sql, columns);
+    const Column *time = columns_find(columns, driver->time_column);
+    if (!key.count || !time) {
+        return true;
+    }
+    const char *batch = sql_floor_divide(sql, measure_hour_number(sql, time), period_unit(study->batch_size) / HOUR);
+    Rows rows;
+    if (!db_query_read_only(
+            db, study->arena,
+            arena_printf(study->arena,
+                         "select count(*) from (select 1 as moves from %s as keyed where %s is not null "
+                         "group by %s having min(%s) <> max(%s)) as counted",
+                         sql_whole_table(sql, from, columns), key.items[0], strings_join(study->arena, key, ", "),
+                         batch, batch),
+            &rows, err)) {
+        return false;
+    }
+    assessment->measured.moving_keys = rows_integer(&rows, 0, 0);
+    return true;
 }

@@ -154,8 +154,10 @@ bool assessment_measure(Assessment *assessment, Error *err)
     } STEPS[] = {{"How late its rows have come was", measure_lateness},
                  {"Event times were", measure_inputs},
                  {"Keys were", measure_keys},
+                 {"Keys in several batches were", measure_moving_keys},
                  {"The model's own table was", measure_own_table}};
     assessment->measured = (Measured){.rows = -1,
+                                      .moving_keys = -1,
                                       .oldest = NO_INSTANT,
                                       .newest = NO_INSTANT,
                                       .table_newest = NO_INSTANT,

@@ -22,6 +22,7 @@ void measure_add_days(Arena *arena, const Rows *hours, Windows *days);
 /* Each adds to assessment->measured. */
 MUST_CHECK bool measure_lateness(Assessment *assessment, Error *err);
 MUST_CHECK bool measure_keys(Assessment *assessment, Error *err);
+MUST_CHECK bool measure_moving_keys(Assessment *assessment, Error *err);
 MUST_CHECK bool measure_own_table(Assessment *assessment, Error *err);
 
 #endif

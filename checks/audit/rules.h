@@ -54,6 +54,8 @@ const FromItem *study_own_read(const Study *study);
 bool input_needs_wrapping(const Study *study, const ModelInput *input);
 /* The row_number() that keeps one row for each key across batches, or NULL. */
 const WindowCall *study_deduplication(const Study *study);
+/* Whether nothing but chance would put two copies of a row in two batches: neither the SQL nor the data shows it. */
+bool keys_may_keep_their_batch(const Assessment *assessment);
 /* Flags each as audit.cross_batch does. */
 void check_crossings(Check *check, Crossings crossings);
 
@@ -79,9 +81,10 @@ void rule_windowed_parent(Check *check);
 /* rules_batches.c */
 void rule_cross_batch(Check *check);
 void rule_local_days(Check *check);
-void rule_deduplication(Check *check);
 void rule_reads_this(Check *check);
 void rule_date_spine(Check *check);
+/* rules_copies.c */
+void rule_deduplication(Check *check);
 /* rules_hooks.c */
 void rule_hook_changes_rows(Check *check);
 void rule_session_hook(Check *check);

@@ -57,8 +57,10 @@ static const char *crossing_fix(Check *check, const Crossing *crossing)
     const Study *study = check->study;
     const char *whole = "the input whole with .render(), and filter the result by model.batch";
     if (crossing->kind == CROSSING_PICK) {
-        return arena_printf(check->arena, "Choose the row in a model upstream or downstream, which sees all history; or "
-                                          "read %s.", whole);
+        return arena_printf(check->arena,
+                            "Choose the row in a model upstream or downstream, which sees all history; or "
+                            "read %s.",
+                            whole);
     }
     if (crossing->kind == CROSSING_WINDOW || crossing->kind == CROSSING_GROUP) {
         return arena_printf(check->arena,
@@ -81,10 +83,10 @@ void check_crossings(Check *check, Crossings crossings)
         const Crossing *crossing = &crossings.items[i];
         bool is_keyed = crossing->kind <= CROSSING_GROUP;
         if (!crossing_concerns_key(study, crossing)) {
-            Finding *finding = check_flag(check, reading_place(study->full, crossing->span.start),
-                                          is_keyed ? keys_quote(study, crossing->keys) : reading_quote(study->full, crossing->span),
-                                          crossing_fix(check, crossing), "%s. %s", describe_crossing(study, crossing),
-                                          crossing_effect(crossing));
+            Finding *finding = check_flag(
+                check, reading_place(study->full, crossing->span.start),
+                is_keyed ? keys_quote(study, crossing->keys) : reading_quote(study->full, crossing->span),
+                crossing_fix(check, crossing), "%s. %s", describe_crossing(study, crossing), crossing_effect(crossing));
             finding->severity = crossing->spread == SPANS_BATCHES ? finding->severity : SEVERITY_INFO;
         }
     }
@@ -113,71 +115,6 @@ void rule_local_days(Check *check)
                        "%s is %s, but dbt cuts %s at UTC boundaries. So the rows of one %s are not those of one batch.",
                        study->event_time, zone, input->label, period_name(study->batch_size));
         }
-    }
-}
-
-const WindowCall *study_deduplication(const Study *study)
-{
-    for (size_t i = 0; i < study->full->selects.count; i++) {
-        const Select *select = study->full->selects.items[i];
-        for (size_t k = 0; study->reads_batch[select->index] && k < select->windows.count; k++) {
-            const WindowCall *window = &select->windows.items[k];
-            if (window_drops_copies(study, window) && study_spread(study, select, window->partition) != STAYS) {
-                return window;
-            }
-        }
-    }
-    return NULL;
-}
-
-static bool key_fixes_batch(const Study *study)
-{
-    for (size_t i = 0; i < study->config.unique_key.count; i++) {
-        if (study_column_spread(study, study->config.unique_key.items[i]) == STAYS) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Batches merge oldest first, so the newest copy of a key wins, whichever row_number() would have kept. */
-static void flag_merged_copies(Check *check, const WindowCall *window)
-{
-    const Study *study = check->study;
-    bool descending = false;
-    bool by_event_time = window_orders_by_event_time(study, window, &descending);
-    if (!by_event_time || !descending) {
-        check_flag(check, reading_place(study->full, window->call.start), NULL, "Remove copies in a model upstream.",
-                   "row_number() chooses one row for each %s only within a batch. Of copies in several batches, the "
-                   "merge keeps the one with the latest %s.",
-                   strings_join(check->arena, study->config.unique_key, ", "), study->event_time)
-            ->severity = by_event_time ? SEVERITY_WARNING : SEVERITY_INFO;
-    }
-}
-
-void rule_deduplication(Check *check)
-{
-    const Study *study = check->study;
-    const Warehouse *warehouse = study->request->warehouse;
-    Strings key = study->config.unique_key;
-    const WindowCall *window = study_deduplication(study);
-    if (warehouse->batch_write == BATCH_MERGES && window) {
-        flag_merged_copies(check, window);
-    }
-    if (warehouse->batch_write == BATCH_MERGES || !key.count || (!window && key_fixes_batch(study))) {
-        return;
-    }
-    Finding *finding = check_flag(
-        check, window ? reading_place(study->full, window->call.start) : study_place_of(study, "unique_key"), NULL,
-        "Make sure that a key's event time never changes and that no row is sent twice, or remove copies upstream. "
-        "Keep a unique test on the key.",
-        "Microbatch on %s does not use unique_key%s. A row with a known %s and another %s will stand in two batches.",
-        warehouse->title, window ? ", and row_number() removes copies only within a batch" : "",
-        strings_join(check->arena, key, ", "), study->event_time);
-    bool limits_columns = study->config.merge_update_columns.count || study->config.merge_exclude_columns.count;
-    if (window ? study_spread(study, outline_select_at(study->full->outline, window->at), window->partition) == STAYS_PERHAPS
-               : study->filter_role != ROLE_UPDATE_TIME && !limits_columns) {
-        finding->severity = SEVERITY_INFO;
     }
 }
 

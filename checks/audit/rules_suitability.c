@@ -59,8 +59,8 @@ static bool closes_versions(const Study *study, const char *valid_to)
 static const WindowCall *find_latest_state(const Study *study)
 {
     const WindowCall *window = study_deduplication(study);
-    bool descending = false;
-    if (!window || !window_orders_by_event_time(study, window, &descending) || !descending ||
+    Ordering ordering = window ? window_ordering(study, window) : (Ordering){0};
+    if (!ordering.descending || !(ordering.by_event_time || ordering.role == ROLE_EVENT_TIME) ||
         groups_by_episode(study, window->partition) ||
         study_spread(study, outline_select_at(study->full->outline, window->at), window->partition) != SPANS_BATCHES) {
         return NULL;
@@ -90,9 +90,9 @@ void rule_mutable_rows(Check *check)
                    valid_to);
     } else if (latest && study->request->warehouse->batch_write != BATCH_MERGES) {
         check_flag(check, reading_place(study->full, latest->call.start), NULL, KEEP_MERGE,
-                   "It keeps the latest row for each %s, by %s. Under microbatch the earlier rows would stay in their "
+                   "It keeps the latest row for each %s. Under microbatch the earlier rows would stay in their "
                    "batches.",
-                   keys_quote(study, latest->partition), study->event_time);
+                   keys_quote(study, latest->partition));
     } else if (keyed && marker) {
         check_flag(check, reading_place(study->full, marker), NULL, KEEP_MERGE,
                    "%s suggests that it applies a change feed (CDC; a guess from the name). A change must replace a "

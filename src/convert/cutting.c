@@ -158,6 +158,10 @@ static const char *find_caveat(const Study *study)
                                 "as it is, so check that its type allows that.",
                                 trace->column, input->label);
         }
+        if (input && input->driving && trace->steps.conditional) {
+            return arena_printf(study->arena, "A CASE makes %s NULL in some rows. Such a row belongs to no batch.",
+                                study->event_time);
+        }
         if (input && input->driving && (trace->steps.has_default || trace->one_of_several)) {
             return arena_printf(study->arena,
                                 "%s has a stand-in where %s of %s is NULL, but no batch reads such a row.",

@@ -82,6 +82,9 @@ static void judge(Draft *draft, Finding *finding, Handling handling, Effort effo
     bool is_info = finding->severity == SEVERITY_INFO;
     /* With no table to cut there is nothing that an event_time could mend. */
     handling = text_equal(finding->code, "audit.unfiltered_upstream") && !finding->subject ? STOPS : handling;
+    if (text_equal(finding->code, "audit.deduplication") && keys_may_keep_their_batch(draft->assessment)) {
+        handling = NOTED;
+    }
     if (handling == MENDED || (handling == MENDED_BY_CUTTING && draft->cutting.sound)) {
         finding->mended = !(is_info && handling == MENDED_BY_CUTTING);
     } else if (handling == NOTED || is_info) {
@@ -142,8 +145,10 @@ void draft_judge_proposal(Draft *draft)
     const Study *study = draft->study;
     const Proposal *proposal = &assessment->proposal;
     bool has_database = assessment->request->db != NULL;
-    if (study->event_time_guessed && draft->takes_guesses) {
-        strings_addf(arena, &draft->notes, "event_time is %s: a guess from its name or type.", study->event_time);
+    if (study->event_time_guessed && (study->event_time_clue || draft->takes_guesses)) {
+        strings_addf(arena, &draft->notes, "event_time is %s, a guess: %s. --event-time names another.",
+                     study->event_time,
+                     study->event_time_clue ? study->event_time_clue : "it has the name or the type of a time");
     } else if (study->event_time_guessed) {
         ask(draft, "convert.event_time",
             arena_printf(arena, "Nothing says which column is its event time; a guess is %s.", study->event_time),

@@ -118,27 +118,65 @@ Spread study_column_spread(const Study *study, const char *column)
                : spread_of_traces(study, lineage_of_output(&full->lineage, full->outline->root, column), &parts);
 }
 
+static bool traces_cover(Traces traces, Traces others)
+{
+    for (size_t i = 0; i < others.count; i++) {
+        if (!traces_contain(traces, &others.items[i])) {
+            return false;
+        }
+    }
+    return others.count > 0;
+}
+
+Traces study_key_traces(const Study *study)
+{
+    const Reading *full = study->full;
+    Traces all = {0};
+    for (size_t i = 0; i < study->config.unique_key.count; i++) {
+        Traces traces = lineage_of_output(&full->lineage, full->outline->root,
+                                          name_unquoted(study->arena, study->config.unique_key.items[i]));
+        for (size_t k = 0; k < traces.count; k++) {
+            LIST_PUSH(study->arena, &all, traces.items[k]);
+        }
+    }
+    return all;
+}
+
+/* The key may be a hash of what it partitions by. */
 bool window_drops_copies(const Study *study, const WindowCall *window)
 {
     const Outline *outline = study->full->outline;
-    bool by_key = window->partition.count && token_is(token_at(outline->tokens, window->call.start), "row_number");
-    for (size_t i = 0; by_key && i < window->partition.count; i++) {
-        const char *name = lineage_column_name(study->arena, outline, window->partition.items[i]);
-        by_key = name && strings_contain_folded(study->config.unique_key, name);
+    if (!window->partition.count || !token_is(token_at(outline->tokens, window->call.start), "row_number")) {
+        return false;
     }
-    return by_key;
+    Traces key = study_key_traces(study);
+    Traces parts = {0};
+    size_t named = 0;
+    for (size_t i = 0; i < window->partition.count; i++) {
+        Span part = window->partition.items[i];
+        const char *name = lineage_column_name(study->arena, outline, part);
+        Traces traces = lineage_of_expression(&study->full->lineage, outline_select_at(outline, window->at), part);
+        named += name && strings_contain_folded(study->config.unique_key, name);
+        for (size_t k = 0; k < traces.count; k++) {
+            LIST_PUSH(study->arena, &parts, traces.items[k]);
+        }
+    }
+    bool by_names = named == window->partition.count && named == study->config.unique_key.count;
+    return by_names || (traces_cover(key, parts) && traces_cover(parts, key));
 }
 
-bool window_orders_by_event_time(const Study *study, const WindowCall *window, bool *descending)
+Ordering window_ordering(const Study *study, const WindowCall *window)
 {
     const Outline *outline = study->full->outline;
     Spans order = outline_split(study->arena, outline, window->order, ",");
     Span first = order.count ? order.items[0] : (Span){0};
     first.end -= first.end > first.start + 2 && token_is(token_at(outline->tokens, first.end - 2), "nulls") ? 2 : 0;
-    *descending = token_is(token_at(outline->tokens, first.end - 1), "desc");
+    Ordering ordering = {.descending = token_is(token_at(outline->tokens, first.end - 1), "desc")};
     first.end -= token_in(token_at(outline->tokens, first.end - 1), "asc desc");
     Traces traces = lineage_of_expression(&study->full->lineage, outline_select_at(outline, window->at), first);
-    return traces.count && study_traces_event_time(study, &traces.items[0]);
+    ordering.by_event_time = traces.count && study_traces_event_time(study, &traces.items[0]);
+    ordering.role = traces.count ? name_role(traces.items[0].column) : ROLE_UNKNOWN;
+    return ordering;
 }
 
 /* ---- Joins and subqueries ---- */

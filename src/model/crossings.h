@@ -24,7 +24,7 @@ typedef enum {
 typedef struct {
     CrossingKind kind;
     Spread spread; /* never STAYS */
-    Span span;   /* what to quote */
+    Span span;     /* what to quote */
     Spans keys;
     const WindowCall *window; /* or NULL */
 } Crossing;
@@ -35,10 +35,19 @@ Crossings study_crossings(const Study *study);
 Spread study_spread(const Study *study, const Select *select, Spans keys);
 /* The same for one column of the result. */
 Spread study_column_spread(const Study *study, const char *column);
+/* The columns of inputs that the model's unique_key is made of. */
+Traces study_key_traces(const Study *study);
 /* Whether it is row_number() over the model's own key, which keeps one copy of each row. */
 bool window_drops_copies(const Study *study, const WindowCall *window);
-/* Whether its ORDER BY starts with the event time. *descending is then set. */
-bool window_orders_by_event_time(const Study *study, const WindowCall *window, bool *descending);
+
+/* What a window's ORDER BY starts with. */
+typedef struct {
+    bool by_event_time;
+    Role role; /* by the column's name */
+    bool descending;
+} Ordering;
+
+Ordering window_ordering(const Study *study, const WindowCall *window);
 /* Whether the subquery is one min() or max() that its SELECT takes as the lower or upper end of a range. */
 bool subquery_is_extent(const Study *study, const Select *select, const Query *subquery);
 

@@ -1,8 +1,11 @@
 /* Which column of the result says when a row happened. */
+#include "base/json.h"
 #include "model/study.h"
 
 enum {
     SCORE_CANDIDATE = 10,
+    SCORE_CLUE = 5,
+    SCORE_RIVAL = 25, /* of a column that is named like an event time, and is no attribute */
     SCORE_CERTAIN = 100,
 };
 
@@ -31,6 +34,51 @@ static int score_trace(const Study *study, const Clues *clues, const Trace *trac
     int score = 5 * drives + 2 * (trace->steps.grain == GRAIN_EXACT) - 6 * (trace->steps.extreme != EXTREME_NONE) -
                 3 * (trace->steps.zone != NULL) - 3 * (trace->steps.shift != 0) - 6 * (trace->steps.grain > GRAIN_DAY);
     return trace->computed ? score - 4 : score + SCORE_CERTAIN * (filtered + declared);
+}
+
+/* Whether the table is laid out by the column, as by cluster_by=['at::date']. */
+static bool shapes_table(const Study *study, const char *name)
+{
+    static const char *const KEYS[] = {
+        "cluster_by", "liquid_clustered_by", "partition_by", "partitioned_by", "sort", "zorder", "order_by"};
+    for (size_t i = 0; i < COUNT_OF(KEYS); i++) {
+        Strings values = json_strings(study->arena, json_object_get(study->model->config, KEYS[i]));
+        Tokens tokens =
+            sql_code_tokens(study->arena, study->full->scope.lexicon, strings_join(study->arena, values, ","));
+        for (size_t at = 0; at < tokens.count; at++) {
+            if (text_equal_folded(token_text(study->arena, tokens.items[at]), name) &&
+                !token_is(token_at(tokens, at - 1), "::") && !token_is(token_at(tokens, at + 1), "(")) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool has_start_date(const Study *study, Traces traces)
+{
+    const Reading *full = study->full;
+    for (size_t i = 0; traces.count && i < full->filters.count; i++) {
+        const Filter *filter = &full->filters.items[i];
+        bool starts = filter->lower && !filter->single && filter->bound.literal && filter->bound.kind <= BOUND_PASSED;
+        Traces bounded = starts ? lineage_of_expression(&full->lineage, filter->select, filter->subject) : (Traces){0};
+        if (traces_contain(bounded, &traces.items[0])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* What the model does with a time, that it would hardly do with another than its event time. */
+static const char *find_clue(const Study *study, const char *name, Traces traces)
+{
+    if (name_role(name) != ROLE_EVENT_TIME) {
+        return NULL;
+    }
+    return shapes_table(study, name)                                ? "the table is clustered or partitioned by it"
+           : strings_contain_folded(study->config.unique_key, name) ? "it is the time in the model's key"
+           : has_start_date(study, traces)                          ? "the model's history starts at a date of it"
+                                                                    : NULL;
 }
 
 static int score_column(const Study *study, const Clues *clues, const char *name, Traces traces)
@@ -63,16 +111,20 @@ static int score_column(const Study *study, const Clues *clues, const char *name
         score += 20 + 10 * text_equal_folded(study->filter_column, name);
     }
     bool is_filtered_load = role == ROLE_LOAD_TIME && study->filter_role == ROLE_LOAD_TIME;
-    return score + (is_filtered_load ? 18 : 0) + 2 * strings_contain_folded(study->config.unique_key, name);
+    return score + (is_filtered_load ? 18 : 0) + (find_clue(study, name, traces) ? SCORE_CLUE : 0);
 }
 
 static void choose_best(Study *study, const Clues *clues, Strings candidates)
 {
     const Reading *full = study->full;
     int best = SCORE_CANDIDATE;
+    Traces rivals = {0}; /* one for each column of an input that could be the event time */
     for (size_t i = 0; i < candidates.count; i++) {
         Traces traces = lineage_of_output(&full->lineage, full->outline->root, candidates.items[i]);
         int score = score_column(study, clues, candidates.items[i], traces);
+        if (score >= SCORE_RIVAL && traces.count && !traces_contain(rivals, &traces.items[0])) {
+            LIST_PUSH(study->arena, &rivals, traces.items[0]);
+        }
         if (score > best) {
             best = score;
             study->event_time = candidates.items[i];
@@ -80,6 +132,12 @@ static void choose_best(Study *study, const Clues *clues, Strings candidates)
         }
     }
     study->event_time_guessed = best < SCORE_CERTAIN - SCORE_CANDIDATE;
+    if (study->event_time && study->event_time_guessed) {
+        bool is_alone = rivals.count == 1 && best >= SCORE_RIVAL && study->columns_known && study->filter &&
+                        study->filter_role != ROLE_UPDATE_TIME;
+        const char *clue = find_clue(study, study->event_time, study->event_traces);
+        study->event_time_clue = !clue && is_alone ? "no other column is named like one" : clue;
+    }
 }
 
 /* Of the tables that give the model rows, those in which its filter looks for new ones; else all. */

@@ -30,10 +30,8 @@ static void plan_visit(Arena *arena, Visits *visits, Visit visit)
 static bool bounds_column(const Reading *reading, const Filter *filter, Traces timed)
 {
     Traces bounded = lineage_of_expression(&reading->lineage, filter->select, filter->subject);
-    for (size_t i = 0; i < bounded.count * timed.count; i++) {
-        const Trace *a = &bounded.items[i / timed.count];
-        const Trace *b = &timed.items[i % timed.count];
-        if (a->table == b->table && text_equal_folded(a->column, b->column)) {
+    for (size_t i = 0; i < bounded.count; i++) {
+        if (traces_contain(timed, &bounded.items[i])) {
             return true;
         }
     }

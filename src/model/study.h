@@ -44,6 +44,7 @@ typedef struct {
     bool columns_known;     /* no star hides more */
     const char *event_time; /* a column of the result, or NULL */
     bool event_time_guessed;
+    const char *event_time_clue; /* what speaks for a guess besides its name, as a phrase; or NULL */
     Traces event_traces;
     Period batch_size;
 

@@ -395,3 +395,13 @@ Strings lineage_output_names(const Lineage *lineage, const Query *query, FromIte
     add_names(&walk, query, (Strings){0}, &names, hidden);
     return names;
 }
+
+bool traces_contain(Traces traces, const Trace *trace)
+{
+    for (size_t i = 0; i < traces.count; i++) {
+        if (traces.items[i].table == trace->table && text_equal_folded(traces.items[i].column, trace->column)) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -19,6 +19,9 @@ typedef struct {
 } Trace;
 typedef LIST(Trace) Traces;
 
+/* Whether one of them is of the same column of the same table. */
+bool traces_contain(Traces traces, const Trace *trace);
+
 /* A place that a value passes on its way to the result: an expression, or a column of what follows FROM or JOIN. */
 typedef struct {
     const Select *select;

@@ -261,6 +261,12 @@ static Span peel_default(const Peeler *peeler, Token name, Spans arguments)
     return constant ? arguments.items[0] : (Span){0};
 }
 
+static Span peel_nulling(const Peeler *peeler, Token name, Spans arguments)
+{
+    (void)peeler, (void)name;
+    return arguments.count == 2 ? arguments.items[0] : (Span){0};
+}
+
 static Span peel_extreme(const Peeler *peeler, Token name, Spans arguments)
 {
     if (arguments.count != 1) {
@@ -284,6 +290,7 @@ static const struct {
      peel_addition},
     {"convert_timezone timezone", peel_zone},
     {"coalesce ifnull nvl isnull", peel_default},
+    {"nullif", peel_nulling},
     {"max min", peel_extreme},
 };
 
@@ -302,8 +309,33 @@ static Span peel_call(const Peeler *peeler, Span span)
     return (Span){0};
 }
 
+/* A CASE that turns some values into NULL, and has one other result. */
+static Span peel_case(const Peeler *peeler, Span span)
+{
+    Span found = {0};
+    size_t result = 0;
+    for (size_t at = span.start + 1; at < span.end; at = outline_skip(peeler->outline, at)) {
+        Token token = peek(peeler, at);
+        if (token_is(token, "case") || (token_is(token, "end") && at + 1 < span.end)) {
+            return (Span){0};
+        }
+        if (result && token_in(token, "when else end") && !token_is(peek(peeler, result), "null")) {
+            if (!span_is_empty(found)) {
+                return (Span){0};
+            }
+            found = (Span){result, at};
+        }
+        result = token_in(token, "then else") ? at + 1 : token_is(token, "when") ? 0 : result;
+    }
+    return found;
+}
+
 static Span peel_once(const Peeler *peeler, Span span)
 {
+    if (token_is(peek(peeler, span.start), "case") && token_is(peek(peeler, span.end - 1), "end")) {
+        peeler->steps->conditional = true;
+        return peel_case(peeler, span);
+    }
     size_t sum = 0;
     size_t zone = 0;
     size_t cast = 0;
@@ -378,7 +410,8 @@ static unsigned parts_named(const char *word)
 unsigned time_expression_parts(Arena *arena, const Outline *outline, Span span, Span *operand)
 {
     Token name = token_at(outline->tokens, span.start);
-    if (!token_is(token_at(outline->tokens, span.start + 1), "(") || outline_skip(outline, span.start + 1) != span.end) {
+    if (!token_is(token_at(outline->tokens, span.start + 1), "(") ||
+        outline_skip(outline, span.start + 1) != span.end) {
         return 0;
     }
     Spans arguments =

@@ -35,6 +35,7 @@ typedef struct {
     const char *zone;  /* other than UTC, that it is converted to; or NULL */
     bool has_default;  /* a constant stands in for NULL */
     bool parsed;       /* from a number or by a format, so that what it was applied to may be no time */
+    bool conditional;  /* a CASE makes it NULL in some rows */
     Extreme extreme;
 } TimeSteps;
 

@@ -1,0 +1,100 @@
+/* Models that rely on their key to keep one copy of each row. */
+#include "checks/audit/rules.h"
+
+const WindowCall *study_deduplication(const Study *study)
+{
+    for (size_t i = 0; i < study->full->selects.count; i++) {
+        const Select *select = study->full->selects.items[i];
+        for (size_t k = 0; study->reads_batch[select->index] && k < select->windows.count; k++) {
+            const WindowCall *window = &select->windows.items[k];
+            if (window_drops_copies(study, window) && study_spread(study, select, window->partition) != STAYS) {
+                return window;
+            }
+        }
+    }
+    return NULL;
+}
+
+static bool key_fixes_batch(const Study *study)
+{
+    for (size_t i = 0; i < study->config.unique_key.count; i++) {
+        if (study_column_spread(study, study->config.unique_key.items[i]) == STAYS) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool study_relies_on_key(const Study *study)
+{
+    return study->request->warehouse->batch_write != BATCH_MERGES && study->config.unique_key.count &&
+           (study_deduplication(study) || !key_fixes_batch(study));
+}
+
+/* Batches merge oldest first, so the newest copy of a key wins, whichever row_number() would have kept. */
+static void flag_merged_copies(Check *check, const WindowCall *window)
+{
+    const Study *study = check->study;
+    Ordering ordering = window_ordering(study, window);
+    if (!ordering.by_event_time || !ordering.descending) {
+        check_flag(check, reading_place(study->full, window->call.start), NULL, "Remove copies in a model upstream.",
+                   "row_number() chooses one row for each %s only within a batch. Of copies in several batches, the "
+                   "merge keeps the one with the latest %s.",
+                   strings_join(check->arena, study->config.unique_key, ", "), study->event_time)
+            ->severity = ordering.by_event_time ? SEVERITY_WARNING : SEVERITY_INFO;
+    }
+}
+
+/* Copies that are told apart by their load time may well share the event time, and so may versions of a row whose event
+ * time is its creation. Any other order is one of a key's states. */
+static bool copies_differ_in_event_time(const Study *study, const WindowCall *window)
+{
+    const ModelInput *driver = study_driver(study);
+    const char *column = driver && driver->time_column ? driver->time_column : study->event_time;
+    Ordering ordering = window_ordering(study, window);
+    bool is_creation = name_has_word(column, "created creation create occurred event block");
+    return ordering.by_event_time || name_role(column) == ROLE_LOAD_TIME || name_role(column) == ROLE_UPDATE_TIME ||
+           name_has_word(study->model->name, "current latest dim dimension") ||
+           !(ordering.role == ROLE_LOAD_TIME || (ordering.role == ROLE_UPDATE_TIME && is_creation));
+}
+
+static bool limits_merged_columns(const Study *study)
+{
+    return study->config.merge_update_columns.count || study->config.merge_exclude_columns.count;
+}
+
+bool keys_may_keep_their_batch(const Assessment *assessment)
+{
+    const Study *study = &assessment->study;
+    const WindowCall *window = study_deduplication(study);
+    return assessment->measured.moving_keys <= 0 && !limits_merged_columns(study) &&
+           !(window && copies_differ_in_event_time(study, window));
+}
+
+void rule_deduplication(Check *check)
+{
+    const Study *study = check->study;
+    const Warehouse *warehouse = study->request->warehouse;
+    const WindowCall *window = study_deduplication(study);
+    int64_t moving = check->assessment->measured.moving_keys;
+    if (warehouse->batch_write == BATCH_MERGES && window) {
+        flag_merged_copies(check, window);
+    }
+    if (!study_relies_on_key(study)) {
+        return;
+    }
+    const char *count =
+        moving < 0 ? ""
+                   : arena_printf(check->arena, " The input has %s now.", text_count(check->arena, moving, "such key"));
+    Finding *finding = check_flag(
+        check, window ? reading_place(study->full, window->call.start) : study_place_of(study, "unique_key"), NULL,
+        "Make sure that a key's event time never changes, or remove copies upstream. Keep a unique test on the key.",
+        "Microbatch on %s does not use unique_key%s. A row with a known %s and another %s will stand in two batches.%s",
+        warehouse->title, window ? ", and row_number() removes copies only within a batch" : "",
+        strings_join(check->arena, study->config.unique_key, ", "), study->event_time, count);
+    bool is_brief = window && study_spread(study, outline_select_at(study->full->outline, window->at),
+                                           window->partition) == STAYS_PERHAPS;
+    bool is_unlikely = window ? is_brief && !window_ordering(study, window).by_event_time
+                              : study->filter_role != ROLE_UPDATE_TIME && !limits_merged_columns(study);
+    finding->severity = moving <= 0 && is_unlikely ? SEVERITY_INFO : finding->severity;
+}
