@@ -1,6 +1,8 @@
 /* Models that rely on their key to keep one copy of each row. */
 #include "checks/audit/rules.h"
 
+#include "model/run_stamps.h"
+
 const WindowCall *study_deduplication(const Study *study)
 {
     for (size_t i = 0; i < study->full->selects.count; i++) {
@@ -58,9 +60,16 @@ static bool copies_differ_in_event_time(const Study *study, const WindowCall *wi
            !(ordering.role == ROLE_LOAD_TIME || (ordering.role == ROLE_UPDATE_TIME && is_creation));
 }
 
+/* To keep the stamp of a row's first insert is no sign that rows change. */
 static bool limits_merged_columns(const Study *study)
 {
-    return study->config.merge_update_columns.count || study->config.merge_exclude_columns.count;
+    Strings excluded = study->config.merge_exclude_columns;
+    for (size_t i = 0; i < excluded.count; i++) {
+        if (model_run_stamp(study->request->reader, study->model, excluded.items[i]) == RUN_STAMP_NONE) {
+            return true;
+        }
+    }
+    return study->config.merge_update_columns.count > 0;
 }
 
 bool keys_may_keep_their_batch(const Assessment *assessment)

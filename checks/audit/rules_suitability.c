@@ -122,7 +122,7 @@ static const ModelInput *watched_dimension(const Study *study, const Filter *fil
             drives |= input->node == node && (input->driving || input->time_column);
             joined = input->node == node ? input : joined;
         }
-        if (joined && !drives && name_role(traces.items[i].column) == ROLE_UPDATE_TIME) {
+        if (joined && !drives && study_column_role(study, node, traces.items[i].column) == ROLE_UPDATE_TIME) {
             return joined;
         }
     }
@@ -152,14 +152,17 @@ void rule_changing_dimension(Check *check)
     }
 }
 
+/* An event time that comes from no input, as from a date spine, is none of those. */
 static bool is_always_aggregated(const Study *study)
 {
+    bool from_input = !study->event_time;
     for (size_t i = 0; i < study->event_traces.count; i++) {
         if (study->event_traces.items[i].steps.extreme == EXTREME_NONE && !study->event_traces.items[i].computed) {
             return false;
         }
+        from_input |= study_input(study, study->event_traces.items[i].table) != NULL;
     }
-    return true;
+    return from_input;
 }
 
 static void flag_running_totals(Check *check, const Select *select)

@@ -103,6 +103,16 @@ Strings study_typed_times(const Study *study, Strings names)
     return times;
 }
 
+Role study_column_role(const Study *study, const Node *node, const char *column)
+{
+    ModelReader *reader = study->request->reader;
+    Role role = name_role(column);
+    return role == ROLE_UPDATE_TIME && node && node->kind == NODE_MODEL &&
+                   strand_origin(reader, reader_strand(reader, reader_known(reader, node), column)).clock
+               ? ROLE_LOAD_TIME
+               : role;
+}
+
 bool study_knows_other_type(const Study *study, const Node *node, const char *column)
 {
     const Column *stored = columns_find(reader_real_columns(study->request->reader, node), column);
@@ -123,7 +133,8 @@ static bool is_same_trace(const Study *study, const Trace *a, const Trace *b)
 bool study_same_time(const Study *study, const Node *node, const char *column, const char *other)
 {
     for (size_t depth = 0; !text_equal_folded(name_unquoted(study->arena, column), other); depth++) {
-        const Reading *reading = depth < PARENT_DEPTH_LIMIT ? reader_reading(study->request->reader, node, false) : NULL;
+        const Reading *reading =
+            depth < PARENT_DEPTH_LIMIT ? reader_reading(study->request->reader, node, false) : NULL;
         Traces first = reading ? lineage_of_output(&reading->lineage, reading->outline->root, column) : (Traces){0};
         Traces second = reading ? lineage_of_output(&reading->lineage, reading->outline->root, other) : (Traces){0};
         if (first.count != 1 || second.count != 1 || !is_same_trace(study, &first.items[0], &second.items[0])) {

@@ -78,7 +78,9 @@ static const char *find_clue(const Study *study, const char *name, Traces traces
     return shapes_table(study, name)                                ? "the table is clustered or partitioned by it"
            : strings_contain_folded(study->config.unique_key, name) ? "it is the time in the model's key"
            : has_start_date(study, traces)                          ? "the model's history starts at a date of it"
-                                                                    : NULL;
+           : study->filter && (text_equal_folded(name, "timestamp") || name_has_word(name, "event occurred happened"))
+               ? "its name says so"
+               : NULL;
 }
 
 static int score_column(const Study *study, const Clues *clues, const char *name, Traces traces)
@@ -122,7 +124,8 @@ static void choose_best(Study *study, const Clues *clues, Strings candidates)
     for (size_t i = 0; i < candidates.count; i++) {
         Traces traces = lineage_of_output(&full->lineage, full->outline->root, candidates.items[i]);
         int score = score_column(study, clues, candidates.items[i], traces);
-        if (score >= SCORE_RIVAL && traces.count && !traces_contain(rivals, &traces.items[0])) {
+        if (score >= SCORE_RIVAL && name_role(candidates.items[i]) == ROLE_EVENT_TIME && traces.count &&
+            !traces_contain(rivals, &traces.items[0])) {
             LIST_PUSH(study->arena, &rivals, traces.items[0]);
         }
         if (score > best) {
@@ -133,8 +136,9 @@ static void choose_best(Study *study, const Clues *clues, Strings candidates)
     }
     study->event_time_guessed = best < SCORE_CERTAIN - SCORE_CANDIDATE;
     if (study->event_time && study->event_time_guessed) {
-        bool is_alone = rivals.count == 1 && best >= SCORE_RIVAL && study->columns_known && study->filter &&
-                        study->filter_role != ROLE_UPDATE_TIME;
+        bool is_alone = rivals.count == 1 && study->event_traces.count &&
+                        traces_contain(rivals, &study->event_traces.items[0]) && study->columns_known &&
+                        study->filter && study->filter_role != ROLE_UPDATE_TIME;
         const char *clue = find_clue(study, study->event_time, study->event_traces);
         study->event_time_clue = !clue && is_alone ? "no other column is named like one" : clue;
     }

@@ -31,7 +31,7 @@ static Role subject_role(const Study *study, const Filter *filter, bool *guessed
             *guessed = name_role(column) == ROLE_EVENT_TIME;
             return name_role(column) == ROLE_UPDATE_TIME || *guessed ? name_role(column) : ROLE_LOAD_TIME;
         }
-        Role inner = name_role(column);
+        Role inner = study_column_role(study, node, column);
         role = role == ROLE_UNKNOWN || inner == ROLE_LOAD_TIME || inner == ROLE_UPDATE_TIME ? inner : role;
     }
     if (name && text_equal_folded(name, study->config.event_time)) {

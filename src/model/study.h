@@ -92,6 +92,8 @@ const Filter *study_widest_filter(const Study *study, Period size);
 /* Those of the result's columns that a cast, a data_type or the database shows to be dates or timestamps. */
 Strings study_typed_times(const Study *study, Strings names);
 
+/* By its name. But an update time that a model above takes from the clock says when dbt loaded the row. */
+Role study_column_role(const Study *study, const Node *node, const char *column);
 /* Whether its table or its properties give a column of an input a type that is no date or timestamp. */
 bool study_knows_other_type(const Study *study, const Node *node, const char *column);
 /* Whether two columns of an input always lie in one batch: they are one, or its SQL makes both of one time. */
