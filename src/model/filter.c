@@ -127,6 +127,25 @@ static void read_logic(Reader *reader, Span span, size_t depth)
     }
 }
 
+static const char *shell_of(const Lineage *lineage, const Select *select, Span condition)
+{
+    Strings parts = {0};
+    for (size_t i = 0; i < select->subqueries.count; i++) {
+        Selects branches = select->subqueries.items[i]->branches;
+        for (size_t k = 0; k < branches.count; k++) {
+            const Select *inner = branches.items[k];
+            if (span_holds(condition, inner->span.start) && !span_is_empty(inner->where)) {
+                LIST_PUSH(
+                    lineage->arena, &parts,
+                    outline_text(lineage->arena, lineage->outline, (Span){condition.start, inner->where.start - 1}));
+                condition.start = inner->where.end;
+            }
+        }
+    }
+    LIST_PUSH(lineage->arena, &parts, outline_text(lineage->arena, lineage->outline, condition));
+    return text_replace(lineage->arena, strings_join(lineage->arena, parts, ""), " ", "");
+}
+
 static void read_clause(Reader *reader, const Select *select, Span clause)
 {
     const Lineage *lineage = reader->scope->lineage;
@@ -134,9 +153,11 @@ static void read_clause(Reader *reader, const Select *select, Span clause)
     for (size_t i = 0; i < conditions.count; i++) {
         Span condition = conditions.items[i];
         size_t before = reader->found.count;
-        reader->base = (Filter){.select = select,
-                                .condition = condition,
-                                .text = outline_text(lineage->arena, lineage->outline, outline_unwrap(lineage->outline, condition))};
+        reader->base = (Filter){
+            .select = select,
+            .condition = condition,
+            .text = outline_text(lineage->arena, lineage->outline, outline_unwrap(lineage->outline, condition))};
+        reader->base.shell = shell_of(lineage, select, outline_unwrap(lineage->outline, condition));
         read_logic(reader, condition, 0);
         if (reader->found.count == before) {
             LIST_PUSH(lineage->arena, &reader->found, reader->base);
@@ -165,7 +186,12 @@ void filters_mark_guarded(Arena *arena, Filters filters, Filters others)
     for (size_t i = 0; i < filters.count; i++) {
         filters.items[i].guarded = true;
         for (size_t k = 0; k < others.count && filters.items[i].guarded; k++) {
-            if (!taken[k] && text_equal_folded(filters.items[i].text, others.items[k].text)) {
+            if (!taken[k] && text_equal_folded(filters.items[i].shell, others.items[k].shell)) {
+                /* It reads the model's own table only through a window in its subquery. */
+                if (filters.items[i].bound.kind == BOUND_ANTI_JOIN && others.items[k].bound.kind == BOUND_NONE) {
+                    filters.items[i].bound.kind = BOUND_NONE;
+                    filters.items[i].lower = false;
+                }
                 taken[k] = true;
                 filters.items[i].guarded = false;
             }

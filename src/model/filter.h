@@ -26,15 +26,16 @@ typedef struct {
 
 typedef struct {
     const Select *select;
-    Span condition;   /* between two ANDs of WHERE, ON, HAVING or QUALIFY */
-    const char *text; /* of the condition */
-    Span subject;     /* what is compared with the bound, also with one that cannot be read; may be empty */
+    Span condition;    /* between two ANDs of WHERE, ON, HAVING or QUALIFY */
+    const char *text;  /* of the condition */
+    const char *shell; /* the same less the WHERE of its subqueries, whose conditions are filters of their own */
+    Span subject;      /* what is compared with the bound, also with one that cannot be read; may be empty */
     Bound bound;
-    bool lower;   /* it cuts old rows off */
-    bool strict;  /* by > */
-    bool single;  /* by =, so that it cuts newer rows off too */
+    bool lower;        /* it cuts old rows off */
+    bool strict;       /* by > */
+    bool single;       /* by =, so that it cuts newer rows off too */
     bool among_others; /* it is one of several that OR or IN joins */
-    bool guarded; /* a full refresh lacks it */
+    bool guarded;      /* a full refresh lacks it */
 } Filter;
 typedef LIST(Filter) Filters;
 

@@ -1,58 +1,8 @@
 #include "base/file.h"
-#include "convert/convert.h"
 #include "convert/diff.h"
-#include "tests/support/audited.h"
+#include "tests/support/converted.h"
 
 #include <stdlib.h>
-
-#define LEGACY MERGE(", begin='2025-03-01'")
-
-static const char *file_of(const Conversion *conversion, const char *path)
-{
-    for (size_t i = 0; i < conversion->files.count; i++) {
-        if (text_equal(conversion->files.items[i].path, path)) {
-            return conversion->files.items[i].text;
-        }
-    }
-    return "";
-}
-
-static Conversion attempted(const char *model, const char *warehouse, const char *url)
-{
-    Error err;
-    Conversion conversion;
-    AuditRequest audit = audited_request(model, warehouse, url);
-    ConversionRequest request = {
-        .project = audit.project, .warehouse = audit.warehouse, .db = audit.db, .now = audit.now};
-    LIST_PUSH(test_arena(), &request.candidates, (Candidate){.model = audit.model});
-    assert_ok(convert_models(test_arena(), &request, &conversion, &err));
-    return conversion;
-}
-
-static Conversion converted(const char *model, const char *warehouse, const char *url)
-{
-    Conversion conversion = attempted(model, warehouse, url);
-    Findings obstacles = conversion.models.items[0].move.obstacles;
-    cr_assert_eq(obstacles.count, 0, "%s\n%s", model, obstacles.count ? obstacles.items[0].message : "");
-    return conversion;
-}
-
-static const char *model_of(const char *model, const char *warehouse)
-{
-    Conversion conversion = converted(model, warehouse, NULL);
-    return file_of(&conversion, "models/fct.sql");
-}
-
-/* The message and the hint. */
-static const char *refusal(const char *model, const char *warehouse)
-{
-    Findings obstacles = attempted(model, warehouse, NULL).models.items[0].move.obstacles;
-    Text text = {.arena = test_arena()};
-    for (size_t i = 0; i < obstacles.count; i++) {
-        text_addf(&text, "%s %s\n", obstacles.items[i].message, obstacles.items[i].fix.text);
-    }
-    return text_string(&text);
-}
 
 /* Macros that convert may not edit. */
 static void write_package(void)
@@ -88,7 +38,8 @@ Test(convert, removes_the_filter_and_nothing_else)
         {"{# {% if is_incremental() %} #}\n" WATERMARK, "{# {% if is_incremental() %} #}\n"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const char *model = model_of(arena_printf(test_arena(), "%s%s", LEGACY FROM_EVENTS, cases[i][0]), "postgres");
+        const char *model =
+            converted_model(arena_printf(test_arena(), "%s%s", LEGACY FROM_EVENTS, cases[i][0]), "postgres");
         expect_text(strstr(model, FROM_EVENTS) + strlen(FROM_EVENTS), cases[i][1]);
     }
 }
@@ -96,22 +47,22 @@ Test(convert, removes_the_filter_and_nothing_else)
 Test(convert, writes_the_config_in_its_own_style)
 {
     expect_text(
-        model_of(
+        converted_model(
             "-- events\n{{\n  config(\n    materialized = 'incremental',\n    unique_key = 'id', \n"
             "    begin = '2025-03-01',\n    incremental_predicates = ['a > 1', 'b'],\n  )\n}}\n" FROM_EVENTS WATERMARK,
             "duckdb"),
         "-- events\n{{\n  config(\n    materialized = 'incremental', \n    begin = '2025-03-01',\n"
         "    incremental_strategy = 'microbatch',\n    event_time = 'at',\n    batch_size = 'day',\n    lookback = "
         "5,\n  )\n}}\n" FROM_EVENTS);
-    expect_holds(model_of(LEGACY FROM_EVENTS WATERMARK, "bigquery"),
+    expect_holds(converted_model(LEGACY FROM_EVENTS WATERMARK, "bigquery"),
                  "partition_by={'field': 'at', 'data_type': 'timestamp', 'granularity': 'day'}");
 }
 
 Test(convert, edits_a_config_that_is_a_dict)
 {
-    expect_text(model_of("{{config({\n  \"materialized\": 'incremental',\n  \"unique_key\": 'id',\n  \"begin\": "
-                         "'2025-03-01'\n})}}" FROM_EVENTS WATERMARK,
-                         "duckdb"),
+    expect_text(converted_model("{{config({\n  \"materialized\": 'incremental',\n  \"unique_key\": 'id',\n  \"begin\": "
+                                "'2025-03-01'\n})}}" FROM_EVENTS WATERMARK,
+                                "duckdb"),
                 "{{config({\n  \"materialized\": 'incremental',\n  \"begin\": '2025-03-01',\n  "
                 "\"incremental_strategy\": 'microbatch',\n"
                 "  \"event_time\": 'at',\n  \"batch_size\": 'day',\n  \"lookback\": 5\n})}}" FROM_EVENTS);
@@ -122,9 +73,10 @@ Test(convert, cuts_an_input_that_is_joined_to_itself_by_the_event_time)
     const char *form = "%s with last as (select user_id, max(at) as at from" CLICKS "group by user_id%s) "
                        "select c.id, c.at from" CLICKS "c join last on last.at = c.at %s";
     const char *filter = GUARDED("where c.at > current_date - 2");
-    expect_lacks(model_of(arena_printf(test_arena(), form, LEGACY, ", at::date", filter), "snowflake"), ".render()");
+    expect_lacks(converted_model(arena_printf(test_arena(), form, LEGACY, ", at::date", filter), "snowflake"),
+                 ".render()");
     /* The latest of all time needs all of the input. */
-    const char *latest = model_of(arena_printf(test_arena(), form, LEGACY, "", filter), "snowflake");
+    const char *latest = converted_model(arena_printf(test_arena(), form, LEGACY, "", filter), "snowflake");
     expect_holds(latest, "{{ source('raw', 'clicks').render() }} group by user_id)");
 }
 
@@ -157,7 +109,7 @@ Test(convert, overrides_config_that_the_project_sets)
 {
     test_write("dbt_project.yml",
                "name: shop\nmodels: {+materialized: incremental, +unique_key: id, +begin: '2025-03-01'}");
-    expect_holds(model_of(FROM_EVENTS WATERMARK, "duckdb"),
+    expect_holds(converted_model(FROM_EVENTS WATERMARK, "duckdb"),
                  "{{ config(\n    incremental_strategy='microbatch',\n    unique_key=none,\n");
 }
 
@@ -168,11 +120,11 @@ Test(convert, cuts_the_driving_input_and_reads_the_others_whole)
                          "d on d.id = c.parent\n" GUARDED("where c.at > current_date - 2"),
                   "postgres", NULL);
     expect_holds(
-        file_of(&conversion, "models/fct.sql"),
+        converted_file(&conversion, "models/fct.sql"),
         "from (select * from {{ source('raw', 'clicks') }}) c join {{ source('raw', 'users').render() }} u using "
         "(user_id) join {{ source('raw', 'clicks').render() }} d");
     expect_holds(
-        file_of(&conversion, "models/sources.yml"),
+        converted_file(&conversion, "models/sources.yml"),
         "      - name: clicks # no time yet\n        config:\n          event_time: at\n      - name: plans\n");
 }
 
@@ -193,16 +145,16 @@ Test(convert, edits_each_style_of_yaml)
     const char *model = LEGACY "select id, t as at from {{ ref('stg') }}" GUARDED("where t > current_date - 2");
     test_write("models/stg.sql", "select id, at as t from" CLICKS);
     Conversion conversion = converted(model, "snowflake", NULL);
-    expect_holds(file_of(&conversion, "models/stg.yml"), "  - name: stg\n    config:\n      event_time: t\n");
+    expect_holds(converted_file(&conversion, "models/stg.yml"), "  - name: stg\n    config:\n      event_time: t\n");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         test_write("models/schema.yml", cases[i][0]);
         conversion = converted(model, "snowflake", NULL);
-        expect_text(file_of(&conversion, "models/schema.yml"), cases[i][1]);
+        expect_text(converted_file(&conversion, "models/schema.yml"), cases[i][1]);
     }
     test_write("models/other.sql", "select 1");
     test_write("models/schema.yml",
                "models:\n  - name: stg\n    config: &shared\n      tags: a\n  - name: other\n    config: *shared\n");
-    expect_holds(refusal(model, "snowflake"), "anchor");
+    expect_holds(converted_obstacles(model, "snowflake"), "anchor");
 }
 
 Test(convert, keeps_other_microbatch_models_as_they_are)
@@ -212,33 +164,33 @@ Test(convert, keeps_other_microbatch_models_as_they_are)
     test_write("models/child.sql", MICROBATCH("") "select e.at from" EVENTS "e join {{ ref('fct') }} f using (id)");
     const char *model = LEGACY "select id, at from" CLICKS WATERMARK;
     Conversion conversion = converted(model, "snowflake", NULL);
-    expect_holds(file_of(&conversion, "models/sibling.sql"),
+    expect_holds(converted_file(&conversion, "models/sibling.sql"),
                  "from" EVENTS "e join {{ source('raw', 'clicks').render() }} c");
-    expect_holds(file_of(&conversion, "models/child.sql"), "{{ ref('fct').render() }}");
+    expect_holds(converted_file(&conversion, "models/child.sql"), "{{ ref('fct').render() }}");
     expect_holds(strings_join(test_arena(), conversion.models.items[0].notes, " "), "sibling reads raw.clicks too");
 
     test_write("models/child.sql", MICROBATCH("") "{% set parent = ref('fct') %}select e.at from" EVENTS
                                                   "e join {{ parent }} f using (id)");
     conversion = converted(model, "snowflake", NULL);
-    expect_holds(file_of(&conversion, "models/child.sql"), "{{ parent.render() }}");
+    expect_holds(converted_file(&conversion, "models/child.sql"), "{{ parent.render() }}");
 
     test_write("models/child.sql",
                MICROBATCH("") "select e.at from" EVENTS "e join {{ kit.named('fct') }} f using (id)");
-    expect_holds(refusal(model, "snowflake"), "child would start to see only one batch of fct");
+    expect_holds(converted_obstacles(model, "snowflake"), "child would start to see only one batch of fct");
 }
 
 Test(convert, finds_a_real_key_for_postgres)
 {
     const char *model = "{{ config(materialized='incremental', unique_key='day', begin='2025-03-01') }}"
                         "select user_id, id, at, at::date as day from" EVENTS WATERMARK;
-    expect_holds(refusal(model, "postgres"), "needs a unique key");
+    expect_holds(converted_obstacles(model, "postgres"), "needs a unique key");
     const char *url = test_postgres("create schema raw; create table raw.events as select n as id, n % 3 as user_id, "
                                     "date '2025-03-01' + n / 2 as at from generate_series(1, 9) n");
     Conversion conversion = converted(model, "postgres", url);
-    expect_holds(file_of(&conversion, "models/fct.sql"), "unique_key='id'");
+    expect_holds(converted_file(&conversion, "models/fct.sql"), "unique_key='id'");
     test_write("models/schema.yml",
                "models:\n  - name: fct\n    columns:\n      - {name: user_id, data_tests: [unique]}\n");
-    expect_holds(model_of(model, "postgres"), "unique_key='user_id'");
+    expect_holds(converted_model(model, "postgres"), "unique_key='user_id'");
 }
 
 Test(convert, refuses_where_it_cannot_be_sure)
@@ -257,7 +209,7 @@ Test(convert, refuses_where_it_cannot_be_sure)
         {FROM_EVENTS, "not an incremental"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        expect_holds(refusal(cases[i][0], "postgres"), cases[i][1]);
+        expect_holds(converted_obstacles(cases[i][0], "postgres"), cases[i][1]);
     }
 }
 

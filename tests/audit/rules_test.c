@@ -22,6 +22,11 @@ typedef struct {
     "{{ config(materialized='incremental', incremental_strategy='insert_overwrite', " BY_DAY ", " \
     "partitions=['current_date', 'date_sub(current_date, interval 1 day)']) }}"
 #define BY_DAY_KEY "{{ config(materialized='incremental', unique_key='day') }}\n"
+#define LATEST(key)                                                                                          \
+    "{{ config(materialized='incremental', unique_key='" key "') }}select " key ", at from" EVENTS WATERMARK \
+    "qualify row_number() over (partition by " key " order by at desc) = 1"
+#define IN_RANGE(range) "select id, at from" CLICKS "where at between " range
+#define SINCE(day) MERGE(", incremental_predicates=[\"DBT_INTERNAL_DEST.at >= '\" ~ " day " ~ \"'\"]") FROM_EVENTS
 #define DYNAMIC(more) "{{ config(materialized='dynamic_table'" more ") }}" FROM_EVENTS
 #define OWN_JOIN "select e.id, e.at from (select * from" EVENTS ") e left join {{ this }} t on t.id = e.parent_id "
 #define SPINE(first) "select d.at from (select generate_series(" first ", current_date, interval '1 day') as at) d"
@@ -97,6 +102,26 @@ static const Case CASES[] = {
     {"stale_rows", "postgres",
      BY_DAY_KEY "select at::date as day, user_id, count(*) as n from" EVENTS WATERMARK "group by 1, 2",
      MERGE("") FROM_EVENTS WATERMARK},
+    {"mutable_rows", "snowflake", LATEST("account_id"), LATEST("event_id")},
+    {"mutable_rows", "snowflake",
+     MERGE("") "select id, valid_from, valid_to from" PLANS GUARDED("where valid_from > current_date - 2"),
+     MERGE("") "select e.id, e.at, p.valid_from, p.valid_to from" EVENTS "e join" PLANS "p using (id)" WATERMARK},
+    {"unfiltered_upstream", "snowflake", MICROBATCH("") IN_RANGE("(select min(at) from" EVENTS ") and current_date"),
+     MICROBATCH("") IN_RANGE("(select min(at) from" EVENTS ") and (select max(at) from" EVENTS ")")},
+    {"event_time_mismatch", "snowflake",
+     MICROBATCH("") "select id, at from" CLICKS "where load_day >= '{{ model.batch.event_time_start }}'",
+     MICROBATCH(
+         "") "select id, at from" CLICKS
+             "where load_day >= '{{ model.batch.event_time_start }}' and at >= '{{ model.batch.event_time_start }}'"},
+    {"cross_batch", "snowflake", MICROBATCH("") OVER("row_number() over (partition by id, updated_at order by at)"),
+     MICROBATCH("") OVER("row_number() over (partition by id, at order by updated_at)")},
+    {"cross_batch", "snowflake", MICROBATCH("") OVER("count(*) over (partition by date(at, 'Asia/Tokyo'))"),
+     MICROBATCH("") OVER("count(*) over (partition by year(at), month(at), day(at))")},
+    {"partition", "bigquery",
+     MICROBATCH(", " BY_DAY) "{{ config(batch_size='year' if flags.FULL_REFRESH else 'day') }}" FROM_EVENTS,
+     MICROBATCH(", " BY_DAY) "{{ config(lookback=9 if flags.FULL_REFRESH else 2) }}" FROM_EVENTS},
+    {"narrow_predicate", "postgres", SINCE("(run_started_at - modules.datetime.timedelta(days=2)).date()"),
+     SINCE("var('start', '2000-01-01')")},
     {"date_spine", "postgres", MICROBATCH(", unique_key='at'") SPINE("date '2020-01-01'"),
      MICROBATCH(", unique_key='at'") SPINE("'{{ model.batch.event_time_start }}'")},
     {"key_required", "postgres", APPEND("") FROM_EVENTS, MERGE("") FROM_EVENTS},
@@ -211,6 +236,31 @@ Test(audit_rules, find_a_parent_that_holds_only_the_days_of_a_run)
         const Finding *finding = audited_finding(&report, "windowed_parent");
         expect_text(finding ? severity_name(finding->severity) : "none", cases[i][1]);
     }
+}
+
+Test(audit_rules, do_not_advise_a_period_where_a_row_number_removes_copies)
+{
+    ModelReport report =
+        audited(MICROBATCH("") FROM_EVENTS "qualify row_number() over (partition by id order by at) = 1", "snowflake");
+    expect_lacks(audited_finding(&report, "cross_batch")->fix.text, "add the day");
+}
+
+Test(audit_rules, read_the_window_and_not_what_stands_beside_it)
+{
+    ModelReport both = audited(
+        MERGE("") FROM_EVENTS GUARDED("where at > (select max(at) from {{ this }}) - 2 and at >= current_date - 7"),
+        "postgres");
+    expect_text(audited_fact(both.audit->proposal, "lookback"), "4");
+    ModelReport lookup = audited(MERGE("") "{% set v = run_query('select 1').columns[0][0] if execute %}" FROM_EVENTS
+                                           "where version = '{{ v }}'" GUARDED("and at >= current_date - 7"),
+                                 "postgres");
+    expect_holds(lookup.notes.items[0], "the clock minus 7 days");
+    ModelReport monthly =
+        audited(MERGE(", partition_by=['month']") "select id, date_trunc('month', t) as month, t as sold_at from" CLICKS
+                    GUARDED("where t >= current_date - 1"),
+                "databricks");
+    expect_text(audited_fact(monthly.audit->proposal, "event_time"), "sold_at");
+    expect_text(audited_fact(monthly.audit->proposal, "batch_size"), "day");
 }
 
 Test(audit_rules, each_have_a_case_and_a_docs_entry)

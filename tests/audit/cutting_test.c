@@ -1,0 +1,162 @@
+/* Which inputs dbt cuts, which are read whole, and where the batch's own bounds stand. */
+#include "tests/support/converted.h"
+
+#define RECENT(column) GUARDED("where " column " >= current_date - 3")
+#define BOUNDS(column)                                                                          \
+    "{% if model.batch %} where " column " >= '{{ model.batch.event_time_start }}' and " column \
+    " < '{{ model.batch.event_time_end }}' {% endif %}"
+#define IMPORT(window) "with e as (select * from" EVENTS window ") "
+
+/* Each reads the import a second time, across days. */
+static const char *const ACROSS_DAYS[] = {
+    "select id, at, exists (select 1 from e p where p.user_id = e.user_id and p.at < e.at) as back from e",
+    "select id, at, user_id in (select user_id from e where kind = 'buy') as buys from e",
+    "select id, at, (select count(*) from e p where p.user_id = e.user_id) as n from e",
+    "select e.id, e.at, l.n from e, lateral (select count(*) as n from e p where p.at < e.at) as l",
+    "select e.id, e.at, p.id as earlier from e join e p on p.at between e.at - interval '7 days' and e.at",
+    "select e.id, e.at, b.kind from e left join (select distinct user_id, kind from e) b using (user_id)",
+};
+
+Test(convert_cutting, reads_an_input_whole_that_is_read_twice_across_days)
+{
+    for (size_t i = 0; i < COUNT_OF(ACROSS_DAYS); i++) {
+        const char *sql = converted_sql(with_part(LEGACY IMPORT("") "%s\n" RECENT("e.at"), ACROSS_DAYS[i]), "postgres");
+        expect_holds(sql, "{{ source('raw', 'events').render() }}");
+        expect_holds(sql, BOUNDS("e.at"));
+    }
+}
+
+Test(convert_cutting, refuses_that_where_the_old_window_stood_before_it)
+{
+    for (size_t i = 0; i < COUNT_OF(ACROSS_DAYS); i++) {
+        expect_holds(converted_obstacles(with_part(LEGACY IMPORT(RECENT("at")) "%s", ACROSS_DAYS[i]), "postgres"),
+                     "can lie in several batches");
+    }
+}
+
+Test(convert_cutting, lets_dbt_cut_an_input_that_is_read_twice_within_a_day)
+{
+    const char *models[] = {
+        "select id, at, exists (select 1 from e p where p.at::date = e.at::date and p.id < e.id) as later from e",
+        "select id, at, (select count(*) from e p where p.at::date = e.at::date) as n from e",
+        "select e.id, e.at, d.n from e join (select at::date as day, count(*) as n from e group by 1) d on d.day = "
+        "e.at::date",
+        "select min(id) as id, min(at) as at from e group by extract(year from at), extract(month from at), "
+        "extract(day from at)",
+        "select min(id) as id, min(at) as at from e group by to_char(at, 'YYYY-MM-DD')",
+    };
+    for (size_t i = 0; i < COUNT_OF(models); i++) {
+        expect_lacks(converted_sql(with_part(LEGACY IMPORT(RECENT("at")) "%s", models[i]), "postgres"), "render");
+    }
+    expect_holds(
+        converted_obstacles(
+            LEGACY IMPORT(RECENT("at")) "select min(id) as id, min(at) as at from e group by extract(day from at)",
+            "postgres"),
+        "all history");
+}
+
+#define TWO_WINDOWS(join)                                              \
+    LEGACY IMPORT(RECENT("at")) ", c as (select * from" CLICKS RECENT( \
+        "clicked_at") ") select e.id, e.at from e left join c on " join
+
+Test(convert_cutting, keeps_a_joined_input_filtered)
+{
+    Conversion by_day = converted(TWO_WINDOWS("c.id = e.id and c.clicked_at::date = e.at::date"), "snowflake", NULL);
+    expect_lacks(converted_file(&by_day, "models/fct.sql"), "render");
+    expect_holds(converted_file(&by_day, "models/sources.yml"), "event_time: clicked_at");
+
+    Conversion by_id = converted(TWO_WINDOWS("c.id = e.id"), "snowflake", NULL);
+    expect_holds(
+        converted_file(&by_id, "models/fct.sql"),
+        "clicked_at >= to_timestamp_tz('{{ model.batch.event_time_start - modules.datetime.timedelta(days=4) }}')");
+    expect_text(converted_file(&by_id, "models/sources.yml"), "");
+}
+
+Test(convert_cutting, bounds_an_event_time_that_dbt_cannot_cut_by)
+{
+    const char *cases[][2] = {
+        {"select id, paid_at as at from" EVENTS RECENT("paid_at"), BOUNDS("paid_at")},
+        {"select id, (at at time zone 'Asia/Tokyo')::date as at from" EVENTS "e" RECENT("e.at"),
+         BOUNDS("(at at time zone 'Asia/Tokyo')::date")},
+        {"select id, to_timestamp(seconds) as at from" CLICKS RECENT("to_timestamp(seconds)"),
+         BOUNDS("to_timestamp(seconds)")},
+        {"select id, at from archive.events " RECENT("at"), BOUNDS("at")},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *model = with_part(MERGE(", begin='2025-03-01', event_time='at'") "%s", cases[i][0]);
+        expect_holds(converted_sql(model, "postgres"), cases[i][1]);
+        cr_expect_eq(converted(model, "postgres", NULL).files.count, 1, "%s", model);
+    }
+}
+
+Test(convert_cutting, refuses_rows_that_come_from_no_table)
+{
+    const char *sources[] = {"@landing/sales", "read_parquet('sales/*.parquet')", "identifier('raw.events')",
+                             "table(sales())"};
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        expect_holds(
+            converted_obstacles(with_part(LEGACY "select id, at from %s\n" WATERMARK, sources[i]), "snowflake"),
+            "dbt has nothing to cut");
+    }
+    expect_holds(converted_obstacles(LEGACY FROM_EVENTS WATERMARK "union all select 0, current_date", "snowflake"),
+                 "comes from no input");
+}
+
+Test(convert_cutting, frees_a_name_that_is_no_input_of_the_query)
+{
+    const char *cases[][2] = {
+        {"select id, at, '{{ source('raw', 'events') }}' as origin from" EVENTS,
+         "'{{ source('raw', 'events').render() }}' as origin from {{ source('raw', 'events') }}"},
+        {"{% do run_query('select 1 from ' ~ source('raw', 'events')) %}" FROM_EVENTS,
+         "~ source('raw', 'events').render()) %}select id, at from {{ source('raw', 'events') }}"},
+        {"{% set e = source('raw', 'events') %}{% set q %}select 1 from {{ e }}{% endset %}{% do run_query(q) %}select "
+         "id, at from {{ e }}",
+         "from {{ e.render() }}{% endset %}{% do run_query(q) %}select id, at from {{ e }}"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        expect_holds(converted_sql(with_part(LEGACY "%s\n" WATERMARK, cases[i][0]), "snowflake"), cases[i][1]);
+    }
+}
+
+#define BY_DAY "{{ config(materialized='incremental', unique_key='day', begin='2025-03-01') }}"
+
+Test(convert_cutting, refuses_a_merge_that_would_keep_vanished_rows)
+{
+    expect_holds(converted_obstacles(BY_DAY
+                                     "with u as (select user_id, at::date as day, count(*) as n from" EVENTS RECENT(
+                                         "at") "group by 1, 2) "
+                                               "select day, n, count(*) as users from u group by 1, 2",
+                                     "postgres"),
+                 "n changes as rows arrive");
+    expect_holds(converted_obstacles(BY_DAY "select at::date as day, user_id from" EVENTS RECENT(
+                                         "at") "group by 1, 2 having count(*) = 1",
+                                     "postgres"),
+                 "push out");
+    expect_holds(
+        converted_notes(BY_DAY "select at::date as day, user_id from" EVENTS RECENT("at") "group by 1, 2", "postgres"),
+        "deletes nothing");
+}
+
+#define ONE_COPY(order) \
+    LEGACY FROM_EVENTS WATERMARK "qualify row_number() over (partition by id order by " order ") = 1"
+
+Test(convert_cutting, takes_copies_for_resent_rows_only_where_their_order_says_so)
+{
+    expect_holds(converted_notes(ONE_COPY("loaded_at desc"), "snowflake"), "will stand in two batches");
+    expect_holds(converted_obstacles(ONE_COPY("at desc"), "snowflake"), "will stand in two batches");
+    expect_holds(converted_obstacles(ONE_COPY("version desc"), "snowflake"), "will stand in two batches");
+    expect_holds(converted_obstacles(ONE_COPY("at"), "postgres"), "merge keeps the one with the latest at");
+}
+
+Test(convert_cutting, counts_the_keys_that_lie_in_two_batches)
+{
+    const char *url =
+        test_postgres("create schema raw; create table raw.events as select n % 8 as id, date '2025-03-01' + n as at "
+                      "from generate_series(1, 10) n");
+    AuditRequest request = audited_request(LEGACY FROM_EVENTS WATERMARK, "snowflake", url);
+    ModelReport report = {0};
+    Error err;
+    assert_ok(convert_audit(test_arena(), request, (Facts){0}, &report, &err));
+    cr_assert_eq(report.audit->move.obstacles.count, 1);
+    expect_holds(report.audit->move.obstacles.items[0].message, "The input has 2 such keys");
+}
