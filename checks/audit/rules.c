@@ -8,6 +8,7 @@ const Rule RULES[] = {
     {"audit.id_or_status_filter", rule_id_or_status_filter, FOR_LEGACY, VERDICT_UNSUITABLE, SEVERITY_WARNING},
     {"audit.no_time_column", rule_no_time_column, FOR_LEGACY, VERDICT_UNSUITABLE, SEVERITY_WARNING},
     {"audit.sub_hour_window", rule_sub_hour_window, FOR_LEGACY, VERDICT_UNSUITABLE, SEVERITY_WARNING},
+    {"audit.whole_table", rule_whole_table, FOR_LEGACY, VERDICT_UNSUITABLE, SEVERITY_WARNING},
     {"audit.unknown_event_time", rule_unknown_event_time, FOR_LEGACY, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {"audit.missing_config", rule_missing_config, FOR_MICROBATCH, VERDICT_NEEDS_WORK, SEVERITY_ERROR},
     {"audit.leftover_filter", rule_leftover_filter, FOR_MICROBATCH, VERDICT_NEEDS_WORK, SEVERITY_ERROR},

@@ -69,6 +69,7 @@ void rule_all_history(Check *check);
 void rule_id_or_status_filter(Check *check);
 void rule_no_time_column(Check *check);
 void rule_sub_hour_window(Check *check);
+void rule_whole_table(Check *check);
 void rule_unknown_event_time(Check *check);
 /* rules_inputs.c */
 void rule_load_time_filter(Check *check);

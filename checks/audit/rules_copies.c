@@ -54,10 +54,14 @@ static bool copies_differ_in_event_time(const Study *study, const WindowCall *wi
     const ModelInput *driver = study_driver(study);
     const char *column = driver && driver->time_column ? driver->time_column : study->event_time;
     Ordering ordering = window_ordering(study, window);
-    bool is_creation = name_has_word(column, "created creation create occurred event block");
-    return ordering.by_event_time || name_role(column) == ROLE_LOAD_TIME || name_role(column) == ROLE_UPDATE_TIME ||
-           name_has_word(study->model->name, "current latest dim dimension") ||
-           !(ordering.role == ROLE_LOAD_TIME || (ordering.role == ROLE_UPDATE_TIME && is_creation));
+    bool is_creation = name_has_word(column, "created creation create");
+    bool is_fixed = is_creation || name_has_word(column, "occurred event block");
+    if (name_role(column) == ROLE_LOAD_TIME || name_role(column) == ROLE_UPDATE_TIME ||
+        name_has_word(study->model->name, "current latest dim dimension")) {
+        return true;
+    }
+    return ordering.by_event_time ? !is_creation
+                                  : ordering.role != ROLE_LOAD_TIME && !(ordering.role == ROLE_UPDATE_TIME && is_fixed);
 }
 
 /* To keep the stamp of a row's first insert is no sign that rows change. */

@@ -1,6 +1,7 @@
 /* Models that should not move to microbatch, and what suits them instead. */
 #include "checks/audit/rules.h"
 #include "dbt/batch.h"
+#include "replay/strategy/strategy.h"
 
 static const char KEEP_MERGE[] = "Keep it as an incremental model that merges on its key.";
 
@@ -60,13 +61,19 @@ static const WindowCall *find_latest_state(const Study *study)
 {
     const WindowCall *window = study_deduplication(study);
     Ordering ordering = window ? window_ordering(study, window) : (Ordering){0};
-    if (!ordering.descending || !(ordering.by_event_time || ordering.role == ROLE_EVENT_TIME) ||
-        groups_by_episode(study, window->partition) ||
+    if (!ordering.descending ||
         study_spread(study, outline_select_at(study->full->outline, window->at), window->partition) != SPANS_BATCHES) {
         return NULL;
     }
+    /* With no time but that of its changes, a row moves on with each of them. */
+    Role own = study->event_time ? name_role(study->event_time) : ROLE_UPDATE_TIME;
+    if (role_is_time(ordering.role) && (own == ROLE_UPDATE_TIME || own == ROLE_LOAD_TIME)) {
+        return window;
+    }
     /* A bare id is the row's own, and a merge by it only removes copies. */
-    return window->partition.count == 1 && text_equal_folded(study->config.unique_key.items[0], "id") ? NULL : window;
+    bool is_own_id = window->partition.count == 1 && text_equal_folded(study->config.unique_key.items[0], "id");
+    bool by_time = ordering.by_event_time || ordering.role == ROLE_EVENT_TIME;
+    return by_time && !is_own_id && !groups_by_episode(study, window->partition) ? window : NULL;
 }
 
 void rule_mutable_rows(Check *check)
@@ -88,7 +95,7 @@ void rule_mutable_rows(Check *check)
                    "%s suggests a history of versions (SCD2; a guess from the name). A new version closes a row in a "
                    "batch that will not run again.",
                    valid_to);
-    } else if (latest && study->request->warehouse->batch_write != BATCH_MERGES) {
+    } else if (latest && (study->request->warehouse->batch_write != BATCH_MERGES || !study->event_time)) {
         check_flag(check, reading_place(study->full, latest->call.start), NULL, KEEP_MERGE,
                    "It keeps the latest row for each %s. Under microbatch the earlier rows would stay in their "
                    "batches.",
@@ -254,6 +261,20 @@ void rule_sub_hour_window(Check *check)
                    "Keep its present strategy, or use a view or the warehouse's streaming features. " REBUILD_CAUTION,
                    "Its result depends on a window of %s, `%s`, and the smallest batch is an hour.",
                    duration_text(check->arena, window), check_filter_quote(check));
+    }
+}
+
+void rule_whole_table(Check *check)
+{
+    const Study *study = check->study;
+    const ModelInput *driver = study_driver(study);
+    if (!study->filter && !study->config.event_time && !(driver && driver->event_time) &&
+        strategy_overwrites_table(check->arena, study->request->project, study->request->warehouse, &study->config)) {
+        check_flag(
+            check, study_place_of(study, "incremental_strategy"), NULL,
+            "Keep it, or make it a table. If its old rows never change, set event_time and audit again.",
+            "It has no filter, and each run replaces the whole table. Under microbatch older rows would no longer "
+            "follow their inputs.");
     }
 }
 

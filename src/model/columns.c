@@ -123,27 +123,44 @@ bool study_knows_other_type(const Study *study, const Node *node, const char *co
     return kind != KIND_UNTYPED && !kind_is_time(kind);
 }
 
-static bool is_same_trace(const Study *study, const Trace *a, const Trace *b)
+static bool keeps_batch(const Study *study, const Trace *trace, bool encoded)
 {
-    return a->table == b->table && !a->computed && !b->computed && a->steps.extreme == EXTREME_NONE &&
-           b->steps.extreme == EXTREME_NONE && steps_keep_batch(&a->steps, study->batch_size) &&
-           steps_keep_batch(&b->steps, study->batch_size);
+    return (!trace->computed || (encoded && trace->encoded)) && trace->steps.extreme == EXTREME_NONE &&
+           steps_keep_batch(&trace->steps, study->batch_size);
+}
+
+/* Whether a column is made of the same time as `time`, through the SQL of the node and of those above it. With
+ * `encoded` it may be a hash or a text that has other parts too. */
+static bool shares_time(const Study *study, const Node *node, const char *column, const char *time, bool encoded,
+                        size_t depth)
+{
+    if (text_equal_folded(name_unquoted(study->arena, column), time)) {
+        return true;
+    }
+    const Reading *reading = depth < PARENT_DEPTH_LIMIT ? reader_reading(study->request->reader, node, false) : NULL;
+    Traces times = reading ? lineage_of_output(&reading->lineage, reading->outline->root, time) : (Traces){0};
+    Traces parts = times.count == 1 && keeps_batch(study, &times.items[0], false)
+                       ? lineage_of_output(&reading->lineage, reading->outline->root, column)
+                       : (Traces){0};
+    for (size_t i = 0; i < parts.count && (encoded || parts.count == 1); i++) {
+        const Trace *part = &parts.items[i];
+        if (part->table == times.items[0].table && keeps_batch(study, part, encoded) &&
+            shares_time(study, reading_node(reading, part->table), part->column, times.items[0].column, encoded,
+                        depth + 1)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool study_same_time(const Study *study, const Node *node, const char *column, const char *other)
 {
-    for (size_t depth = 0; !text_equal_folded(name_unquoted(study->arena, column), other); depth++) {
-        const Reading *reading =
-            depth < PARENT_DEPTH_LIMIT ? reader_reading(study->request->reader, node, false) : NULL;
-        Traces first = reading ? lineage_of_output(&reading->lineage, reading->outline->root, column) : (Traces){0};
-        Traces second = reading ? lineage_of_output(&reading->lineage, reading->outline->root, other) : (Traces){0};
-        if (first.count != 1 || second.count != 1 || !is_same_trace(study, &first.items[0], &second.items[0])) {
-            /* A source's event_time may be an expression, such as a cast. */
-            return strpbrk(column, "(:") && strcasestr(column, other);
-        }
-        node = reading_node(reading, first.items[0].table);
-        column = first.items[0].column;
-        other = second.items[0].column;
-    }
-    return true;
+    /* A source's event_time may be an expression, such as a cast. */
+    return strpbrk(column, "(:") ? strcasestr(column, other) != NULL
+                                 : shares_time(study, node, column, other, false, 0);
+}
+
+bool study_column_tells_batch(const Study *study, const ModelInput *input, const char *column)
+{
+    return input->time_column && shares_time(study, input->node, column, input->time_column, true, 0);
 }

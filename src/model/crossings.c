@@ -22,7 +22,7 @@ static Spread spread_of_trace(const Study *study, const Trace *trace)
         steps->grain == GRAIN_WEEK) {
         return SPANS_BATCHES;
     }
-    if (study_traces_event_time(study, trace)) {
+    if (study_traces_event_time(study, trace) || study_column_tells_batch(study, input, trace->column)) {
         return moves_like_event_time(study, trace) ? STAYS : SPANS_BATCHES;
     }
     for (size_t i = 0; input->driving && input->node && i < input->node->unique_keys.count; i++) {
@@ -32,9 +32,8 @@ static Spread spread_of_trace(const Study *study, const Trace *trace)
         }
     }
     /* An update or load time is shared by rows of many days. */
-    bool is_moment =
-        name_role(trace->column) == ROLE_EVENT_TIME || name_has_word(trace->column, "transaction tx txn block");
-    return (input->driving || input->cut) && is_moment ? STAYS_PERHAPS : SPANS_BATCHES;
+    bool is_moment = (input->driving || input->cut) && name_role(trace->column) == ROLE_EVENT_TIME;
+    return is_moment || name_has_word(trace->column, "transaction tx txn block") ? STAYS_PERHAPS : SPANS_BATCHES;
 }
 
 /* The year, the month and the day together tell a day. */

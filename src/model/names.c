@@ -54,7 +54,7 @@ Role name_role(const char *name)
     }
     if (token_in(last, "loaded synced inserted ingested partitiontime partitiondate") ||
         (timed && name_has_word(name, "loaded load synced sync inserted insert ingested ingestion ingest received etl "
-                                      "elt extracted emitted batched imported uuid"))) {
+                                      "elt extracted emitted batched imported uploaded uuid"))) {
         return ROLE_LOAD_TIME;
     }
     return timed || token_in(last, "created occurred") ? ROLE_EVENT_TIME : ROLE_UNKNOWN;

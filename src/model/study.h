@@ -98,6 +98,8 @@ Role study_column_role(const Study *study, const Node *node, const char *column)
 bool study_knows_other_type(const Study *study, const Node *node, const char *column);
 /* Whether two columns of an input always lie in one batch: they are one, or its SQL makes both of one time. */
 bool study_same_time(const Study *study, const Node *node, const char *column, const char *other);
+/* Whether a column of an input is made of its time_column, as a key that holds the date is. */
+bool study_column_tells_batch(const Study *study, const ModelInput *input, const char *column);
 
 const ModelInput *study_input(const Study *study, const FromItem *table);
 /* The first driving input, or NULL. */

@@ -122,6 +122,12 @@ static const Case CASES[] = {
      MICROBATCH(", " BY_DAY) "{{ config(lookback=9 if flags.FULL_REFRESH else 2) }}" FROM_EVENTS},
     {"narrow_predicate", "postgres", SINCE("(run_started_at - modules.datetime.timedelta(days=2)).date()"),
      SINCE("var('start', '2000-01-01')")},
+    {"whole_table", "snowflake", INSERT_OVERWRITE "select id, sent_at from" CLICKS, INSERT_OVERWRITE FROM_EVENTS},
+    {"mutable_rows", "snowflake",
+     MERGE("") "select * from" PLANS BY_UPDATE
+               "qualify row_number() over (partition by id order by updated_at desc) = 1",
+     MERGE("") "select * from" EVENTS BY_UPDATE
+               "qualify row_number() over (partition by id order by updated_at desc) = 1"},
     {"date_spine", "postgres", MICROBATCH(", unique_key='at'") SPINE("date '2020-01-01'"),
      MICROBATCH(", unique_key='at'") SPINE("'{{ model.batch.event_time_start }}'")},
     {"key_required", "postgres", APPEND("") FROM_EVENTS, MERGE("") FROM_EVENTS},
@@ -261,6 +267,16 @@ Test(audit_rules, read_the_window_and_not_what_stands_beside_it)
                 "databricks");
     expect_text(audited_fact(monthly.audit->proposal, "event_time"), "sold_at");
     expect_text(audited_fact(monthly.audit->proposal, "batch_size"), "day");
+}
+
+Test(audit_rules, know_a_key_that_a_parent_makes_of_the_day)
+{
+    const char *model = MERGE("") "select visit as id, min(at) as at from {{ ref('stg') }}" WATERMARK "group by 1";
+    test_write("models/stg.sql", "select at, md5(user_id || at::date) as visit from" EVENTS);
+    ModelReport daily = audited(model, "postgres");
+    test_write("models/stg.sql", "select at, md5(user_id || kind) as visit from" EVENTS);
+    ModelReport lasting = audited(model, "postgres");
+    cr_expect(!audited_finding(&daily, "cross_batch") && audited_finding(&lasting, "cross_batch"));
 }
 
 Test(audit_rules, each_have_a_case_and_a_docs_entry)
