@@ -34,8 +34,7 @@ static const char *reason_for(Arena *arena, const History *history, LossKind kin
     case LOSS_LOWER_TOTALS:
         return "whose totals would come back lower";
     default:
-        return arena_printf(arena, "that the sources have lost, which last only until %s is rebuilt too",
-                            history->parent);
+        return "that the sources have lost, which last only until its parents are rebuilt too";
     }
 }
 

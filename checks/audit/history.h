@@ -41,8 +41,7 @@ typedef struct {
     int64_t table_rows;
     Loss lost; /* of every kind; 0 rows says nothing where the basis is HISTORY_UNKNOWN */
     Loss kinds[LOSS_KINDS];
-    Instant begin;      /* that LOSS_BEFORE_BEGIN goes by, or NO_INSTANT */
-    const char *parent; /* the nearest with a table of its own, for LOSS_IN_PARENT; or NULL */
+    Instant begin; /* that LOSS_BEFORE_BEGIN goes by, or NO_INSTANT */
     LIST(HeldHour) hours;
 } History;
 

@@ -33,7 +33,7 @@ Instant measure_hour_at(const Rows *hours, size_t row)
     return HOUR * (hour < first ? first : hour > last ? last : hour);
 }
 
-void measure_add_days(Arena *arena, const Rows *hours, Windows *days)
+static void add_days(Arena *arena, const Rows *hours, Windows *days)
 {
     for (size_t i = 0; i < hours->count; i++) {
         Instant hour = measure_hour_at(hours, i);
@@ -80,7 +80,7 @@ static void add_hours(Assessment *assessment, const Rows *hours)
             measured->oldest = hour;
         }
     }
-    measure_add_days(study->arena, hours, &measured->input_days);
+    add_days(study->arena, hours, &measured->input_days);
     Instant newest = newest_hour(study, hours);
     measured->newest = newest > measured->newest ? newest : measured->newest;
 }

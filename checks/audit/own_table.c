@@ -3,6 +3,8 @@
 #include "model/ancestry.h"
 #include "model/totals.h"
 
+#include <stdlib.h>
+
 /* The table, or the query that would build it again. */
 typedef struct {
     const char *from;
@@ -89,11 +91,15 @@ static const char *comparison_query(Sql sql, const Version *table, const Version
         groups.count ? strings_join(sql.arena, groups, ", ") : "bp_hour");
 }
 
+static Instant hour_of(const Rows *rows, size_t row)
+{
+    return rows_text(rows, row, 0) ? measure_hour_at(rows, row) : NO_INSTANT;
+}
+
 static HeldHour *add_hour(Assessment *assessment, const Rows *rows, size_t row)
 {
     History *history = &assessment->measured.history;
-    HeldHour held = {.hour = rows_text(rows, row, 0) ? measure_hour_at(rows, row) : NO_INSTANT,
-                     .rows = rows_integer(rows, row, 1)};
+    HeldHour held = {.hour = hour_of(rows, row), .rows = rows_integer(rows, row, 1)};
     LIST_PUSH(assessment->study.arena, &history->hours, held);
     return &history->hours.items[history->hours.count - 1];
 }
@@ -104,15 +110,15 @@ static LossKind why_missing(const Measured *measured, Instant hour)
                                                                                               : LOSS_REMOVED;
 }
 
-static bool count_against_query(Assessment *assessment, const Version *table, Error *err)
+/* Runs comparison_query, with the model's query reading these of its ancestors through their own SQL. */
+static bool compare_with_query(const Assessment *assessment, const Version *table, Nodes rebuilt_too, Rows *out,
+                               bool *by_counts, Error *err)
 {
     const Study *study = &assessment->study;
-    Measured *measured = &assessment->measured;
     Db *db = assessment->request->db;
     Sql sql = db_sql(db, study->arena);
     Version rebuilt;
-    Rows rows;
-    if (!measure_rebuild(assessment, &rebuilt.from, err)) {
+    if (!measure_rebuild(assessment, rebuilt_too, &rebuilt.from, err)) {
         return false;
     }
     rebuilt.from = sql_stop_clock(sql, rebuilt.from, study->request->now);
@@ -123,15 +129,24 @@ static bool count_against_query(Assessment *assessment, const Version *table, Er
         return error_set(err, ERROR_INPUT, "the query has no column %s", study->event_time);
     }
     Yardstick yardstick = choose_yardstick(assessment, table, &rebuilt);
-    if (!db_query_read_only(db, study->arena, comparison_query(sql, table, &rebuilt, study->event_time, &yardstick),
-                            &rows, err)) {
+    *by_counts = yardstick.amounts_are_counts;
+    return db_query_read_only(db, study->arena, comparison_query(sql, table, &rebuilt, study->event_time, &yardstick),
+                              out, err);
+}
+
+static bool count_against_query(Assessment *assessment, const Version *table, Error *err)
+{
+    Measured *measured = &assessment->measured;
+    Rows rows;
+    bool by_counts = false;
+    if (!compare_with_query(assessment, table, (Nodes){0}, &rows, &by_counts, err)) {
         return false;
     }
     for (size_t i = 0; i < rows.count; i++) {
         HeldHour *held = add_hour(assessment, &rows, i);
         held->lost[why_missing(measured, held->hour)] = rows_integer(&rows, i, 2);
         /* A sum also falls when a value is corrected. That is no loss, unless the inputs start inside it. */
-        bool is_loss = yardstick.amounts_are_counts || why_missing(measured, held->hour) == LOSS_EXPIRED;
+        bool is_loss = by_counts || why_missing(measured, held->hour) == LOSS_EXPIRED;
         held->lost[LOSS_LOWER_TOTALS] = is_loss ? rows_integer(&rows, i, 3) : 0;
     }
     measured->history.basis = HISTORY_COUNTED;
@@ -190,51 +205,51 @@ static void count_unread(Assessment *assessment)
     }
 }
 
-/* The sources that give the model its times through a parent with a table of its own, which *parent then names. None
- * where some of those times come from elsewhere. */
-static Ancestors sources_behind_table(const Study *study, const char **parent)
+/* The models that give this one its rows, where any of them has a table that may hold more than its own sources. */
+static Nodes parents_to_rebuild(const Study *study)
 {
     Ancestors above = model_ancestors(study->request->reader, study->model, study->event_time);
-    Ancestors sources = {0};
+    Nodes models = {0};
+    bool any_table = false;
     for (size_t i = 0; i < above.count; i++) {
-        const Ancestor *ancestor = &above.items[i];
-        const Node *node = ancestor->node;
-        if (!ancestor->driving) {
-            continue;
-        }
-        if (!node || !ancestor->event_column || (node->kind != NODE_SOURCE && node->kind != NODE_MODEL)) {
-            return (Ancestors){0};
-        }
-        const char *form = config_text(node, "materialized");
-        if (node->kind == NODE_SOURCE) {
-            LIST_PUSH(study->arena, &sources, *ancestor);
-        } else if (!*parent && form && !text_equal(form, "view") && !text_equal(form, "ephemeral")) {
-            *parent = node->name;
+        const Node *node = above.items[i].node;
+        if (above.items[i].driving && node && node->kind == NODE_MODEL && node->code && !node->python) {
+            const char *form = config_text(node, "materialized");
+            any_table |= form && !text_equal(form, "view") && !text_equal(form, "ephemeral");
+            LIST_PUSH(study->arena, &models, node);
         }
     }
-    return *parent ? sources : (Ancestors){0};
+    return any_table ? models : (Nodes){0};
 }
 
-static bool count_held_by_parent(Assessment *assessment, Error *err)
+static int compare_hours(const void *a, const void *b)
 {
-    const Study *study = &assessment->study;
+    Instant left = ((const HeldHour *)a)->hour;
+    Instant right = ((const HeldHour *)b)->hour;
+    return (left > right) - (left < right);
+}
+
+static bool count_held_by_parents(Assessment *assessment, const Version *table, Error *err)
+{
     History *history = &assessment->measured.history;
-    Ancestors sources = sources_behind_table(study, &history->parent);
-    Windows days = {0};
-    for (size_t i = 0; i < sources.count; i++) {
-        const Node *node = sources.items[i].node;
-        const char *from = NULL;
-        Rows hours;
-        if (!measure_source(assessment, node, &from, err) ||
-            !measure_hours(assessment, from, node_label(study->arena, node), sources.items[i].event_column, &hours,
-                           err)) {
-            return false;
-        }
-        measure_add_days(study->arena, &hours, &days);
+    Nodes parents = parents_to_rebuild(&assessment->study);
+    Rows rows;
+    bool by_counts = false;
+    if (!parents.count || !history->hours.count || history->basis != HISTORY_COUNTED) {
+        return true;
     }
-    for (size_t i = 0; sources.count && i < history->hours.count; i++) {
-        HeldHour *held = &history->hours.items[i];
-        held->lost[LOSS_IN_PARENT] = lacks_period(study, days, held->hour) ? rows_left(held) : 0;
+    if (!compare_with_query(assessment, table, parents, &rows, &by_counts, err)) {
+        return false;
+    }
+    qsort(history->hours.items, history->hours.count, sizeof(HeldHour), compare_hours);
+    for (size_t i = 0; i < rows.count; i++) {
+        HeldHour wanted = {.hour = hour_of(&rows, i)};
+        HeldHour *held = bsearch(&wanted, history->hours.items, history->hours.count, sizeof(HeldHour), compare_hours);
+        int64_t spoilt = rows_integer(&rows, i, 2) + (by_counts ? rows_integer(&rows, i, 3) : 0);
+        int64_t more = held ? rows_left(held) - (rows_integer(&rows, i, 1) - spoilt) : 0;
+        if (more > 0) {
+            held->lost[LOSS_IN_PARENT] += more;
+        }
     }
     return true;
 }
@@ -329,7 +344,8 @@ bool measure_own_table(Assessment *assessment, Error *err)
         return false;
     }
     count_unread(assessment);
-    bool ok = count_held_by_parent(assessment, err) || excuse(assessment, "the sources above its parents", err);
+    bool ok =
+        count_held_by_parents(assessment, &table, err) || excuse(assessment, "the sources above its parents", err);
     sum_up(assessment);
     return ok;
 }

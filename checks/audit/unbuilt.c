@@ -20,6 +20,7 @@ typedef struct {
     LIST(Part) parts;
     LIST(size_t) path;  /* of parts that wait for their inputs */
     const Node *by_sql; /* is read through its SQL even where it has a table; or NULL */
+    Nodes rebuilt_too;  /* likewise, where they can be */
     size_t unbuilt;
     Strings ctes;
 } Assembly;
@@ -79,10 +80,14 @@ static bool add_part(Assembly *assembly, const Node *node, Error *err)
         !db_find(db, assembly->arena, &node->relation, &found, err)) {
         return false;
     }
-    if (found.identifier.text) {
-        part.name = sql_relation(db_sql(db, assembly->arena), &found);
-    } else if (read_unbuilt(assembly, &part, err)) {
+    bool wants_sql = !found.identifier.text;
+    for (size_t i = 0; i < assembly->rebuilt_too.count; i++) {
+        wants_sql |= assembly->rebuilt_too.items[i] == node;
+    }
+    if (wants_sql && read_unbuilt(assembly, &part, err)) {
         LIST_PUSH(assembly->arena, &assembly->path, assembly->parts.count);
+    } else if (found.identifier.text && (!wants_sql || error_is_refusal(err))) {
+        part.name = sql_relation(db_sql(db, assembly->arena), &found);
     } else {
         return false;
     }
@@ -116,9 +121,8 @@ static bool write_cte(Assembly *assembly, const Part *part, Error *err)
     return true;
 }
 
-static bool assemble(const Assessment *assessment, const Node *node, bool by_sql, const char **out, Error *err)
+static bool assemble(Assembly assembly, const Node *node, const char **out, Error *err)
 {
-    Assembly assembly = {.assessment = assessment, .arena = assessment->study.arena, .by_sql = by_sql ? node : NULL};
     bool ok = add_part(&assembly, node, err);
     while (ok && assembly.path.count) {
         Part *part = &assembly.parts.items[assembly.path.items[assembly.path.count - 1]];
@@ -140,10 +144,12 @@ static bool assemble(const Assessment *assessment, const Node *node, bool by_sql
 
 bool measure_source(const Assessment *assessment, const Node *node, const char **out, Error *err)
 {
-    return assemble(assessment, node, false, out, err);
+    return assemble((Assembly){assessment, assessment->study.arena, .by_sql = NULL}, node, out, err);
 }
 
-bool measure_rebuild(const Assessment *assessment, const char **out, Error *err)
+bool measure_rebuild(const Assessment *assessment, Nodes rebuilt_too, const char **out, Error *err)
 {
-    return assemble(assessment, assessment->study.model, true, out, err);
+    const Node *model = assessment->study.model;
+    return assemble((Assembly){assessment, assessment->study.arena, .by_sql = model, .rebuilt_too = rebuilt_too}, model,
+                    out, err);
 }

@@ -86,8 +86,8 @@ Test(audit_history, looks_through_a_parent_that_keeps_history)
     test_write("models/parent.sql", LEGACY);
     ModelReport report = audit_on(MERGE("") "select id, at from {{ ref('parent') }}" WATERMARK, "postgres",
                                   COPIED "create table parent as table fct;" FIRST_DAYS_EXPIRE);
-    expect_text(measured(&report, "lost_with_parent_rebuilt"), "48");
-    expect_holds(audited_finding(&report, "history_only_in_table")->message, "until parent is rebuilt");
+    expect_text(measured(&report, "lost_with_parent_rebuilt"), "54");
+    expect_holds(audited_finding(&report, "history_only_in_table")->message, "until its parents are rebuilt");
 }
 
 Test(audit_history, counts_whole_days_where_the_query_cannot_be_run)
