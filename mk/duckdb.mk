@@ -12,3 +12,5 @@ $(DUCKDB_ENV)/lib/libduckdb.so:
 
 duckdb: $(LIBDUCKDB)
 	BATCHPROOF_LIBDUCKDB=$(LIBDUCKDB) $(MAKE) test ONLY='*_on_duckdb'
+
+conformance-packages: $(LIBDUCKDB)

@@ -2,6 +2,8 @@
 TEST_SOURCES := $(sort $(shell find tests -name '*_test.c') $(wildcard tests/support/*.c))
 C_FILES := $(sort $(shell find src checks adapters reports tests -name '*.[ch]'))
 TIDY_FILES ?= $(filter %.c,$(C_FILES))
+# How far the static analyzer follows the paths of one function. Its own 225000 takes five times as long.
+ANALYZER_NODES ?= 40000
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 .PHONY: test sanitize format lint tidy test-packages lint-packages
@@ -32,7 +34,8 @@ format: lint-packages
 	clang-format -i $(C_FILES)
 
 tidy: lint-packages
-	@printf '%s\n' $(TIDY_FILES) | xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(COMPILE_FLAGS) -fno-caret-diagnostics
+	@printf '%s\n' $(TIDY_FILES) | xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(COMPILE_FLAGS) -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 
 lint: tidy
 	clang-format --dry-run --Werror $(C_FILES)
