@@ -21,9 +21,9 @@ PREFIXES = {"view": "stg", "ephemeral": "int", "table": "tbl", "snapshot": "snap
 class Hazards(Dice):
     """A careful author takes none of the usual risks, so that most such graphs are identical throughout."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, careful):
         super().__init__(seed)
-        self.careful = self.has("careful", 0.3)
+        self.careful = self.has("careful", careful)
 
     def risks(self, trait, chance):
         return not self.careful and self.has(trait, chance)
@@ -234,9 +234,12 @@ class Author:
             filtered += [each.relation] * (not opted_out)
         return settings, query.sql(selects), filtered
 
+    def choose_state(self):
+        return self.dice.pick("state", migrated=5, legacy=4 if self.edited else 2, microbatch=1)
+
     def add_incremental(self, last):
         dice = self.dice
-        state = dice.pick("state", migrated=5, legacy=4 if self.edited else 2, microbatch=1)
+        state = self.choose_state()
         strategy = dice.pick("strategy", merge=4, delete_insert=3, append=1.5 * (not dice.careful))
         keyed = strategy != "append" or (state != "legacy" and self.adapter == "postgres")
         query = self.query(keyed, last, incremental=True)
@@ -290,15 +293,15 @@ class Author:
         return self.edited and all(leaf.materialized == "incremental" and leaf.parents for leaf in leaves)
 
 
-def generate(seed, history_class=History):
-    dice = Hazards(seed)
+def generate(seed, history_class=History, author_class=Author, careful=0.3):
+    dice = Hazards(seed, careful)
     adapter = "duckdb" if seed % 5 == 0 else "postgres"
     history = history_class(dice)
     count = int(dice.pick("models", **{"2": 2, "3": 3, "4": 3, "5": 2, "6": 2}))
     traits = dice.traits
     while True:
         dice.traits = list(traits)
-        author = Author(dice, adapter, history)
+        author = author_class(dice, adapter, history)
         if author.write(count):
             break
     read = {relation.name for relation in author.read}

@@ -73,17 +73,23 @@ def cause_faults(truth, model):
         yield "has the cause upstream, but its ancestors are the same on both sides at every run"
 
 
+def comparison_faults(truth, model, database):
+    """The verdict, the counts and the kept tables of a model that was compared."""
+    name = model["name"]
+    wanted, reported = truth.only_in(name), [model.get("only_in_legacy"), model.get("only_in_microbatch")]
+    if (model["verdict"], reported) != ("different" if any(wanted) else "identical", wanted):
+        yield f"{model['verdict']} by {reported} rows, where dbt's tables differ by {wanted}"
+    yield from table_faults(truth, name, model.get("tables", {}), database)
+    yield from parent_faults(truth, model, database)
+
+
 def model_faults(truth, model, database):
     name = model["name"]
     if model["verdict"] not in ("identical", "different"):
         if model["verdict"] != ("not_checked" if model.get("unchanged") else "error") or not truth.empty(name):
             yield f"dbt succeeds, but the verdict is {model['verdict']}: {model.get('error', '')}"
         return
-    wanted, reported = truth.only_in(name), [model["only_in_legacy"], model["only_in_microbatch"]]
-    if (model["verdict"], reported) != ("different" if any(wanted) else "identical", wanted):
-        yield f"{model['verdict']} by {reported} rows, where dbt's tables differ by {wanted}"
-    yield from table_faults(truth, name, model.get("tables", {}), database)
-    yield from parent_faults(truth, model, database)
+    yield from comparison_faults(truth, model, database)
     yield from cause_faults(truth, model)
 
 

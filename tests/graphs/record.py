@@ -42,9 +42,13 @@ def record(graph, files, work):
     return {"runs": runs, "definitions": {name: database.definition(table) for name, table in tables.items()}}
 
 
+def for_dbt(graph, files):
+    """The project with every clock frozen."""
+    return real_dbt.frozen(files | {"macros/snapshot_clock.sql": SNAPSHOT_CLOCK.replace("ADAPTER", graph.adapter)})
+
+
 def recorded_side(graph, side, folder, work):
-    clock = {"macros/snapshot_clock.sql": SNAPSHOT_CLOCK.replace("ADAPTER", graph.adapter)}
-    files = real_dbt.frozen(graph.projects[side] | clock)
+    files = for_dbt(graph, graph.projects[side])
     inputs = [graph.adapter, files, graph.load, graph.runs]
     return real_dbt.cached(folder / "recorded", f"{graph.seed}-{side}", inputs, lambda: record(graph, files, work))
 

@@ -1,5 +1,6 @@
 """Run real dbt in this process under a frozen clock, and keep what it built."""
 
+import gc
 import hashlib
 import json
 import os
@@ -11,10 +12,18 @@ import time_machine
 import yaml
 from dbt.cli.main import dbtRunner
 from dbt_common.behavior_flags import BehaviorFlagRendered
+from dbt_common.events.event_manager import EventManager
+from dbt_common.tests import enable_test_caching
 
 # At each invocation dbt inspects the whole call stack to say, in a warning, which package defines a flag. That takes
 # most of the time of a small run.
 BehaviorFlagRendered._default_source = lambda self: "dbt"
+# Nearly half of the rest goes to parsing dbt's own macros again, to log events that nothing reads, and to Python's
+# search for garbage among the imported modules. None of that changes a statement.
+enable_test_caching()
+EventManager.fire_event = lambda *arguments, **options: None
+gc.freeze()
+gc.set_threshold(50_000)
 
 # The database's clock cannot be frozen from here, so for dbt these two read Python's.
 FROZEN = {

@@ -10,7 +10,7 @@ from datetime import timedelta
 
 from tests.graphs.history import History
 from tests.graphs.queries import STAMP
-from tests.graphs.record import DATABASE, SNAPSHOT_CLOCK
+from tests.graphs.record import DATABASE, for_dbt
 from tests.migrations import real_dbt
 from tests.migrations.databases import Postgres, SharedDuckDB
 
@@ -37,12 +37,14 @@ class Production:
             self.database = Postgres(DATABASE, "UTC")
         else:
             self.database = SharedDuckDB(work / f"{DATABASE}.duckdb", "UTC")
-        clock = {"macros/snapshot_clock.sql": SNAPSHOT_CLOCK.replace("ADAPTER", graph.adapter)}
-        self.files = real_dbt.frozen(graph.projects["microbatch"] | clock)
         self.incremental = [model.name for model in graph.built() if model.materialized == "incremental"]
+        self.deploy(graph.projects["microbatch"])
+        self.database.execute(graph.load)
+
+    def deploy(self, files):
+        self.files = for_dbt(self.graph, files)
         shutil.rmtree(self.folder, ignore_errors=True)
         real_dbt.write_project(self.folder, self.files, self.database.output)
-        self.database.execute(graph.load)
 
     def load(self, at):
         for source, removes in self.graph.sources.items():
