@@ -44,9 +44,9 @@ typedef struct {
     const char *package;
     const Node *node;
     const json_t *overrides; /* vars that win over all others, or NULL */
-    bool full_refresh;
     Instant now;
 
+    bool full_refresh;
     bool secrets;        /* PHASE_SETTING */
     bool lacks_variable; /* it failed because a var or an environment variable is not set */
     LIST(Mark) marks;
