@@ -1,4 +1,4 @@
-"""verify and its plan, so that each of their statements runs in the dialect."""
+"""verify, its plan and the audit's count of history, so that each of their statements runs in the dialect."""
 
 import json
 import shutil
@@ -30,7 +30,7 @@ def event(engine, key, share=None, step=None):
     return f"select {key} as id, {share} as share, {at} as at_time, {loaded} as loaded_at"
 
 
-def check_verify(suite):
+def build_production(suite):
     engine = suite.engine
     built = [event(engine, key, share=99 * (key == 1)) for key in BUILT] + [event(engine, 90, step=2.5)]
     create(suite, "arrived", [event(engine, key) for key in range(24)])
@@ -56,6 +56,10 @@ def check_verify(suite):
     for name, text in (FILES | {f"models/{name}.sql": model.file() for name, model in models.items()}).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
+
+
+def check_verify(suite):
+    build_production(suite)
     flags = ["--project-dir=production", "--at=2025-03-06T23:00", "--key=id", "--drop-deleted", "--json=-"]
     report = json.loads(suite.batchproof("verify", "batched", *flags).stdout)
     found = {finding["code"]: finding["rows"] for model in report["models"] for finding in model["findings"]}
@@ -68,5 +72,16 @@ def check_verify(suite):
         yield f"planned {steps}, and left {left}"
 
 
+def check_history(suite):
+    """Each table has a copy and a deleted row that the source lacks. The children have them from their parent."""
+    build_production(suite)
+    names = {"batched": "lost_removed_from_inputs", "summed": "lost_with_parent_rebuilt"}
+    report = json.loads(suite.batchproof("audit", *names, "--project-dir=production", "--json=-").stdout)
+    lost = {model["name"]: model.get("measured", {}).get(names[model["name"]]) for model in report["models"]}
+    if lost != dict.fromkeys(names, 2):
+        yield f"counted {lost}: {[model.get('error') or model['notes'] for model in report['models']]}"
+
+
 def checks(suite):
     yield "verify", check_verify(suite)
+    yield "audit: history", check_history(suite)
