@@ -104,7 +104,8 @@ void rule_local_days(Check *check)
         const Trace *trace = &study->event_traces.items[i];
         const ModelInput *input = trace->computed ? NULL : study_input(study, trace->table);
         int64_t shift = trace->steps.shift;
-        if (input && input->driving && (trace->steps.zone || shift)) {
+        bool bounds_itself = input && study->full->knows_batch && (input->opted_out || !input->event_time);
+        if (input && input->driving && !bounds_itself && (trace->steps.zone || shift)) {
             const char *zone = trace->steps.zone ? arena_printf(check->arena, "in %s", trace->steps.zone)
                                                  : arena_printf(check->arena, "%s %s %s",
                                                                 duration_text(check->arena, shift > 0 ? shift : -shift),

@@ -15,6 +15,18 @@ void rule_missing_config(Check *check)
     }
 }
 
+/* A limit on how much history to keep, a pair of cut-off dates, or the logic of a joined input. */
+static bool may_be_meant(const Study *study, const Filter *filter)
+{
+    const Filter *end = filter_passed_end(study->incremental, filter);
+    int64_t width =
+        filter->bound.kind == BOUND_PASSED && end ? end->bound.literal - filter->bound.literal : filter_window(filter);
+    bool is_wide =
+        width >= HISTORY_LIMIT_DAYS * DAY && width > (study->config.lookback + 1) * period_unit(study->batch_size);
+    return !filter->guarded && (filter->bound.kind == BOUND_CLOCK || filter->bound.kind == BOUND_PASSED) &&
+           (is_wide || !filter_bounds_rows(study, filter));
+}
+
 void rule_leftover_filter(Check *check)
 {
     const Study *study = check->study;
@@ -23,10 +35,10 @@ void rule_leftover_filter(Check *check)
         (filter->bound.kind == BOUND_ANTI_JOIN && study->incremental->knows_batch)) {
         return;
     }
-    if (filter->bound.kind == BOUND_CLOCK && !filter->guarded && filter_window(filter) >= HISTORY_LIMIT_DAYS * DAY &&
-        filter_window(filter) > (study->config.lookback + 1) * period_unit(study->batch_size)) {
-        check_flag(check, check_filter_place(check), NULL, "Do not backfill further back, or let begin limit the history.",
-                   "`%s` limits how far back a batch finds rows. An older batch selects nothing.", check_filter_quote(check))
+    if (may_be_meant(study, filter)) {
+        check_flag(check, check_filter_place(check), NULL,
+                   "Remove it if it is the old window. If it is meant, do not backfill outside it.",
+                   "`%s` holds in every batch, and a batch outside it finds no rows there.", check_filter_quote(check))
             ->severity = SEVERITY_WARNING;
         return;
     }
@@ -55,7 +67,9 @@ static int64_t former_lookback(const Assessment *assessment, const char **filter
         !study_model(study->arena, audit_read_request(study->arena, &before), &old, &ignored)) {
         return -1;
     }
-    int64_t lookback = old.filter_role == ROLE_EVENT_TIME ? study_legacy_lookback(&old, study->batch_size) : -1;
+    bool is_window = old.filter && !(old.config.microbatch && may_be_meant(&old, old.filter));
+    int64_t lookback =
+        is_window && old.filter_role == ROLE_EVENT_TIME ? study_legacy_lookback(&old, study->batch_size) : -1;
     *filter = lookback < 0 ? NULL : filter_describe(&old, old.filter);
     return lookback;
 }

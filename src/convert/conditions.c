@@ -1,5 +1,6 @@
 #include "convert/conditions.h"
 
+#include "base/json.h"
 #include "convert/sketch.h"
 
 #include <string.h>
@@ -20,8 +21,9 @@ static const char *host_of(const Reading *reading, const Select *select, const b
         const Select *other = reading->selects.items[i];
         earlier += text_equal(first_table(other), first_table(select)) && !in_condition[other->span.start];
     }
-    return in_condition[select->span.start] ? first_table(select)
-                                            : arena_printf(reading->lineage.arena, "%s %zu", first_table(select), earlier);
+    return in_condition[select->span.start]
+               ? first_table(select)
+               : arena_printf(reading->lineage.arena, "%s %zu", first_table(select), earlier);
 }
 
 /* By token: whether it lies in a condition inside the span. */
@@ -102,8 +104,10 @@ const char *fate_bounds(const Cutting *cutting, const Fate *fate, const char *se
 {
     Arena *arena = cutting->study->arena;
     const char *margin = arena_printf(arena, "modules.datetime.timedelta(days=%lld)", (long long)fate->margin);
-    const char *start = arena_printf(arena, "'{{ model.batch.event_time_start%s%s }}'", fate->margin ? " - " : "", fate->margin ? margin : "");
-    const char *end = arena_printf(arena, "'{{ model.batch.event_time_end%s%s }}'", fate->margin ? " + " : "", fate->margin ? margin : "");
+    const char *start = arena_printf(arena, "'{{ model.batch.event_time_start%s%s }}'", fate->margin ? " - " : "",
+                                     fate->margin ? margin : "");
+    const char *end = arena_printf(arena, "'{{ model.batch.event_time_end%s%s }}'", fate->margin ? " + " : "",
+                                   fate->margin ? margin : "");
     return strings_join(arena, spell_bounds(cutting, fate, start, end), separator);
 }
 
@@ -126,12 +130,14 @@ static void list_successors(const Cutting *cutting, Fate *fate)
         LIST_PUSH(arena, &fate->successors, fate->condition.key);
     }
     if (!span_is_empty(fate->end)) {
-        add_successor(fate, arena_printf(arena, "%s <= %s", outline_text(arena, outline, fate->condition.filter->subject),
-                                         outline_text(arena, outline, fate->end)));
+        add_successor(fate,
+                      arena_printf(arena, "%s <= %s", outline_text(arena, outline, fate->condition.filter->subject),
+                                   outline_text(arena, outline, fate->end)));
     }
     if (fate->subject) {
-        Strings bounds = spell_bounds(cutting, fate, arena_printf(arena, "'%s+00:00'", instant_plain(arena, batch.start - fate->margin * DAY)),
-                                      arena_printf(arena, "'%s+00:00'", instant_plain(arena, batch.end + fate->margin * DAY)));
+        Strings bounds = spell_bounds(
+            cutting, fate, arena_printf(arena, "'%s+00:00'", instant_plain(arena, batch.start - fate->margin * DAY)),
+            arena_printf(arena, "'%s+00:00'", instant_plain(arena, batch.end + fate->margin * DAY)));
         add_successor(fate, bounds.items[0]);
         add_successor(fate, bounds.items[1]);
     }
@@ -153,22 +159,24 @@ static Span end_that_stays(const Reading *reading, const Filter *start, bool end
     return token_is(comparison, "=") && start->bound.kind == BOUND_CLOCK ? rest : (Span){0};
 }
 
-/* The input that a window limits and that dbt will not cut by the same time, or NULL. A driving input counts only for
- * the column that it is partitioned by. */
-static const ModelInput *uncut_input(const Cutting *cutting, const Filter *window)
+/* Whether the engine skips partitions of the input by that column, and dbt's filter is on another. */
+static bool prunes_by(const ModelInput *input, const char *column)
+{
+    const json_t *partition = input->node ? json_object_get(input->node->config, "partition_by") : NULL;
+    bool is_pseudo = name_has_word(column, "partitiontime partitiondate") || text_equal_folded(column, "_table_suffix");
+    return (is_pseudo || text_equal_folded(json_text(partition, "field"), column)) &&
+           !text_equal_folded(input->time_column, column);
+}
+
+/* The trace by which a window keeps a run from reading all of an input, where dbt's filter will not; or NULL. */
+static const Trace *spares_reading(const Cutting *cutting, const Filter *window)
 {
     const Study *later = &cutting->later;
     Traces traces = lineage_of_expression(&later->full->lineage, window->select, window->subject);
     for (size_t i = 0; i < traces.count; i++) {
-        const Trace *trace = &traces.items[i];
-        const ModelInput *input = study_input(later, trace->table);
-        if (!input) {
-            continue;
-        }
-        const char *field = input->node ? json_string_value(json_object_get(json_object_get(input->node->config, "partition_by"), "field")) : NULL;
-        bool prunes = text_equal_folded(field, trace->column) && !text_equal_folded(input->time_column, trace->column);
-        if (prunes || (!input->cut && !input->driving)) {
-            return input;
+        const ModelInput *input = study_input(later, traces.items[i].table);
+        if (input && (prunes_by(input, traces.items[i].column) || (!input->cut && !input->driving))) {
+            return &traces.items[i];
         }
     }
     return NULL;
@@ -176,19 +184,27 @@ static const ModelInput *uncut_input(const Cutting *cutting, const Filter *windo
 
 static int64_t margin_for(const Cutting *cutting, const Filter *window, int64_t least)
 {
-    const Study *later = &cutting->later;
+    static const int64_t LONGEST[] = {0, 0, 0, 7, 31, 92, 366};
     const Bound *bound = &window->bound;
-    Traces traces = lineage_of_expression(&later->full->lineage, window->select, window->subject);
-    bool is_time = traces.count && !traces.items[0].computed &&
-                   (bound->kind == BOUND_WATERMARK ? name_role(traces.items[0].column) == ROLE_EVENT_TIME
-                                                   : bound->kind == BOUND_CLOCK || bound->kind == BOUND_PASSED);
-    if (!least || !is_time || !window->lower || window->among_others || bound->unread || !uncut_input(cutting, window) ||
-        name_role(traces.items[0].column) == ROLE_UPDATE_TIME || name_role(traces.items[0].column) == ROLE_LOAD_TIME) {
+    const Trace *trace = spares_reading(cutting, window);
+    if (!least || !trace || !window->lower || window->among_others || bound->unread) {
         return 0;
     }
-    static const int64_t LONGEST[] = {0, 0, 0, 7, 31, 92, 366};
+    Role role = name_role(trace->column);
+    bool is_time = bound->kind == BOUND_WATERMARK ? role_is_time(role) && !trace->computed
+                                                  : bound->kind == BOUND_CLOCK || bound->kind == BOUND_PASSED;
+    /* A joined row that was loaded or changed long ago still matches. */
+    bool follows_events = (role != ROLE_UPDATE_TIME && role != ROLE_LOAD_TIME) ||
+                          prunes_by(study_input(&cutting->later, trace->table), trace->column);
     int64_t own = 1 + (DAY - 1 - bound->steps.shift) / DAY - 31 * bound->steps.months + LONGEST[bound->steps.grain];
-    return own > least ? own : least;
+    return !is_time || !follows_events ? 0 : own > least ? own : least;
+}
+
+/* A condition with several bounds is listed once for each, from `first` on. */
+static bool is_bound_of(const Reading *reading, const Filter *filter, const Filter *first)
+{
+    return filter < reading->filters.items + reading->filters.count &&
+           filter->condition.start == first->condition.start;
 }
 
 static Fate decide_later(const Cutting *cutting, Condition condition, int64_t margin, bool *bounded)
@@ -198,8 +214,7 @@ static Fate decide_later(const Cutting *cutting, Condition condition, int64_t ma
     Fate fate = {.condition = condition, .reading = reading};
     const Filter *window = NULL;
     bool end_goes = false;
-    for (const Filter *filter = condition.filter; filter < reading->filters.items + reading->filters.count &&
-                                                  filter->condition.start == condition.filter->condition.start; filter++) {
+    for (const Filter *filter = condition.filter; is_bound_of(reading, filter, condition.filter); filter++) {
         bool is_window = filter_is_window(study, filter);
         end_goes |= is_window && !filter->lower;
         window = is_window && !window ? filter : window;
@@ -221,14 +236,21 @@ static Fate decide_later(const Cutting *cutting, Condition condition, int64_t ma
     return fate;
 }
 
-/* `{% else %} at > current_date - 90` says where a first build starts, which is now for `begin` to say. */
+/* `{% else %} at > current_date - 90` says where a first build starts, which is now for `begin` to say. A date at which
+ * only a first build ends would end every run. */
 static Fate decide_first_build(const Cutting *cutting, Condition condition)
 {
     const Reading *full = cutting->study->full;
-    const Filter *filter = condition.filter;
+    const Filter *start = condition.filter;
     Fate fate = {.condition = condition, .reading = full};
-    fate.goes = filter->lower && filter->bound.kind == BOUND_CLOCK && filter_window(filter) > 0;
-    fate.end = fate.goes ? end_that_stays(full, filter, false) : (Span){0};
+    for (const Filter *filter = start; is_bound_of(full, filter, start); filter++) {
+        bool is_date = filter->bound.kind == BOUND_FIXED || filter->bound.kind == BOUND_PASSED;
+        fate.goes |= is_date && (!filter->lower || filter->single || filter->among_others);
+    }
+    if (!fate.goes && start->lower && start->bound.kind == BOUND_CLOCK && (filter_window(start) > 0 || start->single)) {
+        fate.goes = true;
+        fate.end = end_that_stays(full, start, false);
+    }
     return fate;
 }
 
@@ -236,7 +258,8 @@ static bool goes_with_another(Fates fates, const Reading *reading, const Filter 
 {
     for (size_t i = 0; i < fates.count; i++) {
         const Fate *fate = &fates.items[i];
-        if (fate->goes && fate->reading == reading && span_holds(fate->condition.filter->condition, filter->condition.start)) {
+        if (fate->goes && fate->reading == reading &&
+            span_holds(fate->condition.filter->condition, filter->condition.start)) {
             return true;
         }
     }
@@ -272,23 +295,35 @@ static const char *explain_window(const Cutting *cutting, const Fate *fate, cons
 {
     Arena *arena = cutting->study->arena;
     const Filter *filter = fate->condition.filter;
-    const ModelInput *uncut = uncut_input(cutting, filter);
-    if (fate->margin) {
-        return arena_printf(arena, "Each batch reads %s from %s before it to %s after it, in place of `%s`. A match that lies "
-                            "further away is missed, though a full refresh found it: if there can be one, remove those bounds.",
-                            uncut->label, text_count(arena, fate->margin, "day"), text_count(arena, fate->margin, "day"), quote);
+    const Trace *spared = spares_reading(cutting, filter);
+    const ModelInput *uncut = spared ? study_input(&cutting->later, spared->table) : NULL;
+    if (uncut && fate->margin) {
+        return arena_printf(
+            arena,
+            "Each batch reads %s from %s before it to %s after it, in place of `%s`. A match that lies "
+            "further away is missed, though a full refresh found it: if there can be one, remove those bounds.",
+            uncut->label, text_count(arena, fate->margin, "day"), text_count(arena, fate->margin, "day"), quote);
     }
-    if (!filter->guarded && filter->bound.kind < BOUND_WATERMARK && (filter->lower || filter->bound.kind != BOUND_PASSED)) {
-        return arena_printf(arena, "`%s` stood outside is_incremental(), and is taken for the window. A full refresh now "
-                            "builds all history from begin. If it was a business rule, put it back.", quote);
+    if (!filter->guarded && filter->bound.kind < BOUND_WATERMARK &&
+        (filter->lower || filter->bound.kind != BOUND_PASSED)) {
+        return arena_printf(arena,
+                            "`%s` stood outside is_incremental(), and is taken for the window. A full refresh now "
+                            "builds all history from begin. If it was a business rule, put it back.",
+                            quote);
     }
     if (uncut && !fate->subject && (filter->lower || filter->bound.kind != BOUND_PASSED)) {
-        return arena_printf(arena, "Without `%s`, each batch reads all of %s, as a full refresh did. If it is large, filter it by "
-                            "model.batch, with a margin.", quote, uncut->label);
+        return arena_printf(
+            arena,
+            "Without `%s`, each batch reads all of %s, as a full refresh did. If it is large, filter it by "
+            "model.batch, with a margin.",
+            quote, uncut->label);
     }
     return filter->among_others || filter->bound.kind <= BOUND_FETCHED
-               ? arena_printf(arena, "All of `%s` is taken for the window, and goes. A run now builds the batches of its lookback, "
-                              "which may be other rows.", quote)
+               ? arena_printf(
+                     arena,
+                     "All of `%s` is taken for the window, and goes. A run now builds the batches of its lookback, "
+                     "which may be other rows.",
+                     quote)
                : NULL;
 }
 
@@ -297,8 +332,10 @@ static const char *explain_survivor(const Cutting *cutting, const Fate *fate, co
     Arena *arena = cutting->study->arena;
     const Filter *filter = fate->condition.filter;
     if (filter->guarded && (filter->lower || filter->bound.kind != BOUND_CLOCK)) {
-        return arena_printf(arena, "`%s` stood under is_incremental() and is no part of the window. It is kept, and now "
-                            "also holds in a full refresh.", quote);
+        return arena_printf(arena,
+                            "`%s` stood under is_incremental() and is no part of the window. It is kept, and now "
+                            "also holds in a full refresh.",
+                            quote);
     }
     if (filter->bound.kind == BOUND_CLOCK && filter->lower && filter_window(filter) > 0) {
         return arena_printf(arena, "`%s` held in every run, and is kept. A backfill finds no rows before that.", quote);
@@ -314,8 +351,11 @@ static const char *explain_first_build(const Cutting *cutting, const Fate *fate,
         return arena_printf(arena, "Only a full refresh had `%s`, and the rewrite does not%s.", quote,
                             filter->lower ? ": begin now says where history starts" : "");
     }
-    bool is_start = filter->lower && (filter->bound.kind == BOUND_FIXED || filter->bound.kind == BOUND_PASSED) && !filter->single;
-    return is_start ? NULL : arena_printf(arena, "Only a full refresh had `%s`. It is kept, and now holds in every run.", quote);
+    bool is_start =
+        filter->lower && (filter->bound.kind == BOUND_FIXED || filter->bound.kind == BOUND_PASSED) && !filter->single;
+    return is_start
+               ? NULL
+               : arena_printf(arena, "Only a full refresh had `%s`. It is kept, and now holds in every run.", quote);
 }
 
 void fates_explain(const Cutting *cutting, Fates fates, const Reading *rewrite, Strings *notes)
@@ -326,14 +366,17 @@ void fates_explain(const Cutting *cutting, Fates fates, const Reading *rewrite, 
         const Fate *fate = &fates.items[i];
         const Filter *filter = fate->condition.filter;
         const char *quote = reading_quote(fate->reading, filter->condition);
-        const char *note = fate->reading == study->full ? explain_first_build(cutting, fate, quote, has_key(now, fate->condition.key))
-                           : fate->goes                 ? explain_window(cutting, fate, quote)
-                                                        : explain_survivor(cutting, fate, quote);
+        const char *note = fate->reading == study->full
+                               ? explain_first_build(cutting, fate, quote, has_key(now, fate->condition.key))
+                           : fate->goes ? explain_window(cutting, fate, quote)
+                                        : explain_survivor(cutting, fate, quote);
         if (note && !strings_contain(*notes, note)) {
             LIST_PUSH(study->arena, notes, note);
         }
-        bool bounds_above = fate->goes ? !span_is_empty(fate->end) : filter->guarded && !filter->lower && filter->bound.kind == BOUND_CLOCK;
-        note = arena_printf(study->arena, "The upper bound of `%s` is kept, and now also holds in a full refresh.", quote);
+        bool bounds_above = fate->goes ? !span_is_empty(fate->end)
+                                       : filter->guarded && !filter->lower && filter->bound.kind == BOUND_CLOCK;
+        note =
+            arena_printf(study->arena, "The upper bound of `%s` is kept, and now also holds in a full refresh.", quote);
         if (bounds_above && filter->guarded && !strings_contain(*notes, note)) {
             LIST_PUSH(study->arena, notes, note);
         }

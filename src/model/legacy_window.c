@@ -227,6 +227,25 @@ static bool ends_passed_window(const Study *study, const Filter *end)
     return false;
 }
 
+bool filter_bounds_rows(const Study *study, const Filter *filter)
+{
+    const Reading *reading = study->incremental;
+    Traces timed = study->event_time ? lineage_of_output(&reading->lineage, reading->outline->root,
+                                                         name_unquoted(study->arena, study->event_time))
+                                     : (Traces){0};
+    FromItems tables = {0};
+    for (size_t i = 0; i < timed.count; i++) {
+        LIST_PUSH(study->arena, &tables, timed.items[i].table);
+    }
+    FromItems driving = outline_driving(study->arena, reading->outline, tables);
+    Traces bounded = subject_traces(study, filter);
+    bool only_joined = bounded.count > 0;
+    for (size_t i = 0; i < bounded.count; i++) {
+        only_joined &= !from_items_contain(driving, bounded.items[i].table);
+    }
+    return !only_joined;
+}
+
 /* Beside a guarded window, one that every run obeys says how much history to keep, unless it is the narrower. */
 static bool is_clock_window(const Study *study, const Filter *filter)
 {
@@ -238,8 +257,11 @@ static bool is_clock_window(const Study *study, const Filter *filter)
         return filter == chief || filter_window(filter) > 0 || filter->single ||
                study_filters_event_time(study, filter);
     }
-    bool is_narrow = filter_window(filter) < HISTORY_LIMIT_DAYS * DAY;
-    return filter == chief || (is_narrow && (!chief->guarded || study_filters_event_time(study, filter)));
+    if (!filter_bounds_rows(study, filter)) {
+        return !chief->guarded && filter_bounds_rows(study, chief) && filter_window(filter) == filter_window(chief);
+    }
+    return filter == chief || (filter_window(filter) < HISTORY_LIMIT_DAYS * DAY &&
+                               (!chief->guarded || study_filters_event_time(study, filter)));
 }
 
 bool filter_is_window(const Study *study, const Filter *filter)

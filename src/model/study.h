@@ -73,6 +73,8 @@ bool study_query_reads_batch(const Study *study, const Query *query);
 bool filter_limits_runs(const Study *study, const Filter *filter);
 /* Whether it belongs to the window that batches take over. A business rule, a cut-off or an upper bound does not. */
 bool filter_is_window(const Study *study, const Filter *filter);
+/* False where it bounds only an input that is joined. */
+bool filter_bounds_rows(const Study *study, const Filter *filter);
 /* The passed upper bound that the same SELECT has on what `start` bounds, or NULL. */
 const Filter *filter_passed_end(const Reading *reading, const Filter *start);
 /* Whether a condition holds always, as `1 = 1` does. */

@@ -58,10 +58,13 @@ Test(convert_conditions, tell_of_a_window_that_was_more_than_one)
         {GUARDED("where at > current_date - 3 or kind = 'open'"), "is taken for the window"},
         {"where at >= current_date - 3", "stood outside is_incremental()"},
         {"where " EITHER("at >= current_date - 3", "at >= current_date - 90") " and true", "begin now says"},
+        {"{% set day = run_query('select max(at) from ' ~ this).columns[0][0] if is_incremental() else '2024-01-01' %}"
+         "where at between date '{{ day }}' and date '{{ day }}' + 15",
+         "Only a full refresh had"},
         {GUARDED("where at > current_date - 3 and datediff(day, at, current_date) < 3"), "is taken for the window"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        expect_lacks(rest_of(cases[i][0]), "current_date");
+        expect_lacks(rest_of(cases[i][0]), "where at");
         expect_holds(converted_notes(with_part(HEAD "%s", cases[i][0]), "postgres"), cases[i][1]);
     }
 }

@@ -72,6 +72,26 @@ Test(convert_cutting, keeps_a_joined_input_filtered)
     expect_text(converted_file(&by_id, "models/sources.yml"), "");
 }
 
+Test(convert_cutting, goes_on_pruning_by_the_time_of_ingestion)
+{
+    expect_holds(
+        converted_sql(MERGE(", begin='2025-03-01', lookback=2")
+                          FROM_EVENTS GUARDED("where _partitiondate >= current_date - 2 and at >= current_date - 2"),
+                      "bigquery"),
+        "cast(_partitiondate as timestamp) >= '{{ model.batch.event_time_start - modules.datetime.timedelta(days=3) "
+        "}}'");
+}
+
+Test(convert_cutting, keeps_the_clock_in_the_logic_of_a_joined_input)
+{
+    expect_holds(converted_sql(LEGACY "with usual as (select user_id, avg(amount) as amount from" EVENTS
+                                      "where at >= current_date - 7 group by 1) "
+                                      "select e.id, e.at, usual.amount from" EVENTS
+                                      "e join usual using (user_id)" RECENT("e.at"),
+                               "snowflake"),
+                 ".render() }} where at >= current_date - 7 group by 1)");
+}
+
 Test(convert_cutting, bounds_an_event_time_that_dbt_cannot_cut_by)
 {
     const char *cases[][2] = {
