@@ -116,11 +116,43 @@ static void count_reads(Assessment *assessment, const Rows *inputs, size_t count
     }
 }
 
+/* Whether each row lies in the batch of an input's column. */
+static bool is_timed_by_inputs(const Study *study)
+{
+    for (size_t i = 0; i < study->event_traces.count; i++) {
+        const Trace *trace = &study->event_traces.items[i];
+        const ModelInput *input = study_input(study, trace->table);
+        if (input && input->driving &&
+            (!input->node || !input->time_column || !steps_keep_batch(&trace->steps, study->batch_size))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Else only the model's own query tells. */
+static bool measure_result(Assessment *assessment, Error *err)
+{
+    const Study *study = &assessment->study;
+    const char *from = NULL;
+    Rows hours;
+    if (!measure_rebuild(assessment, (Nodes){0}, &from, err) ||
+        !measure_hours(assessment, from, study->model->name, name_unquoted(study->arena, study->event_time), &hours,
+                       err)) {
+        return false;
+    }
+    add_hours(assessment, &hours);
+    return true;
+}
+
 static bool measure_inputs(Assessment *assessment, Error *err)
 {
     const Study *study = &assessment->study;
     LIST(Rows) all = {0};
     Strings seen = {0};
+    if (!study->config.microbatch && !is_timed_by_inputs(study)) {
+        return measure_result(assessment, err);
+    }
     for (size_t i = 0; i < study->inputs.count; i++) {
         const ModelInput *input = &study->inputs.items[i];
         const char *column = input->time_column ? input->time_column : input->event_time;

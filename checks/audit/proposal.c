@@ -139,6 +139,19 @@ static size_t count_paths(const Study *study, Traces traces, const ModelInput *i
     return paths;
 }
 
+/* How far before the column that it comes from the event time can lie, in another batch. */
+static int64_t furthest_back(const Study *study)
+{
+    int64_t furthest = 0;
+    for (size_t i = 0; i < study->event_traces.count; i++) {
+        const TimeSteps *steps = &study->event_traces.items[i].steps;
+        int64_t back = (steps->zone ? DAY : 0) + (steps->grain == GRAIN_WEEK ? 6 * DAY : 0) - steps->shift -
+                       steps->months * 31 * DAY;
+        furthest = back > furthest ? back : furthest;
+    }
+    return furthest;
+}
+
 /* The latest start date that a full refresh obeys on the way from this input to the event time. */
 static Instant fixed_start_of(const Study *study, const ModelInput *input)
 {
@@ -152,7 +165,7 @@ static Instant fixed_start_of(const Study *study, const ModelInput *input)
                                 span_holds(filter->select->where, filter->condition.start)
                             ? lineage_of_expression(&study->full->lineage, filter->select, filter->subject)
                             : (Traces){0};
-        Instant literal = filter->bound.literal + filter->bound.steps.shift;
+        Instant literal = filter->bound.literal + filter->bound.steps.shift - furthest_back(study);
         /* Branches of a union may read one CTE, and only some of them start late. */
         size_t paths = count_paths(study, traces, input);
         start = paths && paths >= count_paths(study, study->event_traces, input) && literal > start ? literal : start;

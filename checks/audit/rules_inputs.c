@@ -1,9 +1,9 @@
 /* What decides which rows a run reads: the old filter, and each input's event_time. */
 #include "checks/audit/rules.h"
 
+#include "dbt/batch.h"
 #include "model/cut_names.h"
 #include "model/parent_windows.h"
-#include "dbt/batch.h"
 
 void rule_load_time_filter(Check *check)
 {
@@ -90,8 +90,11 @@ void rule_unknown_window(Check *check)
         check_flag(check, check_filter_place(check), NULL,
                    "Have the scheduler pass --event-time-start and --event-time-end in place of the vars.",
                    "Its window is passed in: `%s`.%s", check_filter_quote(check),
-                   any_filter_on_event_time(study) ? "" : arena_printf(check->arena, " Batches go by %s, and that they "
-                       "cover the same rows is a guess.", study->event_time))
+                   any_filter_on_event_time(study) ? ""
+                                                   : arena_printf(check->arena,
+                                                                  " Batches go by %s, and that they "
+                                                                  "cover the same rows is a guess.",
+                                                                  study->event_time))
             ->severity = SEVERITY_INFO;
     } else if (study->filter_role == ROLE_EVENT_TIME && filter->bound.kind != BOUND_ANTI_JOIN) {
         check_flag(check, check_filter_place(check), NULL, "Set lookback to cover that filter.",
@@ -129,11 +132,14 @@ static bool lies_in_extent(const Study *study, const ModelInput *input)
         const Filter *filter = &full->filters.items[i];
         const Select *select = filter->select;
         Span subject = {filter->condition.start, filter->condition.start};
-        while (subject.end < filter->condition.end && !token_in(full->outline->tokens.items[subject.end], "< <= > >= between")) {
+        while (subject.end < filter->condition.end &&
+               !token_in(full->outline->tokens.items[subject.end], "< <= > >= between")) {
             subject.end = outline_skip(full->outline, subject.end);
         }
-        Traces bounded = select->subqueries.count ? lineage_of_expression(&full->lineage, select, subject) : (Traces){0};
-        bool is_on_input = bounded.count && bounded.items[0].table == input->item && study_traces_event_time(study, &bounded.items[0]);
+        Traces bounded =
+            select->subqueries.count ? lineage_of_expression(&full->lineage, select, subject) : (Traces){0};
+        bool is_on_input =
+            bounded.count && bounded.items[0].table == input->item && study_traces_event_time(study, &bounded.items[0]);
         for (size_t k = 0; is_on_input && k < select->subqueries.count; k++) {
             const Query *query = select->subqueries.items[k];
             if (!span_holds(filter->condition, query->span.start) || !subquery_is_extent(study, select, query)) {
@@ -168,11 +174,12 @@ static void flag_lack_of_inputs(Check *check)
 {
     const Study *study = check->study;
     if (!study_driver(study) && !study->full->knows_batch && !reading_find_generator(study->full)) {
-        check_flag(check, check_filter_place(check), NULL,
-                   "Load those rows into a table and read that as a source, or filter them by model.batch yourself.",
-                   "No table gives the model its rows, so dbt has nothing to cut. On %s every batch %s all of them, %s.",
-                   study->request->warehouse->title, study->config.microbatch ? "will read" : "would read",
-                   uncut_effect(study->request->warehouse))
+        check_flag(
+            check, check_filter_place(check), NULL,
+            "Load those rows into a table and read that as a source, or filter them by model.batch yourself.",
+            "No table gives the model its rows, so dbt has nothing to cut. On %s every batch %s all of them, %s.",
+            study->request->warehouse->title, study->config.microbatch ? "will read" : "would read",
+            uncut_effect(study->request->warehouse))
             ->severity = SEVERITY_WARNING;
     }
 }
@@ -221,7 +228,8 @@ static void flag_loose_bounds(Check *check, const ModelInput *input)
                             ? lineage_of_expression(&full->lineage, filter->select, filter->subject)
                             : (Traces){0};
         for (size_t k = 0; k < traces.count; k++) {
-            bool is_early = filter->bound.literal && filter->bound.literal + filter->bound.steps.shift < reading_batch().start;
+            bool is_early =
+                filter->bound.literal && filter->bound.literal + filter->bound.steps.shift < reading_batch().start;
             if (!is_early && (traces.items[k].computed || study_traces_event_time(study, &traces.items[k]))) {
                 return;
             }
@@ -230,8 +238,10 @@ static void flag_loose_bounds(Check *check, const ModelInput *input)
     }
     if (loose) {
         check_flag(check, reading_place(full, loose->condition.start), input->label,
-                   arena_printf(check->arena, "Also keep only the rows whose %s lies between model.batch.event_time_start and "
-                                "model.batch.event_time_end.", input->time_column),
+                   arena_printf(check->arena,
+                                "Also keep only the rows whose %s lies between model.batch.event_time_start and "
+                                "model.batch.event_time_end.",
+                                input->time_column),
                    "`%s` does not hold %s to the batch, and %s comes from its %s. A batch writes parts of other %ss.",
                    reading_quote(full, loose->condition), input->label, study->event_time, input->time_column,
                    period_name(study->batch_size));
@@ -298,6 +308,14 @@ void rule_filtered_name(Check *check)
                        label);
         }
     }
+    Nodes hooked = hooks_cut_inputs(study->arena, study->request);
+    for (size_t i = 0; i < hooked.count; i++) {
+        const char *label = node_label(check->arena, hooked.items[i]);
+        if (config_text(hooked.items[i], "event_time")) {
+            check_flag(check, study_place_of(study, "_hook"), label, "Add .render() to that ref or source.",
+                       "dbt cuts %s to one batch inside a hook too.", label);
+        }
+    }
 }
 
 void rule_windowed_parent(Check *check)
@@ -308,11 +326,13 @@ void rule_windowed_parent(Check *check)
         const ParentWindow *window = &windows.items[i];
         const Filter *filter = window->filter;
         const char *name = window->parent->name;
-        bool is_history = filter_window(filter) >= HISTORY_LIMIT_DAYS * DAY &&
-                          filter_window(filter) > (check->assessment->proposal.lookback + 1) * period_unit(study->batch_size);
+        bool is_history =
+            filter_window(filter) >= HISTORY_LIMIT_DAYS * DAY &&
+            filter_window(filter) > (check->assessment->proposal.lookback + 1) * period_unit(study->batch_size);
         check_flag(check, reading_place(window->reading, filter->condition.start), name,
-                   is_history ? "Do not backfill or rebuild further back than that."
-                              : arena_printf(check->arena, "Take that filter out of %s, or move it to microbatch too.", name),
+                   is_history
+                       ? "Do not backfill or rebuild further back than that."
+                       : arena_printf(check->arena, "Take that filter out of %s, or move it to microbatch too.", name),
                    "%s holds only the rows that pass `%s`. A batch of any other time finds nothing in it.", name,
                    reading_quote(window->reading, filter->condition))
             ->severity = is_history ? SEVERITY_INFO : SEVERITY_WARNING;

@@ -291,6 +291,13 @@ Fates fates_decide(const Cutting *cutting, int64_t margin)
 
 /* ---- Notes ---- */
 
+static bool bounds_batch_time(const Cutting *cutting, const Filter *window)
+{
+    const Study *later = &cutting->later;
+    Span subject = window->subject;
+    return study_spread(later, window->select, (Spans){&subject, 1, 1}) == STAYS;
+}
+
 static const char *explain_window(const Cutting *cutting, const Fate *fate, const char *quote)
 {
     Arena *arena = cutting->study->arena;
@@ -317,6 +324,13 @@ static const char *explain_window(const Cutting *cutting, const Fate *fate, cons
             "Without `%s`, each batch reads all of %s, as a full refresh did. If it is large, filter it by "
             "model.batch, with a margin.",
             quote, uncut->label);
+    }
+    if (cutting->study->filter && filter->lower && !fate->subject && filter->bound.kind != BOUND_ANTI_JOIN &&
+        !filter->among_others && !bounds_batch_time(cutting, filter) &&
+        !text_equal(filter->text, cutting->study->filter->text)) {
+        return arena_printf(
+            arena, "`%s` bounds another column than %s, and goes with the window. Rows that it kept out are now built.",
+            quote, cutting->study->event_time);
     }
     return filter->among_others || filter->bound.kind <= BOUND_FETCHED
                ? arena_printf(

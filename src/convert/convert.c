@@ -154,6 +154,10 @@ static void keep_draft(Arena *arena, const Draft *draft, ModelRewrite *rewrite, 
         facts_add(arena, &rewrite->config, draft->config.items[i].key, copy_datum(arena, draft->config.items[i].value));
     }
     rewrite->notes = copy_datum(arena, datum_texts(draft->notes)).texts;
+    rewrite->routine_from = rewrite->notes.count;
+    for (size_t i = 0; i < draft->routine.count; i++) {
+        LIST_PUSH(arena, &rewrite->notes, arena_strdup(arena, draft->routine.items[i]));
+    }
     rewrite->lacks_begin = draft->assessment->proposal.begin == NO_INSTANT;
     for (size_t i = 0; i < draft->files.edited.count; i++) {
         const FileOverlay *file = &draft->files.edited.items[i];

@@ -33,6 +33,7 @@ typedef struct {
     Move move;         /* it is rewritten where that has no obstacle */
     Facts config;      /* what the rewrite sets, as in an audit's proposal */
     Strings notes;     /* what was chosen or guessed, where its result may change, and which other models it touches */
+    size_t routine_from;             /* the notes from this one on tell of its settings, and of what any move changes */
     const struct Measured *measured; /* or NULL */
     Facts chosen;                    /* its candidate's config */
     bool lacks_begin;

@@ -96,11 +96,33 @@ static bool keeps_batches_apart(Cutting *cutting, Study judged)
     return true;
 }
 
+/* What no way of cutting overcomes, as a sentence; or NULL. */
+static const char *find_fault_of_time(const Study *study)
+{
+    for (size_t i = 0; i < study->event_traces.count; i++) {
+        const Trace *trace = &study->event_traces.items[i];
+        const ModelInput *input = study_input(study, trace->table);
+        int64_t ahead = trace->steps.shift + trace->steps.months * 28 * DAY;
+        if (trace->steps.result == RESULT_NO_TIME || (trace->steps.result == RESULT_UNCHANGED && input && input->node &&
+                                                      study_knows_other_type(study, input->node, trace->column))) {
+            return arena_printf(study->arena,
+                                "%s is a number or a text, and dbt compares an event time with timestamps.",
+                                study->event_time);
+        }
+        if (!trace->computed && input && input->driving && ahead >= DAY) {
+            return arena_printf(study->arena, "%s lies %s after %s, and no batch runs ahead of the clock.",
+                                study->event_time, duration_text(study->arena, ahead), trace->column);
+        }
+    }
+    return NULL;
+}
+
 static const char *find_flaw(const Cutting *cutting)
 {
     const Study *study = cutting->study;
     const Reading *full = study->full;
-    Spans constants = lineage_constants(&full->lineage, full->outline->root, study->event_time);
+    Spans constants =
+        lineage_constants(&full->lineage, full->outline->root, name_unquoted(study->arena, study->event_time));
     if (constants.count && study->event_traces.count) {
         return arena_printf(study->arena, "In some rows %s is `%s`, which comes from no input.", study->event_time,
                             reading_quote(full, constants.items[0]));
@@ -254,7 +276,8 @@ static bool try_conditions(Cutting *cutting)
     Study later = cutting_apply(cutting, &cutting->later);
     const Reading *reading = later.full;
     size_t selects = reading->outline->selects.count;
-    Stops stops = lineage_output_stops(&reading->lineage, reading->outline->root, study->event_time);
+    Stops stops =
+        lineage_output_stops(&reading->lineage, reading->outline->root, name_unquoted(study->arena, study->event_time));
     bool *bounded = ARENA_ARRAY(study->arena, bool, selects);
     cutting->subjects = ARENA_ARRAY(study->arena, const char *, selects);
     for (size_t i = 0; i < reading->filters.count; i++) {
@@ -283,11 +306,12 @@ static bool try_method(Cutting *cutting, CutMethod method)
 Cutting cutting_choose(const Study *study, GivenTimes given)
 {
     Cutting cutting = {.study = study, .given = given, .later = study_of_later_runs(study)};
-    cutting.flaw = find_flaw(&cutting);
+    const char *fault = find_fault_of_time(study);
+    cutting.flaw = fault ? fault : find_flaw(&cutting);
     cutting.caveat = find_caveat(study);
-    cutting.sound = (cutting.caveat && try_method(&cutting, CUT_BY_CONDITIONS)) ||
-                    try_method(&cutting, CUT_ALIGNED_INPUTS) || try_method(&cutting, CUT_DRIVING_INPUTS) ||
-                    try_method(&cutting, CUT_BY_CONDITIONS);
+    cutting.sound = !fault && ((cutting.caveat && try_method(&cutting, CUT_BY_CONDITIONS)) ||
+                               try_method(&cutting, CUT_ALIGNED_INPUTS) || try_method(&cutting, CUT_DRIVING_INPUTS) ||
+                               try_method(&cutting, CUT_BY_CONDITIONS));
     cutting.method = cutting.sound ? cutting.method : CUT_ALIGNED_INPUTS;
     cutting.spans_batches = cutting.method == CUT_BY_CONDITIONS && !cutting.caveat && dbt_can_cut_drivers(&cutting);
     cutting.caveat = cutting.method == CUT_BY_CONDITIONS ? NULL : cutting.caveat;

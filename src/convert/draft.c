@@ -37,7 +37,7 @@ static bool refuse_input(const ModelInput *input, const Project *project, Error 
     const Node *node = input->node;
     error_set(err, ERROR_INPUT, "%s gives the model its rows, but %s", input->label,
               !node                 ? "is no ref or source"
-              : input->opted_out    ? "opts out with .render()"
+              : input->opted_out    ? "is not printed as a plain ref or source"
               : !input->time_column ? "none of its columns is plainly the event time"
               : node->path && !text_equal(node->package, project->name) ? "belongs to another package or project"
                                                                         : "no project declares it");
@@ -60,21 +60,21 @@ static bool declare_event_time(Draft *draft, const ModelInput *input, Error *err
     Arena *arena = draft->arena;
     const Node *node = input->node;
     const char *path = node->source_name ? node->path : node->properties_path;
+    const char *column = study_spell_column(draft->study, node, input->time_column);
     const char *yaml = NULL;
     if (path && (!file_set_read(arena, &draft->files, path, &yaml, err) ||
-                 !edit_properties(arena, yaml, node, input->time_column, &yaml, err))) {
-        return error_hint(err, "Set event_time: %s in the config of %s, and convert again.", input->time_column,
-                          input->label);
+                 !edit_properties(arena, yaml, node, column, &yaml, err))) {
+        return error_hint(err, "Set event_time: %s in the config of %s, and convert again.", column, input->label);
     }
     for (const char *suffix = ""; !path; suffix = arena_printf(arena, "%s_", suffix)) {
         path = arena_printf(arena, "%.*s%s.yml", (int)(strrchr(node->path, '.') - node->path), node->path, suffix);
         path = is_taken(draft, path) ? NULL : path;
-        yaml = edit_new_properties(arena, node, input->time_column);
+        yaml = edit_new_properties(arena, node, column);
     }
     file_set_write(arena, &draft->files, path, yaml);
-    LIST_PUSH(arena, &draft->given, (GivenTime){node->id, input->time_column});
-    LIST_PUSH(arena, &draft->move.parents, (ParentTime){input->label, input->time_column});
-    strings_addf(arena, &draft->notes, "%s gets event_time %s.", input->label, input->time_column);
+    LIST_PUSH(arena, &draft->given, (GivenTime){node->id, column});
+    LIST_PUSH(arena, &draft->move.parents, (ParentTime){input->label, column});
+    strings_addf(arena, &draft->routine, "%s gets event_time %s.", input->label, column);
     return true;
 }
 
@@ -177,13 +177,12 @@ static Strings window_dates(Draft *draft)
             LIST_PUSH(draft->arena, &dates,
                       token_text(draft->arena, token_at(old->outline->tokens, filter->bound.token)));
         }
-        const char *note =
-            end && !filter_is_window(draft->study, end)
-                ? arena_printf(draft->arena,
-                               "`%s` held in a full refresh too, and is kept. The job must go on passing its date: "
-                               "a batch after it selects nothing.",
-                               reading_quote(old, end->condition))
-                : NULL;
+        const char *note = end && !filter_is_window(draft->study, end)
+                               ? arena_printf(draft->arena,
+                                              "`%s` is kept. The job must go on passing its date: "
+                                              "a batch after it selects nothing.",
+                                              reading_quote(old, end->condition))
+                               : NULL;
         if (note && !strings_contain(draft->notes, note)) {
             LIST_PUSH(draft->arena, &draft->notes, note);
         }
@@ -305,7 +304,7 @@ static void edit_files(Draft *draft, Error *err)
     for (size_t i = 1; i < sketch.files.count; i++) {
         if (sketch.files.items[i].text != start.files.items[i].text) {
             strings_addf(
-                arena, &draft->notes,
+                arena, &draft->routine,
                 "%s changes only what its macros write in a batch. Old-style models that call them get the same rows.",
                 sketch.files.items[i].path);
         }
@@ -315,7 +314,7 @@ static void edit_files(Draft *draft, Error *err)
         draft->fingerprint = batch_fingerprint(rewrite, draft->given);
         note_passed_dates(draft, rewrite);
     }
-    LIST_PUSH(arena, &draft->given, (GivenTime){model->id, study->event_time});
+    LIST_PUSH(arena, &draft->given, (GivenTime){model->id, study_spell_column(study, model, study->event_time)});
     protect_readers(draft, (GivenTimes){draft->given.items + known, draft->given.count - known, 0});
 }
 

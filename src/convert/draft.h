@@ -19,7 +19,8 @@ typedef struct {
     int64_t lookback;
     Move move;
     Facts config;
-    Strings notes;
+    Strings notes;           /* on what is particular to the model */
+    Strings routine;         /* on its settings, and on what any move changes */
     const char *fingerprint; /* that the loaded model must have */
 } Draft;
 

@@ -64,7 +64,6 @@ void move_add_obstacle(Arena *arena, Move *move, const char *code, const Error *
     add_obstacle(arena, move,
                  (Finding){.code = code,
                            .severity = SEVERITY_WARNING,
-                           .side = SIDE_LEGACY,
                            .message = message,
                            .file = err->file[0] ? arena_strdup(arena, err->file) : NULL,
                            .line = err->line,
@@ -74,17 +73,30 @@ void move_add_obstacle(Arena *arena, Move *move, const char *code, const Error *
 
 static void add_note(Draft *draft, const Finding *finding)
 {
-    strings_addf(draft->arena, &draft->notes, "%s %s", finding->message, finding->fix.text);
+    bool is_routine =
+        finding->severity == SEVERITY_INFO &&
+        strings_contain(strings_split(draft->arena, "audit.session_zone audit.deduplication audit.stale_rows", ' '),
+                        finding->code);
+    strings_addf(draft->arena, is_routine ? &draft->routine : &draft->notes, "%s %s", finding->message,
+                 finding->fix.text);
+}
+
+/* Where the code alone does not say. */
+static Handling handling_of(const Draft *draft, const Finding *finding, Handling usual)
+{
+    const char *code = finding->code;
+    if (text_equal(code, "audit.unfiltered_upstream") && !finding->subject) {
+        return STOPS; /* there is no table to cut */
+    }
+    if (text_equal(code, "audit.null_key") || text_equal(code, "audit.duplicate_key")) {
+        return text_equal(draft->study->config.strategy, "merge") ? NOTED : STOPS; /* an old merge had the same fault */
+    }
+    return text_equal(code, "audit.deduplication") && keys_may_keep_their_batch(draft->assessment) ? NOTED : usual;
 }
 
 static void judge(Draft *draft, Finding *finding, Handling handling, Effort effort)
 {
     bool is_info = finding->severity == SEVERITY_INFO;
-    /* With no table to cut there is nothing that an event_time could mend. */
-    handling = text_equal(finding->code, "audit.unfiltered_upstream") && !finding->subject ? STOPS : handling;
-    if (text_equal(finding->code, "audit.deduplication") && keys_may_keep_their_batch(draft->assessment)) {
-        handling = NOTED;
-    }
     if (handling == MENDED || (handling == MENDED_BY_CUTTING && draft->cutting.sound)) {
         finding->mended = !(is_info && handling == MENDED_BY_CUTTING);
     } else if (handling == NOTED || is_info) {
@@ -115,7 +127,7 @@ void draft_judge_findings(Draft *draft, Findings findings, Verdict verdict)
         }
         for (size_t k = 0; k < COUNT_OF(HANDLINGS) && verdict != VERDICT_UNSUITABLE; k++) {
             if (text_equal(HANDLINGS[k].code, finding->code)) {
-                judge(draft, finding, HANDLINGS[k].handling, HANDLINGS[k].effort);
+                judge(draft, finding, handling_of(draft, finding, HANDLINGS[k].handling), HANDLINGS[k].effort);
             }
         }
     }
@@ -130,7 +142,6 @@ static void ask(Draft *draft, const char *code, const char *message, const char 
     add_obstacle(draft->arena, &draft->move,
                  (Finding){.code = code,
                            .severity = SEVERITY_WARNING,
-                           .side = SIDE_LEGACY,
                            .message = message,
                            .file = place.file,
                            .line = place.line,
@@ -167,7 +178,8 @@ void draft_judge_proposal(Draft *draft)
     }
     if (draft->cutting.flaw) {
         ask(draft, "convert.input", draft->cutting.flaw,
-            "Compute the event time in a model upstream, and make that column its event_time.");
+            "Select a date or timestamp that says when each row happened, best from a model upstream, and name it with "
+            "--event-time.");
     }
 }
 

@@ -64,7 +64,9 @@ static const char *add_setting(Arena *arena, const char *yaml, yaml_document_t *
     if (entry->data.mapping.style == YAML_FLOW_MAPPING_STYLE) {
         return add_to_flow(arena, yaml, entry, arena_printf(arena, "config: {%s}", setting));
     }
-    return add_after_line(arena, yaml, yaml_text_member(document, entry, "name")->end_mark,
+    const yaml_node_t *name = yaml_text_member(document, entry, "v");
+    name = name ? name : yaml_text_member(document, entry, "name");
+    return add_after_line(arena, yaml, name->end_mark,
                           arena_printf(arena, "%*sconfig:\n%*s%s", indent, "", indent + 2, "", setting));
 }
 
@@ -72,6 +74,9 @@ bool edit_properties(Arena *arena, const char *yaml, const Node *node, const cha
 {
     yaml_document_t *document = yaml_text_load(arena, yaml);
     const yaml_node_t *entry = yaml_text_entry(document, node);
+    if (entry && node->version) {
+        entry = yaml_text_find(document, yaml_text_member(document, entry, "versions"), "v", node->version);
+    }
     *out = entry ? add_setting(arena, yaml, document, entry, setting_for(arena, column)) : NULL;
     return *out || error_set(err, ERROR_INPUT, "the YAML entry of %s was not found", node_label(arena, node));
 }

@@ -184,6 +184,21 @@ static bool meet_wishes(Editor *editor, GivenTimes given, Sketch *sketch, Error 
     return true;
 }
 
+/* A hook is a string of the config, which may come from any file. `only_new` passes over what dbt cuts already. */
+static bool check_hooks(const Sketch *sketch, GivenTimes given, bool only_new, Error *err)
+{
+    Nodes inputs = hooks_cut_inputs(sketch->arena, &sketch->request);
+    for (size_t i = 0; i < inputs.count; i++) {
+        const Node *input = inputs.items[i];
+        if (given_event_time(given, input) && !(only_new && config_text(input, "event_time"))) {
+            error_set(err, ERROR_INPUT, "a hook reads %s, and dbt would cut that to one batch",
+                      node_label(sketch->arena, input));
+            return error_hint(err, "Add .render() to that ref or source in the hook, and convert again.");
+        }
+    }
+    return true;
+}
+
 bool edit_inputs(const Study *study, GivenTimes given, Sketch *sketch, Error *err)
 {
     Editor editor = start_editor(sketch, study->full);
@@ -194,7 +209,7 @@ bool edit_inputs(const Study *study, GivenTimes given, Sketch *sketch, Error *er
         editor.wishes[i] = !is_cut ? WISH_WHOLE : input_needs_wrapping(study, input) ? WISH_WRAPPED : WISH_CUT;
         editor.aliases[i] = is_cut && !input->item->alias ? input->item->relation.identifier.text : NULL;
     }
-    return meet_wishes(&editor, given, sketch, err);
+    return meet_wishes(&editor, given, sketch, err) && check_hooks(sketch, given, false, err);
 }
 
 bool edit_opt_out(GivenTimes inputs, Sketch *sketch, Error *err)
@@ -208,5 +223,5 @@ bool edit_opt_out(GivenTimes inputs, Sketch *sketch, Error *err)
         const Node *node = editor.names.items[i].node;
         editor.wishes[i] = !config_text(node, "event_time") && given_event_time(inputs, node) ? WISH_WHOLE : WISH_CUT;
     }
-    return meet_wishes(&editor, inputs, sketch, err);
+    return meet_wishes(&editor, inputs, sketch, err) && check_hooks(sketch, inputs, true, err);
 }

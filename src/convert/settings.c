@@ -61,7 +61,7 @@ void draft_choose_lookback(Draft *draft)
     const char *reason = parent && !proposal->lookback_given
                              ? arena_printf(arena, "each run of %s builds that many %ss again", parent->name, unit)
                              : proposal->lookback_reason;
-    strings_addf(arena, &draft->notes, "lookback is %lld%s: %s.", (long long)draft->lookback,
+    strings_addf(arena, &draft->routine, "lookback is %lld%s: %s.", (long long)draft->lookback,
                  proposal->lookback_guessed && !parent ? ", a guess" : "", reason);
     if (draft->lookback < needed) {
         strings_addf(arena, &draft->notes,
@@ -77,12 +77,12 @@ void draft_choose_lookback(Draft *draft)
                      text_count(arena, legacy, unit));
     }
     if (study->filter && study->filter->bound.kind == BOUND_WATERMARK) {
-        LIST_PUSH(arena, &draft->notes,
+        LIST_PUSH(arena, &draft->routine,
                   "max() took every row after the table's newest, however late it came. A lookback does not: after an "
                   "outage or a late load, `batchproof verify` plans the backfills.");
     }
     if (study->filter && study->filter->bound.kind == BOUND_PASSED) {
-        strings_addf(arena, &draft->notes, "A run without those flags builds the unfinished %s too.", unit);
+        strings_addf(arena, &draft->routine, "A run without those flags builds the unfinished %s too.", unit);
     }
     if (study->batch_size > PERIOD_DAY) {
         strings_addf(arena, &draft->notes,
@@ -161,7 +161,7 @@ static void note_way_of_writing(Draft *draft)
     bool replaced_periods = (strategy && strategy->method >= METHOD_OVERWRITE_TABLE) ||
                             (!text_equal(old, "merge") && key_is_period(study, study->config.unique_key));
     if (warehouse->batch_write != BATCH_MERGES && !replaced_periods) {
-        strings_addf(draft->arena, &draft->notes,
+        strings_addf(draft->arena, &draft->routine,
                      "Each batch replaces its %s. A row that has left the input goes from the "
                      "table when its batch runs again; the old %s kept it.",
                      period_name(study->batch_size), old);
@@ -176,9 +176,17 @@ static void choose_key(Draft *draft, Settings *settings)
     if (!text_equal(key, key_as_jinja(arena, draft->study->config.unique_key))) {
         LIST_PUSH(arena, settings, (Setting){"unique_key", key});
     }
+    if (!text_equal(draft->study->config.strategy, "merge") && !draft->assessment->measured.checked_key.count &&
+        proposal->key.count) {
+        bool is_new = !strings_equal(proposal->key, draft->study->config.unique_key);
+        strings_addf(arena, is_new ? &draft->notes : &draft->routine,
+                     "The merge needs %s to be unique and never NULL: a row with a NULL there is "
+                     "inserted again at each run. --db checks that.",
+                     key);
+    }
     facts_add(arena, &draft->config, "unique_key",
               proposal->key.count == 1 ? datum_text(proposal->key.items[0]) : datum_texts(proposal->key));
-    strings_addf(arena, &draft->notes, "unique_key is %s: %s.", key, proposal->key_reason);
+    strings_addf(arena, &draft->routine, "unique_key is %s: %s.", key, proposal->key_reason);
 }
 
 static void choose_partition(Draft *draft, Settings *settings)
@@ -209,14 +217,15 @@ static Settings choose_settings(Draft *draft)
     }
     drop_old_settings(draft, &settings);
     note_way_of_writing(draft);
-    set_text(draft, &settings, "event_time", study->event_time);
+    set_text(draft, &settings, "event_time", study_spell_column(study, study->model, study->event_time));
     set_text(draft, &settings, "batch_size", period_name(study->batch_size));
     const char *begin = proposal->begin == NO_INSTANT ? BEGIN_TO_FILL_IN : instant_brief(arena, proposal->begin);
     set_text(draft, &settings, "begin", begin);
     if (proposal->begin != NO_INSTANT) {
         bool is_unchecked = proposal->begin_given && draft->assessment->measured.rows < 0;
-        strings_addf(arena, &draft->notes, "begin is %s: %s.%s", begin, proposal->begin_reason,
-                     is_unchecked ? " No batch builds older rows, or rows with no event time." : "");
+        strings_addf(arena, &draft->routine, "begin is %s: %s.%s", begin, proposal->begin_reason,
+                     is_unchecked ? " No batch builds older rows, rows in the future, or rows with no event time."
+                                  : "");
     }
     LIST_PUSH(arena, &settings, (Setting){"lookback", arena_printf(arena, "%lld", (long long)draft->lookback)});
     facts_add(arena, &draft->config, "lookback", datum_integer(draft->lookback));

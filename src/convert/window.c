@@ -4,6 +4,8 @@
 #include "convert/edits.h"
 #include "convert/template.h"
 
+#include <string.h>
+
 enum {
     TRIAL_LIMIT = 2000
 };
@@ -270,6 +272,28 @@ static const char *first_difference(Arena *arena, const char *skeleton, const ch
     return words.count ? arena_printf(arena, "`%s ...`", strings_join(arena, words, " ")) : "the end";
 }
 
+/* Only one branch of an {% if %} is rendered, and the others go with a guard unseen. */
+static void explain_unseen_branches(const Editor *editor, const char *before, Strings *notes)
+{
+    const Study *old = editor->cutting->study;
+    Tags tags = template_tags(old->arena, before);
+    for (size_t i = 0; i + 1 < tags.count; i++) {
+        const Tag *tag = &tags.items[i];
+        const char *text = text_trim(old->arena, arena_strndup(old->arena, before + tag->end, tag[1].start - tag->end));
+        Tokens words = sql_code_tokens(old->arena, old->full->scope.lexicon, text);
+        if (tag_is_statement(tag, "if elif else") && words.count > 1 &&
+            !strstr(editor->sketch.files.items[0].text, text) && !strstr(old->incremental->rendered.sql, text) &&
+            !strstr(old->full->rendered.sql, text)) {
+            strings_addf(old->arena, notes,
+                         "`%s` on line %d goes with its is_incremental() block. This target and these vars do "
+                         "not reach it, so it was not read: put it back if it is a business rule.",
+                         text_trim(old->arena,
+                                   tokens_spelled(old->arena, words, (Span){0, words.count < 12 ? words.count : 12})),
+                         text_line_at(before, tag->end));
+        }
+    }
+}
+
 static void explain(const Editor *editor, Strings *notes)
 {
     const Study *old = editor->cutting->study;
@@ -297,6 +321,7 @@ static bool try_fates(const Cutting *cutting, int64_t margin, Sketch *sketch, St
         return false;
     }
     explain(&editor, notes);
+    explain_unseen_branches(&editor, sketch->files.items[0].text, notes);
     *sketch = editor.sketch;
     return true;
 }

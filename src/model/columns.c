@@ -103,6 +103,26 @@ Strings study_typed_times(const Study *study, Strings names)
     return times;
 }
 
+const char *study_spell_column(const Study *study, const Node *node, const char *column)
+{
+    bool dbt_quotes = json_is_true(json_object_get(json_object_get(node->config, "quoting"), "column"));
+    for (size_t i = 0; i < node->columns.count; i++) {
+        dbt_quotes |= node->columns.items[i].quote && text_equal(node->columns.items[i].name, column);
+    }
+    Tokens tokens = study->full->outline->tokens;
+    const char *quoted = NULL;
+    for (size_t at = 0; at < tokens.count && !dbt_quotes; at++) {
+        Token token = tokens.items[at];
+        if (token.kind == TOKEN_WORD && token_is(token, column) && !token_is(token_at(tokens, at + 1), "(")) {
+            return column;
+        }
+        if (token.kind == TOKEN_QUOTED_NAME && text_equal(token_text(study->arena, token), column)) {
+            quoted = arena_strndup(study->arena, token.start, token.length);
+        }
+    }
+    return quoted ? quoted : column;
+}
+
 Role study_column_role(const Study *study, const Node *node, const char *column)
 {
     ModelReader *reader = study->request->reader;
@@ -134,7 +154,7 @@ static bool keeps_batch(const Study *study, const Trace *trace, bool encoded)
 static bool shares_time(const Study *study, const Node *node, const char *column, const char *time, bool encoded,
                         size_t depth)
 {
-    if (text_equal_folded(name_unquoted(study->arena, column), time)) {
+    if (text_equal_folded(column, time)) {
         return true;
     }
     const Reading *reading = depth < PARENT_DEPTH_LIMIT ? reader_reading(study->request->reader, node, false) : NULL;
@@ -157,7 +177,7 @@ bool study_same_time(const Study *study, const Node *node, const char *column, c
 {
     /* A source's event_time may be an expression, such as a cast. */
     return strpbrk(column, "(:") ? strcasestr(column, other) != NULL
-                                 : shares_time(study, node, column, other, false, 0);
+                                 : shares_time(study, node, name_unquoted(study->arena, column), other, false, 0);
 }
 
 bool study_column_tells_batch(const Study *study, const ModelInput *input, const char *column)

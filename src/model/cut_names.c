@@ -1,5 +1,7 @@
 #include "model/cut_names.h"
 
+#include "dbt/config.h"
+
 #include <string.h>
 
 bool reading_cuts(const Reading *reading, const FromItem *table)
@@ -45,7 +47,8 @@ static void add_names_in_sql(const Reading *reading, CutNames *names)
         const FromItem *item = is_name ? table_at(reading, token) : NULL;
         const Node *node = node_after(reading, mark);
         if (node && token < outline->tokens.count && (is_name || start < mark)) {
-            LIST_PUSH(reading->lineage.arena, names, (CutName){node, item ? NAMED_AS_TABLE : NAMED_IN_TEXT, item, token});
+            LIST_PUSH(reading->lineage.arena, names,
+                      (CutName){node, item ? NAMED_AS_TABLE : NAMED_IN_TEXT, item, token});
         }
     }
 }
@@ -79,4 +82,27 @@ Place cut_name_place(const Reading *reading, const CutName *name)
         }
     }
     return reading_place(reading, name->position);
+}
+
+Nodes hooks_cut_inputs(Arena *arena, const ReadRequest *request)
+{
+    static const char *const KINDS[] = {"pre-hook", "post-hook"};
+    Nodes nodes = {0};
+    for (size_t i = 0; i < COUNT_OF(KINDS); i++) {
+        Strings hooks = config_hooks(arena, request->model, KINDS[i]);
+        for (size_t k = 0; k < hooks.count; k++) {
+            Reading hook = {.lineage.arena = arena, .scope.lexicon = &request->project->target.dialect->lexicon};
+            Error ignored;
+            bool rendered =
+                render_hook(arena, reading_request(arena, request, true), hooks.items[k], &hook.rendered, &ignored);
+            for (const char *mark = rendered ? strstr(hook.rendered.sql, CUT_MARK) : NULL; mark;
+                 mark = strstr(mark + 1, CUT_MARK)) {
+                const Node *node = node_after(&hook, mark);
+                if (node) {
+                    LIST_PUSH(arena, &nodes, node);
+                }
+            }
+        }
+    }
+    return nodes;
 }

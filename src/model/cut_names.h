@@ -21,6 +21,8 @@ typedef LIST(CutName) CutNames;
 
 /* Those in comments are left out. An input with no event_time is listed too. */
 CutNames reading_cut_names(const Reading *reading);
+/* The inputs that the model's hooks print. A hook runs inside the first or the last batch, so dbt cuts those too. */
+Nodes hooks_cut_inputs(Arena *arena, const ReadRequest *request);
 bool reading_cuts(const Reading *reading, const FromItem *table);
 /* Where the ref or source is written. */
 Place cut_name_place(const Reading *reading, const CutName *name);

@@ -33,6 +33,7 @@ static int score_trace(const Study *study, const Clues *clues, const Trace *trac
     bool declared = drives && node && text_equal_folded(config_text(node, "event_time"), trace->column);
     int score = 5 * drives + 2 * (trace->steps.grain == GRAIN_EXACT) - 6 * (trace->steps.extreme != EXTREME_NONE) -
                 3 * (trace->steps.zone != NULL) - 3 * (trace->steps.shift != 0) - 6 * (trace->steps.grain > GRAIN_DAY);
+    score -= 8 * (trace->steps.result == RESULT_NO_TIME);
     return trace->computed ? score - 4 : score + SCORE_CERTAIN * (filtered + declared);
 }
 

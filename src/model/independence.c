@@ -218,8 +218,8 @@ static bool is_plain_star(const Prover *prover, const SelectItem *item)
     size_t star = item->expression.start + (item->qualifier ? 2 : 0);
     return span_is_empty(item->expression) ||
            (token_is(at(prover, star), "*") &&
-            (star + 1 == item->expression.end ||
-             (item->excluded.count && outline_skip(prover->outline, star + 2) == item->expression.end)));
+            (star + 1 == item->expression.end || (item->excluded.count && !item->changed.count &&
+                                                  outline_skip(prover->outline, star + 2) == item->expression.end)));
 }
 
 static void add_star(const Names *names, const Select *select, const SelectItem *item, Outputs *outputs)

@@ -54,11 +54,13 @@ static bool is_opted_out(const Study *study, const ModelInput *input)
 static void add_input(Study *study, const Select *select, const FromItem *item)
 {
     const Node *node = reading_node(study->full, item);
+    const char *declared = node ? config_text(node, "event_time") : NULL;
     ModelInput input = {.item = item,
                         .select = select,
                         .node = node,
-                        .label = node ? node_label(study->arena, node) : relation_label(study->arena, &item->relation),
-                        .event_time = node ? config_text(node, "event_time") : NULL,
+                        .label = node ? node_versioned_label(study->arena, node)
+                                      : relation_label(study->arena, &item->relation),
+                        .event_time = declared ? name_unquoted(study->arena, declared) : NULL,
                         .place = reading_place(study->full, item->span.start)};
     input.opted_out = is_opted_out(study, &input);
     if (node || !from_is_field(select, item)) {

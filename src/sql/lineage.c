@@ -41,8 +41,14 @@ static bool is_nested(const FromItem *item)
 static const SelectItem *item_named(const Select *select, const char *name)
 {
     for (size_t i = 0; i < select->items.count; i++) {
-        if (text_equal_folded(select->items.items[i].name, name)) {
-            return &select->items.items[i];
+        const SelectItem *item = &select->items.items[i];
+        if (text_equal_folded(item->name, name)) {
+            return item;
+        }
+        for (size_t k = 0; k < item->changed.count; k++) {
+            if (text_equal_folded(item->changed.items[k].name, name)) {
+                return &item->changed.items[k];
+            }
         }
     }
     return NULL;
@@ -222,7 +228,11 @@ static void trace_parts(Walk *walk, const Select *select, Span span, Trace trace
     trace.encoded = (trace.encoded || !trace.computed) && only_encodes(outline, span);
     trace.computed = true;
     trace.parts = 0;
-    time_steps_note_result(&trace.steps, RESULT_OTHER);
+    bool counts = token_in(token_at(outline->tokens, span.start),
+                           "epoch unix_seconds unix_millis unix_micros unix_timestamp unix_date extract date_part "
+                           "to_char strftime format_date format_timestamp date_format") &&
+                  outline_skip(outline, span.start + 1) == span.end;
+    time_steps_note_result(&trace.steps, counts || only_encodes(outline, span) ? RESULT_NO_TIME : RESULT_UNKNOWN);
     for (size_t at = span.start; at < span.end;) {
         Token token = token_at(outline->tokens, at);
         size_t end = outline_opens_query(outline, at) ? outline_skip(outline, at) : at + 1;
@@ -266,7 +276,7 @@ static void trace_expression(Walk *walk, const Select *select, Span span, Trace 
     } else if (parts) {
         trace.computed = true;
         trace.parts = parts;
-        time_steps_note_result(&trace.steps, RESULT_OTHER);
+        time_steps_note_result(&trace.steps, RESULT_NO_TIME);
         trace_expression(walk, select, operand, trace);
     } else if (token_in(token_at(lineage->outline->tokens, core.start), "coalesce ifnull nvl") &&
                outline_skip(lineage->outline, core.start + 1) == core.end) {
@@ -375,6 +385,11 @@ static void add_names(Walk *walk, const Query *query, Strings excluded, Strings 
         const SelectItem *item = &select->items.items[i];
         if (item->name && !strings_contain_folded(excluded, item->name)) {
             LIST_PUSH(arena, names, item->name);
+        }
+        for (size_t k = 0; k < item->changed.count; k++) {
+            if (item->changed.items[k].name) {
+                LIST_PUSH(arena, names, item->changed.items[k].name);
+            }
         }
         for (size_t k = 0; item->star && k < select->from.count; k++) {
             const FromItem *source = &select->from.items[k];

@@ -62,6 +62,27 @@ static bool ends_value(Token token)
     return token.kind == TOKEN_SYMBOL ? token_in(token, ") ]") : !is_operator;
 }
 
+static SelectItem read_item(Reader *reader, Span span);
+
+/* Snowflake and DuckDB need no parentheses around one change. */
+static void read_star_changes(Reader *reader, Span span, SelectItem *star)
+{
+    for (size_t at = span.start; at + 1 < span.end && reader->depth < OUTLINE_DEPTH_LIMIT; at = skip(reader, at)) {
+        Span list = token_is(peek(reader, at + 1), "(") ? inside(reader, at + 1) : (Span){at + 1, span.end};
+        Spans changes = keyword(reader, at, "replace rename") ? split_commas(reader, list) : (Spans){0};
+        reader->depth++;
+        for (size_t i = 0; i < changes.count; i++) {
+            SelectItem change = read_item(reader, changes.items[i]);
+            LIST_PUSH(reader->arena, &star->changed, change);
+            if (keyword(reader, at, "rename")) {
+                LIST_PUSH(reader->arena, &star->excluded,
+                          token_text(reader->arena, peek(reader, change.expression.start)));
+            }
+        }
+        reader->depth--;
+    }
+}
+
 static bool read_star(Reader *reader, Span span, SelectItem *item)
 {
     Relation qualifier;
@@ -79,6 +100,7 @@ static bool read_star(Reader *reader, Span span, SelectItem *item)
             }
         }
     }
+    read_star_changes(reader, (Span){at + 1, span.end}, item);
     return true;
 }
 

@@ -20,12 +20,13 @@ typedef struct Query Query;
 typedef struct Select Select;
 typedef LIST(const Select *) Selects;
 
-typedef struct {
+typedef struct SelectItem {
     Span expression;
     const char *name; /* its alias, or the column that it is; else NULL */
     bool star;
-    const char *qualifier; /* of a star, or NULL */
-    Strings excluded;      /* from a star */
+    const char *qualifier;           /* of a star, or NULL */
+    Strings excluded;                /* from a star */
+    LIST(struct SelectItem) changed; /* by its REPLACE or RENAME */
 } SelectItem;
 
 typedef enum {

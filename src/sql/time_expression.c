@@ -62,7 +62,12 @@ void time_steps_note_result(TimeSteps *steps, ResultType result)
 static void note_cast(const Peeler *peeler, Token type)
 {
     bool is_time = token_in(type, "date datetime timestamp timestamptz timestamp_ntz timestamp_ltz timestamp_tz");
-    time_steps_note_result(peeler->steps, is_time ? RESULT_TIME : RESULT_OTHER);
+    time_steps_note_result(
+        peeler->steps,
+        is_time ? RESULT_TIME
+        : token_in(type, "int integer bigint int64 number numeric decimal float double text string varchar char")
+            ? RESULT_NO_TIME
+            : RESULT_UNKNOWN);
     coarsen(peeler->steps, token_is(type, "date") ? GRAIN_DAY : GRAIN_EXACT);
 }
 

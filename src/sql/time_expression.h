@@ -24,7 +24,8 @@ typedef enum {
 typedef enum {
     RESULT_UNCHANGED, /* of the type that it had */
     RESULT_TIME,      /* a date or a timestamp */
-    RESULT_OTHER      /* of another type, or one that is not known */
+    RESULT_NO_TIME,   /* a number or a text */
+    RESULT_UNKNOWN,
 } ResultType;
 
 typedef struct {

@@ -61,6 +61,9 @@ Test(convert_conditions, tell_of_a_window_that_was_more_than_one)
         {"{% set day = run_query('select max(at) from ' ~ this).columns[0][0] if is_incremental() else '2024-01-01' %}"
          "where at between date '{{ day }}' and date '{{ day }}' + 15",
          "Only a full refresh had"},
+        {GUARDED("where at > current_date - 3 and shipped_at > current_date - 1"), "bounds another column than at"},
+        {GUARDED("where at > current_date - 3 {% if target.name == 'prod' %} and kind <> 'test' {% endif %}"),
+         "`and kind <> 'test'` on line 4"},
         {GUARDED("where at > current_date - 3 and datediff(day, at, current_date) < 3"), "is taken for the window"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

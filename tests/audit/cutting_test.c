@@ -122,6 +122,65 @@ Test(convert_cutting, refuses_rows_that_come_from_no_table)
                  "comes from no input");
 }
 
+Test(convert_cutting, refuses_an_event_time_that_no_batch_could_hold)
+{
+    const char *cases[][2] = {{"cast(to_char(at, 'YYYYMMDD') as int)", "a number or a text"},
+                              {"to_char(at, 'YYYY-MM-DD')", "a number or a text"},
+                              {"extract(epoch from at)", "a number or a text"},
+                              {"at + interval '30 days'", "ahead of the clock"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        expect_holds(
+            converted_obstacles(
+                with_part(MERGE(", event_time='day'") "select id, %s as day from" EVENTS RECENT("at"), cases[i][0]),
+                "postgres"),
+            cases[i][1]);
+    }
+}
+
+Test(convert_cutting, follows_a_time_through_the_changes_of_a_star)
+{
+    expect_holds(
+        converted_sql(LEGACY "select * replace (at - interval '8 hours' as at) from" EVENTS RECENT("at"), "duckdb"),
+        "(at - interval '8 hours') >= '{{ model.batch");
+    expect_holds(converted_model(LEGACY "select * rename at as seen from" EVENTS RECENT("at"), "snowflake"),
+                 "event_time='seen'");
+}
+
+Test(convert_cutting, quotes_an_event_time_that_the_model_quotes)
+{
+    Conversion conversion = converted(
+        LEGACY "select id, \"ClickedAt\" as \"Click Date\" from" CLICKS RECENT("\"ClickedAt\""), "postgres", NULL);
+    expect_holds(converted_file(&conversion, "models/fct.sql"), "event_time='\"Click Date\"'");
+    expect_holds(converted_file(&conversion, "models/sources.yml"), "event_time: '\"ClickedAt\"'");
+}
+
+Test(convert_cutting, begins_at_the_oldest_row_of_a_computed_event_time)
+{
+    const char *url = test_postgres("create schema raw; create table raw.events as select n as id, date '2025-03-05' + "
+                                    "n as at from generate_series(0, 9) n");
+    Conversion conversion =
+        converted(MERGE("") "select id, date_trunc('week', at) as week from" EVENTS RECENT("at"), "postgres", url);
+    expect_holds(converted_file(&conversion, "models/fct.sql"), "begin='2025-03-03'");
+}
+
+Test(convert_cutting, refuses_a_hook_whose_input_dbt_would_cut)
+{
+    const char *model = MERGE(", begin='2025-03-01', post_hook=\"insert into logs.runs select count(*) from {{ "
+                              "source('raw', 'events')%s }}\"") FROM_EVENTS WATERMARK;
+    expect_holds(converted_obstacles(with_part(model, ""), "postgres"), "hook reads raw.events");
+    expect_text(converted_obstacles(with_part(model, ".render()"), "postgres"), "");
+}
+
+Test(convert_cutting, gives_one_version_of_a_parent_its_event_time)
+{
+    test_write("models/stg_v1.sql", "select id, at from" CLICKS);
+    test_write("models/stg_v2.sql", "select id, at as seen_at from" CLICKS);
+    test_write("models/schema.yml", "models:\n  - name: stg\n    versions:\n      - v: 1\n      - v: 2\n");
+    Conversion conversion = converted(LEGACY "select id, at from {{ ref('stg', v=1) }}" RECENT("at"), "postgres", NULL);
+    expect_holds(converted_file(&conversion, "models/schema.yml"),
+                 "- v: 1\n        config:\n          event_time: at\n      - v: 2\n");
+}
+
 Test(convert_cutting, frees_a_name_that_is_no_input_of_the_query)
 {
     const char *cases[][2] = {

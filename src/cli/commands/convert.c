@@ -60,10 +60,42 @@ typedef struct {
     Strings left;
 } Tally;
 
+/* How many of the models have this note. */
+static int64_t count_holders(const Conversion *conversion, const char *note)
+{
+    int64_t holders = 0;
+    for (size_t i = 0; i < conversion->models.count; i++) {
+        holders += strings_contain(conversion->models.items[i].notes, note);
+    }
+    return holders;
+}
+
+/* A routine note that several models have goes to `shared`, to be said once. */
+static void print_notes(const Invocation *invocation, const Conversion *conversion, const ModelRewrite *rewrite,
+                        Strings *shared)
+{
+    bool has_heading = false;
+    for (size_t i = 0; i < rewrite->notes.count; i++) {
+        const char *note = rewrite->notes.items[i];
+        bool is_routine = i >= rewrite->routine_from;
+        if (is_routine && strings_contain(*shared, note)) {
+            continue;
+        }
+        if (is_routine && count_holders(conversion, note) > 1) {
+            LIST_PUSH(invocation->arena, shared, note);
+            continue;
+        }
+        output_remarkf(invocation, "%s- %s\n",
+                       is_routine && !has_heading && i ? "Its settings, and what any move changes:\n" : "", note);
+        has_heading |= is_routine;
+    }
+}
+
 static Tally print_models(const Invocation *invocation, const Workspace *workspace, const Conversion *conversion)
 {
     Arena *arena = invocation->arena;
     Tally tally = {0};
+    Strings shared = {0};
     for (size_t i = 0; i < conversion->models.count; i++) {
         const ModelRewrite *rewrite = &conversion->models.items[i];
         const char *name = node_versioned_label(arena, rewrite->model);
@@ -73,13 +105,15 @@ static Tally print_models(const Invocation *invocation, const Workspace *workspa
             continue;
         }
         output_remarkf(invocation, "\n%s, for %s:\n", name, workspace->warehouse->title);
-        for (size_t k = 0; k < rewrite->notes.count; k++) {
-            output_remarkf(invocation, "- %s\n", rewrite->notes.items[k]);
-        }
+        print_notes(invocation, conversion, rewrite, &shared);
         LIST_PUSH(arena, &tally.converted, name);
         if (rewrite->lacks_begin) {
             LIST_PUSH(arena, &tally.without_begin, name);
         }
+    }
+    for (size_t i = 0; i < shared.count; i++) {
+        output_remarkf(invocation, "%s- %s: %s\n", i ? "" : "\nFor several of them:\n",
+                       text_count(arena, count_holders(conversion, shared.items[i]), "model"), shared.items[i]);
     }
     output_remarkf(invocation, "\n");
     return tally;
