@@ -93,7 +93,9 @@ static int score_column(const Study *study, const Clues *clues, const char *name
         score = i == 0 || of_trace > score ? of_trace : score;
     }
     /* A time that comes from no input, such as the clock's, cannot divide the rows into batches. */
-    if ((traces.count == 0 && !(clues->generates && role == ROLE_EVENT_TIME)) || role == ROLE_ID) {
+    if ((traces.count == 0 &&
+         !(clues->generates && (role == ROLE_EVENT_TIME || text_equal_folded(study->filter_column, name)))) ||
+        role == ROLE_ID) {
         return 0;
     }
     if (study->filter && study->filter_role == ROLE_EVENT_TIME &&

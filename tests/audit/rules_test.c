@@ -122,6 +122,11 @@ static const Case CASES[] = {
      MICROBATCH(", " BY_DAY) "{{ config(lookback=9 if flags.FULL_REFRESH else 2) }}" FROM_EVENTS},
     {"narrow_predicate", "postgres", SINCE("(run_started_at - modules.datetime.timedelta(days=2)).date()"),
      SINCE("var('start', '2000-01-01')")},
+    {"date_spine", "postgres",
+     BY_DAY_KEY "select s.d, count(e.id) as n from (select generate_series(date '2025-01-01', current_date, interval "
+                "'1 day')::date as d) s "
+                "left join" EVENTS "e on e.at::date = s.d" GUARDED("where s.d >= current_date - 2") "group by 1",
+     BY_DAY_KEY DAILY("at::date")},
     {"whole_table", "snowflake", INSERT_OVERWRITE "select id, sent_at from" CLICKS, INSERT_OVERWRITE FROM_EVENTS},
     {"mutable_rows", "snowflake",
      MERGE("") "select * from" PLANS BY_UPDATE
