@@ -86,16 +86,16 @@ static const char *find_clue(const Study *study, const char *name, Traces traces
 
 static int score_column(const Study *study, const Clues *clues, const char *name, Traces traces)
 {
-    Role role = name_role(name);
+    /* A window on a generated series is one on dates, whatever their column is called. */
+    bool is_spine = clues->generates && traces.count == 0 && text_equal_folded(study->filter_column, name);
+    Role role = is_spine && name_role(name) == ROLE_UNKNOWN ? ROLE_EVENT_TIME : name_role(name);
     int score = 0;
     for (size_t i = 0; i < traces.count; i++) {
         int of_trace = score_trace(study, clues, &traces.items[i]);
         score = i == 0 || of_trace > score ? of_trace : score;
     }
     /* A time that comes from no input, such as the clock's, cannot divide the rows into batches. */
-    if ((traces.count == 0 &&
-         !(clues->generates && (role == ROLE_EVENT_TIME || text_equal_folded(study->filter_column, name)))) ||
-        role == ROLE_ID) {
+    if ((traces.count == 0 && !(clues->generates && role == ROLE_EVENT_TIME)) || role == ROLE_ID) {
         return 0;
     }
     if (study->filter && study->filter_role == ROLE_EVENT_TIME &&
