@@ -47,6 +47,14 @@ static void flag_merged_copies(Check *check, const WindowCall *window)
     }
 }
 
+/* A row that is loaded or changed again then has another event time. */
+static bool event_time_follows_loads(const Study *study)
+{
+    const ModelInput *driver = study_driver(study);
+    Role role = name_role(driver && driver->time_column ? driver->time_column : study->event_time);
+    return role == ROLE_LOAD_TIME || role == ROLE_UPDATE_TIME;
+}
+
 /* Copies that are told apart by their load time may well share the event time, and so may versions of a row whose event
  * time is its creation. Any other order is one of a key's states. */
 static bool copies_differ_in_event_time(const Study *study, const WindowCall *window)
@@ -56,8 +64,7 @@ static bool copies_differ_in_event_time(const Study *study, const WindowCall *wi
     Ordering ordering = window_ordering(study, window);
     bool is_creation = name_has_word(column, "created creation create");
     bool is_fixed = is_creation || name_has_word(column, "occurred event block");
-    if (name_role(column) == ROLE_LOAD_TIME || name_role(column) == ROLE_UPDATE_TIME ||
-        name_has_word(study->model->name, "current latest dim dimension")) {
+    if (name_has_word(study->model->name, "current latest dim dimension")) {
         return true;
     }
     return ordering.by_event_time ? !is_creation
@@ -80,7 +87,7 @@ bool keys_may_keep_their_batch(const Assessment *assessment)
 {
     const Study *study = &assessment->study;
     const WindowCall *window = study_deduplication(study);
-    return assessment->measured.moving_keys <= 0 && !limits_merged_columns(study) &&
+    return assessment->measured.moving_keys <= 0 && !limits_merged_columns(study) && !event_time_follows_loads(study) &&
            !(window && copies_differ_in_event_time(study, window));
 }
 
@@ -109,5 +116,6 @@ void rule_deduplication(Check *check)
                                            window->partition) == STAYS_PERHAPS;
     bool is_unlikely = window ? is_brief && !window_ordering(study, window).by_event_time
                               : study->filter_role != ROLE_UPDATE_TIME && !limits_merged_columns(study);
-    finding->severity = moving <= 0 && is_unlikely ? SEVERITY_INFO : finding->severity;
+    finding->severity =
+        moving <= 0 && is_unlikely && !event_time_follows_loads(study) ? SEVERITY_INFO : finding->severity;
 }

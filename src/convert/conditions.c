@@ -92,6 +92,17 @@ static bool has_key(Conditions conditions, const char *key)
     return false;
 }
 
+static bool has_host(const Reading *reading, const char *host)
+{
+    const bool *in_condition = mark_conditions(reading, (Span){0, reading->outline->tokens.count});
+    for (size_t i = 0; i < reading->selects.count; i++) {
+        if (text_equal(host_of(reading, reading->selects.items[i], in_condition), host)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* ---- Their fates ---- */
 
 static Strings spell_bounds(const Cutting *cutting, const Fate *fate, const char *start, const char *end)
@@ -243,6 +254,9 @@ static Fate decide_first_build(const Cutting *cutting, Condition condition)
     const Reading *full = cutting->study->full;
     const Filter *start = condition.filter;
     Fate fate = {.condition = condition, .reading = full};
+    if (!has_host(cutting->study->incremental, condition.host)) {
+        return fate; /* it says which part of the history that branch gives */
+    }
     for (const Filter *filter = start; is_bound_of(full, filter, start); filter++) {
         bool is_date = filter->bound.kind == BOUND_FIXED || filter->bound.kind == BOUND_PASSED;
         fate.goes |= is_date && (!filter->lower || filter->single || filter->among_others);
@@ -336,8 +350,8 @@ static const char *explain_window(const Cutting *cutting, const Fate *fate, cons
                ? arena_printf(
                      arena,
                      "All of `%s` is taken for the window, and goes. A run now builds the batches of its lookback, "
-                     "which may be other rows.",
-                     quote)
+                     "which may be other rows%s.",
+                     quote, name_has_word(filter->text, "null") ? ", and never a row with no event time" : "")
                : NULL;
 }
 

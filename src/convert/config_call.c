@@ -92,7 +92,8 @@ static const Tag *last_config(Tags tags)
 static bool is_spelled_out(Arena *arena, const char *code, const Tag *tag)
 {
     Keywords keywords = read_keywords(arena, code, tag);
-    size_t end = keywords.count ? keywords.items[keywords.count - 1].end : (size_t)(tag->tokens.items[1].start - code) + 1;
+    size_t end =
+        keywords.count ? keywords.items[keywords.count - 1].end : (size_t)(tag->tokens.items[1].start - code) + 1;
     for (size_t i = 0; i < tag->tokens.count; i++) {
         if (tag->tokens.items[i].start >= code + end && !token_in(tag->tokens.items[i], ", } )")) {
             return false;
@@ -113,7 +114,9 @@ const char *edit_open_config(Arena *arena, const char *code, bool at_end)
     for (int depth = tag_nesting(tag); tag + 1 < tags.items + tags.count && (tag < last || depth > 0);) {
         depth += tag_nesting(++tag);
     }
-    return tag == last && is_spelled_out(arena, code, last) ? code : edit_replace(arena, code, tag->end, tag->end, "\n{{ config() }}");
+    return tag == last && is_spelled_out(arena, code, last)
+               ? code
+               : edit_replace(arena, code, tag->end, tag->end, "\n{{ config() }}");
 }
 
 const char *edit_set_config(Arena *arena, const char *code, const char *key, const char *value)
@@ -128,6 +131,23 @@ const char *edit_set_config(Arena *arena, const char *code, const char *key, con
     return keywords.count ? append_keyword(arena, code, keywords, key, value)
                           : edit_replace(arena, code, call->start, call->end,
                                          arena_printf(arena, "{{ config(\n    %s=%s\n) }}", key, value));
+}
+
+const char *edit_set_config_entry(Arena *arena, const char *code, const char *key, const char *entry, const char *value)
+{
+    static const char OPEN[] = "{{ config(", CLOSE[] = ") }}";
+    Keywords keywords = read_keywords(arena, code, last_config(template_tags(arena, code)));
+    for (size_t i = 0; i < keywords.count; i++) {
+        const Keyword *keyword = &keywords.items[i];
+        if (is_named(arena, keyword, key) && code[keyword->value] == '{' && code[keyword->end - 1] == '}') {
+            const char *call = arena_printf(arena, "%s%.*s%s", OPEN, (int)(keyword->end - keyword->value),
+                                            code + keyword->value, CLOSE);
+            const char *dict = edit_set_config(arena, call, entry, value) + strlen(OPEN);
+            return edit_replace(arena, code, keyword->value, keyword->end,
+                                arena_strndup(arena, dict, strlen(dict) - strlen(CLOSE)));
+        }
+    }
+    return NULL;
 }
 
 const char *edit_remove_config(Arena *arena, const char *code, const char *key)

@@ -168,6 +168,17 @@ static bool dbt_can_cut_drivers(const Cutting *cutting)
     return study_driver(study) && !cutting->flaw;
 }
 
+static const char *find_null_time(const Study *study)
+{
+    for (size_t i = 0; i < study->event_traces.count; i++) {
+        if (study->event_traces.items[i].steps.conditional) {
+            return arena_printf(study->arena, "A CASE makes %s NULL in some rows. Such a row belongs to no batch.",
+                                study->event_time);
+        }
+    }
+    return NULL;
+}
+
 /* A step that dbt's filter on the bare column does not take, and that matters only for some data. */
 static const char *find_caveat(const Study *study)
 {
@@ -181,8 +192,7 @@ static const char *find_caveat(const Study *study)
                                 trace->column, input->label);
         }
         if (input && input->driving && trace->steps.conditional) {
-            return arena_printf(study->arena, "A CASE makes %s NULL in some rows. Such a row belongs to no batch.",
-                                study->event_time);
+            return find_null_time(study);
         }
         if (input && input->driving && (trace->steps.has_default || trace->one_of_several)) {
             return arena_printf(study->arena,
@@ -270,6 +280,15 @@ static bool is_bounded(const Query *query, Stops stops, const bool *bounded, boo
     return query->branches.count > 0;
 }
 
+static size_t count_drivers(const Study *study)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < study->inputs.count; i++) {
+        count += study->inputs.items[i].driving;
+    }
+    return count;
+}
+
 static bool try_conditions(Cutting *cutting)
 {
     const Study *study = cutting->study;
@@ -290,7 +309,8 @@ static bool try_conditions(Cutting *cutting)
         }
     }
     study_find_batch_readers(&later, bounded);
-    return study_driver(study) &&
+    /* An input that only a full refresh reads has no window for the bounds to stand in. */
+    return study_driver(study) && count_drivers(study) <= count_drivers(&later) &&
            is_bounded(reading->outline->root, stops, bounded, ARENA_ARRAY(study->arena, bool, selects)) &&
            keeps_batches_apart(cutting, later);
 }
@@ -314,7 +334,7 @@ Cutting cutting_choose(const Study *study, GivenTimes given)
                                try_method(&cutting, CUT_BY_CONDITIONS));
     cutting.method = cutting.sound ? cutting.method : CUT_ALIGNED_INPUTS;
     cutting.spans_batches = cutting.method == CUT_BY_CONDITIONS && !cutting.caveat && dbt_can_cut_drivers(&cutting);
-    cutting.caveat = cutting.method == CUT_BY_CONDITIONS ? NULL : cutting.caveat;
+    cutting.caveat = cutting.method == CUT_BY_CONDITIONS ? find_null_time(study) : cutting.caveat;
     cutting.flaw = cutting.sound ? NULL : cutting.flaw;
     cutting.later = cutting_apply(&cutting, &cutting.later);
     return cutting;

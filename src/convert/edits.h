@@ -8,11 +8,14 @@
 /* Gives each condition its fate; see conditions.h for the margin. Changes nothing where it fails. */
 MUST_CHECK bool edit_window(const Cutting *cutting, int64_t margin, Sketch *sketch, Strings *notes, Error *err);
 
-/* Adds an empty config() call where the last one cannot take more keys: it takes them from a dict, stands in a block, or
- * is missing. With `at_end` it adds one in any case, after every macro that may call config(). */
+/* Adds an empty config() call where the last one cannot take more keys: it takes them from a dict, stands in a block,
+ * or is missing. With `at_end` it adds one in any case, after every macro that may call config(). */
 const char *edit_open_config(Arena *arena, const char *code, bool at_end);
 /* Sets a key of the last config() call. `value` is Jinja. */
 const char *edit_set_config(Arena *arena, const char *code, const char *key, const char *value);
+/* Sets an entry of the dict that the last config() call spells out for a key; NULL where it has no such dict. */
+const char *edit_set_config_entry(Arena *arena, const char *code, const char *key, const char *entry,
+                                  const char *value);
 /* Gives `code` itself where no config() call has the key. */
 const char *edit_remove_config(Arena *arena, const char *code, const char *key);
 /* The text as a Jinja string. */

@@ -95,7 +95,8 @@ void draft_choose_lookback(Draft *draft)
 
 typedef struct {
     const char *key;
-    const char *jinja; /* NULL takes it out */
+    const char *jinja;       /* NULL takes it out */
+    const char *granularity; /* of a partition_by that lacks nothing else, so that its Jinja can stay */
 } Setting;
 typedef LIST(Setting) Settings;
 
@@ -110,7 +111,7 @@ static const char *key_as_jinja(Arena *arena, Strings key)
 
 static void set_text(Draft *draft, Settings *settings, const char *key, const char *text)
 {
-    LIST_PUSH(draft->arena, settings, (Setting){key, edit_quote(draft->arena, text)});
+    LIST_PUSH(draft->arena, settings, (Setting){.key = key, .jinja = edit_quote(draft->arena, text)});
     facts_add(draft->arena, &draft->config, key, datum_text(text));
 }
 
@@ -140,7 +141,7 @@ static void drop_old_settings(Draft *draft, Settings *settings)
     for (size_t i = 0; i < idle.count + shaping.count; i++) {
         const char *key = i < idle.count ? idle.items[i] : shaping.items[i - idle.count];
         if (is_set(study->model->config, key)) {
-            LIST_PUSH(arena, settings, (Setting){key, NULL});
+            LIST_PUSH(arena, settings, (Setting){.key = key, .jinja = NULL});
         }
         if (is_set(study->model->config, key) && i >= idle.count) {
             strings_addf(arena, &draft->notes,
@@ -174,7 +175,7 @@ static void choose_key(Draft *draft, Settings *settings)
     const Proposal *proposal = &draft->assessment->proposal;
     const char *key = key_as_jinja(arena, proposal->key);
     if (!text_equal(key, key_as_jinja(arena, draft->study->config.unique_key))) {
-        LIST_PUSH(arena, settings, (Setting){"unique_key", key});
+        LIST_PUSH(arena, settings, (Setting){.key = "unique_key", .jinja = key});
     }
     if (!text_equal(draft->study->config.strategy, "merge") && !draft->assessment->measured.checked_key.count &&
         proposal->key.count) {
@@ -194,9 +195,14 @@ static void choose_partition(Draft *draft, Settings *settings)
     Arena *arena = draft->arena;
     const Study *study = draft->study;
     const char *partition_by = draft->assessment->proposal.partition_by;
-    LIST_PUSH(arena, settings, (Setting){"partition_by", partition_by});
+    bool has_field = text_equal_folded(study_partition(study, "field"), study->event_time);
+    bool is_steady = json_equal(json_object_get(study_config_of_full_refresh(study)->config, "partition_by"),
+                                json_object_get(study->model->config, "partition_by"));
+    bool has_type = study_partition(study, "data_type") || study->batch_size != PERIOD_HOUR;
+    const char *granularity = has_type ? edit_quote(arena, period_name(study->batch_size)) : NULL;
+    LIST_PUSH(arena, settings, (Setting){"partition_by", partition_by, has_field && is_steady ? granularity : NULL});
     facts_add(arena, &draft->config, "partition_by", datum_text(partition_by));
-    if (!text_equal_folded(study_partition(study, "field"), study->event_time)) {
+    if (!has_field) {
         strings_addf(arena, &draft->notes,
                      "The table must be partitioned by %s, so copy it into one that is: a rebuild loses the rows that "
                      "the sources no longer hold. The data_type of "
@@ -211,7 +217,7 @@ static Settings choose_settings(Draft *draft)
     const Study *study = draft->study;
     const Proposal *proposal = &draft->assessment->proposal;
     Settings settings = {0};
-    LIST_PUSH(arena, &settings, (Setting){"incremental_strategy", "'microbatch'"});
+    LIST_PUSH(arena, &settings, (Setting){.key = "incremental_strategy", .jinja = "'microbatch'"});
     if (study->request->warehouse->batch_needs_key) {
         choose_key(draft, &settings);
     }
@@ -227,7 +233,8 @@ static Settings choose_settings(Draft *draft)
                      is_unchecked ? " No batch builds older rows, rows in the future, or rows with no event time."
                                   : "");
     }
-    LIST_PUSH(arena, &settings, (Setting){"lookback", arena_printf(arena, "%lld", (long long)draft->lookback)});
+    LIST_PUSH(arena, &settings,
+              (Setting){.key = "lookback", .jinja = arena_printf(arena, "%lld", (long long)draft->lookback)});
     facts_add(arena, &draft->config, "lookback", datum_integer(draft->lookback));
     if (proposal->partition_by) {
         choose_partition(draft, &settings);
@@ -257,9 +264,13 @@ static const char *apply_settings(Arena *arena, const char *code, Settings setti
 {
     for (size_t i = 0; i < settings.count; i++) {
         const Setting *setting = &settings.items[i];
-        const char *edited = setting->jinja ? code : edit_remove_config(arena, code, setting->key);
-        code = edited != code ? edited
-                              : edit_set_config(arena, code, setting->key, setting->jinja ? setting->jinja : "none");
+        const char *edited = !setting->jinja ? edit_remove_config(arena, code, setting->key)
+                             : setting->granularity
+                                 ? edit_set_config_entry(arena, code, setting->key, "granularity", setting->granularity)
+                                 : code;
+        code = edited && edited != code
+                   ? edited
+                   : edit_set_config(arena, code, setting->key, setting->jinja ? setting->jinja : "none");
     }
     return code;
 }

@@ -294,6 +294,37 @@ static void explain_unseen_branches(const Editor *editor, const char *before, St
     }
 }
 
+static bool has_parent_named(const Node *model, const char *name)
+{
+    for (size_t i = 0; i < model->parents.count; i++) {
+        if (text_equal(model->parents.items[i]->name, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void explain_unseen_inputs(const Study *old, const char *code, Strings *notes)
+{
+    Tags tags = template_tags(old->arena, code);
+    Strings names = {0};
+    for (const Tag *tag = tags.items; tag < tags.items + tags.count; tag++) {
+        Tokens tokens = tag->tokens;
+        bool is_plain = tag->kind == TAG_EXPRESSION && token_in(token_at(tokens, 0), "ref source") &&
+                        (tokens.count == 4 || tokens.count == 6) && tokens.items[tokens.count - 2].kind == TOKEN_STRING;
+        const char *name = is_plain ? token_text(old->arena, tokens.items[tokens.count - 2]) : NULL;
+        if (name && !has_parent_named(old->model, name) && !strings_contain(names, name)) {
+            LIST_PUSH(old->arena, &names, name);
+        }
+    }
+    if (names.count) {
+        strings_addf(old->arena, notes,
+                     "This target and these vars do not reach %s. Where others do, each such input needs an event_time "
+                     "or .render(): audit the rewrite with them too.",
+                     strings_join(old->arena, names, " and "));
+    }
+}
+
 static void explain(const Editor *editor, Strings *notes)
 {
     const Study *old = editor->cutting->study;
@@ -322,6 +353,7 @@ static bool try_fates(const Cutting *cutting, int64_t margin, Sketch *sketch, St
     }
     explain(&editor, notes);
     explain_unseen_branches(&editor, sketch->files.items[0].text, notes);
+    explain_unseen_inputs(cutting->study, editor.sketch.files.items[0].text, notes);
     *sketch = editor.sketch;
     return true;
 }

@@ -239,3 +239,41 @@ Test(convert_cutting, counts_the_keys_that_lie_in_two_batches)
     cr_assert_eq(report.audit->move.obstacles.count, 1);
     expect_holds(report.audit->move.obstacles.items[0].message, "The input has 2 such keys");
 }
+
+Test(convert_cutting, refuses_to_drop_a_key_whose_rows_move_with_each_load)
+{
+    expect_holds(converted_obstacles("{{ config(materialized='incremental', unique_key='id', begin='2025-03-01', "
+                                     "event_time='loaded_at') }} select id, loaded_at from" EVENTS RECENT("loaded_at"),
+                                     "snowflake"),
+                 "will stand in two batches");
+}
+
+#define WITH_ARCHIVE(table)                                                                                          \
+    LEGACY                                                                                                           \
+        "select id, at from" EVENTS RECENT("at") "{% if not is_incremental() %} union all select id, at from " table \
+                                                 " where at between '2025-03-01' and '2025-03-05' {% endif %}"
+
+Test(convert_cutting, cuts_a_branch_that_only_a_full_refresh_has_or_refuses_it)
+{
+    expect_holds(converted_obstacles(WITH_ARCHIVE("archive.events"), "postgres"), "is no ref or source");
+    expect_holds(converted_sql(WITH_ARCHIVE(CLICKS), "postgres"), "where at between '2025-03-01' and '2025-03-05'");
+}
+
+Test(convert_cutting, tells_of_rows_with_no_event_time_and_of_inputs_that_it_did_not_see)
+{
+    expect_holds(converted_notes(LEGACY FROM_EVENTS GUARDED("where at >= current_date - 3 or at is null"), "postgres"),
+                 "never a row with no event time");
+    expect_holds(converted_notes(LEGACY "select id, at from {% if var('clicks', false) %}" CLICKS "{% else %}" EVENTS
+                                        "{% endif %}" RECENT("at"),
+                                 "postgres"),
+                 "do not reach clicks.");
+}
+
+Test(convert_cutting, adds_only_the_granularity_to_a_partition_that_lacks_it)
+{
+    expect_holds(
+        converted_model("{{ config(materialized='incremental', begin='2025-03-01', partition_by={'field': 'at', "
+                        "'copy_partitions': var('copy', true)}) }}" FROM_EVENTS RECENT("at"),
+                        "bigquery"),
+        "{'field': 'at', 'copy_partitions': var('copy', true), 'granularity': 'day'}");
+}
