@@ -198,6 +198,16 @@ static void flag_running_totals(Check *check, const Select *select)
     }
 }
 
+static bool groups_by_event_time(const Study *study, const Select *select, Spans keys)
+{
+    for (size_t i = 0; i < keys.count; i++) {
+        if (study_is_event_formula(study, select, keys.items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void rule_all_history(Check *check)
 {
     const Study *study = check->study;
@@ -210,7 +220,7 @@ void rule_all_history(Check *check)
         Spans keys = study_group_keys(study, select);
         if (keys.count && select_aggregates(study, select) && is_always_aggregated(study) &&
             study_spread(study, select, keys) == SPANS_BATCHES && !groups_by_episode(study, keys) &&
-            !study->config.event_time) {
+            !study->config.event_time && !groups_by_event_time(study, select, keys)) {
             check_flag(check, reading_place(study->full, select->group_by.items[0].start), NULL,
                        "Put daily totals on microbatch, and add them up in a view or table on top; or keep the merge.",
                        "It totals all history by %s, and no period divides those groups. Each batch would write a "

@@ -67,10 +67,16 @@ const char *yaml_text_section(NodeKind kind)
 yaml_node_t *yaml_text_entry(yaml_document_t *document, const Node *node)
 {
     const yaml_node_t *root = document ? yaml_document_get_root_node(document) : NULL;
-    yaml_node_t *entry = yaml_text_find(document, yaml_text_member(document, root, yaml_text_section(node->kind)),
-                                        "name", node->source_name ? node->source_name : node->name);
-    return node->source_name ? yaml_text_find(document, yaml_text_member(document, entry, "tables"), "name", node->name)
-                             : entry;
+    const yaml_node_t *section = yaml_text_member(document, root, yaml_text_section(node->kind));
+    yaml_node_t *entry = node->source_name ? NULL : yaml_text_find(document, section, "name", node->name);
+    /* A source's tables may be spread over several entries of its name. */
+    const yaml_node_t *source = NULL;
+    for (size_t i = 0; node->source_name && !entry && (source = yaml_text_item(document, section, i)); i++) {
+        if (text_equal(yaml_text_scalar(yaml_text_member(document, source, "name")), node->source_name)) {
+            entry = yaml_text_find(document, yaml_text_member(document, source, "tables"), "name", node->name);
+        }
+    }
+    return entry;
 }
 
 size_t yaml_text_offset(const char *yaml, yaml_mark_t mark)

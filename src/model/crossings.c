@@ -60,12 +60,10 @@ static Spread spread_of_traces(const Study *study, Traces traces, unsigned *part
     return parts_tell_batch(*parts, study->batch_size) ? STAYS : best;
 }
 
-/* A formula that the event time comes through tells the batch, though no column does. */
-static bool is_event_formula(const Study *study, const Select *select, Span key)
+bool study_is_event_formula(const Study *study, const Select *select, Span key)
 {
     const Reading *full = study->full;
-    const ModelInput *driver = study_driver(study);
-    if (!study->event_time || (driver && driver->time_column)) {
+    if (!study->event_time) {
         return false;
     }
     const char *name = lineage_column_name(study->arena, full->outline, key);
@@ -96,9 +94,12 @@ Spread study_spread(const Study *study, const Select *select, Spans keys)
 {
     Spread best = SPANS_BATCHES;
     unsigned parts = 0;
+    const ModelInput *driver = study_driver(study);
+    /* Where no column of the input tells the batch, the formula does. */
+    bool by_formula = !driver || !driver->time_column;
     for (size_t i = 0; i < keys.count && best != STAYS; i++) {
         /* GROUP BY counts through a star, whose columns are not known. */
-        if (is_event_formula(study, select, keys.items[i]) || is_star(select, keys.items[i])) {
+        if ((by_formula && study_is_event_formula(study, select, keys.items[i])) || is_star(select, keys.items[i])) {
             return STAYS;
         }
         Spread spread =

@@ -35,6 +35,8 @@ Crossings study_crossings(const Study *study);
 Spread study_spread(const Study *study, const Select *select, Spans keys);
 /* The same for one column of the result. */
 Spread study_column_spread(const Study *study, const char *column);
+/* Whether an expression of the SELECT is the one that the event time comes through. */
+bool study_is_event_formula(const Study *study, const Select *select, Span key);
 /* The columns of inputs that the model's unique_key is made of. */
 Traces study_key_traces(const Study *study);
 /* Whether it is row_number() over the model's own key, which keeps one copy of each row. */

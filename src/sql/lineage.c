@@ -193,9 +193,29 @@ static const char *qualifier_of(const Lineage *lineage, Span span)
                                      : NULL;
 }
 
+static bool names_a_relation(const Outline *outline, const char *qualifier)
+{
+    for (size_t i = 0; i < outline->selects.count; i++) {
+        const Select *select = outline->selects.items[i];
+        for (size_t k = 0; k < select->from.count; k++) {
+            if (answers_to(&select->from.items[k], qualifier)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 static void trace_name(Walk *walk, const Select *select, Span span, const char *name, Trace trace)
 {
     const char *qualifier = qualifier_of(walk->lineage, span);
+    /* `invoice.month`, where no relation is called invoice, is a field of that column. */
+    if (span.end - span.start == 3 && !names_a_relation(walk->lineage->outline, qualifier)) {
+        trace.computed = true;
+        trace.encoded = false;
+        trace_owners(walk, select, find_source(walk, select, NULL, qualifier), qualifier, trace);
+        return;
+    }
     /* Later items and clauses may use an alias, where no table has a column of that name. */
     const SelectItem *alias = qualifier ? NULL : item_named(select, name);
     bool has_rival = alias && alias->expression.end <= span.start;

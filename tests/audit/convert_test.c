@@ -157,6 +157,26 @@ Test(convert, edits_each_style_of_yaml)
     expect_holds(converted_obstacles(model, "snowflake"), "anchor");
 }
 
+Test(convert, finds_a_table_in_the_second_entry_of_its_source)
+{
+    test_write("models/more.yml", "sources:\n  - name: app\n    tables:\n      - name: a\n"
+                                  "  - name: app\n    tables:\n      - name: b\n");
+    Conversion conversion = converted(
+        LEGACY "select id, at from {{ source('app', 'b') }}" GUARDED("where at > current_date - 2"), "postgres", NULL);
+    expect_holds(converted_file(&conversion, "models/more.yml"),
+                 "- name: b\n        config:\n          event_time: at");
+}
+
+Test(convert, follows_the_field_of_a_struct)
+{
+    expect_holds(
+        converted_sql("{{ config(materialized='incremental', begin='2025-03-01') }} select date(usage.started_at) "
+                      "as day, count(*) as n from" EVENTS GUARDED(
+                          "where date(usage.started_at) >= current_date - 2") "group by day",
+                      "bigquery"),
+        "cast(date(usage.started_at) as timestamp) >= '{{ model.batch.event_time_start }}'");
+}
+
 Test(convert, keeps_other_microbatch_models_as_they_are)
 {
     write_package();
