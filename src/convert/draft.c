@@ -55,23 +55,28 @@ static bool is_taken(const Draft *draft, const char *path)
            file_set_read(draft->arena, &draft->files, path, &text, &ignored);
 }
 
+static const char *free_path_beside(const Draft *draft, const char *model_path)
+{
+    const char *stem = arena_strndup(draft->arena, model_path, (size_t)(strrchr(model_path, '.') - model_path));
+    while (is_taken(draft, arena_printf(draft->arena, "%s.yml", stem))) {
+        stem = arena_printf(draft->arena, "%s_", stem);
+    }
+    return arena_printf(draft->arena, "%s.yml", stem);
+}
+
 static bool declare_event_time(Draft *draft, const ModelInput *input, Error *err)
 {
     Arena *arena = draft->arena;
     const Node *node = input->node;
     const char *path = node->source_name ? node->path : node->properties_path;
+    bool is_declared = node->source_name || node->properties_path;
     const char *column = study_spell_column(draft->study, node, input->time_column);
-    const char *yaml = NULL;
-    if (path && (!file_set_read(arena, &draft->files, path, &yaml, err) ||
-                 !edit_properties(arena, yaml, node, column, &yaml, err))) {
+    const char *yaml = is_declared ? NULL : edit_new_properties(arena, node, column);
+    if (is_declared && (!file_set_read(arena, &draft->files, path, &yaml, err) ||
+                        !edit_properties(arena, yaml, node, column, &yaml, err))) {
         return error_hint(err, "Set event_time: %s in the config of %s, and convert again.", column, input->label);
     }
-    for (const char *suffix = ""; !path; suffix = arena_printf(arena, "%s_", suffix)) {
-        path = arena_printf(arena, "%.*s%s.yml", (int)(strrchr(node->path, '.') - node->path), node->path, suffix);
-        path = is_taken(draft, path) ? NULL : path;
-        yaml = edit_new_properties(arena, node, column);
-    }
-    file_set_write(arena, &draft->files, path, yaml);
+    file_set_write(arena, &draft->files, is_declared ? path : free_path_beside(draft, node->path), yaml);
     LIST_PUSH(arena, &draft->given, (GivenTime){node->id, column});
     LIST_PUSH(arena, &draft->move.parents, (ParentTime){input->label, column});
     strings_addf(arena, &draft->routine, "%s gets event_time %s.", input->label, column);

@@ -63,7 +63,7 @@ void draft_choose_lookback(Draft *draft)
                              : proposal->lookback_reason;
     strings_addf(arena, &draft->routine, "lookback is %lld%s: %s.", (long long)draft->lookback,
                  proposal->lookback_guessed && !parent ? ", a guess" : "", reason);
-    if (draft->lookback < needed) {
+    if (parent && draft->lookback < needed) {
         strings_addf(arena, &draft->notes,
                      "Each run of %s builds %s again. What it changes in the older ones does not "
                      "reach this model.",

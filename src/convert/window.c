@@ -216,8 +216,10 @@ static void edit_templates(Editor *editor)
     for (size_t file = 1; file < files; file++) {
         settle_guards(editor, file, false);
     }
-    for (size_t i = 0; i < 2 * files; i++) {
-        meet_fates(editor, i % files, i >= files);
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t file = 0; file < files; file++) {
+            meet_fates(editor, file, pass == 1);
+        }
     }
     for (size_t file = 1; file < files && depends_on_table(editor); file++) {
         settle_guards(editor, file, true);
