@@ -133,14 +133,31 @@ RunbookPart runbook_part(const Runbook *runbook, size_t index)
     return parts[index];
 }
 
+static const char *harm_of(Arena *arena, const RunbookStep *step)
+{
+    Strings harms = {0};
+    if (step->rows_lost > 0) {
+        strings_addf(arena, &harms, "loses %s", text_count(arena, step->rows_lost, "row"));
+    }
+    if (step->rows_overwritten > 0) {
+        strings_addf(arena, &harms, "overwrites or removes %s%s", step->overwrites_at_most ? "up to " : "",
+                     text_count(arena, step->rows_overwritten, "row"));
+    }
+    if (step->rows_lost == UNCOUNTED) {
+        LIST_PUSH(arena, &harms, "the rows that it loses could not be counted");
+    } else if (step->rows_overwritten == UNCOUNTED) {
+        LIST_PUSH(arena, &harms, "not all rows that it overwrites could be counted");
+    }
+    return harms.count ? strings_join(arena, harms, "; ") : "loses no row";
+}
+
 const char *phrase_runbook_step(Arena *arena, const RunbookStep *step)
 {
-    if (!step->batches && step->rows_lost <= 0 && !(step->command && strstr(step->command, " --full-refresh"))) {
+    if (!step->batches && step->rows_lost <= 0 && step->rows_overwritten <= 0 &&
+        !(step->command && strstr(step->command, " --full-refresh"))) {
         return step->why;
     }
-    const char *loss = step->rows_lost == UNCOUNTED ? "the rows that it loses could not be counted"
-                       : step->rows_lost ? arena_printf(arena, "loses %s", text_count(arena, step->rows_lost, "row"))
-                                         : "loses no row";
+    const char *loss = harm_of(arena, step);
     return step->batches
                ? arena_printf(arena, "%s (%s; %s)", step->why, text_count(arena, step->batches, "batch"), loss)
                : arena_printf(arena, "%s (%s)", step->why, loss);

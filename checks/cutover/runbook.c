@@ -29,11 +29,14 @@ static void caution_of_history(const Cutover *cutover, const OldTable *table)
     const Subject *subject = table->patient->subject;
     int64_t history = table_history(table);
     if (history) {
+        const char *outside = arena_printf(cutover->arena, " No batch from begin=%s to the present holds %s of them.",
+                                           instant_brief(cutover->arena, subject->config.begin),
+                                           text_number(cutover->arena, table->outside_rows));
         caution(cutover, table->name,
-                "%s holds %s%s that a rebuild would not give again. The runbook keeps this table. A --full-refresh "
+                "%s holds %s%s that a rebuild would not give again.%s The runbook keeps this table. A --full-refresh "
                 "would lose them, so %s full_refresh=false in its config.",
                 table->name, table->is_whole ? "" : "at least ", text_count(cutover->arena, history, "row"),
-                subject_sets_full_refresh(subject, false) ? "leave" : "set");
+                table->outside_rows ? outside : "", subject_sets_full_refresh(subject, false) ? "leave" : "set");
     } else if (!table->is_whole) {
         caution(cutover, table->name,
                 "%s was examined only from %s on. Its older rows stay, and what a --full-refresh would lose of them is "

@@ -8,11 +8,12 @@
 typedef struct {
     VerifyRequest verify; /* of the project with the rewrites */
     const Project *before;
-    Nodes moved;              /* of the former, parents first */
-    Instant from;             /* nothing older is read; INT64_MIN for no limit */
-    const char *verify_flags; /* for `batchproof verify`, each after a space */
-    Strings tolerances;       /* as they were typed */
-    bool is_db_given;         /* by a flag, which the commands leave out */
+    Nodes moved;                  /* of the former, parents first */
+    LIST(int64_t) unbatched_rows; /* for each of those: the old model's that a first build lacks */
+    Instant from;                 /* nothing older is read; INT64_MIN for no limit */
+    const char *verify_flags;     /* for `batchproof verify`, each after a space */
+    Strings tolerances;           /* as they were typed */
+    bool is_db_given;             /* by a flag, which the commands leave out */
 } CutoverRequest;
 
 /* A rewrite whose ordinary runs would destroy history that only its table holds. */

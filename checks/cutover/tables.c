@@ -3,6 +3,16 @@
 #include "dbt/batch.h"
 #include "dbt/reach.h"
 
+const OldTable *cutover_table(const Cutover *cutover, const Node *node)
+{
+    for (size_t i = 0; i < cutover->tables.count; i++) {
+        if (cutover->tables.items[i].model == node) {
+            return &cutover->tables.items[i];
+        }
+    }
+    return NULL;
+}
+
 int64_t table_rows(const OldTable *table, LapseTest *test)
 {
     const Examination *examination = table->patient->examination;
@@ -14,15 +24,25 @@ int64_t table_rows(const OldTable *table, LapseTest *test)
     return rows;
 }
 
+static Instant first_batch(const Subject *subject)
+{
+    return period_shift(subject->period, subject->config.begin, 0);
+}
+
+/* What precedes begin is among the rows outside. */
 static bool is_history(const OldTable *table, const Lapse *lapse)
 {
-    (void)table;
-    return lapse->is_history;
+    return lapse->is_history && !(table->is_whole && lapse->window.end <= first_batch(table->patient->subject));
 }
 
 int64_t table_history(const OldTable *table)
 {
     return table_rows(table, is_history) + table->outside_rows;
+}
+
+bool lapse_is_lowered(const Lapse *lapse)
+{
+    return lapse->kind == LAPSE_CHANGED && (lapse->is_lowered || lapse->shrinks);
 }
 
 bool lapse_is_rewritten(const OldTable *table, const Lapse *lapse)
@@ -52,13 +72,13 @@ typedef struct {
     Window window;
 } Survey;
 
-static int64_t rows_examined(const Examination *examination)
+static const char *count_outside(const Subject *subject, Instant end)
 {
-    int64_t rows = 0;
-    for (size_t i = 0; i < examination->survey.days.count; i++) {
-        rows += examination->survey.days.items[i].legacy;
-    }
-    return rows;
+    Sql sql = subject->production->sql;
+    return arena_printf(sql.arena,
+                        "select (select count(*) from %s as bp_all) - (select count(*) from %s as bp_batched)",
+                        sql_whole_table(sql, subject->table, subject->columns),
+                        subject_within(subject, subject->table, subject->columns, (Window){first_batch(subject), end}));
 }
 
 static bool examine(void *context, Db *second, Error *err)
@@ -68,11 +88,11 @@ static bool examine(void *context, Db *second, Error *err)
     const Subject *subject = table->patient->subject;
     const Production *production = subject->production;
     Examination *examination = ARENA_NEW(production->arena, Examination);
-    *examination = (Examination){.rebuild = {subject, &REAL_PARENTS, survey->window}, .ignores_where = true};
+    *examination =
+        (Examination){.rebuild = {subject, &REAL_PARENTS, survey->window, .past_begin = true}, .ignores_where = true};
     Rows all = {0};
     bool is_whole = survey->window.start <= subject->config.begin;
-    const char *count = arena_printf(production->arena, "select count(*) from %s as bp_all",
-                                     sql_whole_table(production->sql, subject->table, subject->columns));
+    const char *count = count_outside(subject, survey->window.end);
     if (!examination_run(examination, second, err) || !pending_mark(examination, &table->patient->after_run, err) ||
         (is_whole && !db_query_read_only(production->request->db, production->arena, count, &all, err))) {
         return false;
@@ -80,7 +100,7 @@ static bool examine(void *context, Db *second, Error *err)
     DaysHeld held = examination_days_held(examination);
     table->patient->examination = examination;
     table->is_whole = is_whole;
-    table->outside_rows = is_whole ? rows_integer(&all, 0, 0) - rows_examined(examination) : 0;
+    table->outside_rows = is_whole ? rows_integer(&all, 0, 0) : 0;
     table->newest = held.count ? held.last * DAY : NO_INSTANT;
     return true;
 }
@@ -118,25 +138,41 @@ static Windows asked_above(const Cutover *cutover, const OldTable *table)
     return asked;
 }
 
+static bool is_only_lowered(Lapses lapses, Window batch)
+{
+    bool only = true;
+    for (size_t i = 0; i < lapses.count; i++) {
+        const Lapse *lapse = &lapses.items[i];
+        only &= !window_overlaps(batch, lapse->window) || lapse_is_lowered(lapse) || lapse->is_history;
+    }
+    return only;
+}
+
 /* An older row with other values than a rebuild's may hold the values of its day, so no backfill is for its sake or
- * for that of its neighbours. Totals that have grown are another matter. */
+ * for that of its neighbours. Totals that have grown are another matter, and so is a batch that the old model had
+ * not finished, unless a backfill would only lower it. */
 static void choose_batches(const Cutover *cutover, const OldTable *table)
 {
     Arena *arena = cutover->arena;
     const Subject *subject = table->patient->subject;
     const Examination *examination = table->patient->examination;
     Complaint *complaint = &table->patient->complaint;
-    Windows open = asked_above(cutover, table);
+    Windows above = asked_above(cutover, table);
     Instant unfinished = table->newest == NO_INSTANT
                              ? INT64_MIN
                              : period_shift(subject->period, table->newest, -subject->config.lookback);
-    windows_add(arena, &open, (Window){unfinished, INT64_MAX});
-    for (size_t i = 0; !subject_has_amounts(subject) && i < examination->lapses.count; i++) {
+    for (size_t i = 0; i < examination->lapses.count; i++) {
         const Lapse *lapse = &examination->lapses.items[i];
-        if (lapse->kind == LAPSE_CHANGED && !windows_overlap(open, lapse->window)) {
-            windows_add(arena, &complaint->spared, window_in_periods(subject->period, lapse->window));
+        if (lapse->kind != LAPSE_CHANGED || lapse->pending || windows_overlap(above, lapse->window)) {
+            continue;
+        }
+        Window batch = window_in_periods(subject->period, lapse->window);
+        if (lapse->window.end > unfinished ? is_only_lowered(examination->lapses, batch)
+                                           : !subject_has_amounts(subject) || lapse_is_lowered(lapse)) {
+            windows_add(arena, &complaint->spared, batch);
         }
     }
+    complaint->keeps_spared = true;
     for (size_t i = 0; i < examination->lapses.count; i++) {
         const Lapse *lapse = &examination->lapses.items[i];
         if (!lapse->pending && !lapse->is_history && !windows_overlap(complaint->spared, lapse->window)) {
@@ -170,7 +206,8 @@ bool cutover_examine(Cutover *cutover, Error *err)
         LIST_PUSH(arena, &cutover->tables,
                   (OldTable){model, project_node(cutover->request->before, model->id),
                              node_versioned_label(arena, model),
-                             &cutover->patients[production_place(&cutover->production, model)], .newest = NO_INSTANT});
+                             &cutover->patients[production_place(&cutover->production, model)],
+                             .unbatched_rows = cutover->request->unbatched_rows.items[i], .newest = NO_INSTANT});
         OldTable *table = &cutover->tables.items[i];
         if (!look_at(cutover, table, err)) {
             if (!error_is_refusal(err)) {

@@ -28,21 +28,45 @@ static void note_for(const Cutover *cutover, const OldTable *table, const char *
     LIST_PUSH(cutover->arena, &out->before_its_run, step);
 }
 
+/* What is known of an old model's filter. */
+typedef struct {
+    const Filter *filter; /* or NULL */
+    bool by_maximum;
+    bool by_other_time;
+    bool appends_blindly;
+} OldFilter;
+
+static OldFilter read_filter(const Cutover *cutover, const Node *before)
+{
+    Arena *arena = cutover->arena;
+    const VerifyRequest *verify = &cutover->request->verify;
+    AuditRequest request = {cutover->request->before, before, verify->warehouse, .now = verify->now};
+    Study study;
+    Error unreadable;
+    if (!study_model(arena, audit_read_request(arena, &request), &study, &unreadable)) {
+        return (OldFilter){0};
+    }
+    BoundKind bound = study.filter ? study.filter->bound.kind : BOUND_NONE;
+    return (OldFilter){study.filter, bound == BOUND_WATERMARK,
+                       bound == BOUND_WATERMARK && !study_filters_event_time(&study, study.filter),
+                       only_appends(verify->warehouse, &study.config) && bound != BOUND_WATERMARK &&
+                           bound != BOUND_ANTI_JOIN};
+}
+
+bool old_model_appends_blindly(const Cutover *cutover, const Node *before)
+{
+    return read_filter(cutover, before).appends_blindly;
+}
+
 static void read_old_model(const Cutover *cutover, size_t index, Resumption *out)
 {
     Arena *arena = cutover->arena;
     const OldTable *table = &cutover->tables.items[index];
-    const VerifyRequest *verify = &cutover->request->verify;
-    AuditRequest request = {cutover->request->before, table->before, verify->warehouse, .now = verify->now};
-    Study study;
-    Error unreadable;
-    bool is_read = study_model(arena, audit_read_request(arena, &request), &study, &unreadable);
-    const Filter *filter = is_read ? study.filter : NULL;
-    BoundKind bound = filter ? filter->bound.kind : BOUND_NONE;
-    out->by_maximum[index] = bound == BOUND_WATERMARK;
-    out->by_other_time[index] = bound == BOUND_WATERMARK && !study_filters_event_time(&study, filter);
-    if (is_read && only_appends(verify->warehouse, &study.config) && bound != BOUND_WATERMARK &&
-        bound != BOUND_ANTI_JOIN) {
+    OldFilter old = read_filter(cutover, table->before);
+    const Filter *filter = old.filter;
+    out->by_maximum[index] = old.by_maximum;
+    out->by_other_time[index] = old.by_other_time;
+    if (old.appends_blindly) {
         note_for(cutover, table,
                  arena_printf(arena,
                               "The old %s appends without looking at its table, and microbatch has written up to the "
@@ -57,6 +81,18 @@ static void read_old_model(const Cutover *cutover, size_t index, Resumption *out
                  arena_printf(arena, "Copy %s into a table with its old partitions, and give the copy its name.",
                               table->name),
                  out);
+    }
+}
+
+static void add_run(const Cutover *cutover, const bool *chosen, const char *why, const char *afterwards)
+{
+    RunCommands commands = cutover_ordinary_run(cutover, chosen, false);
+    for (size_t i = 0; i < commands.count; i++) {
+        RunbookStep step = commands.items[i].step;
+        step.why = arena_printf(cutover->arena, "%s%s%s", i ? "That run goes on." : why, step.why,
+                                i + 1 == commands.count ? afterwards : "");
+        step.rows_lost = step.rows_overwritten = UNCOUNTED;
+        add_step(cutover, step);
     }
 }
 
@@ -84,8 +120,7 @@ static void add_last_microbatch_steps(const Cutover *cutover, const Resumption *
                                        "One last ordinary run. The old filter of %s is not on the event time, so it "
                                        "would skip the rows that came between the last run and a backfill.",
                                        strings_join(arena, by_other_time, ", "));
-        add_step(cutover, (RunbookStep){cutover_dbt_run(cutover, resumption->by_other_time, ""), why, by_other_time,
-                                        .rows_lost = UNCOUNTED});
+        add_run(cutover, resumption->by_other_time, why, "");
     }
 }
 
@@ -103,8 +138,6 @@ void cutover_add_way_back(Cutover *cutover)
     for (size_t i = 0; i < resumption.before_its_run.count; i++) {
         add_step(cutover, resumption.before_its_run.items[i]);
     }
-    add_step(cutover, (RunbookStep){cutover_dbt_run(cutover, NULL, ""),
-                                    "The old models go on from the tables as they are, with no --full-refresh. Then "
-                                    "start the job again.",
-                                    all, .rows_lost = UNCOUNTED});
+    add_run(cutover, NULL, "The old models go on from the tables as they are, with no --full-refresh.",
+            " Then start the job again.");
 }

@@ -39,6 +39,7 @@ typedef struct {
     const char *flags; /* each after a space */
     const char *why;
     int64_t batches;
+    int64_t rows_overwritten;
 } DbtCall;
 typedef LIST(DbtCall) DbtCalls;
 
@@ -54,7 +55,8 @@ static DbtCalls calls_of(const Production *production, const Treatment *treatmen
         LIST_PUSH(arena, &calls,
                   (DbtCall){arena_printf(arena, "%s%s", own, production->request->dbt_flags),
                             treatment->reasons.items[i],
-                            ranges.count ? batch_count(treatment->period, ranges.items[i]) : 0});
+                            ranges.count ? batch_count(treatment->period, ranges.items[i]) : 0,
+                            i < treatment->overwritten.count ? treatment->overwritten.items[i] : 0});
     }
     return calls;
 }
@@ -95,6 +97,7 @@ void commands_add(const Production *production, RepairPlan *plan, const Node *mo
         step->command = arena_printf(arena, "%.*s %s%s", (int)(flags - step->command), step->command, selector, flags);
         step->why = joins ? arena_printf(arena, "%s %s", step->why, calls.items[i].why) : calls.items[i].why;
         step->batches += calls.items[i].batches;
+        step->rows_overwritten += calls.items[i].rows_overwritten;
         LIST_PUSH(arena, &step->models, node_versioned_label(arena, model));
     }
 }

@@ -147,7 +147,8 @@ bool examination_run(Examination *examination, Db *second, Error *err)
         return false;
     }
     if (rebuild->may_stray && examination_extra_rows(examination)) {
-        Examination deeper = {.rebuild = {rebuild->subject, rebuild->parents, rebuild->window, .from_begin = true},
+        Examination deeper = {.rebuild = {rebuild->subject, rebuild->parents, rebuild->window, .from_begin = true,
+                                          .past_begin = rebuild->past_begin},
                               .ignores_where = examination->ignores_where};
         bool ok = rebuild_make(&deeper.rebuild, err) && examination_compare(&deeper, second, err);
         *examination = ok ? deeper : *examination;

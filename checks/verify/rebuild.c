@@ -60,6 +60,7 @@ static bool make_batched(Rebuild *rebuild, Error *err)
     const VerifyRequest *request = subject->production->request;
     SeriesRequest asked = {subject, rebuild->parents, false};
     Window all = batch_span(&subject->config, request->now, true);
+    all.start = rebuild->past_begin && rebuild->window.start < all.start ? rebuild->window.start : all.start;
     Window *batches = &rebuild->batches;
     *batches =
         (Window){rebuild->from_begin || rebuild->window.start < all.start ? all.start : rebuild->window.start, all.end};

@@ -9,6 +9,7 @@ typedef struct {
     const Plan *parents; /* as for production_moment */
     Window window;
     bool from_begin; /* all batches count, since one may select rows of a much later time */
+    bool past_begin; /* a window that starts before `begin` is built too, as a lookback would */
 
     /* Set by rebuild_make. */
     const char *rows; /* right within the window; may have others too */

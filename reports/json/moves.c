@@ -40,6 +40,8 @@ static void put_runbook(Arena *arena, json_t *object, const Runbook *runbook)
             put(entry, "models", as_texts(arena, step->models));
             put_count(entry, "batches", step->batches);
             put(entry, "rows_lost", step->rows_lost == UNCOUNTED ? json_null() : json_integer(step->rows_lost));
+            put(entry, "rows_overwritten",
+                step->rows_overwritten == UNCOUNTED ? json_null() : json_integer(step->rows_overwritten));
         }
     }
 }

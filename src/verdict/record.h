@@ -398,6 +398,7 @@ typedef struct {
     const char *hint;
     const char *error_reason; /* the same without its place; or NULL */
     ErrorKind error_kind;     /* ERROR_NONE where the error is a doubt */
+    bool only_rewrite_fails;  /* the database refuses the new side's SQL, and not the old side's */
     LIST(ScopeEntry) scope;
     Strings notes; /* what a reader must know to weigh the verdict */
     Findings findings;
@@ -415,7 +416,8 @@ typedef struct {
     const char *command; /* for a POSIX shell */
     const char *why;
     Strings models;
-    int64_t batches; /* 0 where its models have none */
+    int64_t batches;          /* 0 where its models have none */
+    int64_t rows_overwritten; /* of incremental models: they get other values, or go as copies */
 } RepairStep;
 
 /* What the steps leave wrong. */
@@ -438,7 +440,9 @@ typedef struct {
     const char *why;
     Strings models;
     int64_t batches;
-    int64_t rows_lost; /* that the sources no longer hold; or UNCOUNTED */
+    int64_t rows_lost;        /* that the sources no longer hold; or UNCOUNTED */
+    int64_t rows_overwritten; /* beside those, as in a RepairStep; or UNCOUNTED */
+    bool overwrites_at_most;  /* that number is only a limit */
 } RunbookStep;
 typedef LIST(RunbookStep) RunbookSteps;
 

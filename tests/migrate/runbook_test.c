@@ -1,4 +1,5 @@
 /* The runbook, for real tables that the old models have left. */
+#include "base/instant.h"
 #include "tests/support/migrated.h"
 #include "tests/support/production.h"
 
@@ -33,7 +34,7 @@ Test(runbook, rebuilds_a_table_with_copies_unless_that_loses_history)
     migrated_add_model("fct", OLD_FCT);
     Checked run = migrated_run(QUICK);
     expect_holds(runbook_commands(run, "cutover"), "dbt run --select fct --full-refresh");
-    expect_holds(run.outcome.err, "loses no row)\n       dbt run --select fct --full-refresh");
+    expect_holds(run.outcome.err, "removes 1 row)\n       dbt run --select fct --full-refresh");
 
     test_postgres(EXPIRE_TWO_DAYS);
     run = migrated_run(QUICK);
@@ -85,4 +86,84 @@ Test(runbook, goes_back_by_what_each_old_filter_does)
                                                    "dbt run --select loads\n-\n-\ndbt run --select days loads");
     expect_holds(json_text_at(run.report, "runbook.way_back.3.why"), "Delete the rows that its next run will select");
     expect_holds(json_text_at(run.report, "runbook.cautions.0.text"), "no table for days, loads");
+}
+
+#define AS_TABLE "{{ config(materialized='table') }}\n"
+#define TO_THE_PRESENT                                                                                         \
+    "update raw.events set occurred_at = occurred_at + (current_date - date '2025-03-13') * interval '1 day'," \
+    " _loaded_at = _loaded_at + (current_date - date '2025-03-13') * interval '1 day';"
+#define DAILY_TOTALS                                                      \
+    INCREMENTAL("unique_key='day'")                                       \
+    "select cast(occurred_at as date) as day, count(*) as n from " EVENTS \
+    "\n" WHEN_INCREMENTAL("where occurred_at >= (select max(day) from {{ this }}) - 1") "group by 1"
+#define BUILD_TOTALS \
+    "create table totals as select cast(occurred_at as date) as day, count(*) as n from raw.events group by 1;"
+
+Test(runbook, builds_what_lies_between_the_models_that_it_runs)
+{
+    migrated_prepare(NULL);
+    migrated_add_model("fct", OLD_FCT);
+    migrated_add_model("mid", AS_TABLE SELECT_FROM("fct"));
+    migrated_add_model("seen", SELECT_FROM("mid"));
+    migrated_add_model("leaf", AS_TABLE SELECT_FROM("fct"));
+    migrated_add_model("child", MERGE SELECT_FROM("mid") SINCE_MAXIMUM(4));
+    Checked run = migrated_run("--begin 2025-03-01" QUICK);
+    expect_text(migrated_fates(run), "fct moves, child moves");
+    expect_text(runbook_commands(run, "cutover"), "-\ndbt run --select fct mid +child seen\n-");
+    expect_holds(runbook_commands(run, "way_back"), "\ndbt run --select fct mid child seen");
+}
+
+Test(runbook, takes_a_snapshot_between_two_runs)
+{
+    migrated_prepare(NULL);
+    migrated_add_model("fct", OLD_FCT);
+    test_write(
+        "shop/snapshots/snap.sql",
+        "{% snapshot snap %}{{ config(unique_key='id', strategy='timestamp', updated_at='occurred_at') }}" SELECT_FROM(
+            "fct") "{% endsnapshot %}");
+    migrated_add_model("child", MERGE SELECT_FROM("snap") SINCE_MAXIMUM(4));
+    Checked run = migrated_run("--begin 2025-03-01" QUICK);
+    expect_holds(runbook_commands(run, "way_back"),
+                 "dbt run --select fct\ndbt snapshot --select snap\ndbt run --select child");
+    expect_holds(runbook_commands(run, "cutover"), "dbt run --select fct\ndbt snapshot --select snap\ndbt run");
+}
+
+/* The totals of 4, 6 and 11 March are behind, and the source has lost a row of 5 and of 10 March. */
+Test(runbook, lowers_no_total_by_a_backfill_nor_between_two)
+{
+    migrated_prepare(BUILD_TOTALS "delete from raw.events where id in (50, 110);"
+                                  "update totals set n = 3 where day in ('2025-03-04', '2025-03-06', '2025-03-11');");
+    migrated_add_model("totals", DAILY_TOTALS);
+    Checked run = migrated_run("--lookback 3" QUICK);
+    expect_text(runbook_commands(run, "cutover"),
+                "-\n-\n" BACKFILL("totals", "04", "05") "\n" BACKFILL("totals", "06", "07") "\n" BACKFILL(
+                    "totals", "11", "12") "\ndbt run --select totals\n-");
+    expect_holds(json_text_at(run.report, "runbook.cautions"), "totals has 2 older rows with other values");
+    expect_holds(json_text_at(run.report, "runbook.cutover.1.why"), "overwrite or remove 3 rows of totals");
+    expect_holds(run.outcome.err, "(1 batch; overwrites or removes 1 row)");
+}
+
+Test(runbook, counts_what_the_first_run_overwrites)
+{
+    migrated_prepare(TO_THE_PRESENT BUILD_TOTALS "delete from raw.events where id in (50, 125, 137);");
+    migrated_add_model("totals", DAILY_TOTALS);
+    Checked run = migrated_run("--lookback 4 --no-diagnose --every 1d");
+    expect_text(runbook_commands(run, "cutover"), "-\n-\ndbt run --select totals\n-");
+    expect_holds(json_text_at(run.report, "runbook.cutover.1.why"), "overwrite or remove 2 rows of totals");
+    expect_holds(json_text_at(run.report, "runbook.cutover.2.why"), "lower totals in 2 rows");
+    expect_text(json_text_at(run.report, "runbook.cutover.2.rows_overwritten"), "2");
+    expect_lacks(run.outcome.err, "loses no row");
+}
+
+Test(runbook, blames_no_source_for_rows_before_begin)
+{
+    migrated_prepare(TO_THE_PRESENT BUILD_FCT);
+    migrated_add_model("fct", OLD_FCT);
+    const char *begin = instant_date(test_arena(), instant_now() - 3 * DAY);
+    Checked run = migrated_run(
+        arena_printf(test_arena(), "--warehouse snowflake --lookback 6 --begin %s --accept begin --every 1d", begin));
+    expect_text(migrated_fates(run), "fct moves");
+    expect_holds(json_text_at(run.report, "runbook.cautions"), "holds 108 of them");
+    expect_lacks(run.outcome.err, "no longer hold.");
+    expect_lacks(json_text_at(run.report, "runbook"), "no longer hold");
 }

@@ -13,6 +13,10 @@ bool case_complains_of(const Case *at, const Lapse *lapse)
 /* Nobody was shown the days before those verified, so --drop-deleted says nothing of them. */
 bool case_must_keep(const Case *at, const Lapse *lapse)
 {
+    if (at->complaint->keeps_spared && lapse->kind == LAPSE_CHANGED &&
+        windows_overlap(at->complaint->spared, lapse->window)) {
+        return true;
+    }
     bool timed = !window_equal(lapse->window, ALL_TIME);
     Window shown = subject_window(at->subject);
     Window examined = at->examination->rebuild.window;
@@ -177,6 +181,18 @@ static const char *also_rewritten(const Case *at, TreatmentKind kind)
                        : "";
 }
 
+int64_t case_rows_overwritten(const Case *at, Lapses lapses, TreatmentKind kind, Window range)
+{
+    int64_t rows = 0;
+    for (size_t i = 0; i < lapses.count; i++) {
+        const Lapse *lapse = &lapses.items[i];
+        bool is_reached = kind == TREATMENT_RUN ? lapse->pending : window_overlaps(range, lapse->window);
+        bool is_left = kind == TREATMENT_BACKFILL && lapse->kind == LAPSE_GONE && !case_backfill_deletes(at);
+        rows += lapse->extra && is_reached && !is_left ? lapse->rows : 0;
+    }
+    return rows;
+}
+
 void case_take(Case *at, TreatmentKind kind, const char *table, const char *reason)
 {
     Treatment *out = at->out;
@@ -187,6 +203,7 @@ void case_take(Case *at, TreatmentKind kind, const char *table, const char *reas
         strings_addf(at->arena, &out->reasons, "%s%s%s%s", case_what_is_wrong(at, range), reason,
                      kind == TREATMENT_BACKFILL ? case_consented_loss(at, overwritten(at), range) : "",
                      also_rewritten(at, kind));
+        LIST_PUSH(at->arena, &out->overwritten, case_rows_overwritten(at, at->examination->lapses, kind, range));
     }
     for (size_t i = 0; i < at->examination->lapses.count; i++) {
         const Lapse *lapse = &at->examination->lapses.items[i];

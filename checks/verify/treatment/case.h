@@ -33,6 +33,7 @@ RowTally case_to_mend(const Case *at, Window window);
 const char *case_what_is_wrong(const Case *at, Window window);
 /* A sentence after a space, or nothing. */
 const char *case_consented_loss(const Case *at, Lapses lapses, Window window);
+int64_t case_rows_overwritten(const Case *at, Lapses lapses, TreatmentKind kind, Window range);
 /* Fills the treatment. `reason` starts with a space, or is empty. */
 void case_take(Case *at, TreatmentKind kind, const char *table, const char *reason);
 void case_explain_kept_rows(Case *at);

@@ -50,6 +50,7 @@ void full_refresh_take(Case *at, const Examination *whole)
                              : "";
     case_take(at, TREATMENT_FULL_REFRESH, whole->rebuild.rows,
               arena_printf(at->arena, " %s%s%s", at->obstacle, also, case_consented_loss(at, whole->lapses, ALL_TIME)));
+    at->out->overwritten.items[0] = case_rows_overwritten(at, whole->lapses, TREATMENT_FULL_REFRESH, ALL_TIME);
     if (!strings_equal(columns_names(at->arena, whole->rebuild.columns),
                        columns_names(at->arena, at->subject->columns))) {
         at->out->columns = whole->rebuild.columns;

@@ -16,6 +16,30 @@ static bool passes(const Migration *migration, const Task *task)
     return model_report_status(&task->report, fail_on(migration)) == STATUS_PASS;
 }
 
+bool finding_is_unbatched(const Finding *finding)
+{
+    bool is_at_some_hours = finding->side == SIDE_MICROBATCH && finding->severity == SEVERITY_WARNING;
+    return (finding->side == SIDE_MICROBATCH || finding->side == SIDE_BOTH) && !is_at_some_hours &&
+           (text_equal(finding->code, "begin") || text_equal(finding->code, "null_event_time") ||
+            text_equal(finding->code, "future_event_time"));
+}
+
+/* A replay passes rows that lie in no batch where the old model's own runs lose them too, or a cutover keeps them. But
+ * a real table was once built whole, so it may have them. */
+static bool stops_a_move(const Migration *migration, const Finding *finding)
+{
+    return finding_fails(finding, fail_on(migration)) || (finding_is_unbatched(finding) && !finding->accepted);
+}
+
+static bool may_move(const Migration *migration, const Task *task)
+{
+    bool may = passes(migration, task);
+    for (size_t i = 0; i < task->report.findings.count; i++) {
+        may &= !stops_a_move(migration, &task->report.findings.items[i]);
+    }
+    return may;
+}
+
 static bool is_inherited(const Finding *finding)
 {
     return text_equal(finding->code, "upstream");
@@ -41,7 +65,7 @@ static bool has_own_fault(const Migration *migration, const ModelReport *report)
     bool inherits = false;
     for (size_t i = 0; i < report->findings.count; i++) {
         const Finding *finding = &report->findings.items[i];
-        if (finding_fails(finding, fail_on(migration)) && !is_inherited(finding)) {
+        if (stops_a_move(migration, finding) && !is_inherited(finding)) {
             return true;
         }
         inherits |= finding_fails(finding, fail_on(migration));
@@ -58,18 +82,37 @@ static Finding as_obstacle(Arena *arena, Finding finding)
                                                  "results, so move it with --accept %s.",
                                                  finding.code)};
     }
+    if (finding_is_unbatched(&finding)) {
+        finding.severity = SEVERITY_ERROR;
+        finding.fix.text = arena_printf(arena, "%s If a first build may lack these rows, add --accept %s.",
+                                        finding.fix.text ? finding.fix.text : "", finding.code);
+    }
     return finding;
+}
+
+static const char *rewrite_advice(const Migration *migration, const Mover *mover)
+{
+    return arena_printf(migration->arena,
+                        "The model stays as it is. `batchproof convert %s` prints the rewrite, to finish by hand.",
+                        text_shell_word(migration->arena, name_of(migration, mover)));
 }
 
 static void take_out_for_own_faults(const Migration *migration, Mover *mover, const ModelReport *report)
 {
     Arena *arena = migration->arena;
     for (size_t i = 0; i < report->findings.count; i++) {
-        if (finding_fails(&report->findings.items[i], fail_on(migration))) {
+        if (stops_a_move(migration, &report->findings.items[i])) {
             take_out(migration, mover, as_obstacle(arena, report->findings.items[i]));
         }
     }
-    if (report->error || !mover->obstacles.count) {
+    if (report->only_rewrite_fails) {
+        take_out(migration, mover,
+                 (Finding){.code = "migrate.not_proven",
+                           .message = arena_printf(
+                               arena, "The old model runs, but its rewrite fails in the replay: %s.", report->error),
+                           .file = report->file,
+                           .fix.text = rewrite_advice(migration, mover)});
+    } else if (report->error || !mover->obstacles.count) {
         take_out(migration, mover,
                  (Finding){.code = "migrate.not_proven",
                            .message = arena_printf(arena, "The replay did not prove the rewrite: %s.",
@@ -272,12 +315,13 @@ bool migration_decide(Migration *migration)
         Mover *mover = migration_mover(migration, task->after);
         bool is_rewritten = is_among(moving, mover);
         bool is_fixed = is_rewritten && mover_take_fixes(migration, mover, &task->report);
-        if (!is_fixed && passes(migration, task)) {
+        if (!is_fixed && (is_rewritten ? may_move(migration, task) : passes(migration, task))) {
             continue;
         }
         bool waits = is_fixed || is_below_any(migration, task, unsettled);
         if (!waits && is_rewritten && has_own_fault(migration, &task->report)) {
             take_out_for_own_faults(migration, mover, &task->report);
+            task->report.hint = task->report.only_rewrite_fails ? rewrite_advice(migration, mover) : task->report.hint;
         } else if (!waits) {
             take_out_for_child(migration, task, moving);
         }

@@ -76,7 +76,8 @@ static void take(const Migration *migration, Mover *mover, const ModelReport *re
 static bool is_called_for(const Migration *migration, const Mover *mover, const Finding *finding, const char *key)
 {
     Severity fail_on = migration->invocation->report.fail_on;
-    return (finding->fix.verified || finding->fix.proven_alone) && finding->severity <= fail_on &&
+    return (finding->fix.verified || finding->fix.proven_alone) &&
+           (finding->severity <= fail_on || finding_is_unbatched(finding)) &&
            (!finding->accepted || !setting(mover->chosen, key));
 }
 

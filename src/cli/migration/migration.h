@@ -64,6 +64,8 @@ const GroupReplay *migration_last_replay(const Migration *migration, const Node 
 
 /* ---- decisions.c ---- */
 
+/* Whether it is of rows of the old model that lie in no batch of a first build. */
+bool finding_is_unbatched(const Finding *finding);
 /* Applies fixes, and takes out the models at fault. Returns false only where every task has passed, with nothing left
  * to fix. */
 bool migration_decide(Migration *migration);

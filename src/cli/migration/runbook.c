@@ -36,6 +36,23 @@ static bool accepts_lost_rows(const Migration *migration, const Node *model)
     return migration_last_replay(migration, model, &task) && gate_accepts_lost_rows(&task->gate);
 }
 
+/* As its last replay counted them. */
+static int64_t rows_in_no_batch(const Migration *migration, const Node *model)
+{
+    const Task *task = NULL;
+    int64_t rows = 0;
+    Findings findings = migration_last_replay(migration, model, &task) ? task->report.findings : (Findings){0};
+    for (size_t i = 0; i < findings.count; i++) {
+        const Finding *finding = &findings.items[i];
+        rows += finding_is_unbatched(finding) ? finding->rows : 0;
+        for (size_t k = 0; k < finding->facts.count; k++) {
+            const Fact *fact = &finding->facts.items[k];
+            rows += text_equal(fact->key, "rows_before_begin") ? fact->value.integer : 0;
+        }
+    }
+    return rows;
+}
+
 bool migration_plan_runbook(Migration *migration, bool *again, Error *err)
 {
     Arena *arena = migration->arena;
@@ -58,6 +75,7 @@ bool migration_plan_runbook(Migration *migration, bool *again, Error *err)
         const Mover *mover = &migration->movers.items[i];
         if (mover_moves(mover)) {
             LIST_PUSH(arena, &request.moved, project_node(converted->project, mover->candidate.model->id));
+            LIST_PUSH(arena, &request.unbatched_rows, rows_in_no_batch(migration, mover->candidate.model));
         }
     }
     Runbook runbook;
