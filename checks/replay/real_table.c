@@ -3,10 +3,15 @@
 /* The real table has had further runs, at its own hours, so some rows always differ. */
 #define LEAST_SHARE_ALIKE 0.8
 
-/* From the first run's period up to the last run's, which that run saw only in part. */
-static const char *on_replayed_days(Lab *lab, const char *table, Columns columns)
+static const Column *time_column(const Lab *lab, Columns columns)
 {
-    const Column *time = lab->event_time ? columns_find(columns, lab->event_time) : NULL;
+    return lab->event_time ? columns_find(columns, lab->event_time) : NULL;
+}
+
+/* From the first run's period up to that of `until`, which was seen only in part. */
+static const char *on_replayed_days(Lab *lab, const char *table, Columns columns, Instant until)
+{
+    const Column *time = time_column(lab, columns);
     if (!time) {
         return table;
     }
@@ -14,7 +19,23 @@ static const char *on_replayed_days(Lab *lab, const char *table, Columns columns
     return lab_text(
         lab, "(select * from %s as t where %s and %s)", table,
         sql_time_compare(lab->sql, name, time->kind, ">=", period_shift(lab->tested->period, lab->runs.items[0], 0)),
-        sql_time_compare(lab->sql, name, time->kind, "<", period_shift(lab->tested->period, lab->last_run, 0)));
+        sql_time_compare(lab->sql, name, time->kind, "<", period_shift(lab->tested->period, until, 0)));
+}
+
+/* The real job may have stopped before the replay's last run. */
+static Instant last_reached(Lab *lab, const char *real, Columns columns)
+{
+    const Column *time = time_column(lab, columns);
+    if (!time || !kind_is_time(time->kind)) {
+        return lab->last_run;
+    }
+    const char *name = sql_name(lab->sql, time->name);
+    Rows newest = lab_query(lab, lab_text(lab, "select %s from %s as t where %s",
+                                          sql_epoch(lab->sql, lab_text(lab, "max(%s)", name), time->kind), real,
+                                          sql_time_compare(lab->sql, name, time->kind, "<=", lab->last_run)));
+    return newest.count && rows_text(&newest, 0, 0) && rows_integer(&newest, 0, 0) > -SQL_EPOCH_INFINITY
+               ? rows_integer(&newest, 0, 0) * SECOND
+               : lab->last_run;
 }
 
 static bool count_matches(Lab *lab, const ComparePlan *plan, RealMatch *match, Error *err)
@@ -69,11 +90,21 @@ static bool measure(Lab *lab, const ComparePlan *versions, const char *real, Rea
             LIST_PUSH(lab->arena, &options.ignored, versions->options.ignored.items[i]);
         }
     }
-    const char *replayed = on_replayed_days(lab, versions->legacy, versions->legacy_columns);
-    if (!db_columns(db, lab->arena, real, &columns, err) ||
-        !compare_plan(lab->arena, db, replayed, on_replayed_days(lab, real, columns), &options, &plan, err) ||
-        !count_matches(lab, &plan, match, err)) {
+    if (!db_columns(db, lab->arena, real, &columns, err)) {
         return false;
+    }
+    for (Instant until = lab->last_run;;) {
+        const char *replayed = on_replayed_days(lab, versions->legacy, versions->legacy_columns, until);
+        if (!compare_plan(lab->arena, db, replayed, on_replayed_days(lab, real, columns, until), &options, &plan,
+                          err) ||
+            !count_matches(lab, &plan, match, err)) {
+            return false;
+        }
+        Instant reached = match->far_apart && until == lab->last_run ? last_reached(lab, real, columns) : until;
+        if (reached >= period_shift(lab->tested->period, until, 0)) {
+            break;
+        }
+        until = reached;
     }
     match->left_out =
         match->far_apart && match->real_rows && match->replayed_rows ? stamp_columns(lab, &plan) : (Strings){0};

@@ -45,6 +45,7 @@ void record_problem(Arena *arena, const Error *problem, bool broken, ModelReport
         doubts_leave_unchecked(arena, model, error_text(arena, problem), problem->hint[0] ? problem->hint : NULL);
     } else {
         model_report_fail(arena, model, problem);
+        model->only_rewrite_fails = broken && problem->kind == ERROR_SQL;
     }
 }
 
@@ -146,6 +147,23 @@ static void note_schedules(Arena *arena, const Trial *trial, ModelReport *model)
     }
     if (sentences.count) {
         LIST_PUSH(arena, &model->notes, strings_join(arena, sentences, " "));
+    }
+}
+
+static void note_later_first_build(Arena *arena, const Trial *trial, ModelReport *model)
+{
+    const Playback *played = trial->round->played;
+    const Vertex *old = trial->tested->legacy.vertex;
+    const ModelLog *log = journal_log(&played->journal, old);
+    size_t built = 0;
+    while (built + 1 < log->runs.count && log->runs.items[built + 1].first_build) {
+        built++;
+    }
+    if (built && plan_edit(&played->plan, EDIT_AWAIT_ROWS, old)) {
+        strings_addf(arena, &model->notes,
+                     "The old model was first built at %s, since it has no row at the runs before. With --from or "
+                     "--at it is built at the first run, even if empty.",
+                     instant_brief(arena, log->runs.items[built].at));
     }
 }
 
@@ -307,6 +325,7 @@ bool record_trial(Replay *replay, const Trial *trial, const Trial *early, ModelR
     model->replay->real = trial->real;
     take_findings(arena, &trial->report, model);
     note_schedules(arena, trial, model);
+    note_later_first_build(arena, trial, model);
     note_updates_in_place(arena, &trial->tested->microbatch, model);
     if (trial->real) {
         note_real_table(arena, trial->real, model);

@@ -121,7 +121,8 @@ static bool check_sources(Proceedings *proceedings, Trial *const *trials, bool *
            (err->kind == ERROR_BUDGET && !*changed);
 }
 
-/* Where a source has changed meanwhile, *again is set and nothing of the round counts. */
+/* Where a source has changed meanwhile, or a model was first built too early, *again is set and nothing of the round
+ * counts. */
 static bool judge_round(Proceedings *proceedings, Round *round, bool *again, Error *err)
 {
     Replay *replay = proceedings->replay;
@@ -139,10 +140,15 @@ static bool judge_round(Proceedings *proceedings, Round *round, bool *again, Err
             if (!give_up(replay, standing, err)) {
                 return false;
             }
+        } else if (trials[i]->began_too_early) {
+            *again = true;
         } else if (trials[i]->report.comparison) {
             LIST_PUSH(replay->arena, &chain,
                       (Diagnosed){standing->tested, &trials[i]->report, &trials[i]->plan, trials[i]->mends});
         }
+    }
+    if (*again) {
+        return playback_drop(replay, round->played, NULL, err);
     }
     budget_begin_diagnosis(round->budget, round->outlook);
     bool proven = chain_prove(replay, round->played, chain, err);

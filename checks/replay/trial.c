@@ -3,6 +3,7 @@
 #include "checks/column_settings.h"
 #include "checks/replay/column_order.h"
 #include "checks/replay/real_table.h"
+#include "checks/replay/unbatched.h"
 #include "verdict/status.h"
 
 /* The three tables, and how they are compared. */
@@ -145,6 +146,20 @@ static bool compare_with_refresh(Hearing *hearing, Error *err)
     return true;
 }
 
+/* A pass depends on these, so they come before the search for causes, which may spend the rest of the budget. */
+static bool find_unbatched(Hearing *hearing, Findings *out, Error *err)
+{
+    Lab *lab = &hearing->lab;
+    const Trial *trial = hearing->trial;
+    unbatched_check_begin(lab, &hearing->stray_plan, out);
+    if (!trial->round->check->diagnose && trial->report.verdict == VERDICT_IDENTICAL &&
+        trial->report.comparison->microbatch_stray.missing) {
+        unbatched_count_lacking(lab, &hearing->stray_plan, out);
+    }
+    *err = lab->failed ? lab->err : *err;
+    return !lab->failed;
+}
+
 static bool diagnose(Hearing *hearing, Error *err)
 {
     Lab *lab = &hearing->lab;
@@ -166,6 +181,10 @@ static bool diagnose(Hearing *hearing, Error *err)
     if (!compare_with_refresh(hearing, err) || !real_table_match(lab, &trial->plan, &search.real, &trial->real, err)) {
         return false;
     }
+    Findings unbatched = {0};
+    if (round->schedule->purpose == SCHEDULE_MAIN && !find_unbatched(hearing, &unbatched, err)) {
+        return false;
+    }
     search.stray = hearing->stray;
     const Gate *gate = hearing->check->gate;
     Outlook outlook = round->outlook;
@@ -174,6 +193,11 @@ static bool diagnose(Hearing *hearing, Error *err)
     budget_begin_diagnosis(round->budget, outlook);
     trial->cut_short = !causes_find(lab, &search, &trial->report, &trial->mends, err);
     budget_end_diagnosis(round->budget);
+    for (size_t i = 0; i < unbatched.count; i++) {
+        LIST_PUSH(lab->arena, &trial->report.findings, unbatched.items[i]);
+        trial->report.verdict =
+            unbatched.items[i].severity == SEVERITY_ERROR ? VERDICT_DIFFERENT : trial->report.verdict;
+    }
     return !trial->cut_short || err->kind == ERROR_BUDGET;
 }
 
@@ -215,6 +239,12 @@ bool trial_run(Replay *replay, Round *round, const TestedModel *tested, const Mo
     if (!compare_versions(&hearing, err)) {
         trial->report.comparison = NULL;
         return !is_main && err->kind == ERROR_INPUT; /* --where may leave no row of another stretch */
+    }
+    const Comparison *comparison = trial->report.comparison;
+    trial->began_too_early = round->schedules->chosen && !comparison->legacy_rows &&
+                             (is_main || comparison->microbatch_rows) && schedule_wait_for_rows(replay, tested);
+    if (trial->began_too_early) {
+        return true;
     }
     if ((is_main || trial->report.verdict != VERDICT_IDENTICAL) && !diagnose(&hearing, err)) {
         return false;

@@ -25,10 +25,12 @@ typedef struct {
     Built full_refresh;
     const RealMatch *real; /* or NULL */
     Mends mends;
-    bool cut_short;   /* its diagnosis, by the budget */
-    Findings gated;   /* the report's, with what the gate would accept marked */
-    bool fails;       /* the gate would not let it through */
-    int64_t lookback; /* the largest that a fix proposes; or 0 */
+    bool began_too_early; /* for the old model to have rows; later plans wait for those, and this trial counts for
+                             nothing */
+    bool cut_short;       /* its diagnosis, by the budget */
+    Findings gated;       /* the report's, with what the gate would accept marked */
+    bool fails;           /* the gate would not let it through */
+    int64_t lookback;     /* the largest that a fix proposes; or 0 */
 } Trial;
 
 MUST_CHECK bool trial_run(Replay *replay, Round *round, const TestedModel *tested, const ModelCheck *check, Trial **out,

@@ -18,6 +18,7 @@ static bool bears_on_first_build(const Edit *edit, const Vertex *vertex)
 {
     switch (edit->kind) {
     case EDIT_LOOKBACK:
+    case EDIT_AWAIT_ROWS:
     case EDIT_LOADED_BY:
     case EDIT_CHANGED_BY:
     case EDIT_NEW_ROWS_ONLY:

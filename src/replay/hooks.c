@@ -49,8 +49,9 @@ static bool skip(Moment *moment, const Statement *statement)
 {
     Sql sql = db_sql(moment->session->db, moment->arena);
     const char *name = text_lower(sql.arena, moment->model->named.identifier.text);
-    const char *text = text_lower(sql.arena, sql_one_line(sql.arena, &sql.dialect->lexicon, statement->text));
-    session_note(moment->session, &moment->log->skipped_writes, summary(sql, statement->text));
+    const char *shown = moment_as_shown(moment, statement->text);
+    const char *text = text_lower(sql.arena, sql_one_line(sql.arena, &sql.dialect->lexicon, shown));
+    session_note(moment->session, &moment->log->skipped_writes, summary(sql, shown));
     if (may_change_this(sql, statement, text, name)) {
         session_note(moment->session, &moment->log->skipped_on_this, text_replace(sql.arena, text, name, "this"));
     }

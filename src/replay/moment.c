@@ -26,6 +26,7 @@ struct Substitute {
     const char *placeholder; /* of a filtered ref; else NULL */
     const char *sql;         /* NULL while it is being made */
     const char *event_time;  /* by which a filtered ref is cut */
+    const char *name;        /* of a filtered ref, as dbt renders it whole */
 };
 
 /* The SQL of one model, whose names mean the vertices that it reads. */
@@ -234,7 +235,7 @@ static const char *host_batch_input(void *data, Arena *arena, const Node *node, 
     const char *filter = warehouse_filter(moment_sql(moment), moment->replay->request->warehouse, event_time, window);
     const char *placeholder = arena_printf(moment->arena, "input_%zu", moment->substitutes.count);
     const char *sql = arena_printf(moment->arena, "(select * from %s where %s)", name, filter);
-    add_substitute(moment, (Substitute){input, placeholder, sql, event_time});
+    add_substitute(moment, (Substitute){input, placeholder, sql, event_time, arena_strdup(moment->arena, name)});
     return arena_printf(arena, FILTERED_SCHEMA ".%s", placeholder);
 }
 
@@ -486,6 +487,19 @@ bool moment_query(Moment *moment, const char **out, Rendered *rendered, Error *e
     *out = order ? shuffle_inputs(moment_sql(moment), *out, order->number) : *out;
     *out = arena_printf(moment->arena, "%s\n", *out); /* it may end in a comment */
     return true;
+}
+
+/* The last first, so that input_1 is not found in input_10. */
+const char *moment_as_shown(const Moment *moment, const char *sql)
+{
+    for (size_t i = moment->substitutes.count; i-- > 0;) {
+        const Substitute *cut = moment->substitutes.items[i];
+        if (cut->placeholder) {
+            sql = text_replace(moment->arena, sql, arena_printf(moment->arena, FILTERED_SCHEMA ".%s", cut->placeholder),
+                               cut->name);
+        }
+    }
+    return sql;
 }
 
 InputCut moment_cut(const Moment *moment, const Vertex *vertex)

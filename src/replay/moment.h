@@ -45,6 +45,8 @@ MUST_CHECK bool moment_fragment(Moment *moment, const char *jinja, const char **
 MUST_CHECK bool moment_prepare(Moment *moment, const char *sql, const char **out, Error *err);
 /* A vertex as it stands: a relation or a query in parentheses. */
 MUST_CHECK bool moment_input(Moment *moment, const Vertex *vertex, const char **out, Error *err);
+/* Rendered SQL for a message: each ref that dbt cuts to the batch stands under its own name. */
+const char *moment_as_shown(const Moment *moment, const char *sql);
 /* In the query that moment_query has made. `vertex` may be NULL. */
 InputCut moment_cut(const Moment *moment, const Vertex *vertex);
 /* What can be proven of a batch's query, which moment_query made from `rendered`. */

@@ -50,6 +50,7 @@ typedef enum {
 
     /* How it is built. */
     EDIT_FULL_REFRESH,
+    EDIT_AWAIT_ROWS,    /* each run is its first build, until one leaves rows */
     EDIT_UNBATCHED,     /* its query runs once, whole or with its inputs cut to window, and replaces its table */
     EDIT_GATHER,        /* each step's rows that meet text are added to its table, with the step's epoch as bp_step;
                          * where window is not empty, rows with other event times may be left out */

@@ -42,6 +42,7 @@ typedef struct {
     Graph graph;
     Quote quote;
     MovingVars moving_vars;
+    LIST(const Vertex *) awaiting_rows; /* see schedule_wait_for_rows */
     Scratch *scratch;
     Session sessions[2];
     Db *second; /* to read two tables at once; or NULL */

@@ -63,15 +63,38 @@ static bool fail_second_batch(const Run *run, Window span, Error *err)
            (failing.end == span.end || batches_run(&after, (Window){failing.end, span.end}, err));
 }
 
-static bool run_by_config(Run *run, Error *err)
+/* Whether the run finds no table, though there is one. */
+static bool starts_over(const Run *run, Arena *arena, bool *out, Error *err)
+{
+    *out = false;
+    if (!run->table->exists || run->model->form != FORM_INCREMENTAL || run->gather || run->event->backfill) {
+        return true;
+    }
+    *out = json_is_true(json_object_get(run->config.all, "full_refresh"));
+    if (*out || run->unbatched || !plan_edit(run->plan, EDIT_AWAIT_ROWS, run->model) || !run->log->runs.count ||
+        !run->log->runs.items[run->log->runs.count - 1].first_build) {
+        return true;
+    }
+    const char *table = sql_relation(db_sql(run->session->db, arena), &run->table->relation);
+    Rows rows = {0};
+    bool ok = db_query_read_only(run->session->db, arena, arena_printf(arena, "select 1 as one from %s limit 1", table),
+                                 &rows, err);
+    *out = !rows.count;
+    return ok;
+}
+
+static bool run_by_config(Run *run, Arena *arena, Error *err)
 {
     ModelTable *table = run->table;
     const RunEvent *event = run->event;
+    bool is_dropped = false;
     if (is_failed_by(run, EDIT_FIRST_BATCH_FAILS)) {
         return fail_at_once(run, err);
     }
-    if (table->exists && run->model->form == FORM_INCREMENTAL && !run->gather && !event->backfill &&
-        json_is_true(json_object_get(run->config.all, "full_refresh"))) {
+    if (!starts_over(run, arena, &is_dropped, err)) {
+        return false;
+    }
+    if (is_dropped) {
         table->exists = false;
         if (!scratch_drop(table->scratch, run->session->db, &table->relation, err)) {
             return false;
@@ -108,7 +131,7 @@ bool run_model(Replay *replay, Playback *playback, const Vertex *model, const Ru
     Arena arena = {0};
     bool ok = run_config(&arena, replay, model, event->at, &run.config, err);
     run.config = plan_config(plan, model, run.config);
-    ok = ok && run_by_config(&run, err);
+    ok = ok && run_by_config(&run, &arena, err);
     arena_release(&arena);
     return ok;
 }

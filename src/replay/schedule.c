@@ -201,6 +201,30 @@ static void cut_history(const Replay *replay, Instant first_run, Plan *plan)
     *plan = plan_with(replay->arena, *plan, (Edit){EDIT_LEAVE_OUT, .window = {latest_begin, cut}});
 }
 
+static void wait_for_rows(Replay *replay, const Vertex *vertex)
+{
+    bool is_new = vertex->form == FORM_INCREMENTAL && !vertex->config.microbatch;
+    for (size_t i = 0; i < replay->awaiting_rows.count; i++) {
+        is_new &= replay->awaiting_rows.items[i] != vertex;
+    }
+    if (is_new) {
+        LIST_PUSH(replay->arena, &replay->awaiting_rows, vertex);
+    }
+}
+
+bool schedule_wait_for_rows(Replay *replay, const TestedModel *tested)
+{
+    const Version *versions[] = {&tested->legacy, &tested->microbatch};
+    size_t before = replay->awaiting_rows.count;
+    for (size_t i = 0; i < COUNT_OF(versions); i++) {
+        wait_for_rows(replay, versions[i]->vertex);
+        for (size_t k = 0; k < versions[i]->inputs.count; k++) {
+            wait_for_rows(replay, versions[i]->inputs.items[k].vertex);
+        }
+    }
+    return replay->awaiting_rows.count > before;
+}
+
 bool schedule_plan(Replay *replay, Instants runs, Plan *out, Error *err)
 {
     *out = plan_with_runs(replay->arena, (Plan){0}, runs, replay->request->timing.cutover);
@@ -220,6 +244,9 @@ bool schedule_plan(Replay *replay, Instants runs, Plan *out, Error *err)
     }
     if (replay->request->history) {
         cut_history(replay, runs.items[0], out);
+    }
+    for (size_t i = 0; i < replay->awaiting_rows.count; i++) {
+        *out = plan_with(replay->arena, *out, (Edit){EDIT_AWAIT_ROWS, .model = replay->awaiting_rows.items[i]});
     }
     return true;
 }

@@ -45,6 +45,10 @@ typedef struct {
 MUST_CHECK bool schedules_choose(Replay *replay, Schedules *out, Error *err);
 /* The same runs, each `phase` into its period. The first stays as well, so that the first build sees the same rows. */
 Instants schedule_at_phase(Arena *arena, Instants runs, Period period, int64_t phase);
+/* Chosen runs may start before any row passes a model's conditions, and max() of an empty table stays NULL for ever. No
+ * real table began so. From now on, plans put off the first build of the old-style models at and above this one until
+ * it has rows. The runs stay, since other models need them. Returns false where that changes nothing. */
+bool schedule_wait_for_rows(Replay *replay, const TestedModel *tested);
 /* The plan that plays these runs as the project is written, but for --history. */
 MUST_CHECK bool schedule_plan(Replay *replay, Instants runs, Plan *out, Error *err);
 

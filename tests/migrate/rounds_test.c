@@ -135,3 +135,81 @@ Test(migrate, refuses_what_it_cannot_mean)
         expect_holds(outcome.err, cases[i][1]);
     }
 }
+
+/* Each later run reaches back past begin, so the replayed tables are equal. */
+Test(migrate, mends_a_begin_that_only_the_lookback_hides)
+{
+    migrated_prepare(NULL);
+    migrated_add_model("fct", OLD_FCT);
+    Checked run = migrated_run("--lookback 9 --begin 2025-03-03 " FEW_RUNS);
+    expect_text(migrated_fates(run), "fct moves");
+    expect_text(json_text_at(run.report, "models.0.config.begin"), "2025-03-01");
+
+    run = migrated_run("--lookback 9 --begin 2025-03-03 --accept begin " FEW_RUNS);
+    expect_text(json_text_at(run.report, "models.0.config.begin"), "2025-03-03");
+    expect_holds(run.outcome.err, "lacks 24 rows of the old model");
+    expect_lacks(run.outcome.err, "moves, identical");
+    expect_text(json_text_at(run.report, "runbook.cutover.1.rows_lost"), "24");
+
+    run = migrated_run("--lookback 5 --begin 2025-03-03 --cutover 2025-03-09 " FEW_RUNS);
+    expect_text(migrated_fates(run), "fct stays: begin");
+}
+
+Test(migrate, leaves_a_model_with_rows_in_no_batch_though_its_old_runs_lose_them_too)
+{
+    migrated_prepare("update raw.events set occurred_at = null where id = 90;");
+    migrated_add_model("fct", OLD_FCT);
+    expect_text(migrated_fates(migrated_run(FEW_RUNS)), "fct stays: null_event_time");
+    expect_text(migrated_fates(migrated_run("--no-diagnose " FEW_RUNS)), "fct stays: null_event_time");
+
+    Checked run = migrated_run("--accept null_event_time " FEW_RUNS);
+    expect_text(migrated_fates(run), "fct moves");
+    expect_holds(json_text_at(run.report, "runbook.cutover.1.why"), "fct will lack 1 row");
+}
+
+Test(migrate, first_builds_an_old_model_once_it_has_rows_unless_the_runs_are_given)
+{
+    migrated_prepare(NULL);
+    migrated_add_model("fct",
+                       MERGE "select id, user_id, amount, occurred_at from " EVENTS " where id > 30\n" WHEN_INCREMENTAL(
+                           "and occurred_at >= (select max(occurred_at) from {{ this }}) - interval '1 day'"));
+    migrated_add_model("child", OLD_CHILD("fct"));
+    Checked run = migrated_run("--begin 2025-03-01 --every 1d");
+    expect_text(migrated_fates(run), "fct moves, child moves");
+    expect_holds(json_text_at(run.report, "models.0.notes"), "The old model was first built at 2025-03-04");
+
+    run = migrated_run("fct --begin 2025-03-01 --from 2025-03-02T06:00 --to 2025-03-06T06:00");
+    expect_holds(migrated_fates(run), "fct stays: watermark");
+}
+
+Test(migrate, holds_a_stale_table_against_the_days_that_it_has_reached)
+{
+    migrated_prepare(BUILD_FCT "delete from fct where occurred_at > '2025-03-07 06:00Z';");
+    migrated_add_model("fct", OLD_FCT);
+    Checked run = migrated_run("--no-diagnose " FEW_RUNS);
+    expect_lacks(run.outcome.err, "far from the real");
+    expect_holds(json_text_at(run.report, "models.0.notes"), "it has 24 rows and the replay 24");
+}
+
+Test(migrate, blames_no_old_model_for_a_rewrite_that_fails)
+{
+    migrated_prepare(NULL);
+    migrated_add_model("sound", OLD_FCT);
+    migrated_add_model("fct", MERGE "select id, occurred_at from " EVENTS " where {{ 'no_such_column' if "
+                                    "config.get('batch_size') else 'true' }}\n" WHEN_INCREMENTAL(
+                                        "and occurred_at >= (select max(occurred_at) from {{ this }})"));
+    Checked run = migrated_run("--no-diagnose " FEW_RUNS);
+    expect_holds(run.outcome.err, "The old model runs, but its rewrite fails");
+    expect_lacks(test_read("report.json"), "Mend the model's SQL");
+}
+
+Test(migrate, shows_a_hook_of_a_child_with_its_own_names)
+{
+    migrated_prepare(NULL);
+    migrated_add_model("logged", MICROBATCH(DAILY ", unique_key='id', post_hook=\"insert into log select id from " REF(
+                                     "fct") "\"") SELECT_FROM("fct"));
+    migrated_add_model("fct", TIMED_MERGE SELECT_EVENTS SINCE_MAXIMUM(4));
+    migrated_run("--no-diagnose " FEW_RUNS);
+    expect_holds(test_read("report.json"), "insert into log select id from");
+    expect_lacks(test_read("report.json"), "batchproof_filtered");
+}
