@@ -13,10 +13,10 @@ static Statements hook_statements(const Study *study, Strings hooks)
     for (size_t i = 0; i < hooks.count; i++) {
         Rendered hook;
         Error ignored;
-        Statements statements =
-            render_hook(study->arena, reading_request(study->arena, study->request, true), hooks.items[i], &hook, &ignored)
-                ? sql_statements(study->arena, study->full->scope.lexicon, hook.sql)
-                : (Statements){0};
+        Statements statements = render_hook(study->arena, reading_request(study->arena, study->request, true),
+                                            hooks.items[i], &hook, &ignored)
+                                    ? sql_statements(study->arena, study->full->scope.lexicon, hook.sql)
+                                    : (Statements){0};
         for (size_t k = 0; k < statements.count; k++) {
             LIST_PUSH(study->arena, &all, statements.items[k]);
         }
@@ -77,11 +77,12 @@ void rule_session_hook(Check *check)
         const Statement *statement = &statements.items[i];
         if (statement->kind == STATEMENT_SETTING || statement->kind == STATEMENT_TEMPORARY) {
             const char *quote = quote_statement(study, statement);
-            check_flag(check, study_place_of(study, "pre_hook"), quote,
-                       "Move it to sql_header, which runs with each batch, or into the SELECT.",
-                       "The pre_hook `%s` holds for one session. Microbatch runs it with the first batch alone, and the "
-                       "other batches have sessions of their own.",
-                       quote)
+            check_flag(
+                check, study_place_of(study, "pre_hook"), quote,
+                "Move it to sql_header, which runs with each batch, or into the SELECT.",
+                "The pre_hook `%s` holds for one session. Microbatch runs it with the first batch alone, and the "
+                "other batches have sessions of their own.",
+                quote)
                 ->severity = only_tunes(statement) ? SEVERITY_INFO : SEVERITY_WARNING;
         }
     }

@@ -39,7 +39,8 @@ static bool follows_clock(const Study *study, size_t index)
     if (read_condition(study, written, &predicate) && !predicate.bound.literal) {
         return true;
     }
-    return render_config(study->arena, study->request->project, study->model, study->request->now + 400 * DAY, &later, &ignored) &&
+    return render_config(study->arena, study->request->project, study->model, study->request->now + 400 * DAY, &later,
+                         &ignored) &&
            config_read(study->arena, later, &config, &ignored) && index < config.predicates.count &&
            !text_equal(config.predicates.items[index], written);
 }

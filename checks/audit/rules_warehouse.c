@@ -33,7 +33,8 @@ static const char *find_shifting_column(const Study *study, Strings key)
         Spans formulas = lineage_formulas(&full->lineage, full->outline->root, key.items[i]);
         for (size_t k = 0; k < formulas.count; k++) {
             Span formula = formulas.items[k];
-            if (span_aggregates(full->outline, formula) || outline_split(study->arena, full->outline, formula, "over").count > 1) {
+            if (span_aggregates(full->outline, formula) ||
+                outline_split(study->arena, full->outline, formula, "over").count > 1) {
                 return key.items[i];
             }
         }
@@ -49,8 +50,9 @@ static bool chooses_among_rows(const Study *study)
         bool ranks = select->distinct_on.count > 0;
         for (size_t k = 0; k < select->windows.count; k++) {
             const WindowCall *window = &select->windows.items[k];
-            ranks |= token_in(token_at(study->full->outline->tokens, window->call.start), "row_number rank dense_rank") &&
-                     !window_drops_copies(study, window);
+            ranks |=
+                token_in(token_at(study->full->outline->tokens, window->call.start), "row_number rank dense_rank") &&
+                !window_drops_copies(study, window);
         }
         if (study->reads_batch[select->index] && (ranks || !span_is_empty(select->having))) {
             return true;
@@ -71,15 +73,17 @@ void rule_stale_rows(Check *check)
         return;
     }
     const char *shifting = find_shifting_column(study, key);
-    const char *cause = shifting ? arena_printf(check->arena, "%s changes as rows arrive, and the row with its old value", shifting)
-                        : chooses_among_rows(study) ? "a row that later rows push out of the result"
-                                                    : NULL;
-    check_flag(check, study_place_of(study, "unique_key"), NULL,
-               cause ? "Keep delete+insert for this model, or compute that in a model downstream."
-                     : "If rows of the input change or go, check the table with `batchproof verify`.",
-               "The old model replaces all rows of each %s. Microbatch on %s merges on %s and deletes nothing, so %s stays.",
-               old_text, study->request->warehouse->title, strings_join(check->arena, key, ", "),
-               cause ? cause : "a row that the input no longer gives")
+    const char *cause =
+        shifting ? arena_printf(check->arena, "%s changes as rows arrive, and the row with its old value", shifting)
+        : chooses_among_rows(study) ? "a row that later rows push out of the result"
+                                    : NULL;
+    check_flag(
+        check, study_place_of(study, "unique_key"), NULL,
+        cause ? "Keep delete+insert for this model, or compute that in a model downstream."
+              : "If rows of the input change or go, check the table with `batchproof verify`.",
+        "The old model replaces all rows of each %s. Microbatch on %s merges on %s and deletes nothing, so %s stays.",
+        old_text, study->request->warehouse->title, strings_join(check->arena, key, ", "),
+        cause ? cause : "a row that the input no longer gives")
         ->severity = cause ? SEVERITY_WARNING : SEVERITY_INFO;
 }
 
@@ -157,7 +161,8 @@ static void flag_partition_of_full_refresh(Check *check)
     const Node *refreshed = study_config_of_full_refresh(study);
     const char *granularity = json_text(json_object_get(refreshed->config, "partition_by"), "granularity");
     const char *size = config_text(refreshed, "batch_size");
-    if (study->config.microbatch && study->request->warehouse->batch_needs_partition && !text_equal(granularity, size)) {
+    if (study->config.microbatch && study->request->warehouse->batch_needs_partition &&
+        !text_equal(granularity, size)) {
         check_flag(check, study_place_of(study, "batch_size"), NULL, "Use one batch_size for every run.",
                    "Under --full-refresh batch_size is '%s' and the granularity of partition_by is '%s'. Microbatch on "
                    "%s does not compile where they differ.",

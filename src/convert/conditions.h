@@ -28,8 +28,8 @@ typedef struct {
 } Fate;
 typedef LIST(Fate) Fates;
 
-/* Of the conditions of a later run, and then of those that only a full refresh has. With a `margin`, in days, the window
- * of an input that is not cut gives way to wide bounds, so that no batch reads all of that input. */
+/* Of the conditions of a later run, and then of those that only a full refresh has. With a `margin`, in days, the
+ * window of an input that is not cut gives way to wide bounds, so that no batch reads all of that input. */
 Fates fates_decide(const Cutting *cutting, int64_t margin);
 /* The batch's bounds as Jinja, with `separator` between the two. */
 const char *fate_bounds(const Cutting *cutting, const Fate *fate, const char *separator);

@@ -1,5 +1,5 @@
-/* Holds a project that was loaded with some drafts against what those meant. YAML anchors, versions and shared macros can
- * make an edit reach further than it looks. */
+/* Holds a project that was loaded with some drafts against what those meant. YAML anchors, versions and shared macros
+ * can make an edit reach further than it looks. */
 #ifndef CONVERT_EFFECTS_H
 #define CONVERT_EFFECTS_H
 

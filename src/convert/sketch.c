@@ -70,7 +70,8 @@ Sketch sketch_with(const Sketch *sketch, size_t file, const char *text)
     memcpy(copy.files.items, sketch->files.items, sketch->files.count * sizeof(FileOverlay));
     copy.files.items[file].text = text;
     if (file) {
-        copy.request.project = project_with_macro_file(arena, sketch->request.project, copy.files.items[file].path, text);
+        copy.request.project =
+            project_with_macro_file(arena, sketch->request.project, copy.files.items[file].path, text);
         return copy;
     }
     Node *model = ARENA_NEW(arena, Node);

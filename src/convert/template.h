@@ -31,7 +31,8 @@ typedef LIST(size_t) Offsets;
 Offsets template_guards(Arena *arena, const char *code);
 /* As if the one at `guard` were always `value`. Its {% if %} goes where that decides it. */
 const char *template_resolve_guard(Arena *arena, const char *code, size_t guard, bool value);
-/* As if it were `value` in a batch, for a macro that old-style models call too. `code` itself where it is so already. */
+/* As if it were `value` in a batch, for a macro that old-style models call too. `code` itself where it is so already.
+ */
 const char *template_gate_guard(Arena *arena, const char *code, size_t guard, bool value);
 
 const char *edit_replace(Arena *arena, const char *text, size_t start, size_t end, const char *replacement);

@@ -91,7 +91,9 @@ static Bound read_fetched(const FilterScope *scope, Placeholder placeholder, Tim
     steps.has_default = true;
     size_t column = placeholder.column ? placeholder.column - 1 : 0;
     Bound bound = read_result(&inner, lineage.outline->root, column, steps, depth);
-    return bound.kind >= BOUND_CLOCK ? bound : (Bound){.kind = fetched_kind(scope, placeholder), .steps = steps, .unread = true};
+    return bound.kind >= BOUND_CLOCK
+               ? bound
+               : (Bound){.kind = fetched_kind(scope, placeholder), .steps = steps, .unread = true};
 }
 
 /* greatest(), least() and coalesce() are as good as their most telling argument. */

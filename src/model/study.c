@@ -138,7 +138,8 @@ static Period choose_batch_size(const Study *study)
         grain = study->event_traces.items[i].steps.grain > grain ? study->event_traces.items[i].steps.grain : grain;
     }
     const char *granularity = study_partition(study, "granularity");
-    if (study->request->warehouse->batch_needs_partition && granularity && period_parse(text_lower(study->arena, granularity), &size) && period_grain(size) >= grain) {
+    if (study->request->warehouse->batch_needs_partition && granularity &&
+        period_parse(text_lower(study->arena, granularity), &size) && period_grain(size) >= grain) {
         return size;
     }
     return grain > GRAIN_MONTH ? PERIOD_YEAR : grain == GRAIN_MONTH ? PERIOD_MONTH : PERIOD_DAY;

@@ -248,10 +248,10 @@ Test(convert_cutting, refuses_to_drop_a_key_whose_rows_move_with_each_load)
                  "will stand in two batches");
 }
 
-#define WITH_ARCHIVE(table)                                                                                          \
-    LEGACY                                                                                                           \
-        "select id, at from" EVENTS RECENT("at") "{% if not is_incremental() %} union all select id, at from " table \
-                                                 " where at between '2025-03-01' and '2025-03-05' {% endif %}"
+#define WITH_ARCHIVE(table)                                                                                      \
+    LEGACY                                                                                                       \
+    "select id, at from" EVENTS RECENT("at") "{% if not is_incremental() %} union all select id, at from " table \
+                                             " where at between '2025-03-01' and '2025-03-05' {% endif %}"
 
 Test(convert_cutting, cuts_a_branch_that_only_a_full_refresh_has_or_refuses_it)
 {

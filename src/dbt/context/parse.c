@@ -161,7 +161,8 @@ bool render_config(Arena *arena, const Project *project, const Node *node, Insta
 bool render_config_with(Arena *arena, const Project *project, const Node *node, Instant now, const json_t *vars,
                         const Node **out, Error *err)
 {
-    return render_config_in(arena, &(RenderRequest){.project = project, .node = node, .now = now, .vars = vars}, out, err);
+    return render_config_in(arena, &(RenderRequest){.project = project, .node = node, .now = now, .vars = vars}, out,
+                            err);
 }
 
 bool render_config_in(Arena *arena, const RenderRequest *run, const Node **out, Error *err)
@@ -177,8 +178,8 @@ bool render_config_in(Arena *arena, const RenderRequest *run, const Node **out, 
     const Template *code = NULL;
     json_t *loaded = NULL;
     json_t *current = NULL;
-    if (!jinja_parse(arena, &source, &code, err) ||
-        !calls_in(arena, code, &loading, &loaded, err) || !calls_in(arena, code, run, &current, err)) {
+    if (!jinja_parse(arena, &source, &code, err) || !calls_in(arena, code, &loading, &loaded, err) ||
+        !calls_in(arena, code, run, &current, err)) {
         return false;
     }
     if (json_equal(loaded, current)) {
