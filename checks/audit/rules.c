@@ -18,6 +18,7 @@ const Rule RULES[] = {
     {"audit.event_time_mismatch", rule_event_time_mismatch, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {"audit.filtered_join", rule_filtered_join, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {"audit.filtered_name", rule_filtered_name, FOR_MICROBATCH, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
+    {"audit.load_archive", rule_load_archive, FOR_LEGACY, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {"audit.windowed_parent", rule_windowed_parent, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {"audit.cross_batch", rule_cross_batch, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {"audit.local_days", rule_local_days, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},

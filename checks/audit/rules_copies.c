@@ -20,7 +20,7 @@ const WindowCall *study_deduplication(const Study *study)
 static bool key_fixes_batch(const Study *study)
 {
     for (size_t i = 0; i < study->config.unique_key.count; i++) {
-        if (study_column_spread(study, study->config.unique_key.items[i]) == STAYS) {
+        if (study_column_fixes_batch(study, study->config.unique_key.items[i])) {
             return true;
         }
     }

@@ -318,6 +318,24 @@ void rule_filtered_name(Check *check)
     }
 }
 
+void rule_load_archive(Check *check)
+{
+    const Study *study = check->study;
+    const ModelInput *driver = study_driver(study);
+    const char *strategy = study->config.strategy;
+    bool appends = text_equal(strategy, "append") ||
+                   (!study->config.unique_key.count && (!strategy || text_equal(strategy, "merge")));
+    if (appends && driver && !study->filter && !study->config.pre_hooks.count &&
+        study->request->warehouse->batch_write != BATCH_MERGES &&
+        text_equal(study->full->rendered.sql, study->incremental->rendered.sql)) {
+        check_flag(check, driver->place, driver->label,
+                   "Keep it as it is. If the input does keep its rows, turn this rule off.",
+                   "Each run appends all of %s, which therefore seems to hold only the latest load. A batch would "
+                   "replace the earlier loads of its %s with that one.",
+                   driver->label, period_name(study->batch_size));
+    }
+}
+
 void rule_windowed_parent(Check *check)
 {
     const Study *study = check->study;

@@ -212,6 +212,14 @@ void rule_session_zone(Check *check)
         (strcasestr(settings, "timezone") && strcasestr(settings, "utc"))) {
         return;
     }
+    if (strcasestr(settings, "timezone")) {
+        check_flag(check, study_place_of(study, "event_time"), NULL,
+                   "Set it to UTC there, after checking what in the model depends on it.",
+                   "Batches are UTC, but a DATE or TIMESTAMP_NTZ is compared with them in the session's zone, which "
+                   "its sql_header or a pre_hook sets to another.")
+            ->severity = SEVERITY_WARNING;
+        return;
+    }
     check_flag(check, study_place_of(study, "event_time"), NULL,
                "Run ALTER USER ... SET TIMEZONE = 'UTC' for dbt's user, after checking what else depends on it.",
                "Batches are UTC, but a DATE or TIMESTAMP_NTZ is compared with them in the session's zone, which %s.",

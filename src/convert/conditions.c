@@ -332,6 +332,12 @@ static const char *explain_window(const Cutting *cutting, const Fate *fate, cons
                             "builds all history from begin. If it was a business rule, put it back.",
                             quote);
     }
+    if (fate->subject && !fate->margin && filter->lower && !study_filters_event_time(cutting->study, filter)) {
+        return arena_printf(arena,
+                            "The batch's bounds on %s take the place of `%s`. If the engine skipped data by that, "
+                            "each batch now reads it all: put it back from model.batch, with a margin.",
+                            cutting->study->event_time, quote);
+    }
     if (uncut && !fate->subject && (filter->lower || filter->bound.kind != BOUND_PASSED)) {
         return arena_printf(
             arena,

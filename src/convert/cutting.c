@@ -106,7 +106,7 @@ static const char *find_fault_of_time(const Study *study)
         if (trace->steps.result == RESULT_NO_TIME || (trace->steps.result == RESULT_UNCHANGED && input && input->node &&
                                                       study_knows_other_type(study, input->node, trace->column))) {
             return arena_printf(study->arena,
-                                "%s is a number or a text, and dbt compares an event time with timestamps.",
+                                "%s is a boolean, a number or a text, and dbt compares an event time with timestamps.",
                                 study->event_time);
         }
         if (!trace->computed && input && input->driving && ahead >= DAY) {
@@ -172,11 +172,23 @@ static const char *find_null_time(const Study *study)
 {
     for (size_t i = 0; i < study->event_traces.count; i++) {
         if (study->event_traces.items[i].steps.conditional) {
-            return arena_printf(study->arena, "A CASE makes %s NULL in some rows. Such a row belongs to no batch.",
+            return arena_printf(study->arena, "A CASE may make %s NULL in some rows. Such a row belongs to no batch.",
                                 study->event_time);
         }
     }
     return NULL;
+}
+
+/* In `coalesce(a.day, b.day)` over a full join, each side's rows come by their own day. */
+static bool has_uncut_stand_in(const Study *study, const Trace *trace)
+{
+    bool uncut = study->event_traces.count == 1;
+    for (size_t i = 0; i < study->event_traces.count; i++) {
+        const Trace *other = &study->event_traces.items[i];
+        const ModelInput *input = study_input(study, other->table);
+        uncut |= !input || !input->driving || !text_equal_folded(input->time_column, other->column);
+    }
+    return trace->one_of_several && uncut;
 }
 
 /* A step that dbt's filter on the bare column does not take, and that matters only for some data. */
@@ -194,7 +206,7 @@ static const char *find_caveat(const Study *study)
         if (input && input->driving && trace->steps.conditional) {
             return find_null_time(study);
         }
-        if (input && input->driving && (trace->steps.has_default || trace->one_of_several)) {
+        if (input && input->driving && (trace->steps.has_default || has_uncut_stand_in(study, trace))) {
             return arena_printf(study->arena,
                                 "%s has a stand-in where %s of %s is NULL, but no batch reads such a row.",
                                 study->event_time, trace->column, input->label);

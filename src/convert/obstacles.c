@@ -39,6 +39,7 @@ static const struct {
     {"audit.session_zone", NOTED, EFFORT_AUTOMATIC},
     {"audit.overwrite", NOTED, EFFORT_AUTOMATIC},
     {"audit.unknown_event_time", STOPS, EFFORT_NEEDS_INPUT},
+    {"audit.load_archive", STOPS, EFFORT_NEEDS_INPUT},
     {"audit.windowed_parent", STOPS, EFFORT_NEEDS_INPUT},
     {"audit.session_hook", STOPS, EFFORT_NEEDS_INPUT},
     {"audit.hook_changes_rows", STOPS, EFFORT_NEEDS_INPUT},

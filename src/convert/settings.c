@@ -7,6 +7,8 @@
 #include "dbt/reach.h"
 #include "model/ancestry.h"
 
+#include <string.h>
+
 /* ---- Lookback ---- */
 
 /* How many of the model's batches cover those that a run of the parent builds again. */
@@ -288,10 +290,35 @@ static bool has_settings(Arena *arena, const json_t *calls, Settings settings)
     return calls != NULL;
 }
 
+/* As by config.get('unique_key'). Few templates read the config, and only those are rendered again. */
+static bool sql_needs_old_settings(const Sketch *sketch, Settings settings)
+{
+    bool reads_config = false;
+    for (size_t i = 0; i < sketch->files.count; i++) {
+        reads_config |= strstr(sketch->files.items[i].text, "config.") != NULL;
+    }
+    const Reading *before = reads_config ? sketch_read(sketch) : NULL;
+    Sketch without = *sketch;
+    for (size_t i = 0; before && i < settings.count; i++) {
+        if (!settings.items[i].jinja) {
+            without.request.model =
+                node_with_config(sketch->arena, without.request.model, settings.items[i].key, json_null());
+        }
+    }
+    const Reading *after = before ? sketch_read(&without) : NULL;
+    return before && (!after || !text_equal(reading_spelled(before), reading_spelled(after)));
+}
+
 void draft_write_config(Draft *draft, Sketch *sketch)
 {
     Arena *arena = draft->arena;
     Settings settings = choose_settings(draft);
+    Error err;
+    if (sql_needs_old_settings(sketch, settings)) {
+        error_set(&err, ERROR_INPUT, "its SQL reads a part of the config that microbatch drops, such as unique_key");
+        error_hint(&err, "Write that value into the SQL, and convert again.");
+        move_add_obstacle(arena, &draft->move, "convert.config", &err);
+    }
     for (int at_end = 0; at_end < 2; at_end++) {
         const char *code =
             apply_settings(arena, edit_open_config(arena, sketch->files.items[0].text, at_end), settings);
@@ -300,7 +327,6 @@ void draft_write_config(Draft *draft, Sketch *sketch)
             return;
         }
     }
-    Error err;
     error_set(&err, ERROR_INPUT, "its config() does not take the new settings");
     error_hint(&err, "Set them by hand; `audit` shows the proposal.");
     move_add_obstacle(arena, &draft->move, "convert.config", &err);

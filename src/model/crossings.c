@@ -109,13 +109,21 @@ Spread study_spread(const Study *study, const Select *select, Spans keys)
     return best;
 }
 
-Spread study_column_spread(const Study *study, const char *column)
+bool study_column_fixes_batch(const Study *study, const char *column)
 {
     const Reading *full = study->full;
+    Traces traces = lineage_of_output(&full->lineage, full->outline->root, column);
+    Traces timed = {0};
+    /* An input's key has one row at a time, but may have another time tomorrow. */
+    for (size_t i = 0; i < traces.count; i++) {
+        const ModelInput *input = study_input(study, traces.items[i].table);
+        if (study_traces_event_time(study, &traces.items[i]) ||
+            (input && study_column_tells_batch(study, input, traces.items[i].column))) {
+            LIST_PUSH(study->arena, &timed, traces.items[i]);
+        }
+    }
     unsigned parts = 0;
-    return text_equal_folded(column, study->event_time)
-               ? STAYS
-               : spread_of_traces(study, lineage_of_output(&full->lineage, full->outline->root, column), &parts);
+    return text_equal_folded(column, study->event_time) || spread_of_traces(study, timed, &parts) == STAYS;
 }
 
 static bool traces_cover(Traces traces, Traces others)

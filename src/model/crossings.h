@@ -33,8 +33,8 @@ typedef LIST(Crossing) Crossings;
 Crossings study_crossings(const Study *study);
 /* Whether the rows that share these expressions of the SELECT all lie in one batch. */
 Spread study_spread(const Study *study, const Select *select, Spans keys);
-/* The same for one column of the result. */
-Spread study_column_spread(const Study *study, const char *column);
+/* Whether a column of the result is made of the event time, so that a value of it never moves to another batch. */
+bool study_column_fixes_batch(const Study *study, const char *column);
 /* Whether an expression of the SELECT is the one that the event time comes through. */
 bool study_is_event_formula(const Study *study, const Select *select, Span key);
 /* The columns of inputs that the model's unique_key is made of. */

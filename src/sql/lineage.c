@@ -242,6 +242,27 @@ static bool only_encodes(const Outline *outline, Span span)
     return joins;
 }
 
+/* A comparison, or a CASE whose first result is a number or a boolean. */
+static bool is_flag(const Outline *outline, Span span)
+{
+    bool is_case = token_is(token_at(outline->tokens, span.start), "case");
+    for (size_t at = span.start; at < span.end; at = outline_skip(outline, at)) {
+        Token token = token_at(outline->tokens, at);
+        Token next = token_at(outline->tokens, at + 1);
+        if (is_case && token_is(token, "then")) {
+            return (next.kind == TOKEN_NUMBER || token_in(next, "true false")) &&
+                   token_in(token_at(outline->tokens, at + 2), "when else end");
+        }
+        if (token_is(token, "case") && !is_case) {
+            return false;
+        }
+        if (!is_case && token_in(token, "= < > <= >= <> != is between")) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void trace_parts(Walk *walk, const Select *select, Span span, Trace trace)
 {
     const Outline *outline = walk->lineage->outline;
@@ -252,7 +273,9 @@ static void trace_parts(Walk *walk, const Select *select, Span span, Trace trace
                            "epoch unix_seconds unix_millis unix_micros unix_timestamp unix_date extract date_part "
                            "to_char strftime format_date format_timestamp date_format") &&
                   outline_skip(outline, span.start + 1) == span.end;
-    time_steps_note_result(&trace.steps, counts || only_encodes(outline, span) ? RESULT_NO_TIME : RESULT_UNKNOWN);
+    time_steps_note_result(&trace.steps, counts || only_encodes(outline, span) || is_flag(outline, span)
+                                             ? RESULT_NO_TIME
+                                             : RESULT_UNKNOWN);
     for (size_t at = span.start; at < span.end;) {
         Token token = token_at(outline->tokens, at);
         size_t end = outline_opens_query(outline, at) ? outline_skip(outline, at) : at + 1;

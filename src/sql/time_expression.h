@@ -24,7 +24,7 @@ typedef enum {
 typedef enum {
     RESULT_UNCHANGED, /* of the type that it had */
     RESULT_TIME,      /* a date or a timestamp */
-    RESULT_NO_TIME,   /* a number or a text */
+    RESULT_NO_TIME,   /* a boolean, a number or a text */
     RESULT_UNKNOWN,
 } ResultType;
 

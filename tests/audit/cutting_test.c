@@ -277,3 +277,62 @@ Test(convert_cutting, adds_only_the_granularity_to_a_partition_that_lacks_it)
                         "bigquery"),
         "{'field': 'at', 'copy_partitions': var('copy', true), 'granularity': 'day'}");
 }
+
+Test(convert_cutting, takes_no_unique_test_for_a_fixed_event_time)
+{
+    test_write("models/stg.sql", "select id, loaded_at from" EVENTS);
+    test_write("models/stg.yml", "models: [{name: stg, columns: [{name: id, tests: [unique]}]}]");
+    expect_holds(converted_obstacles("{{ config(materialized='incremental', unique_key='id', begin='2025-03-01', "
+                                     "event_time='loaded_at') }} select * from {{ ref('stg') }}" RECENT("loaded_at"),
+                                     "snowflake"),
+                 "will stand in two batches");
+}
+
+Test(convert_cutting, takes_no_flag_for_a_time)
+{
+    const char *flags[] = {"case when id > 5 then true else false end", "case when id > 5 then 1 else 0 end", "id > 5"};
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        expect_holds(
+            converted_obstacles(
+                with_part(
+                    MERGE(", begin='2025-03-01', event_time='extra_time'") "select id, %s as extra_time from" EVENTS
+                        RECENT("at"),
+                    flags[i]),
+                "postgres"),
+            "is a boolean");
+    }
+}
+
+Test(convert_cutting, tells_of_a_stand_in_only_where_no_batch_reads_it)
+{
+    expect_holds(
+        converted_notes(LEGACY IMPORT(RECENT("at")) "select id, coalesce(at, sent_at) as at from e", "postgres"),
+        "stand-in");
+    expect_lacks(
+        converted_notes(
+            LEGACY "with e as (select * from" EVENTS RECENT("at") "), c as (select * from" CLICKS RECENT(
+                "at") ") "
+                      "select coalesce(e.id, c.id) as id, coalesce(e.at, c.at) as at from e full join c on c.at = e.at",
+            "postgres"),
+        "stand-in");
+}
+
+Test(convert_cutting, tells_of_the_pruning_that_goes_with_a_window)
+{
+    expect_holds(
+        converted_notes(MERGE(", begin='2025-03-01', event_time='sent_on'") "select id, cast(body.sent as timestamp) "
+                                                                            "as sent_on from" EVENTS RECENT("at"),
+                        "postgres"),
+        "each batch now reads it all");
+}
+
+Test(convert_cutting, refuses_sql_that_reads_the_key_from_the_config)
+{
+    ModelReport report = {0};
+    Error err;
+    const char *model = LEGACY "select 1 as {{ config.get('unique_key') }}, at from" EVENTS RECENT("at");
+    assert_ok(convert_audit(test_arena(), audited_request(model, "snowflake", NULL), (Facts){0}, &report, &err));
+    cr_assert_eq(report.audit->move.obstacles.count, 1);
+    expect_text(report.audit->move.obstacles.items[0].code, "convert.config");
+    expect_text(converted_obstacles(model, "postgres"), "");
+}

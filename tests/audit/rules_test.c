@@ -127,6 +127,9 @@ static const Case CASES[] = {
                 "'1 day')::date as d) s "
                 "left join" EVENTS "e on e.at::date = s.d" GUARDED("where s.d >= current_date - 2") "group by 1",
      BY_DAY_KEY DAILY("at::date")},
+    {"load_archive", "snowflake", APPEND("") FROM_EVENTS, APPEND("") FROM_EVENTS WATERMARK},
+    {"session_zone", "snowflake", MICROBATCH(", sql_header=\"alter session set timezone = 'Asia/Tokyo';\"") FROM_EVENTS,
+     MICROBATCH(", pre_hook=\"alter session set timezone = 'UTC'\"") FROM_EVENTS},
     {"whole_table", "snowflake", INSERT_OVERWRITE "select id, sent_at from" CLICKS, INSERT_OVERWRITE FROM_EVENTS},
     {"mutable_rows", "snowflake",
      MERGE("") "select * from" PLANS BY_UPDATE
