@@ -20,8 +20,16 @@ const WindowCall *study_deduplication(const Study *study)
 static bool key_fixes_batch(const Study *study)
 {
     for (size_t i = 0; i < study->config.unique_key.count; i++) {
-        if (study_column_fixes_batch(study, study->config.unique_key.items[i])) {
-            return true;
+        /* A key may be an expression, such as `day || id`. */
+        const char *key = study->config.unique_key.items[i];
+        Tokens tokens = sql_code_tokens(study->arena, study->full->scope.lexicon, key);
+        for (size_t at = 0; at < tokens.count; at++) {
+            bool is_part = tokens.count == 1 || token_is(token_at(tokens, at - 1), "||") ||
+                           token_is(token_at(tokens, at + 1), "||");
+            if (is_part && token_is_name(tokens.items[at]) &&
+                study_column_fixes_batch(study, token_text(study->arena, tokens.items[at]))) {
+                return true;
+            }
         }
     }
     return false;

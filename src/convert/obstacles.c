@@ -51,6 +51,12 @@ static const struct {
 
 static void add_obstacle(Arena *arena, Move *move, Finding obstacle, Effort effort)
 {
+    for (size_t i = 0; i < move->obstacles.count; i++) {
+        if (text_equal(move->obstacles.items[i].message, obstacle.message) &&
+            move->obstacles.items[i].line == obstacle.line) {
+            return; /* as from a loop of Jinja */
+        }
+    }
     LIST_PUSH(arena, &move->obstacles, obstacle);
     move->effort = effort > move->effort ? effort : move->effort;
 }

@@ -164,10 +164,14 @@ static void note_way_of_writing(Draft *draft)
     bool replaced_periods = (strategy && strategy->method >= METHOD_OVERWRITE_TABLE) ||
                             (!text_equal(old, "merge") && key_is_period(study, study->config.unique_key));
     if (warehouse->batch_write != BATCH_MERGES && !replaced_periods) {
-        strings_addf(draft->arena, &draft->routine,
+        bool appended = text_equal(old, "append");
+        strings_addf(draft->arena, appended ? &draft->notes : &draft->routine,
                      "Each batch replaces its %s. A row that has left the input goes from the "
-                     "table when its batch runs again; the old %s kept it.",
-                     period_name(study->batch_size), old);
+                     "table when its batch runs again; the old %s kept it.%s",
+                     period_name(study->batch_size), old,
+                     appended ? " If the input is emptied at each load, do not convert this model. --db counts the "
+                                "rows that only the table holds."
+                              : "");
     }
 }
 

@@ -336,3 +336,23 @@ Test(convert_cutting, refuses_sql_that_reads_the_key_from_the_config)
     expect_text(report.audit->move.obstacles.items[0].code, "convert.config");
     expect_text(converted_obstacles(model, "postgres"), "");
 }
+
+Test(convert_cutting, finds_the_event_time_in_a_key_that_is_an_expression)
+{
+    expect_text(
+        converted_obstacles("{{ config(materialized='incremental', unique_key='loaded_at || id', begin='2025-03-01', "
+                            "event_time='loaded_at') }} select id, loaded_at from" EVENTS RECENT("loaded_at"),
+                            "snowflake"),
+        "");
+}
+
+Test(convert_cutting, gives_an_obstacle_once_and_warns_of_an_emptied_input)
+{
+    const char *obstacles = converted_obstacles(LEGACY "select * from ({% for i in [1, 2] %}select id, at from logs.a "
+                                                       "{{ 'union all' if loop.first }} {% endfor %}) as x",
+                                                "postgres");
+    const char *first = strstr(obstacles, "is no ref or source");
+    cr_expect(first && !strstr(first + 1, "is no ref or source"), "%s", obstacles);
+    expect_holds(converted_notes(APPEND(", begin='2025-03-01'") FROM_EVENTS WATERMARK, "snowflake"),
+                 "emptied at each load");
+}
