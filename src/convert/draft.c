@@ -265,6 +265,23 @@ static bool edit_sql(Draft *draft, Sketch *sketch, Error *err)
     return true;
 }
 
+/* A delete+insert of the referenced table deletes rows here, and an old filter by max() put the newest of them back. */
+static void note_cascade(Draft *draft)
+{
+    const Contract *contract = draft->study->config.contract;
+    for (size_t i = 0; contract && i < contract->constraints.count; i++) {
+        const Constraint *constraint = &contract->constraints.items[i];
+        if (text_equal(constraint->type, "foreign_key") && constraint->expression &&
+            name_has_word(constraint->expression, "cascade")) {
+            strings_addf(
+                draft->arena, &draft->notes,
+                "Its foreign key on %s cascades. Where a run deletes and inserts a row of the referenced table, "
+                "the rows that go here come back only within the lookback. Have that table merge its rows.",
+                strings_join(draft->arena, constraint->columns, ", "));
+        }
+    }
+}
+
 static void mend_contract(Draft *draft)
 {
     const Node *model = draft->study->model;
@@ -338,6 +355,7 @@ void draft_write(Draft *draft, Findings findings, Verdict verdict)
         draft_choose_lookback(draft);
         edit_files(draft, &err);
         mend_contract(draft);
+        note_cascade(draft);
     } else if (!draft->move.obstacles.count) {
         error_set(&err, ERROR_INPUT, "Nothing says which column is its event time");
         error_hint(&err, "Name it with --event-time COLUMN, or as event_time in the model's config.");

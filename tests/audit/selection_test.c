@@ -112,6 +112,19 @@ Test(convert_selection, spells_out_the_types_of_a_contract)
     expect_holds(text_lower(test_arena(), converted_file(&conversion, "models/schema.yml")), "data_type: text");
 }
 
+#define FOREIGN_KEY(action)                                                                      \
+    "models:\n  - name: fct\n    config: {contract: {enforced: true}, on_schema_change: fail}\n" \
+    "    columns: [{name: at, data_type: timestamp}, {name: id, data_type: text, "               \
+    "constraints: [{type: foreign_key, expression: 'shop.parent (id)" action "'}]}]\n"
+
+Test(convert_selection, tells_of_a_foreign_key_that_cascades)
+{
+    test_write("models/schema.yml", FOREIGN_KEY(" ON DELETE CASCADE"));
+    expect_holds(converted_notes(LEGACY FROM_EVENTS WATERMARK, "postgres"), "foreign key on id cascades");
+    test_write("models/schema.yml", FOREIGN_KEY(""));
+    expect_lacks(converted_notes(LEGACY FROM_EVENTS WATERMARK, "postgres"), "cascades");
+}
+
 #define BY_LOAD(more, times)                       \
     MERGE(", begin='2025-03-01', lookback=3" more) \
     "select id, " times ", loaded_at from" CLICKS GUARDED("where loaded_at > (select max(loaded_at) from {{ this }})")
