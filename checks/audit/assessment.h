@@ -58,6 +58,7 @@ typedef struct {
     const char *key_reason;
     bool key_guessed;
     const char *partition_by; /* as Jinja, where the warehouse needs one and the model's will not do; or NULL */
+    bool partition_needs_only_granularity;
 } Proposal;
 
 typedef struct Assessment {

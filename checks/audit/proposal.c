@@ -220,12 +220,13 @@ static void propose_partition(Assessment *assessment)
     bool is_steady = study->config.microbatch ||
                      json_equal(json_object_get(study_config_of_full_refresh(study)->config, "partition_by"),
                                 json_object_get(study->model->config, "partition_by"));
-    if (text_equal_folded(study_partition(study, "field"), study->event_time) &&
-        text_equal(study_partition(study, "granularity"), size) && is_steady) {
+    bool same_field = text_equal_folded(study_partition(study, "field"), study->event_time);
+    if (same_field && text_equal(study_partition(study, "granularity"), size) && is_steady) {
         return;
     }
-    bool same_field = text_equal_folded(study_partition(study, "field"), study->event_time);
     const char *type = same_field ? study_partition(study, "data_type") : NULL;
+    assessment->proposal.partition_needs_only_granularity =
+        same_field && is_steady && (type || study->batch_size != PERIOD_HOUR);
     if (!type) {
         bool is_date = same_field || name_has_word(study->event_time, "date day dt");
         type = is_date && study->batch_size != PERIOD_HOUR ? "date" : "timestamp";

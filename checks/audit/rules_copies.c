@@ -55,11 +55,16 @@ static void flag_merged_copies(Check *check, const WindowCall *window)
     }
 }
 
+static const char *event_time_in_input(const Study *study)
+{
+    const ModelInput *driver = study_driver(study);
+    return driver && driver->time_column ? driver->time_column : study->event_time;
+}
+
 /* A row that is loaded or changed again then has another event time. */
 static bool event_time_follows_loads(const Study *study)
 {
-    const ModelInput *driver = study_driver(study);
-    Role role = name_role(driver && driver->time_column ? driver->time_column : study->event_time);
+    Role role = name_role(event_time_in_input(study));
     return role == ROLE_LOAD_TIME || role == ROLE_UPDATE_TIME;
 }
 
@@ -67,8 +72,7 @@ static bool event_time_follows_loads(const Study *study)
  * time is its creation. Any other order is one of a key's states. */
 static bool copies_differ_in_event_time(const Study *study, const WindowCall *window)
 {
-    const ModelInput *driver = study_driver(study);
-    const char *column = driver && driver->time_column ? driver->time_column : study->event_time;
+    const char *column = event_time_in_input(study);
     Ordering ordering = window_ordering(study, window);
     bool is_creation = name_has_word(column, "created creation create");
     bool is_fixed = is_creation || name_has_word(column, "occurred event block");

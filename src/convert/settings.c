@@ -201,14 +201,12 @@ static void choose_partition(Draft *draft, Settings *settings)
     Arena *arena = draft->arena;
     const Study *study = draft->study;
     const char *partition_by = draft->assessment->proposal.partition_by;
-    bool has_field = text_equal_folded(study_partition(study, "field"), study->event_time);
-    bool is_steady = json_equal(json_object_get(study_config_of_full_refresh(study)->config, "partition_by"),
-                                json_object_get(study->model->config, "partition_by"));
-    bool has_type = study_partition(study, "data_type") || study->batch_size != PERIOD_HOUR;
-    const char *granularity = has_type ? edit_quote(arena, period_name(study->batch_size)) : NULL;
-    LIST_PUSH(arena, settings, (Setting){"partition_by", partition_by, has_field && is_steady ? granularity : NULL});
+    const char *granularity = draft->assessment->proposal.partition_needs_only_granularity
+                                  ? edit_quote(arena, period_name(study->batch_size))
+                                  : NULL;
+    LIST_PUSH(arena, settings, (Setting){"partition_by", partition_by, granularity});
     facts_add(arena, &draft->config, "partition_by", datum_text(partition_by));
-    if (!has_field) {
+    if (!text_equal_folded(study_partition(study, "field"), study->event_time)) {
         strings_addf(arena, &draft->notes,
                      "The table must be partitioned by %s, so copy it into one that is: a rebuild loses the rows that "
                      "the sources no longer hold. The data_type of "
