@@ -7,7 +7,7 @@
 #ifndef ADAPTERS_WAREHOUSES_WAREHOUSE_H
 #define ADAPTERS_WAREHOUSES_WAREHOUSE_H
 
-#include "adapters/warehouses/connection.h"
+#include "adapters/profiles/connection.h"
 #include "adapters/warehouses/model_config.h"
 
 #define DEST_ALIAS "DBT_INTERNAL_DEST"

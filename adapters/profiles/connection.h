@@ -1,6 +1,6 @@
 /* What a warehouse uses to turn an output of profiles.yml into a connection. */
-#ifndef ADAPTERS_WAREHOUSES_CONNECTION_H
-#define ADAPTERS_WAREHOUSES_CONNECTION_H
+#ifndef ADAPTERS_PROFILES_CONNECTION_H
+#define ADAPTERS_PROFILES_CONNECTION_H
 
 #include "adapters/db.h"
 #include "base/json.h"
@@ -33,5 +33,13 @@ const char *connection_file(const Connection *connection, const char *path);
 void connection_start_odbc(Connection *connection, const char *usual_driver, const ProfileKey *mappings);
 /* Adds nothing for a NULL value. */
 void connection_add_attribute(Connection *connection, const char *key, const char *value);
+
+/* One for each Warehouse.connect. */
+MUST_CHECK bool connect_bigquery(Connection *connection, Error *err);
+MUST_CHECK bool connect_databricks(Connection *connection, Error *err);
+MUST_CHECK bool connect_duckdb(Connection *connection, Error *err);
+MUST_CHECK bool connect_postgres(Connection *connection, Error *err);
+MUST_CHECK bool connect_redshift(Connection *connection, Error *err);
+MUST_CHECK bool connect_snowflake(Connection *connection, Error *err);
 
 #endif

@@ -1,4 +1,4 @@
-#include "adapters/warehouses/connection.h"
+#include "adapters/profiles/connection.h"
 
 #include "base/file.h"
 
