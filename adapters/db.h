@@ -15,6 +15,7 @@ typedef struct {
     bool read_only;        /* the engine itself refuses writes, where it can */
     bool withholds_values; /* see db_withhold_values */
     Strings setup;         /* statements that a dbt profile implies: its role, search path, attached files */
+    Strings unapplied;     /* a sentence for each field of that profile that has no effect here */
     struct Meter *meter;   /* see db_use_meter */
     int64_t most_billed;   /* bytes, by one statement; 0 for any. A driver that ignores it is refused. */
 } DbOptions;

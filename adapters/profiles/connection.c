@@ -22,6 +22,15 @@ bool connection_refuse_method(const char *method, Error *err)
     return error_hint(err, "Give the connection as --db odbc:CONNECTION-STRING.");
 }
 
+void connection_skip(Connection *connection, const char *field, const char *why)
+{
+    const json_t *value = json_object_get(connection->output, field);
+    if (json_object_size(value) || json_array_size(value) ||
+        (connection_field(connection, field) && !json_is_false(value))) {
+        strings_addf(connection->arena, &connection->unapplied, "The profile's `%s` is not applied: %s.", field, why);
+    }
+}
+
 const char *connection_file(const Connection *connection, const char *path)
 {
     return strchr(path, ':') ? path : file_join(connection->arena, connection->directory, path);

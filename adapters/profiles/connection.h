@@ -5,7 +5,7 @@
 #include "adapters/db.h"
 #include "base/json.h"
 
-/* The warehouse reads the first four, and writes the last two. */
+/* The warehouse reads the first four, and writes the rest. */
 typedef struct {
     Arena *arena;
     const json_t *output;
@@ -13,6 +13,7 @@ typedef struct {
     const Dialect *dialect;
     Text url;
     Strings setup; /* as in DbOptions */
+    Strings unapplied;
 } Connection;
 
 /* A field of the profile, and the driver's key for it. A table of these ends with a zeroed row. */
@@ -26,6 +27,8 @@ const char *connection_field(const Connection *connection, const char *name);
 MUST_CHECK bool connection_need(const Connection *connection, const char *name, Error *err);
 /* Always false: for a way of signing in that cannot be mapped. */
 MUST_CHECK bool connection_refuse_method(const char *method, Error *err);
+/* Where the profile has this field, the report will say that it is not applied, and `why`: a clause. */
+void connection_skip(Connection *connection, const char *field, const char *why);
 /* A path of the profile, as it opens from the working directory. */
 const char *connection_file(const Connection *connection, const char *path);
 

@@ -55,6 +55,9 @@ static bool open_database(Invocation *invocation, const WorkspaceNeeds *needs, c
     if (option_given(arguments, OPTION_DIALECT)) {
         connection->dialect = option_text(arguments, OPTION_DIALECT);
     }
+    for (size_t i = 0; i < connection->unapplied.count; i++) {
+        LIST_PUSH(invocation->arena, &invocation->report.notes, connection->unapplied.items[i]);
+    }
     connection->timeout = option_duration(arguments, OPTION_TIMEOUT);
     connection->read_only = needs->read_only;
     if (!db_open(invocation->arena, connection, &out->db, err)) {
