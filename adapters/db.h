@@ -18,6 +18,8 @@ typedef struct {
     Strings unapplied;     /* a sentence for each field of that profile that has no effect here */
     struct Meter *meter;   /* see db_use_meter */
     int64_t most_billed;   /* bytes, by one statement; 0 for any. A driver that ignores it is refused. */
+    const char *location;  /* of the data, on an engine whose schemas each lie in one; or NULL */
+    const char *database;  /* of the data, where the session may be in another that only pays; or NULL */
 } DbOptions;
 
 /* Remembers the URL's password as a secret. The connection closes with the arena. */

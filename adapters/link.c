@@ -133,7 +133,7 @@ static bool learn_facts(Db *db, Error *err)
         (session->zone && !db_query(db, &db->memory, session->zone, &zone, err))) {
         return error_wrap(err, "asking %s about its session, in the %s dialect", db->label, db->dialect->name);
     }
-    db->database = rows_text(&facts, 0, 0);
+    db->database = db->options.database ? db->options.database : rows_text(&facts, 0, 0);
     db->schema = rows_text(&facts, 0, 1);
     db->time_zone = session->zone ? rows_text(&zone, 0, 1) : rows_text(&facts, 0, 2);
     db->time_zone = db->time_zone ? db->time_zone : "UTC";

@@ -21,6 +21,8 @@ bool connect_bigquery(Connection *connection, Error *err)
     if (!mechanism) {
         return connection_refuse_method(method, err);
     }
+    connection->location = connection_field(connection, "location");
+    connection->database = connection_field(connection, "database");
     connection_start_odbc(connection, "Simba Google BigQuery ODBC Connector 64-bit", ATTRIBUTES);
     connection_add_attribute(connection, "OAuthMechanism", mechanism);
     return true;

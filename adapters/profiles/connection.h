@@ -14,6 +14,8 @@ typedef struct {
     Text url;
     Strings setup; /* as in DbOptions */
     Strings unapplied;
+    const char *location;
+    const char *database;
 } Connection;
 
 /* A field of the profile, and the driver's key for it. A table of these ends with a zeroed row. */

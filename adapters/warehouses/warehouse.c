@@ -130,8 +130,11 @@ bool warehouse_connect(Arena *arena, const json_t *output, const char *directory
     if (!warehouse->connect(&connection, err)) {
         return false;
     }
-    *out =
-        (DbOptions){.url = text_string(&connection.url), .setup = connection.setup, .unapplied = connection.unapplied};
+    *out = (DbOptions){.url = text_string(&connection.url),
+                       .setup = connection.setup,
+                       .unapplied = connection.unapplied,
+                       .location = connection.location,
+                       .database = connection.database};
     out->dialect = text_starts_with(out->url, "odbc:") ? warehouse->dialect->name : NULL;
     return warehouse_billing_limit(arena, warehouse, output, &out->most_billed, err);
 }
