@@ -5,10 +5,18 @@ CFLAGS ?= -O2 -g
 LIBRARIES := libpq sqlite3 odbc jansson yaml-0.1 libpcre2-8 libcrypto
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 
+ifeq ($(shell uname),Darwin)
+# Homebrew keeps these off pkg-config's path.
+BREW := $(shell brew --prefix)
+PKG_CONFIG ?= env PKG_CONFIG_PATH="$$PKG_CONFIG_PATH:$(BREW)/opt/libpq/lib/pkgconfig:$(BREW)/opt/sqlite/lib/pkgconfig" pkg-config
+endif
+PKG_CONFIG ?= pkg-config
+
 # Expanded late: pkg-config and the libraries may be installed only by the first recipe.
+LIBRARY_HEADERS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))
 COMPILE_FLAGS = -std=c11 -D_GNU_SOURCE -DBATCHPROOF_VERSION='"$(VERSION)"' -Isrc -I. -pthread \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
-LINK_FLAGS = $(shell pkg-config --libs $(LIBRARIES)) -pthread -ldl -lm
+	$(LIBRARY_HEADERS)
+LINK_FLAGS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -pthread -ldl -lm
 
 SOURCES := $(sort $(shell find src checks adapters reports -name '*.c'))
 ASSETS := $(sort $(shell find assets -type f ! -name '.*'))

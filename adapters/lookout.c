@@ -1,10 +1,9 @@
 #include "adapters/lookout.h"
 
 #include "adapters/driver.h"
+#include "base/thread.h"
 
 #include <inttypes.h>
-#include <pthread.h>
-#include <semaphore.h>
 
 static const int64_t INTERVAL = SECOND / 4;
 
@@ -16,7 +15,7 @@ struct Lookout {
     Db *readers[2]; /* the same one twice, where there is only one */
     pthread_t thread;
     bool running;
-    sem_t stop;
+    Flag stop;
 };
 
 static void connect_once(Lookout *lookout)
@@ -28,12 +27,6 @@ static void connect_once(Lookout *lookout)
     lookout->has_tried = true;
 }
 
-static bool is_stopped_after_pause(Lookout *lookout)
-{
-    Instant next = instant_now() + INTERVAL;
-    return sem_timedwait(&lookout->stop, &(struct timespec){next / SECOND, next % SECOND * 1000}) == 0;
-}
-
 static void *keep_looking(void *argument)
 {
     Lookout *lookout = argument;
@@ -41,7 +34,7 @@ static void *keep_looking(void *argument)
     Db **readers = lookout->readers;
     const char *query = spell(&arena, lookout->model->dialect->spelling->session.waiters,
                               arena_printf(&arena, "%" PRId64 ", %" PRId64, readers[0]->process, readers[1]->process));
-    while (!is_stopped_after_pause(lookout)) {
+    while (!flag_wait(&lookout->stop, INTERVAL)) {
         Arena look = {0};
         Result waiters = {.arena = &look};
         Error unused;
@@ -58,7 +51,7 @@ static void *keep_looking(void *argument)
 static void release(void *argument)
 {
     Lookout *lookout = argument;
-    sem_destroy(&lookout->stop);
+    flag_destroy(&lookout->stop);
     arena_release(&lookout->memory);
 }
 
@@ -66,7 +59,7 @@ Lookout *lookout_new(Arena *arena, const Db *db, bool connects_now)
 {
     Lookout *lookout = ARENA_NEW(arena, Lookout);
     lookout->model = db;
-    sem_init(&lookout->stop, 0, 0);
+    flag_init(&lookout->stop);
     arena_defer(arena, release, lookout);
     if (connects_now && db->dialect->spelling->session.waiters) {
         connect_once(lookout);
@@ -79,13 +72,13 @@ void lookout_begin(Lookout *lookout, Db *first, Db *second)
     lookout->readers[0] = first;
     lookout->readers[1] = second ? second : first;
     lookout->running =
-        first->dialect->spelling->session.waiters && pthread_create(&lookout->thread, NULL, keep_looking, lookout) == 0;
+        first->dialect->spelling->session.waiters && thread_start(&lookout->thread, keep_looking, lookout) == 0;
 }
 
 bool lookout_end(Lookout *lookout)
 {
     if (lookout->running) {
-        sem_post(&lookout->stop);
+        flag_raise(&lookout->stop);
         pthread_join(lookout->thread, NULL);
     }
     bool gave_way = lookout->readers[0]->host->gives_way;

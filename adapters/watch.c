@@ -2,8 +2,8 @@
 
 #include "base/cancel.h"
 #include "base/instant.h"
+#include "base/thread.h"
 
-#include <pthread.h>
 #include <string.h>
 
 static const int64_t TICK = SECOND / 20;
@@ -11,7 +11,7 @@ static const int64_t TICK = SECOND / 20;
 struct Watch {
     pthread_t thread;
     pthread_mutex_t lock;
-    pthread_cond_t woken;
+    Flag stop;
     void (*interrupt)(void *);
     void *handle;
     const atomic_bool *alarm;
@@ -19,7 +19,6 @@ struct Watch {
     bool running;
     bool heeds_signals;
     bool interrupted;
-    bool stopping;
 };
 
 static int64_t steady_clock(void)
@@ -32,30 +31,24 @@ static int64_t steady_clock(void)
 static void *keep_watch(void *argument)
 {
     Watch *watch = argument;
-    pthread_mutex_lock(&watch->lock);
-    while (!watch->stopping) {
+    while (!flag_wait(&watch->stop, TICK)) {
+        pthread_mutex_lock(&watch->lock);
         bool signalled = watch->heeds_signals && (cancel_signal() || *watch->alarm);
         if (watch->running && (steady_clock() >= watch->deadline || signalled)) {
             watch->interrupted = true;
             watch->interrupt(watch->handle);
         }
-        int64_t next = steady_clock() + TICK;
-        struct timespec until = {.tv_sec = next / SECOND, .tv_nsec = next % SECOND * 1000};
-        pthread_cond_timedwait(&watch->woken, &watch->lock, &until);
+        pthread_mutex_unlock(&watch->lock);
     }
-    pthread_mutex_unlock(&watch->lock);
     return NULL;
 }
 
 static void stop(void *argument)
 {
     Watch *watch = argument;
-    pthread_mutex_lock(&watch->lock);
-    watch->stopping = true;
-    pthread_cond_signal(&watch->woken);
-    pthread_mutex_unlock(&watch->lock);
+    flag_raise(&watch->stop);
     pthread_join(watch->thread, NULL);
-    pthread_cond_destroy(&watch->woken);
+    flag_destroy(&watch->stop);
     pthread_mutex_destroy(&watch->lock);
 }
 
@@ -66,13 +59,9 @@ bool watch_start(Arena *arena, void (*interrupt)(void *), void *handle, const at
     watch->interrupt = interrupt;
     watch->handle = handle;
     watch->alarm = alarm;
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&watch->woken, &attributes);
-    pthread_condattr_destroy(&attributes);
+    flag_init(&watch->stop);
     pthread_mutex_init(&watch->lock, NULL);
-    int status = pthread_create(&watch->thread, NULL, keep_watch, watch);
+    int status = thread_start(&watch->thread, keep_watch, watch);
     if (status != 0) {
         return error_set(err, ERROR_SYSTEM, "cannot start a thread: %s", strerror(status));
     }

@@ -43,6 +43,13 @@ static const struct {
 /* Before it, ['a, b'] and ['a', 'b'] have the same text, and would compare as equal. */
 #define OLDEST_VERSION "v1.3"
 
+static bool is_too_old(const char *version)
+{
+    char *rest = NULL;
+    long major = strtol(version + (*version == 'v'), &rest, 10);
+    return major < 1 || (major == 1 && strtol(rest + (*rest == '.'), NULL, 10) < 3);
+}
+
 static bool advise(Error *err)
 {
     return error_hint(err, "Install DuckDB's C library, " OLDEST_VERSION
@@ -68,7 +75,7 @@ bool duck_library_load(DuckLibrary *out, Error *err)
         }
         memcpy((char *)out + FUNCTIONS[i].offset, &function, sizeof(function));
     }
-    if (strverscmp(out->library_version(), OLDEST_VERSION) < 0) {
+    if (is_too_old(out->library_version())) {
         error_set(err, ERROR_CONNECTION, "cannot use %s: it is DuckDB %s", path, out->library_version());
         return advise(err);
     }

@@ -2,17 +2,21 @@
 #include "adapters/driver.h"
 #include "adapters/meter.h"
 #include "base/secret.h"
+#include "base/thread.h"
 
 #include <fcntl.h>
 #include <libpq-fe.h>
 #include <poll.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+#ifdef __APPLE__
+#define POLLRDHUP POLLHUP /* which is set there as soon as the other end closes */
+#endif
 
 enum {
     PATIENCE_SECONDS = 5,
@@ -218,10 +222,17 @@ static bool add_row(const PGresult *reply, Result *result, Error *err)
     return true;
 }
 
-static void *send_cancel(void *cancel)
+typedef struct {
+    PGcancel *cancel;
+    Flag sent;
+} Cancelling;
+
+static void *send_cancel(void *argument)
 {
+    Cancelling *cancelling = argument;
     char ignored[256];
-    PQcancel(cancel, ignored, sizeof(ignored));
+    PQcancel(cancelling->cancel, ignored, sizeof(ignored));
+    flag_raise(&cancelling->sent);
     return NULL;
 }
 
@@ -229,16 +240,18 @@ static void *send_cancel(void *cancel)
 static bool cancel_in_time(PGcancel *cancel)
 {
     pthread_t thread;
-    struct timespec deadline = {.tv_sec = time(NULL) + PATIENCE_SECONDS};
-    if (pthread_create(&thread, NULL, send_cancel, cancel) != 0) {
-        return false;
+    Cancelling cancelling = {.cancel = cancel};
+    flag_init(&cancelling.sent);
+    bool sent = false;
+    if (thread_start(&thread, send_cancel, &cancelling) == 0) {
+        sent = flag_wait(&cancelling.sent, PATIENCE_SECONDS * SECOND);
+        if (!sent) {
+            pthread_cancel(thread);
+        }
+        pthread_join(thread, NULL);
     }
-    if (pthread_timedjoin_np(thread, NULL, &deadline) == 0) {
-        return true;
-    }
-    pthread_cancel(thread);
-    pthread_join(thread, NULL);
-    return false;
+    flag_destroy(&cancelling.sent);
+    return sent;
 }
 
 static void hang_up_postgres(void *handle)

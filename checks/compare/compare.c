@@ -1,12 +1,12 @@
 /* First a survey of each table: the count and digest of every day. Then the exact difference, on the days whose
  * surveys disagree. */
 #include "base/secret.h"
+#include "base/thread.h"
 #include "checks/arguments.h"
 #include "checks/compare/details.h"
 #include "checks/compare/renames.h"
 #include "checks/compare/tolerance.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -84,7 +84,7 @@ static bool take_survey(Arena *arena, Db *db, const ComparePlan *plan, Survey *s
     Scan scans[2] = {{.db = db}, {.db = plan->second, .ok = true}};
     pthread_t thread;
     scans[1].query = plan->second ? compare_survey_query(sql, plan, SIDE_MICROBATCH) : NULL;
-    bool apart = plan->second && pthread_create(&thread, NULL, run_scan, &scans[1]) == 0;
+    bool apart = plan->second && thread_start(&thread, run_scan, &scans[1]) == 0;
     scans[0].query = compare_survey_query(sql, plan, apart ? SIDE_LEGACY : SIDE_BOTH);
     run_scan(&scans[0]);
     if (apart) {

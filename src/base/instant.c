@@ -122,15 +122,16 @@ Instant instant_now(void)
     return now.tv_sec * SECOND + now.tv_nsec / 1000;
 }
 
+/* Not by timegm, which on macOS refuses the years before 1900. */
 Instant instant_of(int year, int month, int day, int hour, int minute, int second)
 {
-    struct tm fields = {.tm_year = year - 1900,
-                        .tm_mon = month - 1,
-                        .tm_mday = day,
-                        .tm_hour = hour,
-                        .tm_min = minute,
-                        .tm_sec = second};
-    return timegm(&fields) * SECOND;
+    /* Counted from March, a year ends with its leap day. */
+    int64_t months = (int64_t)year * 12 + month - 3;
+    int64_t years = floor_divide(months, 12);
+    int64_t leap_days = floor_divide(years, 4) - floor_divide(years, 100) + floor_divide(years, 400);
+    int64_t days = years * 365 + leap_days + ((months - years * 12) * 153 + 2) / 5 + day - 1;
+    const int64_t days_before_1970 = 719468;
+    return (days - days_before_1970) * DAY + hour * HOUR + minute * MINUTE + second * SECOND;
 }
 
 static int by_value(const void *a, const void *b)

@@ -9,6 +9,10 @@
 #include <strings.h>
 #include <unistd.h>
 
+#ifdef __APPLE__
+extern char **environ;
+#endif
+
 enum {
     SHORTEST_MIXED = 6, /* of a secret that is known on sight, and is no mere word or number */
     SHORTEST_PLAIN = 12

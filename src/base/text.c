@@ -3,10 +3,10 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <openssl/rand.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 void text_add_bytes(Text *text, const char *bytes, size_t length)
 {
@@ -69,7 +69,7 @@ Strings strings_split(Arena *arena, const char *text, char separator)
 {
     Strings pieces = {0};
     while (*text) {
-        const char *end = strchrnul(text, separator);
+        const char *end = text + strcspn(text, (char[]){separator, '\0'});
         const char *piece = text_trim(arena, arena_strndup(arena, text, (size_t)(end - text)));
         if (*piece) {
             LIST_PUSH(arena, &pieces, piece);
@@ -294,7 +294,7 @@ const char *text_count(Arena *arena, int64_t count, const char *noun)
 const char *text_random(Arena *arena, size_t digits)
 {
     unsigned char *bytes = arena_alloc(arena, digits + 1);
-    if (getentropy(bytes, digits) != 0) {
+    if (RAND_bytes(bytes, (int)digits) != 1) {
         abort();
     }
     for (size_t i = 0; i < digits; i++) {

@@ -1,6 +1,7 @@
 #include "cli/change_replay.h"
 
 #include "base/cancel.h"
+#include "base/thread.h"
 #include "checks/audit/audit.h"
 #include "checks/replay/doubts.h"
 #include "cli/comparison_flags.h"
@@ -9,7 +10,6 @@
 #include "dbt/changes.h"
 #include "dbt/config.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 typedef struct {
@@ -195,8 +195,7 @@ static void run_groups(Crew *crew)
 {
     Worker *workers = hire_workers(crew);
     size_t started = 1;
-    while (started < crew->threads &&
-           pthread_create(&workers[started].thread, NULL, work_and_leave, &workers[started]) == 0) {
+    while (started < crew->threads && thread_start(&workers[started].thread, work_and_leave, &workers[started]) == 0) {
         started++;
     }
     work(&workers[0]);

@@ -119,7 +119,7 @@ static bool next_starts_with(const Splitter *splitter, const char *prefix)
 
 static bool take_flag(Splitter *splitter, const char *word, Arguments *typed, Error *err)
 {
-    const char *equals = strchrnul(word, '=');
+    const char *equals = word + strcspn(word, "=");
     const char *name = arena_strndup(splitter->arena, word, (size_t)(equals - word));
     const Flag *flag = NULL;
     if (!find_flag(splitter, name, &flag, err)) {

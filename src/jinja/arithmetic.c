@@ -95,7 +95,8 @@ bool strings_concatenate(Jinja *jinja, const Value *strings, size_t count, Value
     char *end = arena_alloc(jinja->arena, length + 1);
     *out = (Value){.kind = VALUE_STRING, .length = (uint32_t)length, .string = end};
     for (size_t i = 0; i < count; i++) {
-        end = mempcpy(end, strings[i].string, strings[i].length);
+        memcpy(end, strings[i].string, strings[i].length);
+        end += strings[i].length;
     }
     return true;
 }

@@ -70,7 +70,7 @@ static const char *past_spaces(const char *at)
 
 static const char *next_tag(const char *at)
 {
-    while (*(at = strchrnul(at, '{')) && !among(at[1], "{%#")) {
+    while (*(at += strcspn(at, "{")) && !among(at[1], "{%#")) {
         at++;
     }
     return at;
@@ -127,7 +127,7 @@ static bool read_comment(Lexer *lexer, Lexeme *out)
 {
     const char *content = lexer->at + 2 + among(lexer->at[2], "-+");
     const char *end = content;
-    while (*(end = strchrnul(end, '#')) && end[1] != '}') {
+    while (*(end += strcspn(end, "#")) && end[1] != '}') {
         end++;
     }
     if (!*end) {

@@ -4,6 +4,10 @@
 #include <pthread.h>
 #include <wctype.h>
 
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
+
 enum {
     SHARP_S = 0xDF,
     DOTTED_CAPITAL_I = 0x130
@@ -51,6 +55,14 @@ size_t utf8_count(const char *start, size_t bytes)
     return count;
 }
 
+const char *utf8_find_last(const char *start, size_t bytes, char ascii)
+{
+    while (bytes > 0 && start[bytes - 1] != ascii) {
+        bytes--;
+    }
+    return bytes > 0 ? start + bytes - 1 : NULL;
+}
+
 void utf8_add(Text *text, uint32_t character)
 {
     static const uint32_t leads[] = {0x00, 0xC0, 0xE0, 0xF0};
@@ -70,8 +82,11 @@ static locale_t tables;
 
 static void load_tables(void)
 {
-    tables = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-    tables = tables ? tables : newlocale(LC_CTYPE_MASK, "C", NULL);
+    /* Older releases of macOS and of glibc lack the first. */
+    static const char *const NAMES[] = {"C.UTF-8", "en_US.UTF-8", "C"};
+    for (size_t i = 0; !tables && i < COUNT_OF(NAMES); i++) {
+        tables = newlocale(LC_CTYPE_MASK, NAMES[i], NULL);
+    }
 }
 
 static locale_t unicode_tables(void)

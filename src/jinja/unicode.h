@@ -14,6 +14,8 @@ const char *utf8_previous(const char *start, const char *at);
 /* Stops at the end of the string. */
 const char *utf8_skip(const char *at, size_t characters);
 size_t utf8_count(const char *start, size_t bytes);
+/* NULL where these bytes do not hold the character. */
+const char *utf8_find_last(const char *start, size_t bytes, char ascii);
 void utf8_add(Text *text, uint32_t character);
 /* Whether our strings can hold it: NUL and surrogates they cannot. */
 bool unicode_is_storable(int64_t character);

@@ -1,9 +1,8 @@
 #include "replay/play.h"
 
+#include "base/thread.h"
 #include "replay/first_builds.h"
 #include "replay/run.h"
-
-#include <pthread.h>
 
 /* Which vertices are built, by index. */
 typedef struct {
@@ -238,7 +237,7 @@ static void play_run(Play *play, Instant at, bool is_retry)
     pthread_t thread;
     run_lane(&shared);
     bool parallel = borrowing == SIDE_UNKNOWN && db_are_apart(replay->sessions[0].db, replay->sessions[1].db) &&
-                    pthread_create(&thread, NULL, run_lane, &first) == 0;
+                    thread_start(&thread, run_lane, &first) == 0;
     if (!parallel) {
         run_lane(&first);
     }

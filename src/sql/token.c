@@ -172,7 +172,7 @@ bool token_is(Token token, const char *text)
 bool token_in(Token token, const char *texts)
 {
     while (*texts) {
-        size_t length = (size_t)(strchrnul(texts, ' ') - texts);
+        size_t length = strcspn(texts, " ");
         if (spelled(token, texts, length)) {
             return true;
         }

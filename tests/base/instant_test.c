@@ -52,3 +52,14 @@ Test(zone, follows_a_change_of_clocks)
     cr_expect_eq(zone_instant(zone, instant_of(2025, 3, 10, 0, 0, 0)), instant_of(2025, 3, 10, 4, 0, 0));
     cr_expect_null(zone_find(test_arena(), "../../../etc/passwd"));
 }
+
+Test(instant, counts_days_as_the_c_library_does)
+{
+    const int years[] = {1, 1600, 1899, 1900, 1969, 1970, 2000, 2024, 2100, 9999};
+    for (size_t i = 0; i < COUNT_OF(years); i++) {
+        for (int month = -13; month <= 26; month++) {
+            struct tm fields = {.tm_year = years[i] - 1900, .tm_mon = month - 1, .tm_mday = 31, .tm_hour = -1};
+            cr_expect_eq(instant_of(years[i], month, 31, -1, 0, 0), timegm(&fields) * SECOND, "%d-%d", years[i], month);
+        }
+    }
+}

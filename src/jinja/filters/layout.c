@@ -136,7 +136,7 @@ static const char *line_end(const char *line, const char *start, Wrapping wrappi
     if (!wrapping.breaks_words) {
         return at > start ? at : next;
     }
-    const char *hyphen = wrapping.breaks_at_hyphens ? memrchr(at, '-', (size_t)(margin - at)) : NULL;
+    const char *hyphen = wrapping.breaks_at_hyphens ? utf8_find_last(at, (size_t)(margin - at), '-') : NULL;
     return hyphen && at + strspn(at, "-") < hyphen ? hyphen + 1 : margin;
 }
 

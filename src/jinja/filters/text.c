@@ -136,7 +136,7 @@ static bool truncate_text(Jinja *jinja, const Call *call, Value *out)
         return false;
     }
     size_t kept = (size_t)(utf8_skip(string, (size_t)limit - ending_length) - string);
-    const char *space = value_truth(call->args[1]) ? NULL : memrchr(string, ' ', kept);
+    const char *space = value_truth(call->args[1]) ? NULL : utf8_find_last(string, kept, ' ');
     *out =
         value_string(arena_printf(jinja->arena, "%.*s%s", space ? (int)(space - string) : (int)kept, string, ending));
     return true;
