@@ -22,6 +22,7 @@ typedef struct {
     const Node *previous;
     /* Adds to the report of an incremental SQL model, in `arena`, before its assessment is let go. Or NULL. */
     void (*follow_up)(Arena *arena, const struct Assessment *assessment, ModelReport *report);
+    void *context; /* for it */
 } AuditRequest;
 
 /* Incremental models and dynamic tables, and models that could not be parsed and may be either. */

@@ -52,10 +52,14 @@ const char *check_filter_quote(const Check *check);
 const FromItem *study_own_read(const Study *study);
 /* Whether dbt's filter around this input would break the SQL that follows it. */
 bool input_needs_wrapping(const Study *study, const ModelInput *input);
-/* The row_number() that keeps one row for each key across batches, or NULL. */
+/* The row_number() or DISTINCT ON that keeps one row for each key across batches, or NULL. */
 const WindowCall *study_deduplication(const Study *study);
 /* Whether nothing but chance would put two copies of a row in two batches: neither the SQL nor the data shows it. */
 bool keys_may_keep_their_batch(const Assessment *assessment);
+/* Whether the old model's strategy neither replaces nor deletes a row. */
+bool study_only_appends(const Study *study);
+/* The rows of the model's table that an ordinary run on microbatch loses, as far as they were measured. */
+Loss check_loss_in_next_run(const Check *check);
 /* Flags each as audit.cross_batch does. */
 void check_crossings(Check *check, Crossings crossings);
 

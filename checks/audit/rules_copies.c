@@ -7,9 +7,11 @@ const WindowCall *study_deduplication(const Study *study)
 {
     for (size_t i = 0; i < study->full->selects.count; i++) {
         const Select *select = study->full->selects.items[i];
-        for (size_t k = 0; study->reads_batch[select->index] && k < select->windows.count; k++) {
-            const WindowCall *window = &select->windows.items[k];
-            if (window_drops_copies(study, window) && study_spread(study, select, window->partition) != STAYS) {
+        for (size_t k = 0; study->reads_batch[select->index] && k <= select->windows.count; k++) {
+            const WindowCall *window =
+                k < select->windows.count ? &select->windows.items[k] : select_distinct_window(study, select);
+            if (window && window_drops_copies(study, window) &&
+                study_spread(study, select, window->partition) != STAYS) {
                 return window;
             }
         }
@@ -41,6 +43,12 @@ bool study_relies_on_key(const Study *study)
            (study_deduplication(study) || !key_fixes_batch(study));
 }
 
+static const char *window_name(const Study *study, const WindowCall *window)
+{
+    return token_is(token_at(study->full->outline->tokens, window->call.start), "distinct") ? "DISTINCT ON"
+                                                                                            : "row_number()";
+}
+
 /* Batches merge oldest first, so the newest copy of a key wins, whichever row_number() would have kept. */
 static void flag_merged_copies(Check *check, const WindowCall *window)
 {
@@ -48,9 +56,10 @@ static void flag_merged_copies(Check *check, const WindowCall *window)
     Ordering ordering = window_ordering(study, window);
     if (!ordering.by_event_time || !ordering.descending) {
         check_flag(check, reading_place(study->full, window->call.start), NULL, "Remove copies in a model upstream.",
-                   "row_number() chooses one row for each %s only within a batch. Of copies in several batches, the "
+                   "%s chooses one row for each %s only within a batch. Of copies in several batches, the "
                    "merge keeps the one with the latest %s.",
-                   strings_join(check->arena, study->config.unique_key, ", "), study->event_time)
+                   window_name(study, window), strings_join(check->arena, study->config.unique_key, ", "),
+                   study->event_time)
             ->severity = ordering.by_event_time ? SEVERITY_WARNING : SEVERITY_INFO;
     }
 }
@@ -122,7 +131,9 @@ void rule_deduplication(Check *check)
         check, window ? reading_place(study->full, window->call.start) : study_place_of(study, "unique_key"), NULL,
         "Make sure that a key's event time never changes, or remove copies upstream. Keep a unique test on the key.",
         "Microbatch on %s does not use unique_key%s. A row with a known %s and another %s will stand in two batches.%s",
-        warehouse->title, window ? ", and row_number() removes copies only within a batch" : "",
+        warehouse->title,
+        window ? arena_printf(check->arena, ", and %s removes copies only within a batch", window_name(study, window))
+               : "",
         strings_join(check->arena, study->config.unique_key, ", "), study->event_time, count);
     bool is_brief = window && study_spread(study, outline_select_at(study->full->outline, window->at),
                                            window->partition) == STAYS_PERHAPS;

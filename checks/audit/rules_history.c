@@ -7,14 +7,20 @@ static bool refuses_full_refresh(const Study *study)
 }
 
 /* A source may keep its rows for less time than the lookback reaches. Keeping the table does not help then. */
-static const char *loss_in_next_run(const Check *check)
+Loss check_loss_in_next_run(const Check *check)
 {
     const Study *study = check->study;
     Instant now = study->request->now;
     int64_t lookback = check->assessment->proposal.lookback;
     Window run = {period_shift(study->batch_size, now, -lookback), period_shift(study->batch_size, now, 1)};
-    Loss loss = history_lost_by_backfill(check->arena, &check->assessment->measured.history, run,
-                                         study->request->warehouse->batch_write != BATCH_MERGES);
+    return history_lost_by_backfill(check->arena, &check->assessment->measured.history, run,
+                                    study->request->warehouse->batch_write != BATCH_MERGES);
+}
+
+static const char *loss_in_next_run(const Check *check)
+{
+    int64_t lookback = check->assessment->proposal.lookback;
+    Loss loss = check_loss_in_next_run(check);
     return loss.rows
                ? arena_printf(check->arena, " An ordinary run on microbatch, with lookback=%lld, loses %s of them.",
                               (long long)lookback, text_number(check->arena, loss.rows))

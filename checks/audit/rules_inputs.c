@@ -4,6 +4,7 @@
 #include "dbt/batch.h"
 #include "model/cut_names.h"
 #include "model/parent_windows.h"
+#include "replay/strategy/strategy.h"
 
 void rule_load_time_filter(Check *check)
 {
@@ -196,11 +197,11 @@ void rule_unfiltered_upstream(Check *check)
             continue;
         }
         const char *cause = !input->node       ? "is not a ref or source"
-                            : input->opted_out ? "opts out with .render()"
+                            : input->opted_out ? "opts out with .render(), or is not printed as a plain ref or source"
                                                : "has no event_time";
         const char *fix =
             !input->node       ? "Declare it as a source with an event_time."
-            : input->opted_out ? "Remove .render(), or filter it by model.batch."
+            : input->opted_out ? "Print it as a plain ref or source, without .render(); or filter it by model.batch."
             : input->time_column
                 ? arena_printf(check->arena, "Set event_time: %s in the config of %s.", input->time_column,
                                input->label)
@@ -318,21 +319,65 @@ void rule_filtered_name(Check *check)
     }
 }
 
+bool study_only_appends(const Study *study)
+{
+    const Warehouse *warehouse = study->request->warehouse;
+    WriteMethod method = strategy_method(warehouse, &study->config);
+    return method && method <= METHOD_REPLACE_ON_KEYS && !strategy_merges_by_key(warehouse, &study->config);
+}
+
+/* No column is made of other rows or of another table, so the table would be of no use if its source kept the rows. */
+static bool only_copies_source(const Study *study, const ModelInput *driver)
+{
+    const Reading *full = study->full;
+    bool copies = driver->node && driver->node->kind == NODE_SOURCE;
+    for (const Query *query = full->outline->root; copies && query;) {
+        const Select *select = query->branches.count == 1 ? query->branches.items[0] : NULL;
+        copies = select && select->from.count == 1 && !select->group_by.count && !select->windows.count;
+        query = copies ? select->from.items[0].query : NULL;
+    }
+    for (size_t i = 0; copies && i < study->columns.count; i++) {
+        Traces traces = lineage_of_output(&full->lineage, full->outline->root, study->columns.items[i]);
+        copies = traces.count == 0 || (traces.count == 1 && !traces.items[0].computed);
+    }
+    return copies;
+}
+
+/* What suggests that the input is emptied at each load, as the start of a sentence; or NULL. */
+static const char *find_sign_of_archive(const Check *check, const ModelInput *driver)
+{
+    const Study *study = check->study;
+    const Measured *measured = &check->assessment->measured;
+    if (!study->filter) {
+        return !study->config.pre_hooks.count && text_equal(study->full->rendered.sql, study->incremental->rendered.sql)
+                   ? "Each run appends all of"
+                   : NULL;
+    }
+    if (measured->history.basis >= HISTORY_BY_DAYS) {
+        return check_loss_in_next_run(check).rows ? "The table holds recent rows that have left" : NULL;
+    }
+    return study->filter->bound.kind == BOUND_WATERMARK && !driver->event_time && only_copies_source(study, driver)
+               ? "Each run only appends a copy of the new rows of"
+               : NULL;
+}
+
 void rule_load_archive(Check *check)
 {
     const Study *study = check->study;
+    const Warehouse *warehouse = study->request->warehouse;
     const ModelInput *driver = study_driver(study);
-    const char *strategy = study->config.strategy;
-    bool appends = text_equal(strategy, "append") ||
-                   (!study->config.unique_key.count && (!strategy || text_equal(strategy, "merge")));
-    if (appends && driver && !study->filter && !study->config.pre_hooks.count &&
-        study->request->warehouse->batch_write != BATCH_MERGES &&
-        text_equal(study->full->rendered.sql, study->incremental->rendered.sql)) {
+    const char *sign = driver && warehouse->batch_write != BATCH_MERGES && study_only_appends(study)
+                           ? find_sign_of_archive(check, driver)
+                           : NULL;
+    if (sign) {
         check_flag(check, driver->place, driver->label,
-                   "Keep it as it is. If the input does keep its rows, turn this rule off.",
-                   "Each run appends all of %s, which therefore seems to hold only the latest load. A batch would "
-                   "replace the earlier loads of its %s with that one.",
-                   driver->label, period_name(study->batch_size));
+                   study->filter && check->assessment->measured.history.basis < HISTORY_BY_DAYS
+                       ? "If the source keeps its rows, give it an event_time, or let --db check that. Else keep the "
+                         "model as it is."
+                       : "Keep it as it is. If the input does keep its rows, turn this rule off.",
+                   "%s %s, which therefore seems to hold only the latest load. A batch would replace the earlier loads "
+                   "of its %s with that one.",
+                   sign, driver->label, period_name(study->batch_size));
     }
 }
 

@@ -76,6 +76,21 @@ static const WindowCall *find_latest_state(const Study *study)
     return by_time && !is_own_id && !groups_by_episode(study, window->partition) ? window : NULL;
 }
 
+/* The newest version of each key, where the filter lets in changes to rows of any age, and batches would not. An input
+ * with an event_time is declared to hold events. */
+static const WindowCall *find_latest_version(const Study *study)
+{
+    const WindowCall *window = study_deduplication(study);
+    const ModelInput *driver = study_driver(study);
+    Ordering ordering = window ? window_ordering(study, window) : (Ordering){0};
+    bool finds_changes = study->filter_role == ROLE_UPDATE_TIME || study->filter_role == ROLE_LOAD_TIME;
+    return ordering.descending && ordering.role == ROLE_UPDATE_TIME && !ordering.by_event_time && finds_changes &&
+                   study->event_time && !study_filters_event_time(study, study->filter) &&
+                   !(driver && driver->event_time)
+               ? window
+               : NULL;
+}
+
 void rule_mutable_rows(Check *check)
 {
     const Study *study = check->study;
@@ -89,6 +104,7 @@ void rule_mutable_rows(Check *check)
     bool is_dimension = name_has_word(study->model->name, "dim dimension latest current");
     bool by_change = study->filter_role == ROLE_UPDATE_TIME || study->filter_role == ROLE_LOAD_TIME;
     const WindowCall *latest = find_latest_state(study);
+    const WindowCall *version = find_latest_version(study);
     if (valid_to && column_like(study, "valid effective", "from start") && closes_versions(study, valid_to)) {
         check_flag(check, study_place_of(study, valid_to), NULL,
                    "Use a dbt snapshot, or keep it as an incremental model that merges on its key.",
@@ -100,6 +116,11 @@ void rule_mutable_rows(Check *check)
                    "It keeps the latest row for each %s. Under microbatch the earlier rows would stay in their "
                    "batches.",
                    keys_quote(study, latest->partition));
+    } else if (version) {
+        check_flag(check, reading_place(study->full, version->call.start), NULL, KEEP_MERGE,
+                   "It keeps the latest version of each %s, and %s finds those that changed. Microbatch would not "
+                   "revisit a row once its batch has left the lookback.",
+                   keys_quote(study, version->partition), study->filter_column);
     } else if (keyed && marker) {
         check_flag(check, reading_place(study->full, marker), NULL, KEEP_MERGE,
                    "%s suggests that it applies a change feed (CDC; a guess from the name). A change must replace a "
@@ -198,16 +219,6 @@ static void flag_running_totals(Check *check, const Select *select)
     }
 }
 
-static bool groups_by_event_time(const Study *study, const Select *select, Spans keys)
-{
-    for (size_t i = 0; i < keys.count; i++) {
-        if (study_is_event_formula(study, select, keys.items[i])) {
-            return true;
-        }
-    }
-    return false;
-}
-
 void rule_all_history(Check *check)
 {
     const Study *study = check->study;
@@ -220,7 +231,7 @@ void rule_all_history(Check *check)
         Spans keys = study_group_keys(study, select);
         if (keys.count && select_aggregates(study, select) && is_always_aggregated(study) &&
             study_spread(study, select, keys) == SPANS_BATCHES && !groups_by_episode(study, keys) &&
-            !study->config.event_time && !groups_by_event_time(study, select, keys)) {
+            !study->config.event_time && !study_keys_hold_event_formula(study, select, keys)) {
             check_flag(check, reading_place(study->full, select->group_by.items[0].start), NULL,
                        "Put daily totals on microbatch, and add them up in a view or table on top; or keep the merge.",
                        "It totals all history by %s, and no period divides those groups. Each batch would write a "

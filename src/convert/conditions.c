@@ -7,6 +7,20 @@
 
 /* ---- Telling conditions apart ---- */
 
+/* A placeholder has the number of its query, which changes when an earlier one goes with the window. */
+static const char *spell_placeholders(Arena *arena, Strings queries, const char *text)
+{
+    Text spelled = {.arena = arena};
+    for (Placeholder found; placeholder_find(text, &found); text = found.start + found.length) {
+        const char *query = found.query < queries.count ? queries.items[found.query] : "";
+        text_add_bytes(&spelled, text, (size_t)(found.start - text));
+        text_addf(&spelled, "<run_query %zu %lld %s>", found.column, (long long)found.shift,
+                  spell_placeholders(arena, (Strings){0}, text_trim(arena, text_replace(arena, query, CUT_MARK, ""))));
+    }
+    text_add(&spelled, text);
+    return text_string(&spelled);
+}
+
 static const char *first_table(const Select *select)
 {
     const char *name = select->from.count ? select->from.items[0].relation.identifier.text : NULL;
@@ -21,9 +35,9 @@ static const char *host_of(const Reading *reading, const Select *select, const b
         const Select *other = reading->selects.items[i];
         earlier += text_equal(first_table(other), first_table(select)) && !in_condition[other->span.start];
     }
-    return in_condition[select->span.start]
-               ? first_table(select)
-               : arena_printf(reading->lineage.arena, "%s %zu", first_table(select), earlier);
+    Arena *arena = reading->lineage.arena;
+    const char *table = spell_placeholders(arena, reading->rendered.queries, first_table(select));
+    return in_condition[select->span.start] ? table : arena_printf(arena, "%s %zu", table, earlier);
 }
 
 /* By token: whether it lies in a condition inside the span. */
@@ -56,7 +70,8 @@ static const char *spell_outside_conditions(const Reading *reading, Span within)
             LIST_PUSH(arena, &kept, tokens.items[at]);
         }
     }
-    return tokens_spelled(arena, kept, (Span){0, kept.count});
+    const char *text = tokens_spelled(arena, kept, (Span){0, kept.count});
+    return reading->rendered.queries.count ? spell_placeholders(arena, reading->rendered.queries, text) : text;
 }
 
 const char *conditions_skeleton(const Reading *reading)

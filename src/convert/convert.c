@@ -70,8 +70,11 @@ static bool check_model(const Project *project, const Node *model, Error *err)
 static void add_move(Arena *arena, const Assessment *assessment, ModelReport *report)
 {
     const Study *study = &assessment->study;
-    Draft draft = {
-        .arena = study->arena, .assessment = assessment, .study = study, .files.project = assessment->request->project};
+    Draft draft = {.arena = study->arena,
+                   .assessment = assessment,
+                   .study = study,
+                   .survey = assessment->request->context,
+                   .files.project = assessment->request->project};
     Error err;
     if (node_is_microbatch(study->model)) {
         draft.move.effort = EFFORT_DONE;
@@ -84,11 +87,12 @@ static void add_move(Arena *arena, const Assessment *assessment, ModelReport *re
     report->audit->move = copy_move(arena, &draft.move);
 }
 
-bool convert_audit(Arena *arena, AuditRequest request, Facts config, ModelReport *report, Error *err)
+bool convert_audit(Arena *arena, AuditRequest request, Facts config, Survey *survey, ModelReport *report, Error *err)
 {
     request.chosen = config;
     request.follow_up = add_move;
-    if (!audit_model(arena, &request, report, err)) {
+    request.context = survey;
+    if (!audit_model(arena, &request, report, err) || !cancel_check(err)) {
         return false;
     }
     if (request.model->python && !check_model(request.project, request.model, err)) {
@@ -202,6 +206,9 @@ static bool draft_model(Converter *converter, size_t index, FileSet *files, Effe
         LIST_PUSH(arena, &draft.given, effects->given.items[i]);
     }
     draft_write(&draft, findings, verdict);
+    if (!cancel_check(err)) {
+        return false;
+    }
     if (draft.config.count && assessment->proposal.begin == NO_INSTANT &&
         (draft.move.obstacles.count || !request->marks_begin)) {
         draft_ask_for_begin(&draft);

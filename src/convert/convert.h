@@ -2,7 +2,7 @@
 #ifndef CONVERT_CONVERT_H
 #define CONVERT_CONVERT_H
 
-#include "checks/audit/audit.h"
+#include "convert/survey.h"
 
 /* A model to convert, with what a person or a replay has chosen for it. */
 typedef struct {
@@ -52,6 +52,7 @@ MUST_CHECK bool convert_models(Arena *arena, const ConversionRequest *request, C
 
 /* audit_model, and then what converting the model alone would take: fills report->audit->move, and marks the findings
  * that a conversion mends. `begin` is no obstacle here, since a database tells it. */
-MUST_CHECK bool convert_audit(Arena *arena, AuditRequest request, Facts config, ModelReport *report, Error *err);
+MUST_CHECK bool convert_audit(Arena *arena, AuditRequest request, Facts config, Survey *survey, ModelReport *report,
+                              Error *err);
 
 #endif

@@ -1,5 +1,7 @@
 #include "convert/cutting.h"
 
+#include "model/outer_joins.h"
+
 #include <string.h>
 
 const char *given_event_time(GivenTimes given, const Node *node)
@@ -81,7 +83,7 @@ Study cutting_apply(const Cutting *cutting, const Study *study)
     return copy;
 }
 
-/* The row_number() of a model's key is audit.deduplication's to judge. */
+/* The row_number() or DISTINCT ON of a model's key is audit.deduplication's to judge. */
 static bool keeps_batches_apart(Cutting *cutting, Study judged)
 {
     cutting->judged = judged;
@@ -109,6 +111,12 @@ static const char *find_fault_of_time(const Study *study)
                                 "%s is a boolean, a number or a text, and dbt compares an event time with timestamps.",
                                 study->event_time);
         }
+        if (!trace->stand_in && input && study_is_run_stamp(study, input->node, trace->column)) {
+            return arena_printf(study->arena,
+                                "%s of %s is the time of the run that built the row, so a row moves to another batch "
+                                "whenever it is built again.",
+                                trace->column, input->label);
+        }
         if (!trace->computed && input && input->driving && ahead >= DAY) {
             return arena_printf(study->arena, "%s lies %s after %s, and no batch runs ahead of the clock.",
                                 study->event_time, duration_text(study->arena, ahead), trace->column);
@@ -126,6 +134,13 @@ static const char *find_flaw(const Cutting *cutting)
     if (constants.count && study->event_traces.count) {
         return arena_printf(study->arena, "In some rows %s is `%s`, which comes from no input.", study->event_time,
                             reading_quote(full, constants.items[0]));
+    }
+    const FromItem *optional = study_optional_time(study);
+    if (optional) {
+        return arena_printf(study->arena,
+                            "%s comes from the optional side of an outer join, `%s`. With that side cut, every batch "
+                            "would give all the other rows too, with a NULL for their time.",
+                            study->event_time, optional->alias ? optional->alias : reading_quote(full, optional->span));
     }
     for (size_t i = 0; i < study->event_traces.count; i++) {
         const Trace *trace = &study->event_traces.items[i];
@@ -176,7 +191,12 @@ static const char *find_null_time(const Study *study)
                                 study->event_time);
         }
     }
-    return NULL;
+    return study_optional_time(study)
+               ? arena_printf(study->arena,
+                              "%s is NULL where an outer join finds no match. A full refresh kept such a row, but it "
+                              "belongs to no batch.",
+                              study->event_time)
+               : NULL;
 }
 
 /* In `coalesce(a.day, b.day)` over a full join, each side's rows come by their own day. */
@@ -272,14 +292,15 @@ static const char *event_time_in(const Study *later, Stops stops, const Filter *
 }
 
 /* Whether each way from the query's event time to an input passes a bounded SELECT. Each SELECT is looked at once. */
-static bool is_bounded(const Query *query, Stops stops, const bool *bounded, bool *seen)
+static bool is_bounded(const Study *study, const Query *query, Stops stops, const bool *bounded, bool *seen)
 {
     for (size_t i = 0; i < (query->subtracts ? 1 : query->branches.count); i++) {
         const Select *select = query->branches.items[i];
         bool passes_on = bounded[select->index] || seen[select->index];
         for (size_t k = 0; k < stops.count && !bounded[select->index] && !seen[select->index]; k++) {
             const FromItem *item = stops.items[k].select == select ? stops.items[k].onward.table : NULL;
-            if (item && (!item->query || from_is_table(item) || !is_bounded(item->query, stops, bounded, seen))) {
+            if (item && (!item->query || from_is_table(item) || stop_may_lack_match(study, &stops.items[k]) ||
+                         !is_bounded(study, item->query, stops, bounded, seen))) {
                 return false;
             }
             passes_on |= item != NULL;
@@ -323,7 +344,7 @@ static bool try_conditions(Cutting *cutting)
     study_find_batch_readers(&later, bounded);
     /* An input that only a full refresh reads has no window for the bounds to stand in. */
     return study_driver(study) && count_drivers(study) <= count_drivers(&later) &&
-           is_bounded(reading->outline->root, stops, bounded, ARENA_ARRAY(study->arena, bool, selects)) &&
+           is_bounded(&later, reading->outline->root, stops, bounded, ARENA_ARRAY(study->arena, bool, selects)) &&
            keeps_batches_apart(cutting, later);
 }
 

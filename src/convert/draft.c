@@ -71,12 +71,18 @@ static bool declare_event_time(Draft *draft, const ModelInput *input, Error *err
     const char *path = node->source_name ? node->path : node->properties_path;
     bool is_declared = node->source_name || node->properties_path;
     const char *column = study_spell_column(draft->study, node, input->time_column);
-    const char *yaml = is_declared ? NULL : edit_new_properties(arena, node, column);
-    if (is_declared && (!file_set_read(arena, &draft->files, path, &yaml, err) ||
-                        !edit_properties(arena, yaml, node, column, &yaml, err))) {
+    const char *yaml = NULL;
+    if (!is_declared) {
+        file_set_write(arena, &draft->files, free_path_beside(draft, node->path),
+                       edit_new_properties(arena, node, column));
+    } else if (draft->survey ? !survey_properties(draft->survey, draft->files.project, path, node, err)
+                             : !file_set_read(arena, &draft->files, path, &yaml, err) ||
+                                   !edit_properties(arena, yaml, node, column, &yaml, err)) {
         return error_hint(err, "Set event_time: %s in the config of %s, and convert again.", column, input->label);
     }
-    file_set_write(arena, &draft->files, is_declared ? path : free_path_beside(draft, node->path), yaml);
+    if (yaml) {
+        file_set_write(arena, &draft->files, path, yaml);
+    }
     LIST_PUSH(arena, &draft->given, (GivenTime){node->id, column});
     LIST_PUSH(arena, &draft->move.parents, (ParentTime){input->label, column});
     strings_addf(arena, &draft->routine, "%s gets event_time %s.", input->label, column);
@@ -141,15 +147,31 @@ static bool protect_reader(Draft *draft, const Node *reader, GivenTimes inputs, 
     return true;
 }
 
+static bool reads_any(const Node *reader, Nodes inputs)
+{
+    for (size_t i = 0; i < reader->parents.count; i++) {
+        for (size_t k = 0; k < inputs.count; k++) {
+            if (reader->parents.items[i] == inputs.items[k]) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 /* dbt would start to cut these inputs in every microbatch model that reads them. */
 static void protect_readers(Draft *draft, GivenTimes inputs)
 {
     Nodes nodes = draft->files.project->nodes;
+    Nodes timed = {0};
+    for (size_t i = 0; i < inputs.count; i++) {
+        LIST_PUSH(draft->arena, &timed, project_node(draft->files.project, inputs.items[i].id));
+    }
     for (size_t i = 0; i < nodes.count; i++) {
         const Node *reader = nodes.items[i];
         Error err;
-        if (reader->enabled && node_is_microbatch(reader) && *newly_timed(draft->arena, reader, inputs) &&
-            !protect_reader(draft, reader, inputs, &err)) {
+        if (reader->enabled && reads_any(reader, timed) && node_is_microbatch(reader) &&
+            *newly_timed(draft->arena, reader, inputs) && !protect_reader(draft, reader, inputs, &err)) {
             error_wrap(&err, "the microbatch model %s would start to see only one batch of %s", reader->name,
                        newly_timed(draft->arena, reader, inputs));
             move_add_obstacle(draft->arena, &draft->move, "convert.reader", &err);
@@ -300,6 +322,26 @@ static void mend_contract(Draft *draft)
     }
 }
 
+static void account_for_macros(Draft *draft, const Sketch *sketch, const Sketch *start)
+{
+    FileOverlays edited = {0};
+    Error err;
+    for (size_t i = 1; i < sketch->files.count; i++) {
+        if (sketch->files.items[i].text != start->files.items[i].text) {
+            LIST_PUSH(draft->arena, &edited, sketch->files.items[i]);
+            strings_addf(
+                draft->arena, &draft->routine,
+                "%s changes only what its macros write in a batch. Old-style models that call them get the same rows.",
+                sketch->files.items[i].path);
+        }
+    }
+    /* A conversion sees this once it has loaded the project with its drafts. */
+    if (draft->survey && edited.count && !draft->move.obstacles.count &&
+        !survey_macros(draft->survey, draft->assessment->request, edited, &err)) {
+        move_add_obstacle(draft->arena, &draft->move, "convert.config", &err);
+    }
+}
+
 static void edit_files(Draft *draft, Error *err)
 {
     Arena *arena = draft->arena;
@@ -323,14 +365,7 @@ static void edit_files(Draft *draft, Error *err)
     note_cutting(draft);
     draft_write_config(draft, &sketch);
     sketch_save(&sketch, &start, &draft->files);
-    for (size_t i = 1; i < sketch.files.count; i++) {
-        if (sketch.files.items[i].text != start.files.items[i].text) {
-            strings_addf(
-                arena, &draft->routine,
-                "%s changes only what its macros write in a batch. Old-style models that call them get the same rows.",
-                sketch.files.items[i].path);
-        }
-    }
+    account_for_macros(draft, &sketch, &start);
     const Reading *rewrite = sketch_read(&sketch);
     if (rewrite) {
         draft->fingerprint = batch_fingerprint(rewrite, draft->given);

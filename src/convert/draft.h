@@ -4,12 +4,14 @@
 
 #include "checks/audit/assessment.h"
 #include "convert/edits.h"
+#include "convert/survey.h"
 
 typedef struct {
     Arena *arena;
     const Assessment *assessment;
     const Study *study; /* the assessment's */
     bool takes_guesses;
+    Survey *survey; /* of an audit, whose drafts are not kept; else NULL */
 
     /* As earlier drafts have left them, and then with this one's edits. They count only where there is no obstacle. */
     FileSet files;
@@ -24,7 +26,8 @@ typedef struct {
     const char *fingerprint; /* that the loaded model must have */
 } Draft;
 
-/* Fills the rest of a draft that has its first six members. `findings` are the audit's, and are marked where mended. */
+/* Fills the rest of a draft that has its first seven members. `findings` are the audit's, and are marked where mended.
+ */
 void draft_write(Draft *draft, Findings findings, Verdict verdict);
 /* Until then an unknown `begin` is only marked to be filled in. */
 void draft_ask_for_begin(Draft *draft);

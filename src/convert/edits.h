@@ -4,6 +4,7 @@
 
 #include "convert/cutting.h"
 #include "convert/sketch.h"
+#include "convert/yaml_text.h"
 
 /* Gives each condition its fate; see conditions.h for the margin. Changes nothing where it fails. */
 MUST_CHECK bool edit_window(const Cutting *cutting, int64_t margin, Sketch *sketch, Strings *notes, Error *err);
@@ -27,6 +28,9 @@ MUST_CHECK bool edit_inputs(const Study *study, GivenTimes given, Sketch *sketch
 /* Adds .render() to each name of these inputs, so that their new event_time changes nothing. */
 MUST_CHECK bool edit_opt_out(GivenTimes inputs, Sketch *sketch, Error *err);
 
+/* The entry, or the version in it, that takes the node's config. `document` may be NULL. */
+MUST_CHECK bool properties_find_entry(Arena *arena, yaml_document_t *document, const Node *node,
+                                      const yaml_node_t **out, Error *err);
 /* Sets event_time in the node's entry of a properties file. Fails where it has no entry there. */
 MUST_CHECK bool edit_properties(Arena *arena, const char *yaml, const Node *node, const char *column, const char **out,
                                 Error *err);

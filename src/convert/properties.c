@@ -70,15 +70,33 @@ static const char *add_setting(Arena *arena, const char *yaml, yaml_document_t *
                           arena_printf(arena, "%*sconfig:\n%*s%s", indent, "", indent + 2, "", setting));
 }
 
+bool properties_find_entry(Arena *arena, yaml_document_t *document, const Node *node, const yaml_node_t **out,
+                           Error *err)
+{
+    *out = yaml_text_entry(document, node);
+    if (*out && node->version) {
+        *out = yaml_text_find(document, yaml_text_member(document, *out, "versions"), "v", node->version);
+    }
+    return *out || error_set(err, ERROR_INPUT, "the YAML entry of %s was not found", node_label(arena, node));
+}
+
 bool edit_properties(Arena *arena, const char *yaml, const Node *node, const char *column, const char **out, Error *err)
 {
-    yaml_document_t *document = yaml_text_load(arena, yaml);
-    const yaml_node_t *entry = yaml_text_entry(document, node);
-    if (entry && node->version) {
-        entry = yaml_text_find(document, yaml_text_member(document, entry, "versions"), "v", node->version);
+    /* YAML also ends a line at a bare CR. The lines are found as if each were LF, and the file keeps its own. */
+    const char *plain = text_replace(arena, yaml, "\r", "\n");
+    yaml_document_t *document = yaml_text_load(arena, plain);
+    const yaml_node_t *entry = NULL;
+    if (!properties_find_entry(arena, document, node, &entry, err)) {
+        return false;
     }
-    *out = entry ? add_setting(arena, yaml, document, entry, setting_for(arena, column)) : NULL;
-    return *out || error_set(err, ERROR_INPUT, "the YAML entry of %s was not found", node_label(arena, node));
+    const char *edited = add_setting(arena, plain, document, entry, setting_for(arena, column));
+    size_t at = 0;
+    while (plain[at] && plain[at] == edited[at]) {
+        at++;
+    }
+    const char *added = arena_strndup(arena, edited + at, strlen(edited) - strlen(plain));
+    *out = edit_replace(arena, yaml, at, at, strchr(yaml, '\n') ? added : text_replace(arena, added, "\n", "\r"));
+    return true;
 }
 
 const char *edit_new_properties(Arena *arena, const Node *node, const char *column)

@@ -2,10 +2,12 @@
 #include "convert/draft.h"
 
 #include "base/json.h"
+#include "checks/audit/rules.h"
 #include "convert/convert.h"
 #include "dbt/context/parse.h"
 #include "dbt/reach.h"
 #include "model/ancestry.h"
+#include "replay/strategy/strategy.h"
 
 #include <string.h>
 
@@ -156,15 +158,12 @@ static void note_way_of_writing(Draft *draft)
 {
     const Study *study = draft->study;
     const Warehouse *warehouse = study->request->warehouse;
-    const char *given = study->config.strategy;
-    const char *old = given                                                           ? given
-                      : study->config.unique_key.count && warehouse->default_with_key ? warehouse->default_with_key
-                                                                                      : warehouse->default_strategy;
+    const char *old = strategy_name(warehouse, &study->config);
     const Strategy *strategy = warehouse_strategy(warehouse, old);
     bool replaced_periods = (strategy && strategy->method >= METHOD_OVERWRITE_TABLE) ||
                             (!text_equal(old, "merge") && key_is_period(study, study->config.unique_key));
     if (warehouse->batch_write != BATCH_MERGES && !replaced_periods) {
-        bool appended = text_equal(old, "append");
+        bool appended = study_only_appends(study);
         strings_addf(draft->arena, appended ? &draft->notes : &draft->routine,
                      "Each batch replaces its %s. A row that has left the input goes from the "
                      "table when its batch runs again; the old %s kept it.%s",
@@ -215,6 +214,42 @@ static void choose_partition(Draft *draft, Settings *settings)
     }
 }
 
+/* By a test or a constraint in the node's properties. */
+static bool is_declared_not_null(Arena *arena, const Node *node, const char *name)
+{
+    const json_t *columns = node ? json_object_get(node->properties, "columns") : NULL;
+    for (size_t i = 0; i < json_array_size(columns); i++) {
+        const json_t *column = json_array_get(columns, i);
+        for (Strings keys = strings_split(arena, "tests data_tests constraints", ' '); keys.count--;) {
+            const json_t *rules = json_object_get(column, keys.items[keys.count]);
+            for (size_t k = 0; text_equal_folded(json_text(column, "name"), name) && k < json_array_size(rules); k++) {
+                const json_t *rule = json_array_get(rules, k);
+                if (text_equal(json_is_string(rule) ? json_string_value(rule) : json_text(rule, "type"), "not_null")) {
+                    return true;
+                }
+            }
+        }
+    }
+    return false;
+}
+
+/* A window on the event time kept such rows out of every later run. Any other filter let them in. */
+static void note_null_times(Draft *draft)
+{
+    const Study *study = draft->study;
+    const ModelInput *driver = study_driver(study);
+    if (draft->assessment->measured.rows >= 0 || (study->filter && study_filters_event_time(study, study->filter)) ||
+        is_declared_not_null(draft->arena, study->model, study->event_time) ||
+        (study->event_traces.count == 1 && driver && driver->time_column &&
+         is_declared_not_null(draft->arena, driver->node, driver->time_column))) {
+        return;
+    }
+    strings_addf(draft->arena, &draft->notes,
+                 "Each old run took rows whose %s is NULL, and no batch does. No not_null test rules them out: --db "
+                 "counts them.",
+                 study->event_time);
+}
+
 static Settings choose_settings(Draft *draft)
 {
     Arena *arena = draft->arena;
@@ -227,6 +262,7 @@ static Settings choose_settings(Draft *draft)
     }
     drop_old_settings(draft, &settings);
     note_way_of_writing(draft);
+    note_null_times(draft);
     set_text(draft, &settings, "event_time", study_spell_column(study, study->model, study->event_time));
     set_text(draft, &settings, "batch_size", period_name(study->batch_size));
     const char *begin = proposal->begin == NO_INSTANT ? BEGIN_TO_FILL_IN : instant_brief(arena, proposal->begin);
@@ -292,22 +328,30 @@ static bool has_settings(Arena *arena, const json_t *calls, Settings settings)
     return calls != NULL;
 }
 
-/* As by config.get('unique_key'). Few templates read the config, and only those are rendered again. */
-static bool sql_needs_old_settings(const Sketch *sketch, Settings settings)
+static bool may_read_config(const Sketch *sketch)
 {
-    bool reads_config = false;
-    for (size_t i = 0; i < sketch->files.count; i++) {
-        reads_config |= strstr(sketch->files.items[i].text, "config.") != NULL;
-    }
-    const Reading *before = reads_config ? sketch_read(sketch) : NULL;
-    Sketch without = *sketch;
-    for (size_t i = 0; before && i < settings.count; i++) {
-        if (!settings.items[i].jinja) {
-            without.request.model =
-                node_with_config(sketch->arena, without.request.model, settings.items[i].key, json_null());
+    MacroSources macros = macros_used_by(sketch->arena, sketch->request.project->macros, sketch->request.model);
+    for (size_t i = 0; i <= macros.count; i++) {
+        const char *code = i < macros.count ? macros.items[i]->source : sketch->request.model->code;
+        if (strstr(code, "config.") || strstr(code, ".config") || strstr(code, "config[")) {
+            return true;
         }
     }
-    const Reading *after = before ? sketch_read(&without) : NULL;
+    return false;
+}
+
+/* As by config.get('unique_key'). `calls` is what the edited config() calls set. */
+static bool sql_follows_settings(const Sketch *sketch, Settings settings, const json_t *calls)
+{
+    const Reading *before = may_read_config(sketch) ? sketch_read(sketch) : NULL;
+    Sketch changed = *sketch;
+    for (size_t i = 0; before && i < settings.count; i++) {
+        const char *key = settings.items[i].key;
+        changed.request.model =
+            node_with_config(sketch->arena, changed.request.model, key,
+                             is_set(calls, key) ? json_deep_copy(json_object_get(calls, key)) : json_null());
+    }
+    const Reading *after = before ? sketch_read(&changed) : NULL;
     return before && (!after || !text_equal(reading_spelled(before), reading_spelled(after)));
 }
 
@@ -316,18 +360,20 @@ void draft_write_config(Draft *draft, Sketch *sketch)
     Arena *arena = draft->arena;
     Settings settings = choose_settings(draft);
     Error err;
-    if (sql_needs_old_settings(sketch, settings)) {
-        error_set(&err, ERROR_INPUT, "its SQL reads a part of the config that microbatch drops, such as unique_key");
-        error_hint(&err, "Write that value into the SQL, and convert again.");
-        move_add_obstacle(arena, &draft->move, "convert.config", &err);
-    }
     for (int at_end = 0; at_end < 2; at_end++) {
         const char *code =
             apply_settings(arena, edit_open_config(arena, sketch->files.items[0].text, at_end), settings);
-        if (has_settings(arena, parse_calls(sketch, code), settings)) {
-            *sketch = sketch_with(sketch, 0, code);
-            return;
+        const json_t *calls = parse_calls(sketch, code);
+        if (!has_settings(arena, calls, settings)) {
+            continue;
         }
+        if (sql_follows_settings(sketch, settings, calls)) {
+            error_set(&err, ERROR_INPUT, "its SQL reads a part of the config that changes, such as unique_key");
+            error_hint(&err, "Write that value into the SQL, and convert again.");
+            move_add_obstacle(arena, &draft->move, "convert.config", &err);
+        }
+        *sketch = sketch_with(sketch, 0, code);
+        return;
     }
     error_set(&err, ERROR_INPUT, "its config() does not take the new settings");
     error_hint(&err, "Set them by hand; `audit` shows the proposal.");

@@ -1,5 +1,6 @@
 /* The columns of a model's result, as far as its SQL, its inputs' properties and the database show them. */
 #include "model/memory.h"
+#include "model/run_stamps.h"
 #include "model/study.h"
 
 #include <string.h>
@@ -123,10 +124,18 @@ const char *study_spell_column(const Study *study, const Node *node, const char 
     return quoted ? quoted : column;
 }
 
+bool study_is_run_stamp(const Study *study, const Node *node, const char *column)
+{
+    return node && node->kind == NODE_MODEL && model_time_is_run_stamp(study->request->reader, node, column);
+}
+
 Role study_column_role(const Study *study, const Node *node, const char *column)
 {
     ModelReader *reader = study->request->reader;
     Role role = name_role(column);
+    if (role == ROLE_EVENT_TIME && study_is_run_stamp(study, node, column)) {
+        return ROLE_LOAD_TIME;
+    }
     return role == ROLE_UPDATE_TIME && node && node->kind == NODE_MODEL &&
                    strand_origin(reader, reader_strand(reader, reader_known(reader, node), column)).clock
                ? ROLE_LOAD_TIME

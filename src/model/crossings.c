@@ -60,7 +60,7 @@ static Spread spread_of_traces(const Study *study, Traces traces, unsigned *part
     return parts_tell_batch(*parts, study->batch_size) ? STAYS : best;
 }
 
-bool study_is_event_formula(const Study *study, const Select *select, Span key)
+static bool is_event_formula(const Study *study, const Select *select, Span key)
 {
     const Reading *full = study->full;
     if (!study->event_time) {
@@ -80,6 +80,16 @@ bool study_is_event_formula(const Study *study, const Select *select, Span key)
     return text_equal_folded(name, study->event_time);
 }
 
+bool study_keys_hold_event_formula(const Study *study, const Select *select, Spans keys)
+{
+    for (size_t i = 0; i < keys.count; i++) {
+        if (is_event_formula(study, select, keys.items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool is_star(const Select *select, Span key)
 {
     for (size_t i = 0; i < select->items.count; i++) {
@@ -96,10 +106,12 @@ Spread study_spread(const Study *study, const Select *select, Spans keys)
     unsigned parts = 0;
     const ModelInput *driver = study_driver(study);
     /* Where no column of the input tells the batch, the formula does. */
-    bool by_formula = !driver || !driver->time_column;
+    if ((!driver || !driver->time_column) && study_keys_hold_event_formula(study, select, keys)) {
+        return STAYS;
+    }
     for (size_t i = 0; i < keys.count && best != STAYS; i++) {
         /* GROUP BY counts through a star, whose columns are not known. */
-        if ((by_formula && study_is_event_formula(study, select, keys.items[i])) || is_star(select, keys.items[i])) {
+        if (is_star(select, keys.items[i])) {
             return STAYS;
         }
         Spread spread =
@@ -150,11 +162,28 @@ Traces study_key_traces(const Study *study)
     return all;
 }
 
+const WindowCall *select_distinct_window(const Study *study, const Select *select)
+{
+    if (!select->distinct_on.count) {
+        return NULL;
+    }
+    /* ORDER BY must start with the same expressions, and the rest chooses the row. */
+    Spans order = outline_split(study->arena, study->full->outline, select->order_by, ",");
+    size_t keys = select->distinct_on.count;
+    WindowCall *window = ARENA_NEW(study->arena, WindowCall);
+    *window =
+        (WindowCall){.at = select->span.start + 1,
+                     .call = {select->span.start + 1, select->span.start + 3},
+                     .partition = select->distinct_on,
+                     .order = order.count > keys ? (Span){order.items[keys].start, select->order_by.end} : (Span){0}};
+    return window;
+}
+
 /* The key may be a hash of what it partitions by. */
 bool window_drops_copies(const Study *study, const WindowCall *window)
 {
     const Outline *outline = study->full->outline;
-    if (!window->partition.count || !token_is(token_at(outline->tokens, window->call.start), "row_number")) {
+    if (!window->partition.count || !token_in(token_at(outline->tokens, window->call.start), "row_number distinct")) {
         return false;
     }
     Traces key = study_key_traces(study);
@@ -371,7 +400,8 @@ static Crossing cross_subquery(const Study *study, const Select *select, const Q
 
 static Crossing cross_window(const Study *study, const Select *select, const WindowCall *window)
 {
-    bool picks = token_in(token_at(study->full->outline->tokens, window->call.start), "row_number rank dense_rank");
+    bool picks =
+        token_in(token_at(study->full->outline->tokens, window->call.start), "row_number rank dense_rank distinct");
     return (Crossing){picks ? CROSSING_PICK : CROSSING_WINDOW, study_spread(study, select, window->partition),
                       window->call, window->partition, window};
 }
@@ -394,12 +424,7 @@ static void add_gatherings(const Study *study, const Select *select, bool is_sub
             (Crossing){CROSSING_GROUP, study_spread(study, select, keys), select->group_by.items[0], keys, NULL});
     }
     if (select->distinct_on.count) {
-        add(study, found,
-            (Crossing){CROSSING_PICK,
-                       study_spread(study, select, select->distinct_on),
-                       {select->span.start + 1, select->span.start + 3},
-                       select->distinct_on,
-                       NULL});
+        add(study, found, cross_window(study, select, select_distinct_window(study, select)));
     }
     if (!span_is_empty(select->limit) && !is_subquery) {
         add(study, found,

@@ -35,11 +35,13 @@ Crossings study_crossings(const Study *study);
 Spread study_spread(const Study *study, const Select *select, Spans keys);
 /* Whether a column of the result is made of the event time, so that a value of it never moves to another batch. */
 bool study_column_fixes_batch(const Study *study, const char *column);
-/* Whether an expression of the SELECT is the one that the event time comes through. */
-bool study_is_event_formula(const Study *study, const Select *select, Span key);
+/* Whether one of these expressions of the SELECT is the one that the event time comes through. */
+bool study_keys_hold_event_formula(const Study *study, const Select *select, Spans keys);
 /* The columns of inputs that the model's unique_key is made of. */
 Traces study_key_traces(const Study *study);
-/* Whether it is row_number() over the model's own key, which keeps one copy of each row. */
+/* Its DISTINCT ON as the row_number() that would do the same; or NULL. */
+const WindowCall *select_distinct_window(const Study *study, const Select *select);
+/* Whether it is row_number() or DISTINCT ON over the model's own key, which keeps one copy of each row. */
 bool window_drops_copies(const Study *study, const WindowCall *window);
 
 /* What a window's ORDER BY starts with. */

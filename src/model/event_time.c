@@ -2,6 +2,8 @@
 #include "base/json.h"
 #include "model/study.h"
 
+#include <string.h>
+
 enum {
     SCORE_CANDIDATE = 10,
     SCORE_CLUE = 5,
@@ -84,6 +86,32 @@ static const char *find_clue(const Study *study, const char *name, Traces traces
                : NULL;
 }
 
+/* `release_date` of an album, as against `order_date` of an order: a day that is named for something else than the row.
+ */
+static bool dates_something_else(const Study *study, const char *name)
+{
+    Arena *arena = study->arena;
+    const char *row = arena_printf(arena, "%s %s event created creation occurred snapshot report activity business",
+                                   study->model->name, strings_join(arena, study->config.unique_key, " "));
+    Strings subjects = name_subjects(arena, name);
+    for (size_t i = 0; i < subjects.count; i++) {
+        if (strcasestr(row, subjects.items[i])) {
+            return false;
+        }
+    }
+    return subjects.count && name_has_word(name, "date day dt") && !name_has_word(name, "time timestamp");
+}
+
+static bool is_run_stamp(const Study *study, Traces traces)
+{
+    for (size_t i = 0; i < traces.count; i++) {
+        if (!study_is_run_stamp(study, reading_node(study->full, traces.items[i].table), traces.items[i].column)) {
+            return false;
+        }
+    }
+    return traces.count > 0;
+}
+
 static int score_column(const Study *study, const Clues *clues, const char *name, Traces traces)
 {
     /* A window on a generated series is one on dates, whatever their column is called. */
@@ -108,8 +136,9 @@ static int score_column(const Study *study, const Clues *clues, const char *name
     }
     if (role == ROLE_EVENT_TIME) {
         bool is_attribute = name_has_word(name, "birth expire expires expiry expiration due end ended valid deleted "
-                                                "closed first last latest next previous until");
+                                                "closed first last latest next previous until release founded");
         score += is_attribute ? 12 : 30 + 3 * name_has_word(name, "event occurred happened timestamp");
+        score -= dates_something_else(study, name);
     }
     Role origin = traces.count ? name_role(traces.items[0].column) : ROLE_UNKNOWN;
     if (role == ROLE_UNKNOWN && origin != ROLE_UPDATE_TIME && strings_contain_folded(clues->typed, name)) {
@@ -117,6 +146,23 @@ static int score_column(const Study *study, const Clues *clues, const char *name
     }
     bool is_filtered_load = role == ROLE_LOAD_TIME && study->filter_role == ROLE_LOAD_TIME;
     return score + (is_filtered_load ? 18 : 0) + (find_clue(study, name, traces) ? SCORE_CLUE : 0);
+}
+
+/* A column that the SQL cuts to a month is a time, whatever it is called, and its days make smaller batches. */
+static void prefer_uncut_time(Study *study, Strings candidates)
+{
+    const Reading *full = study->full;
+    Traces cut = study->event_traces;
+    for (size_t i = 0; cut.count == 1 && cut.items[0].steps.grain > GRAIN_DAY && i < candidates.count; i++) {
+        Traces traces = lineage_of_output(&full->lineage, full->outline->root, candidates.items[i]);
+        const Trace *trace = traces.count == 1 && traces_contain(traces, &cut.items[0]) ? &traces.items[0] : NULL;
+        if (trace && !trace->computed && trace->steps.extreme == EXTREME_NONE &&
+            trace->steps.result != RESULT_NO_TIME && steps_keep_batch(&trace->steps, PERIOD_DAY)) {
+            study->event_time = candidates.items[i];
+            study->event_traces = traces;
+            return;
+        }
+    }
 }
 
 static void choose_best(Study *study, const Clues *clues, Strings candidates)
@@ -127,6 +173,9 @@ static void choose_best(Study *study, const Clues *clues, Strings candidates)
     for (size_t i = 0; i < candidates.count; i++) {
         Traces traces = lineage_of_output(&full->lineage, full->outline->root, candidates.items[i]);
         int score = score_column(study, clues, candidates.items[i], traces);
+        if ((score > best || score >= SCORE_RIVAL) && is_run_stamp(study, traces)) {
+            continue;
+        }
         if (score >= SCORE_RIVAL && name_role(candidates.items[i]) == ROLE_EVENT_TIME && traces.count &&
             !traces_contain(rivals, &traces.items[0])) {
             LIST_PUSH(study->arena, &rivals, traces.items[0]);
@@ -138,10 +187,14 @@ static void choose_best(Study *study, const Clues *clues, Strings candidates)
         }
     }
     study->event_time_guessed = best < SCORE_CERTAIN - SCORE_CANDIDATE;
+    if (study->event_time && study->event_time_guessed && !find_clue(study, study->event_time, study->event_traces)) {
+        prefer_uncut_time(study, candidates);
+    }
     if (study->event_time && study->event_time_guessed) {
         bool is_alone = rivals.count == 1 && study->event_traces.count &&
                         traces_contain(rivals, &study->event_traces.items[0]) && study->columns_known &&
-                        study->filter && study->filter_role != ROLE_UPDATE_TIME;
+                        study->filter && study->filter_role != ROLE_UPDATE_TIME &&
+                        !dates_something_else(study, study->event_time);
         const char *clue = find_clue(study, study->event_time, study->event_traces);
         study->event_time_clue = !clue && is_alone ? "no other column is named like one" : clue;
     }

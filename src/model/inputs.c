@@ -34,6 +34,19 @@ bool study_traces_event_time(const Study *study, const Trace *trace)
                      (input->driving && text_equal_folded(input->event_time, trace->column)));
 }
 
+/* As by {{ ref('a').schema }}.a, which dbt does not cut. */
+static bool is_printed_in_parts(const Reading *reading, const FromItem *item)
+{
+    for (size_t i = 0; i < reading->rendered.origins.count; i++) {
+        size_t offset = reading->rendered.origins.items[i].offset;
+        if (offset > outline_offset(reading->outline, item->span.start) &&
+            offset <= outline_offset(reading->outline, item->span.end - 1)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Outside a batch nothing is marked. Where a model names an input twice, the line then tells which use this is. */
 static bool is_opted_out(const Study *study, const ModelInput *input)
 {
@@ -48,18 +61,21 @@ static bool is_opted_out(const Study *study, const ModelInput *input)
         }
         always &= use->node != input->node || use->opted_out;
     }
-    return always;
+    return always || (input->node && is_printed_in_parts(study->full, input->item));
 }
 
 static void add_input(Study *study, const Select *select, const FromItem *item)
 {
     const Node *node = reading_node(study->full, item);
     const char *declared = node ? config_text(node, "event_time") : NULL;
+    const char *written = node ? NULL : relation_label(study->arena, &item->relation);
+    Placeholder fetched;
     ModelInput input = {.item = item,
                         .select = select,
                         .node = node,
-                        .label = node ? node_versioned_label(study->arena, node)
-                                      : relation_label(study->arena, &item->relation),
+                        .label = node                                  ? node_versioned_label(study->arena, node)
+                                 : placeholder_find(written, &fetched) ? "the table that run_query names"
+                                                                       : written,
                         .event_time = declared ? name_unquoted(study->arena, declared) : NULL,
                         .place = reading_place(study->full, item->span.start)};
     input.opted_out = is_opted_out(study, &input);

@@ -1,6 +1,10 @@
 /* Which condition is the model's incremental filter, and how far back it reaches. */
 #include "model/study.h"
 
+enum {
+    CUT_OFF_DAYS = 365
+};
+
 static Traces subject_traces(const Study *study, const Filter *filter)
 {
     return lineage_of_expression(&study->incremental->lineage, filter->select, filter->subject);
@@ -142,6 +146,13 @@ bool filter_limits_runs(const Study *study, const Filter *filter)
            span_holds(select->where, filter->condition.start);
 }
 
+/* No job reads years again to catch late rows. So such a limit on every run says how much history there is. */
+static bool is_cut_off(const Study *study, const Filter *filter)
+{
+    return !study->config.microbatch && !filter->guarded && filter->bound.kind == BOUND_CLOCK &&
+           filter_window(filter) >= CUT_OFF_DAYS * DAY;
+}
+
 void study_choose_filter(Study *study)
 {
     int best = 0;
@@ -152,7 +163,7 @@ void study_choose_filter(Study *study)
             filter->bound.kind == BOUND_NONE
                 ? !span_is_empty(filter->subject) || span_holds(filter->select->where, filter->condition.start)
                 : filter->lower;
-        if (!may_select || !filter_limits_runs(study, filter)) {
+        if (!may_select || !filter_limits_runs(study, filter) || is_cut_off(study, filter)) {
             continue;
         }
         bool guessed = false;
@@ -336,7 +347,7 @@ static int64_t lookback_covering(const Study *study, const Filter *filter, Perio
 static bool has_reach(const Study *study, const Filter *filter)
 {
     return filter->lower && filter_window(filter) >= 0 && filter->guarded == study->filter->guarded &&
-           filter_limits_runs(study, filter);
+           filter_limits_runs(study, filter) && !is_cut_off(study, filter);
 }
 
 /* A row must pass both of two conditions on one column. */

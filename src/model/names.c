@@ -3,6 +3,14 @@
 #include "sql/token.h"
 
 #include <ctype.h>
+#include <string.h>
+
+#define TIME_WORDS "date time timestamp datetime ts tstamp dt dttm"
+
+enum {
+    SHORTEST_STEM = 3,
+    SHORTEST_INNER_WORD = 5 /* a shorter one ends other words by chance, as `end` does */
+};
 
 static Token next_word(const char *at)
 {
@@ -17,10 +25,39 @@ static Token next_word(const char *at)
     return (Token){.kind = TOKEN_WORD, .start = at, .length = length};
 }
 
+static Token word_part(Token word, size_t start, size_t end)
+{
+    return (Token){.kind = TOKEN_WORD, .start = word.start + start, .length = end - start};
+}
+
+static bool word_ends_in(Token word, size_t shortest, const char *words)
+{
+    for (size_t at = 0; at + shortest <= word.length; at++) {
+        if (token_in(word_part(word, at, word.length), words)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* How much of a word such as `orderdate` stands before the time; 0 for any other. */
+static size_t glued_stem(Token word)
+{
+    for (size_t at = SHORTEST_STEM; at + strlen("date") <= word.length; at++) {
+        if (token_in(word_part(word, at, word.length), "date datetime timestamp")) {
+            return word_ends_in(word, strlen("date"), "update idate mandate modate undate todate") ? 0 : at;
+        }
+    }
+    return 0;
+}
+
 bool name_has_word(const char *name, const char *words)
 {
     for (Token word = next_word(name); word.length; word = next_word(word.start + word.length)) {
-        if (token_in(word, words)) {
+        size_t stem = glued_stem(word);
+        if (token_in(word, words) || (stem && (token_in(word_part(word, 0, stem), words) ||
+                                               token_in(word_part(word, stem, word.length), words) ||
+                                               word_ends_in(word_part(word, 0, stem), SHORTEST_INNER_WORD, words)))) {
             return true;
         }
     }
@@ -46,9 +83,8 @@ Role name_role(const char *name)
         token_in(next_word(name), "is has num n total avg days") || name_has_word(name, "of since duration spent")) {
         return ROLE_UNKNOWN;
     }
-    bool timed = name_has_word(name, "date time timestamp datetime ts tstamp dt dttm logdate createddate") ||
-                 token_in(last, "at on day hour week month period utc ds");
-    if (token_in(last, "updated modified changed systemmodstamp lastmodifieddate lastmodified") ||
+    bool timed = name_has_word(name, TIME_WORDS) || token_in(last, "at on day hour week month period utc ds");
+    if (token_in(last, "updated modified changed systemmodstamp lastmodified") ||
         (timed && name_has_word(name, "updated update modified changed edited"))) {
         return ROLE_UPDATE_TIME;
     }
@@ -58,6 +94,18 @@ Role name_role(const char *name)
         return ROLE_LOAD_TIME;
     }
     return timed || token_in(last, "created occurred") ? ROLE_EVENT_TIME : ROLE_UNKNOWN;
+}
+
+Strings name_subjects(Arena *arena, const char *name)
+{
+    Strings subjects = {0};
+    for (Token word = next_word(name); word.length; word = next_word(word.start + word.length)) {
+        size_t length = glued_stem(word) ? glued_stem(word) : word.length;
+        if (length >= SHORTEST_STEM && !token_in(word, TIME_WORDS " day utc local")) {
+            LIST_PUSH(arena, &subjects, arena_strndup(arena, word.start, length));
+        }
+    }
+    return subjects;
 }
 
 const char *name_unquoted(Arena *arena, const char *name)

@@ -13,10 +13,13 @@ typedef enum {
 } Role;
 
 Role name_role(const char *name);
+/* The words that say what a time is the time of: `order` for `o_orderdate`. */
+Strings name_subjects(Arena *arena, const char *name);
 /* A column as a config names it, without its quotes. */
 const char *name_unquoted(Arena *arena, const char *name);
 bool role_is_time(Role role);
-/* Whether one of the name's words, which underscores and changes of case part, is among `words`. */
+/* Whether one of the name's words, which underscores and changes of case part, is among `words`. `orderdate` counts
+ * as two. */
 bool name_has_word(const char *name, const char *words);
 
 #endif

@@ -1,5 +1,6 @@
 #include "model/reading.h"
 
+#include "base/cancel.h"
 #include "base/json.h"
 #include "base/secret.h"
 #include "dbt/config.h"
@@ -229,7 +230,7 @@ bool reading_outline(Arena *arena, const ReadRequest *request, bool incremental,
 {
     Reading *reading = ARENA_NEW(arena, Reading);
     reading->reader = request->reader;
-    if (!render_apart(arena, request, incremental, &reading->rendered, err)) {
+    if (!cancel_check(err) || !render_apart(arena, request, incremental, &reading->rendered, err)) {
         return false;
     }
     const Lexicon *lexicon = &request->project->target.dialect->lexicon;

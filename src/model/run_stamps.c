@@ -1,5 +1,6 @@
 #include "model/run_stamps.h"
 
+#include "base/json.h"
 #include "model/memory.h"
 #include "model/study.h"
 #include "model/totals.h"
@@ -105,4 +106,28 @@ RunStamp model_run_stamp(ModelReader *reader, const Node *model, const char *col
     }
     arena_release(&arena);
     return stamp;
+}
+
+static bool keeps_snapshots_by(Arena *arena, const Node *node, const char *column)
+{
+    return node_is_incremental(node) &&
+           (strings_contain_folded(json_strings(arena, json_object_get(node->config, "unique_key")), column) ||
+            text_equal_folded(json_text(json_object_get(node->config, "partition_by"), "field"), column) ||
+            text_equal_folded(config_text(node, "event_time"), column));
+}
+
+bool model_time_is_run_stamp(ModelReader *reader, const Node *model, const char *column)
+{
+    Arena arena = {0};
+    Strand *own = reader_strand(reader, reader_known(reader, model), column);
+    Strands above = strand_ancestry(&arena, reader, own);
+    bool is_stamp = strand_origin(reader, own).clock;
+    for (size_t i = 0; is_stamp && i < above.count; i++) {
+        Strand *strand = above.items[i];
+        const Node *node = strand->table->node;
+        is_stamp = node && !keeps_snapshots_by(&arena, node, strand->column) &&
+                   (strand_sources(reader, strand).count || model_run_stamp(reader, node, strand->column));
+    }
+    arena_release(&arena);
+    return is_stamp;
 }

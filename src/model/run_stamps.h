@@ -12,6 +12,9 @@ typedef enum {
 
 /* By the SQL of the model and of those above it. A column that also holds anything of an input's own is none. */
 RunStamp model_run_stamp(ModelReader *reader, const Node *model, const char *column);
+/* Whether a time is made of such stamps alone, so that a row gets another when it is built again. A table that is
+ * keyed, partitioned or cut by its stamp holds one snapshot for each run, and the stamp is then its event time. */
+bool model_time_is_run_stamp(ModelReader *reader, const Node *model, const char *column);
 /* Whether the time of the run has a part in it, as in an age. A total that the clock only bounds is no such column. */
 bool model_column_ages(ModelReader *reader, const Node *model, const char *column);
 

@@ -97,7 +97,9 @@ Strings study_typed_times(const Study *study, Strings names);
 /* A column of the node as its event_time must be written: in quotes where the model's SQL has it only so, unless the
  * node's properties have dbt quote it. */
 const char *study_spell_column(const Study *study, const Node *node, const char *column);
-/* By its name. But an update time that a model above takes from the clock says when dbt loaded the row. */
+/* Whether a column of an input holds the time of the run that built its row. `node` may be NULL. */
+bool study_is_run_stamp(const Study *study, const Node *node, const char *column);
+/* By its name. But a time that a model above takes from the clock says when dbt loaded the row. */
 Role study_column_role(const Study *study, const Node *node, const char *column);
 /* Whether its table or its properties give a column of an input a type that is no date or timestamp. */
 bool study_knows_other_type(const Study *study, const Node *node, const char *column);

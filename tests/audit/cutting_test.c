@@ -235,7 +235,7 @@ Test(convert_cutting, counts_the_keys_that_lie_in_two_batches)
     AuditRequest request = audited_request(LEGACY FROM_EVENTS WATERMARK, "snowflake", url);
     ModelReport report = {0};
     Error err;
-    assert_ok(convert_audit(test_arena(), request, (Facts){0}, &report, &err));
+    assert_ok(convert_audit(test_arena(), request, (Facts){0}, &(Survey){.arena = test_arena()}, &report, &err));
     cr_assert_eq(report.audit->move.obstacles.count, 1);
     expect_holds(report.audit->move.obstacles.items[0].message, "The input has 2 such keys");
 }
@@ -331,7 +331,8 @@ Test(convert_cutting, refuses_sql_that_reads_the_key_from_the_config)
     ModelReport report = {0};
     Error err;
     const char *model = LEGACY "select 1 as {{ config.get('unique_key') }}, at from" EVENTS RECENT("at");
-    assert_ok(convert_audit(test_arena(), audited_request(model, "snowflake", NULL), (Facts){0}, &report, &err));
+    assert_ok(convert_audit(test_arena(), audited_request(model, "snowflake", NULL), (Facts){0},
+                            &(Survey){.arena = test_arena()}, &report, &err));
     cr_assert_eq(report.audit->move.obstacles.count, 1);
     expect_text(report.audit->move.obstacles.items[0].code, "convert.config");
     expect_text(converted_obstacles(model, "postgres"), "");
@@ -355,4 +356,66 @@ Test(convert_cutting, gives_an_obstacle_once_and_warns_of_an_emptied_input)
     cr_expect(first && !strstr(first + 1, "is no ref or source"), "%s", obstacles);
     expect_holds(converted_notes(APPEND(", begin='2025-03-01'") FROM_EVENTS WATERMARK, "snowflake"),
                  "emptied at each load");
+}
+
+Test(convert_cutting, bounds_an_input_whose_name_is_printed_in_parts)
+{
+    test_write("models/stg.sql", "select id, at from" CLICKS);
+    expect_holds(converted_sql(LEGACY
+                               "select id, at from {{ ref('stg').schema }}.{{ ref('stg').identifier }}" RECENT("at"),
+                               "postgres"),
+                 BOUNDS("at"));
+}
+
+Test(convert_cutting, takes_out_a_query_of_its_own_table_that_stands_before_another)
+{
+    const char *sql = converted_sql(LEGACY
+                                        GUARDED("{% set newest = run_query('select max(at) from ' ~ this).rows[0][0] "
+                                                "%}") "{% set tables = "
+                                                      "run_query('select name from logs.tables').columns[0].values() %}"
+                                                      "{% for table in tables %} select id, at from {{ table "
+                                                      "}} " GUARDED("where at >= '{{ newest }}'") "{% endfor %}",
+                                    "postgres");
+    expect_lacks(sql, "this");
+    expect_holds(sql, BOUNDS("at"));
+}
+
+Test(convert_cutting, edits_yaml_whose_lines_end_in_a_bare_cr)
+{
+    const char *cases[][2] = {{"models:\r  - name: stg\r  - name: fct\r",
+                               "models:\r  - name: stg\r    config:\r      event_time: at\r  - name: fct\r"},
+                              {"models:\r  - name: stg\r    config:\r      tags: a\r",
+                               "models:\r  - name: stg\r    config:\r      event_time: at\r      tags: a\r"}};
+    test_write("models/stg.sql", "select id, at from" CLICKS);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        test_write("models/stg.yml", cases[i][0]);
+        Conversion conversion = converted(LEGACY "select id, at from {{ ref('stg') }}" RECENT("at"), "postgres", NULL);
+        expect_text(converted_file(&conversion, "models/stg.yml"), cases[i][1]);
+    }
+}
+
+static const char *audited_obstacle(const char *model)
+{
+    ModelReport report = {0};
+    Error err;
+    assert_ok(convert_audit(test_arena(), audited_request(model, "snowflake", NULL), (Facts){0},
+                            &(Survey){.arena = test_arena()}, &report, &err));
+    Findings obstacles = report.audit->move.obstacles;
+    return obstacles.count ? obstacles.items[0].message : "";
+}
+
+Test(convert_cutting, is_refused_by_the_audit_too_where_a_shared_macro_stops_it)
+{
+    test_write("macros/all.sql", "{% macro everything() %}" FROM_EVENTS RECENT("at") "{% endmacro %}");
+    test_write("dbt_packages/kit/dbt_project.yml", "name: kit");
+    test_write("dbt_packages/kit/macros/kit.sql", "{% macro key() %}{{ config.get('unique_key') }}{% endmacro %}");
+    expect_text(audited_obstacle(LEGACY "{{ everything() }}"), "");
+    test_write("models/moved.sql", MICROBATCH("") "{{ everything() }}");
+    const char *cases[][2] = {
+        {LEGACY "{{ everything() }}", "batches of the microbatch model moved"},
+        {LEGACY "select '{{ kit.key() }}' as id, at from" EVENTS RECENT("at"), "reads a part of the config"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        expect_holds(audited_obstacle(cases[i][0]), cases[i][1]);
+        expect_holds(converted_obstacles(cases[i][0], "snowflake"), cases[i][1]);
+    }
 }

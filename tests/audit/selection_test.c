@@ -141,7 +141,8 @@ static Move move_of(const char *model)
 {
     ModelReport report = {0};
     Error err;
-    assert_ok(convert_audit(test_arena(), audited_request(model, "postgres", NULL), (Facts){0}, &report, &err));
+    assert_ok(convert_audit(test_arena(), audited_request(model, "postgres", NULL), (Facts){0},
+                            &(Survey){.arena = test_arena()}, &report, &err));
     for (size_t i = 0; i < report.findings.count && report.audit->move.effort == EFFORT_AUTOMATIC; i++) {
         const Finding *finding = &report.findings.items[i];
         cr_expect(finding->mended || finding->severity == SEVERITY_INFO, "%s", finding->code);

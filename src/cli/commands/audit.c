@@ -43,14 +43,15 @@ static bool choose_models(Invocation *invocation, const Project *project, const 
     return true;
 }
 
-static bool audit_with_settings(Invocation *invocation, AuditRequest request, ModelReport *report, Error *err)
+static bool audit_with_settings(Invocation *invocation, AuditRequest request, Survey *survey, ModelReport *report,
+                                Error *err)
 {
     Candidate candidate;
     if (!cancel_check(err) || !conversion_candidate(invocation, request.project, request.model, &candidate, err)) {
         return false;
     }
     request.loaded_at = candidate.loaded_at;
-    return convert_audit(invocation->arena, request, candidate.config, report, err);
+    return convert_audit(invocation->arena, request, candidate.config, survey, report, err);
 }
 
 static bool run_audit(Invocation *invocation, Error *err)
@@ -66,6 +67,7 @@ static bool run_audit(Invocation *invocation, Error *err)
         !choose_models(invocation, workspace.project, previous, &models, err)) {
         return false;
     }
+    Survey survey = {.arena = arena};
     for (size_t i = 0; i < models.count; i++) {
         const Node *model = models.items[i];
         AuditRequest request = {.project = workspace.project,
@@ -77,7 +79,7 @@ static bool run_audit(Invocation *invocation, Error *err)
                                 .previous = previous ? project_node(previous, model->id) : NULL};
         ModelReport report = {.name = model->name, .file = project_path(arena, workspace.project, model->path)};
         progress_show("Auditing", (int64_t)i, (int64_t)models.count);
-        if (audit_with_settings(invocation, request, &report, err)) {
+        if (audit_with_settings(invocation, request, &survey, &report, err)) {
             report.verdict = report.audit->verdict;
         } else if (error_is_refusal(err)) {
             model_report_fail(arena, &report, err);

@@ -1,0 +1,181 @@
+/* Which times a rewrite may go by, and which models only look as if they had one. */
+#include "tests/support/converted.h"
+
+#define AFTER(column) GUARDED("where " column " > (select max(" column ") from {{ this }})")
+#define GIVEN(more) MERGE(", begin='2025-03-01', lookback=3" more)
+#define STG " {{ ref('stg') }} "
+
+static const char *event_time_of(const char *model)
+{
+    return audited_fact(audited(model, "postgres").audit->proposal, "event_time");
+}
+
+Test(convert_time, takes_no_stamp_of_a_parents_run_for_an_event_time)
+{
+    const char *parents[] = {
+        "select id, now() as built_at from" CLICKS,
+        "select id, timestamp '{{ run_started_at.strftime('%Y-%m-%d %H:%M:%S') }}' as built_at from" CLICKS,
+        MERGE("") "select id, current_timestamp as built_at from" CLICKS,
+        "select id, greatest(a.built_at, b.built_at) as built_at from {{ ref('top') }} a join {{ ref('top') }} b using "
+        "(id)"};
+    test_write("models/top.sql", MERGE("") "select id, now() as built_at from" CLICKS);
+    for (size_t i = 0; i < COUNT_OF(parents); i++) {
+        test_write("models/stg.sql", parents[i]);
+        expect_holds(converted_obstacles(LEGACY "select id, built_at from" STG AFTER("built_at"), "postgres"),
+                     "the time of the run");
+        expect_holds(
+            converted_obstacles(GIVEN(", event_time='built_at'") "select * from" STG AFTER("built_at"), "postgres"),
+            "built_at of stg is the time of the run");
+    }
+}
+
+Test(convert_time, goes_by_the_time_beside_such_a_stamp)
+{
+    test_write("models/stg.sql", MERGE("") "select id, at, now() as built_at from" CLICKS);
+    const char *notes = converted_notes(GIVEN("") "select * from" STG AFTER("built_at"), "postgres");
+    expect_holds(notes, "built_at, a load time");
+    expect_holds(notes, "stg gets event_time at.");
+}
+
+Test(convert_time, goes_by_the_day_of_a_daily_snapshot)
+{
+    test_write("models/stg.sql", "{{ config(materialized='incremental', unique_key=['id', 'day']) }} "
+                                 "select id, current_date as day from" CLICKS);
+    expect_holds(converted_model(LEGACY "select id, day from" STG AFTER("day"), "postgres"), "event_time='day'");
+}
+
+#define CUSTOMERS(window) "select id, created_at, updated_at from" PLANS window
+#define NUMBERED(window)                                                                                         \
+    "select * from (select *, row_number() over (partition by id order by updated_at desc nulls last) as n from" \
+    " (" CUSTOMERS(window) ") c) x where n = 1"
+
+Test(convert_time, refuses_the_latest_version_of_each_key_whatever_its_event_time)
+{
+    const char *models[] = {NUMBERED(AFTER("updated_at")), "select distinct on (id) * from (" CUSTOMERS(
+                                                               AFTER("updated_at")) ") c order by id, updated_at desc"};
+    for (size_t i = 0; i < COUNT_OF(models); i++) {
+        expect_holds(converted_obstacles(with_part(LEGACY "%s", models[i]), "postgres"), "latest version of each id");
+        expect_holds(converted_obstacles(with_part(GIVEN(", event_time='created_at'") "%s", models[i]), "postgres"),
+                     "latest version of each id");
+        /* A merge of batches by the time of the change is what the old model did. */
+        expect_text(converted_obstacles(with_part(GIVEN(", event_time='updated_at'") "%s", models[i]), "postgres"), "");
+    }
+    expect_text(converted_obstacles(LEGACY NUMBERED(AFTER("created_at")), "postgres"), "");
+}
+
+Test(convert_time, judges_distinct_on_as_it_does_row_number)
+{
+    const char *orders[] = {"at desc", "at", "loaded_at desc"};
+    for (size_t i = 0; i < COUNT_OF(orders); i++) {
+        const char *numbered = converted_obstacles(
+            with_part(LEGACY FROM_EVENTS WATERMARK "qualify row_number() over (partition by id order by %s) = 1",
+                      orders[i]),
+            "postgres");
+        const char *distinct = converted_obstacles(
+            with_part(LEGACY "select distinct on (id) id, at from" EVENTS WATERMARK "order by id, %s", orders[i]),
+            "postgres");
+        expect_text(distinct, text_replace(test_arena(), numbered, "row_number()", "DISTINCT ON"));
+        cr_expect_eq(*distinct != '\0', i == 1, "%s", orders[i]);
+    }
+}
+
+Test(convert_time, reads_a_name_that_runs_into_its_date)
+{
+    const char *times[] = {"o_orderdate", "SHIPDATE", "eventtimestamp", "purchasedate"};
+    const char *others[] = {"candidate", "mandate", "last_update", "salestodate", "validate"};
+    for (size_t i = 0; i < COUNT_OF(times); i++) {
+        cr_expect_eq(name_role(times[i]), ROLE_EVENT_TIME, "%s", times[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        cr_expect_neq(name_role(others[i]), ROLE_EVENT_TIME, "%s", others[i]);
+    }
+    cr_expect_eq(name_role("lastupdatedate"), ROLE_UPDATE_TIME);
+    cr_expect_eq(name_role("LastModifiedDate"), ROLE_UPDATE_TIME);
+    cr_expect_eq(name_role("loaddate"), ROLE_LOAD_TIME);
+}
+
+Test(convert_time, prefers_a_time_to_the_month_that_is_made_of_it)
+{
+    expect_text(event_time_of(LEGACY "select id, date_trunc('month', datum) as month, datum from" CLICKS AFTER("id")),
+                "datum");
+}
+
+Test(convert_time, takes_a_lone_date_only_where_it_is_named_for_the_row)
+{
+    const char *model =
+        "{{ config(materialized='incremental', unique_key='order_id', begin='2025-03-01', lookback=3) }} "
+        "select order_id, %s, loaded_at from" CLICKS AFTER("loaded_at");
+    expect_holds(converted_obstacles(with_part(model, "publish_date"), "postgres"), "a guess is publish_date");
+    expect_text(converted_obstacles(with_part(model, "order_date"), "postgres"), "");
+    expect_text(event_time_of(with_part(model, "ship_date, order_date")), "order_date");
+    expect_text(event_time_of(with_part(model, "release_date, added_at")), "added_at");
+}
+
+Test(convert_time, keeps_a_limit_of_years_that_every_run_obeys)
+{
+    const char *model = GIVEN("") FROM_EVENTS "where at >= current_date - interval '5 years'";
+    expect_holds(converted_sql(model, "postgres"), "where at >= current_date - interval '5 years'");
+    expect_holds(converted_notes(model, "postgres"), "held in every run, and is kept");
+}
+
+#define OPTIONAL(join, rest) LEGACY "select p.id, e.at from" PLANS "p " join EVENTS "e on e.id = p.id " rest
+
+Test(convert_time, never_lets_dbt_cut_the_optional_side_of_an_outer_join)
+{
+    const char *bounded[] = {OPTIONAL("left join", AFTER("at")), OPTIONAL("full join", AFTER("at")),
+                             LEGACY "select p.id, e.at from" EVENTS "e right join" PLANS "p using (id)" AFTER("at")};
+    for (size_t i = 0; i < COUNT_OF(bounded); i++) {
+        expect_holds(converted_sql(bounded[i], "postgres"), "{{ source('raw', 'events').render() }}");
+        expect_holds(converted_sql(bounded[i], "postgres"), "where at >= '{{ model.batch.event_time_start }}'");
+        expect_holds(converted_notes(bounded[i], "postgres"), "NULL where an outer join finds no match");
+    }
+    expect_holds(converted_obstacles(LEGACY "with e as (select * from" EVENTS AFTER(
+                                         "at") ") select p.id, e.at from" PLANS "p left join e using (id)",
+                                     "postgres"),
+                 "optional side of an outer join");
+}
+
+Test(convert_time, lets_it_where_a_condition_demands_a_match)
+{
+    const char *model = OPTIONAL("left join", "where %s " GUARDED("and at > current_date - 3"));
+    expect_lacks(converted_sql(with_part(model, "e.kind = 'buy'"), "postgres"), "model.batch");
+    expect_lacks(converted_sql(with_part(model, "e.id is not null"), "postgres"), "model.batch");
+    expect_holds(converted_sql(with_part(model, "e.deleted is null"), "postgres"), "model.batch");
+    expect_holds(converted_sql(with_part(model, "coalesce(e.kind, 'buy') = 'buy'"), "postgres"), "model.batch");
+    expect_holds(converted_sql(with_part(model, "p.kind = 'buy'"), "postgres"), "model.batch");
+}
+
+Test(convert_time, tells_of_null_times_that_the_old_filter_let_in)
+{
+    const char *model = GIVEN("") "select id, at, loaded_at from" EVENTS AFTER("loaded_at");
+    expect_holds(converted_notes(model, "postgres"), "rows whose at is NULL");
+    expect_lacks(converted_notes(LEGACY FROM_EVENTS WATERMARK, "postgres"), "is NULL");
+    test_write("models/fct.yml", "models: [{name: fct, columns: [{name: at, data_tests: [not_null]}]}]");
+    expect_lacks(converted_notes(model, "postgres"), "is NULL");
+}
+
+#define APPENDS APPEND(", begin='2025-03-01'")
+
+Test(convert_time, refuses_an_append_that_only_copies_a_source)
+{
+    expect_holds(converted_obstacles(
+                     APPENDS "with c as (select * from" CLICKS ") select id::int, at from c" AFTER("at"), "snowflake"),
+                 "seems to hold only the latest load");
+    expect_text(converted_obstacles(APPENDS "select id, at, price * n as total from" CLICKS AFTER("at"), "snowflake"),
+                "");
+    expect_text(converted_obstacles(APPENDS FROM_EVENTS AFTER("at"), "snowflake"), "");
+}
+
+Test(convert_time, lets_the_database_tell_whether_that_source_is_emptied)
+{
+    const char *url = test_postgres("create schema raw; create table raw.clicks as select 1 as id, timestamp "
+                                    "'2025-03-19' as at; create table raw.plans as select * from raw.clicks union all "
+                                    "select 2, '2025-03-18'; create table fct as select * from raw.plans");
+    const char *inputs[] = {PLANS, CLICKS};
+    for (size_t emptied = 0; emptied < 2; emptied++) {
+        AuditRequest request =
+            audited_request(with_part(APPENDS "select id, at from %s" AFTER("at"), inputs[emptied]), "snowflake", url);
+        ModelReport report = audited_report(&request);
+        cr_expect_eq(audited_finding(&report, "load_archive") != NULL, emptied);
+    }
+}
