@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 
+#include <limits.h>
+
 /* duckdb_result, which callers hold and only the library reads. */
 typedef struct {
     uint64_t counts[3];
@@ -48,9 +50,11 @@ typedef struct {
     bool (*validity_row_is_valid)(uint64_t *validity, uint64_t row);
     const char *(*string_t_data)(DuckString *string);
     uint32_t (*string_t_length)(DuckString string);
+    char path[PATH_MAX]; /* of the file that was loaded */
 } DuckLibrary;
 
-/* From the file that BATCHPROOF_LIBDUCKDB names, or else libduckdb.so. It stays loaded. */
+/* From the file that BATCHPROOF_LIBDUCKDB names. Without that, from the first that will do of: pip's module beside
+ * dbt-duckdb, libduckdb on the library path, and pip's module in any of python_environments(). It stays loaded. */
 MUST_CHECK bool duck_library_load(DuckLibrary *out, Error *err);
 
 #endif

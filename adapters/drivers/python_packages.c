@@ -3,28 +3,12 @@
 #include "base/file.h"
 
 #include <glob.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#ifdef __APPLE__
-#include <mach-o/dyld.h>
-#endif
-
 /* Also lib64, Debian's dist-packages, and the lib/python of `pip install --user` on macOS. */
 #define PACKAGE_FOLDERS "lib*/python*/*-packages"
-
-static const char *own_program(Arena *arena)
-{
-#ifdef __APPLE__
-    char path[PATH_MAX];
-    uint32_t size = sizeof(path);
-    return _NSGetExecutablePath(path, &size) == 0 ? file_absolute(arena, path) : NULL;
-#else
-    return file_absolute(arena, "/proc/self/exe");
-#endif
-}
 
 /* ENVIRONMENT/bin/program */
 static const char *environment_of(Arena *arena, const char *program)
@@ -55,7 +39,7 @@ const char *python_environment_of_dbt(Arena *arena)
 Strings python_environments(Arena *arena)
 {
     const char *candidates[] = {
-        environment_of(arena, own_program(arena)),
+        environment_of(arena, file_of_program(arena)),
         environment_in(arena, "VIRTUAL_ENV"),
         environment_in(arena, "CONDA_PREFIX"),
         python_environment_of_dbt(arena),

@@ -9,6 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#endif
+
 static bool fail(Error *err, ErrorKind kind, const char *action, const char *path)
 {
     return error_set(err, kind, "cannot %s %s: %s", action, path, strerror(errno));
@@ -68,6 +72,17 @@ const char *file_absolute(Arena *arena, const char *path)
 {
     char resolved[PATH_MAX];
     return arena_strdup(arena, realpath(path, resolved));
+}
+
+const char *file_of_program(Arena *arena)
+{
+#ifdef __APPLE__
+    char path[PATH_MAX];
+    uint32_t size = sizeof(path);
+    return _NSGetExecutablePath(path, &size) == 0 ? file_absolute(arena, path) : NULL;
+#else
+    return file_absolute(arena, "/proc/self/exe");
+#endif
 }
 
 static bool write_whole(const char *path, const char *mode, const char *text, bool durable)

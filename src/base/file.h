@@ -21,6 +21,8 @@ MUST_CHECK bool file_replace(const char *path, const char *text, Error *err);
 MUST_CHECK bool file_make_directory(const char *path, Error *err);
 /* Without links, dots or doubled slashes; NULL where there is no such file. */
 const char *file_absolute(Arena *arena, const char *path);
+/* The same for the running program. */
+const char *file_of_program(Arena *arena);
 bool file_exists(const char *path);
 bool file_is_directory(const char *path);
 /* Every file below `directory`, relative to it and sorted, less hidden ones. Empty where it does not exist. */

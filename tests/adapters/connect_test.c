@@ -113,6 +113,24 @@ Test(connect, a_missing_duckdb_library_is_explained)
     expect_holds(refusal("duckdb::memory:"), "it has no duckdb_library_version");
 }
 
+Test(connect, the_duckdb_beside_dbt_is_tried_first_and_a_broken_one_is_named)
+{
+    test_write("active/lib/python3.12/site-packages/_duckdb.cpython-312.so", "no library");
+    test_write("conda/lib/python3.12/site-packages/duckdb/duckdb.cpython-312.so", "\177ELF\2 cut short");
+    test_write("conda/lib/python3.12/site-packages/dbt/adapters/duckdb/__init__.py", "");
+    setenv("VIRTUAL_ENV", file_join(test_arena(), test_directory(), "active"), 1);
+    setenv("CONDA_PREFIX", file_join(test_arena(), test_directory(), "conda"), 1);
+    unsetenv("BATCHPROOF_LIBDUCKDB");
+    unsetenv("PATH");
+    Error err;
+    DuckLibrary library;
+    if (duck_library_load(&library, &err)) {
+        cr_skip_test("%s is on the library path", library.path);
+    }
+    expect_holds(err.message, "conda/lib/python3.12/site-packages/duckdb/duckdb.cpython-312.so");
+    expect_holds(err.hint, "pip install");
+}
+
 Test(connect, a_locked_file_is_explained_on_duckdb)
 {
     const char *url = test_engine_url(ENGINE_DUCKDB);
