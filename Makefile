@@ -6,11 +6,11 @@ LIBRARIES := libpq sqlite3 odbc jansson yaml-0.1 libpcre2-8 libcrypto
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 
 ifeq ($(shell uname),Darwin)
-# Homebrew keeps these off pkg-config's path.
-BREW := $(shell brew --prefix)
-PKG_CONFIG ?= env PKG_CONFIG_PATH="$$PKG_CONFIG_PATH:$(BREW)/opt/libpq/lib/pkgconfig:$(BREW)/opt/sqlite/lib/pkgconfig" pkg-config
+# Homebrew keeps these two off pkg-config's path.
+BREW := $(shell brew --prefix 2>/dev/null)
+FIND_PACKAGES := PKG_CONFIG_PATH="$$PKG_CONFIG_PATH:$(BREW)/opt/libpq/lib/pkgconfig:$(BREW)/opt/sqlite/lib/pkgconfig"
 endif
-PKG_CONFIG ?= pkg-config
+PKG_CONFIG ?= $(FIND_PACKAGES) pkg-config
 
 # Expanded late: pkg-config and the libraries may be installed only by the first recipe.
 LIBRARY_HEADERS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))
@@ -34,7 +34,7 @@ clean:
 	rm -rf $(BUILD)
 
 build-packages:
-	@scripts/need-packages build
+	@$(FIND_PACKAGES) scripts/need-packages build
 
 $(BUILD)/batchproof: $(BUILD)/src/main.o $(OBJECTS)
 	@echo "link $@"

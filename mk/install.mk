@@ -11,6 +11,9 @@ INSTALLED_ZSH = $(DESTDIR)$(ZSH_COMPLETIONS)/_batchproof
 INSTALLED_FISH = $(DESTDIR)$(PREFIX)/share/fish/vendor_completions.d/batchproof.fish
 INSTALLED_DOCS = $(DESTDIR)$(PREFIX)/share/doc/batchproof
 
+# MODE, FROM, TO. The install of macOS makes no folders on the way.
+install_file = (umask 022 && mkdir -p "$$(dirname "$3")") && install -m $1 $2 "$3"
+
 .PHONY: install uninstall dist deb docs test-install
 
 $(BUILD)/generated/%: $(BUILD)/batchproof
@@ -21,12 +24,12 @@ docs: $(BUILD)/generated/markdown
 	cp $< docs/commands.md
 
 install: $(BUILD)/batchproof $(GENERATED)
-	install -D -m 755 $(BUILD)/batchproof "$(INSTALLED_BINARY)"
-	install -D -m 644 $(BUILD)/generated/man "$(INSTALLED_MAN)"
-	install -D -m 644 $(BUILD)/generated/bash "$(INSTALLED_BASH)"
-	install -D -m 644 $(BUILD)/generated/zsh "$(INSTALLED_ZSH)"
-	install -D -m 644 $(BUILD)/generated/fish "$(INSTALLED_FISH)"
-	@for file in $(DOCUMENTS); do install -D -m 644 $$file "$(INSTALLED_DOCS)/$$file" || exit; done
+	$(call install_file,755,$(BUILD)/batchproof,$(INSTALLED_BINARY))
+	$(call install_file,644,$(BUILD)/generated/man,$(INSTALLED_MAN))
+	$(call install_file,644,$(BUILD)/generated/bash,$(INSTALLED_BASH))
+	$(call install_file,644,$(BUILD)/generated/zsh,$(INSTALLED_ZSH))
+	$(call install_file,644,$(BUILD)/generated/fish,$(INSTALLED_FISH))
+	@for file in $(DOCUMENTS); do $(call install_file,644,$$file,$(INSTALLED_DOCS)/$$file) || exit; done
 
 uninstall:
 	rm -f "$(INSTALLED_BINARY)" "$(INSTALLED_MAN)" "$(INSTALLED_BASH)" "$(INSTALLED_ZSH)" "$(INSTALLED_FISH)"

@@ -103,7 +103,7 @@ bool unicode_is_space(uint32_t character)
     }
     /* C leaves out the spaces that forbid a line break. */
     return character == 0x85 || character == 0xA0 || character == 0x2007 || character == 0x202F ||
-           iswspace_l(character, unicode_tables());
+           iswspace_l((wint_t)character, unicode_tables());
 }
 
 bool unicode_is_digit(uint32_t character)
@@ -113,28 +113,29 @@ bool unicode_is_digit(uint32_t character)
 
 bool unicode_is_letter(uint32_t character)
 {
-    return iswalpha_l(character, unicode_tables());
+    return iswalpha_l((wint_t)character, unicode_tables());
 }
 
 bool unicode_is_word(uint32_t character)
 {
-    return character == '_' || iswalnum_l(character, unicode_tables());
+    return character == '_' || iswalnum_l((wint_t)character, unicode_tables());
 }
 
 bool unicode_is_upper(uint32_t character)
 {
-    return iswupper_l(character, unicode_tables());
+    return iswupper_l((wint_t)character, unicode_tables());
 }
 
 bool unicode_is_lower(uint32_t character)
 {
-    return iswlower_l(character, unicode_tables());
+    return iswlower_l((wint_t)character, unicode_tables());
 }
 
 bool unicode_is_printable(uint32_t character)
 {
     bool invisible = character == 0xAD || character == 0xFEFF || (character >= 0x200B && character <= 0x200F);
-    return character == ' ' || (!invisible && !unicode_is_space(character) && iswprint_l(character, unicode_tables()));
+    return character == ' ' ||
+           (!invisible && !unicode_is_space(character) && iswprint_l((wint_t)character, unicode_tables()));
 }
 
 void unicode_add_upper(Text *text, uint32_t character)
@@ -142,7 +143,7 @@ void unicode_add_upper(Text *text, uint32_t character)
     if (character == SHARP_S) {
         text_add(text, "SS");
     } else {
-        utf8_add(text, towupper_l(character, unicode_tables()));
+        utf8_add(text, (uint32_t)towupper_l((wint_t)character, unicode_tables()));
     }
 }
 
@@ -151,6 +152,6 @@ void unicode_add_lower(Text *text, uint32_t character)
     if (character == DOTTED_CAPITAL_I) {
         text_add(text, "i\u0307");
     } else {
-        utf8_add(text, towlower_l(character, unicode_tables()));
+        utf8_add(text, (uint32_t)towlower_l((wint_t)character, unicode_tables()));
     }
 }
