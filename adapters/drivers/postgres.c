@@ -139,6 +139,19 @@ static const char *refusal_state(const char *message)
     return "08001";
 }
 
+/* The wheel's libpq was built to look for a local server in /tmp alone, which is not where Linux systems put it. */
+static const char *default_host(const char *url)
+{
+#ifdef BUNDLED_LIBRARIES
+    bool chosen = getenv("PGHOST") || getenv("PGHOSTADDR") || getenv("PGSERVICE") || strstr(url, "service=") ||
+                  strstr(url, "hostaddr=");
+    return chosen ? NULL : "/var/run/postgresql,/tmp";
+#else
+    (void)url;
+    return NULL;
+#endif
+}
+
 static bool open_postgres(Db *db, Error *err)
 {
     if (!check_credentials(db->options.url, err) || !remember_passwords(db->options.url, err)) {
@@ -146,9 +159,10 @@ static bool open_postgres(Db *db, Error *err)
     }
     /* What stands before dbname is a default, which the URL overrides. */
     const char *wait = getenv("PGCONNECT_TIMEOUT");
-    const char *const keys[] = {"connect_timeout", "keepalives_idle",           "dbname",
-                                "client_encoding", "fallback_application_name", NULL};
-    const char *const values[] = {wait ? wait : "10", "60", db->options.url, "UTF8", "batchproof", NULL};
+    const char *const keys[] = {
+        "host", "connect_timeout", "keepalives_idle", "dbname", "client_encoding", "fallback_application_name", NULL};
+    const char *const values[] = {
+        default_host(db->options.url), wait ? wait : "10", "60", db->options.url, "UTF8", "batchproof", NULL};
     Postgres *postgres = ARENA_NEW(db->arena, Postgres);
     PGconn *connection = postgres->connection = PQconnectdbParams(keys, values, true);
     postgres->socket = fcntl(PQsocket(connection), F_DUPFD_CLOEXEC, 0);

@@ -5,8 +5,9 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 
-#define ZONE_DIRECTORY "/usr/share/zoneinfo"
+#define SYSTEM_ZONES "/usr/share/zoneinfo"
 
 enum {
     MOST_BYTES = 1 << 16 /* the largest zone has under 4,000 */
@@ -22,10 +23,22 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Arena memory;
 static LIST(LoadedZone) loaded;
 
+/* The system's are kept up to date. The wheel brings its own for a container that has none. */
+static const char *zone_directory(Arena *arena)
+{
+    const char *program = file_exists(SYSTEM_ZONES "/zone.tab") ? NULL : file_of_program(arena);
+    if (!program) {
+        return SYSTEM_ZONES;
+    }
+    int length = (int)(strrchr(program, '/') - program);
+    const char *own = arena_printf(arena, "%.*s/../share/batchproof/zoneinfo", length, program);
+    return file_is_directory(own) ? own : SYSTEM_ZONES;
+}
+
 static const Tzif *read_file(Arena *arena, const char *zone)
 {
     Arena scratch = {0};
-    FILE *file = fopen(file_join(&scratch, ZONE_DIRECTORY, zone), "rbe");
+    FILE *file = fopen(file_join(&scratch, zone_directory(&scratch), zone), "rbe");
     const Tzif *tzif = NULL;
     if (file) {
         unsigned char *bytes = arena_alloc(&scratch, MOST_BYTES);
@@ -58,7 +71,7 @@ const char *zone_find(Arena *arena, const char *name)
     if (plain && load(name)) {
         return name;
     }
-    Strings files = file_list(arena, ZONE_DIRECTORY);
+    Strings files = file_list(arena, zone_directory(arena));
     for (size_t i = 0; i < files.count; i++) {
         if (files.items[i][0] <= 'Z' && text_equal_folded(files.items[i], name) && load(files.items[i])) {
             return files.items[i];
@@ -72,7 +85,7 @@ Strings zone_names(Arena *arena)
     Strings names = {0};
     const char *table = "";
     Error missing;
-    if (!file_read(arena, ZONE_DIRECTORY "/zone.tab", &table, &missing)) {
+    if (!file_read(arena, file_join(arena, zone_directory(arena), "zone.tab"), &table, &missing)) {
         return names;
     }
     Strings lines = strings_split(arena, table, '\n');
