@@ -16,6 +16,8 @@ typedef struct {
     bool withholds_values; /* see db_withhold_values */
     Strings setup;         /* statements that a dbt profile implies: its role, search path, attached files */
     Strings unapplied;     /* a sentence for each field of that profile that has no effect here */
+    Strings startup;       /* NAME=VALUE: what that profile sets before an engine in this process starts */
+    const char *directory; /* where such an engine finds the files that SQL names by a relative path; or NULL */
     struct Meter *meter;   /* see db_use_meter */
     int64_t most_billed;   /* bytes, by one statement; 0 for any. A driver that ignores it is refused. */
     const char *location;  /* of the data, on an engine whose schemas each lie in one; or NULL */

@@ -168,6 +168,9 @@ static const char *name_part(Sql sql, NamePart part)
 
 const char *sql_relation(Sql sql, const Relation *relation)
 {
+    if (relation->location) {
+        return relation->location;
+    }
     const NamePart parts[] = {relation->database, relation->schema, relation->identifier};
     Strings written = {0};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {

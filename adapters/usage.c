@@ -70,7 +70,7 @@ static bool size_of(Db *db, Arena *arena, const Relation *table, Size *out, Erro
     }
     known->uses++;
     if ((known->uses & (known->uses - 1)) == 0) {
-        const char *schema = sql_relation(sql, &(Relation){table->database, table->schema, {0}});
+        const char *schema = sql_relation(sql, &(Relation){.database = table->database, .schema = table->schema});
         Rows rows;
         if (!ask(db, arena,
                  spell(arena, db->dialect->spelling->usage.size, name, sql_string(sql, name), schema,

@@ -35,18 +35,35 @@ static const char *without_parameters(Arena *arena, const char *path)
     return query ? arena_strndup(arena, path, (size_t)(query - path)) : path;
 }
 
+static bool configure(const Db *db, const DuckLibrary *library, void *config, const char *path, Error *err)
+{
+    if (!is_motherduck(path)) {
+        /* A check downloads no code of its own accord. Installed extensions still load. */
+        library->set_config(config, "autoinstall_known_extensions", "false");
+    }
+    for (size_t i = 0; i < db->options.startup.count; i++) {
+        const char *setting = db->options.startup.items[i];
+        const char *name = arena_strndup(db->arena, setting, strcspn(setting, "="));
+        if (library->set_config(config, name, setting + strlen(name) + 1) != DUCK_SUCCESS) {
+            error_set(err, ERROR_INPUT, "DuckDB refuses the value of %s in the profile's config_options", name);
+            return error_hint(err, "Mend it in profiles.yml.");
+        }
+    }
+    if (db->options.read_only && !text_starts_with(path, ":memory:")) {
+        library->set_config(config, "access_mode", "READ_ONLY");
+    }
+    return true;
+}
+
 static bool open_database(const Db *db, Duck *duck, const char *path, Error *err)
 {
     const DuckLibrary *library = &duck->library;
     void *config = NULL;
     char *reason = NULL;
     library->create_config(&config);
-    if (!is_motherduck(path)) {
-        /* A check downloads no code of its own accord. Installed extensions still load. */
-        library->set_config(config, "autoinstall_known_extensions", "false");
-    }
-    if (db->options.read_only && !text_starts_with(path, ":memory:")) {
-        library->set_config(config, "access_mode", "READ_ONLY");
+    if (!configure(db, library, config, path, err)) {
+        library->destroy_config(&config);
+        return false;
     }
     bool ok = library->open_ext(path, &duck->database, config, &reason) == DUCK_SUCCESS &&
               library->connect(duck->database, &duck->connection) == DUCK_SUCCESS;
@@ -65,6 +82,19 @@ static bool open_database(const Db *db, Duck *duck, const char *path, Error *err
     return ok;
 }
 
+static bool exchange(Duck *duck, const char *statement, Result *result, Error *err);
+
+/* dbt runs in the project's directory. */
+static bool find_files_there(Db *db, Error *err)
+{
+    const char *directory = db->options.directory;
+    Sql sql = db_sql(db, db->arena);
+    return !directory || text_equal(directory, ".") ||
+           exchange(db->handle, arena_printf(db->arena, "set file_search_path = %s", sql_string(sql, directory)), NULL,
+                    err) ||
+           err->kind == ERROR_SQL; /* the profile has locked the configuration */
+}
+
 static bool open_duckdb(Db *db, Error *err)
 {
     const char *path = db_file_path(db);
@@ -79,7 +109,7 @@ static bool open_duckdb(Db *db, Error *err)
     arena_defer(db->arena, close_connection, duck);
     db->handle = duck;
     db->dialect = &DUCKDB_DIALECT;
-    return open_database(db, duck, path, err);
+    return open_database(db, duck, path, err) && find_files_there(db, err);
 }
 
 /* The message ends with a line of the statement and a caret, which would show SQL that the user did not write. */

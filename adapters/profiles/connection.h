@@ -13,6 +13,7 @@ typedef struct {
     const Dialect *dialect;
     Text url;
     Strings setup; /* as in DbOptions */
+    Strings startup;
     Strings unapplied;
     const char *location;
     const char *database;
@@ -38,6 +39,9 @@ const char *connection_file(const Connection *connection, const char *path);
 void connection_start_odbc(Connection *connection, const char *usual_driver, const ProfileKey *mappings);
 /* Adds nothing for a NULL value. */
 void connection_add_attribute(Connection *connection, const char *key, const char *value);
+
+/* RelationRules.session_database. */
+const char *duckdb_session_database(Arena *arena, const json_t *output);
 
 /* One for each Warehouse.connect. */
 MUST_CHECK bool connect_bigquery(Connection *connection, Error *err);

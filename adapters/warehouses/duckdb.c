@@ -47,13 +47,20 @@ static const Strategy STRATEGIES[] = {
     {0},
 };
 
+static const Synonym TARGET_DEFAULTS[] = {{"schema", "main"}, {"path", ":memory:"}, {"external_root", "."}, {0}};
 static const Synonym LABELS[] = {{"string", "TEXT"}, {0}};
 
 const Warehouse DUCKDB_WAREHOUSE = {
     .name = "duckdb",
     .title = "DuckDB",
     .dialect = &DUCKDB_DIALECT,
-    .relation = {.class_name = "DuckDBRelation", .usual_schema = "main", .quoted = true, .target_database = "dbname"},
+    .relation = {.class_name = "DuckDBRelation",
+                 .usual_schema = "main",
+                 .quoted = true,
+                 .target_database = "dbname",
+                 .target_defaults = TARGET_DEFAULTS,
+                 .has_external_sources = true,
+                 .session_database = duckdb_session_database},
     .column = {.string_size = 256, .labels = LABELS, .dtype_is_whole = true},
     .contract = {.is_tried = true},
     .connect = connect_duckdb,

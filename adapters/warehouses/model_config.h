@@ -38,7 +38,8 @@ typedef struct {
     Period batch_size;      /* these three are set for microbatch alone */
     Instant begin;          /* any offset discarded, as dbt does */
     int64_t lookback;
-    Strings pre_hooks; /* Jinja */
+    bool stops_at_begin; /* as in dbt 2; the lookback of dbt 1 runs batches before it */
+    Strings pre_hooks;   /* Jinja */
     Strings post_hooks;
     const char *sql_header;
     const Contract *contract; /* NULL unless it is enforced */

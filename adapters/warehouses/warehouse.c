@@ -132,6 +132,7 @@ bool warehouse_connect(Arena *arena, const json_t *output, const char *directory
     }
     *out = (DbOptions){.url = text_string(&connection.url),
                        .setup = connection.setup,
+                       .startup = connection.startup,
                        .unapplied = connection.unapplied,
                        .location = connection.location,
                        .database = connection.database};

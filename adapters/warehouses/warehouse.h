@@ -125,6 +125,11 @@ typedef struct {
     const char *target_schema;          /* likewise */
     const Synonym *attributes;          /* further names for its parts; or NULL */
     const Synonym *configs;             /* further names for keys of a node's config; or NULL */
+    const Synonym *target_defaults;     /* for the fields that a profile leaves out; or NULL */
+    bool has_external_sources;          /* a source's external_location stands in its name's place */
+    /* The database that a session of this profile's output starts in, where its `database` may name another. Or NULL.
+     */
+    const char *(*session_database)(Arena *arena, const json_t *output);
 } RelationRules;
 
 /* The adapter's Column class. */

@@ -31,7 +31,8 @@ static LIST(Secret) secrets;
 
 bool secret_is_named(const char *name)
 {
-    static const char *const MARKS[] = {"pass", "pwd", "token", "secret", "private_key", "api_key", "keyfile_json"};
+    static const char *const MARKS[] = {"pass",    "pwd",          "token",      "secret",         "private_key",
+                                        "api_key", "keyfile_json", "access_key", "encryption_key", "connection_string"};
     for (size_t i = 0; i < COUNT_OF(MARKS); i++) {
         if (strcasestr(name, MARKS[i]) && !text_ends_with(name, "_path") && !text_ends_with(name, "_uri")) {
             return true;

@@ -156,7 +156,8 @@ static bool check_operands(const Splitter *splitter, const Arguments *typed, Err
     const Command *command = splitter->command;
     Strings operands = typed->operands;
     bool replaced =
-        command->state_replaces_operands && (option_given(typed, OPTION_STATE) || option_given(typed, OPTION_SELECT));
+        command->state_replaces_operands && (option_given(typed, OPTION_STATE) || option_given(typed, OPTION_SELECT) ||
+                                             option_given(typed, OPTION_SELECTOR));
     if (operands.count < command->fewest_operands && !replaced) {
         error_set(err, ERROR_INPUT, "%s needs %s", command->name, command->operands);
         return point_to_help(splitter, err);
@@ -186,6 +187,17 @@ bool command_line_split(Arena *arena, const Command *command, Strings words, Arg
     return check_operands(&splitter, typed, err);
 }
 
+/* The commands know only --select. */
+static bool select_by_selector(Arena *arena, Arguments *arguments, Error *err)
+{
+    if (option_given(arguments, OPTION_SELECT) || option_given(arguments, OPTION_EXCLUDE)) {
+        error_set(err, ERROR_INPUT, "--selector goes with neither --select nor --exclude, which dbt would ignore");
+        return error_hint(err, "To combine them, write --select selector:NAME.");
+    }
+    return option_add(arena, arguments, OPTION_SELECT, selector_term(arena, option_text(arguments, OPTION_SELECTOR)),
+                      err);
+}
+
 bool command_line_check(Arena *arena, const Arguments *typed, Arguments *out, Error *err)
 {
     *out = (Arguments){.operands = typed->operands};
@@ -196,5 +208,5 @@ bool command_line_check(Arena *arena, const Arguments *typed, Arguments *out, Er
             ok = option_add(arena, out, id, typed->values[id].items[i], ok ? err : &later) && ok;
         }
     }
-    return ok;
+    return ok && (!option_given(out, OPTION_SELECTOR) || select_by_selector(arena, out, err));
 }

@@ -33,12 +33,16 @@ const Option OPTIONS[OPTION_COUNT] = {
         .help = "The profile, in place of the project's own."},
     [OPTION_TARGET] = {.name = "target", .letter = 't', .type = TYPE_TEXT, .placeholder = "NAME",
         .group = GROUP_PROJECT, .help = "The profile's target, in place of its default."},
+    [OPTION_DBT_VERSION] = {.name = "dbt-version", .type = TYPE_TEXT, .placeholder = "VERSION", .group = GROUP_PROJECT,
+        .help = "The dbt that runs the project, such as 1.11 or 2. Default: that of --manifest, else 1.12."},
 
     [OPTION_SELECT] = {.name = "select", .letter = 's', .type = TYPE_SELECTORS, .placeholder = "SELECTOR...",
         .repeats = true, .group = GROUP_SELECTION,
         .help = "Only these models: names, paths, tag:NAME, wildcards and +, as in dbt."},
     [OPTION_EXCLUDE] = {.name = "exclude", .type = TYPE_SELECTORS, .placeholder = "SELECTOR...", .repeats = true,
         .group = GROUP_SELECTION, .help = "Leave these models out."},
+    [OPTION_SELECTOR] = {.name = "selector", .type = TYPE_TEXT, .placeholder = "NAME", .group = GROUP_SELECTION,
+        .help = "Only the models of this selector of selectors.yml."},
 
     [OPTION_DB] = {.name = "db", .type = TYPE_TEXT, .placeholder = "URL", .group = GROUP_DATABASE,
         .help = "postgresql://..., sqlite:PATH, duckdb:PATH or odbc:CONNECTION-STRING. Default: BATCHPROOF_DB, else "

@@ -12,8 +12,10 @@ typedef enum {
     OPTION_PROFILES_DIR,
     OPTION_PROFILE,
     OPTION_TARGET,
+    OPTION_DBT_VERSION,
     OPTION_SELECT,
     OPTION_EXCLUDE,
+    OPTION_SELECTOR,
     OPTION_STATE,
     OPTION_DEFER,
     OPTION_DB,
@@ -79,8 +81,8 @@ typedef enum {
 
 /* Flags come in groups, which --help shows under a heading each. */
 typedef enum {
-    GROUP_PROJECT = 1 << 0,    /* --project-dir, --manifest, --vars, --profiles-dir, --profile, --target */
-    GROUP_SELECTION = 1 << 1,  /* --select, --exclude */
+    GROUP_PROJECT = 1 << 0,    /* from --project-dir to --dbt-version */
+    GROUP_SELECTION = 1 << 1,  /* --select, --exclude, --selector */
     GROUP_DATABASE = 1 << 2,   /* --db, --dialect, --timeout */
     GROUP_REPORTS = 1 << 3,    /* --json, --html, --markdown, --junit */
     GROUP_REPLAY = 1 << 4,     /* --state, --defer, --warehouse, and from --at to --no-diagnose */

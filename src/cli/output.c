@@ -131,14 +131,14 @@ void output_summary(const Invocation *invocation)
 /* Someone who takes --json for a switch puts a model's path after it. */
 static bool looks_like_input(Arena *arena, const char *path)
 {
-    static const char *const ENDINGS[] = {".sql", ".yml",    ".yaml",    ".py",     ".csv",
+    static const char *const ENDINGS[] = {".yml", ".yaml",   ".env",     ".py",     ".csv",
                                           ".db",  ".sqlite", ".sqlite3", ".duckdb", "manifest.json"};
     for (size_t i = 0; i < COUNT_OF(ENDINGS); i++) {
         if (text_ends_with(text_lower(arena, path), ENDINGS[i])) {
             return file_exists(path);
         }
     }
-    return false;
+    return path_is_sql(path) && file_exists(path);
 }
 
 static bool check_destination(Arena *arena, const char *flag, const char *path, Error *err)

@@ -74,7 +74,7 @@ static bool replay_pair(Invocation *invocation, ReplayKind kind, Error *err)
     Strings operands = invocation->arguments.operands;
     WorkspaceNeeds needs = {.database = NEED_ALWAYS, .project = NEED_ALWAYS};
     for (size_t i = 0; i < operands.count; i++) {
-        if (text_ends_with(text_lower(arena, operands.items[i]), ".sql")) {
+        if (path_is_sql(operands.items[i])) {
             LIST_PUSH(arena, &needs.loose_files, operands.items[i]);
         }
     }

@@ -158,7 +158,8 @@ static void run_task(const Selection *selection, Task *task)
 static bool refuse_nothing_compared(const Selection *selection, Error *err)
 {
     Invocation *invocation = selection->invocation;
-    if (!selection->tasks.count && project_selects_by_state(invocation->arguments.values[OPTION_SELECT])) {
+    if (!selection->tasks.count &&
+        project_selects_by_state(selection->workspace->project, invocation->arguments.values[OPTION_SELECT])) {
         LIST_PUSH(invocation->arena, &invocation->report.notes,
                   "No model with a table is selected, so none was compared.");
         return true;

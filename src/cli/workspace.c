@@ -2,6 +2,7 @@
 
 #include "cli/command_line.h"
 #include "cli/comparison_flags.h"
+#include "cli/output.h"
 
 #include <stdlib.h>
 
@@ -22,6 +23,31 @@ static ProjectOptions project_options(const Arguments *arguments, Strings loose_
     };
 }
 
+/* A command may open its workspace twice. */
+static void add_notes(Invocation *invocation, Strings notes)
+{
+    for (size_t i = 0; i < notes.count; i++) {
+        if (!strings_contain(invocation->report.notes, notes.items[i])) {
+            LIST_PUSH(invocation->arena, &invocation->report.notes, notes.items[i]);
+            if (invocation->command->prints_itself) {
+                output_remarkf(invocation, "%s\n", notes.items[i]);
+            }
+        }
+    }
+}
+
+/* Plain tables that are read outside any project have nothing to do with dbt's .env. */
+static bool prepare(Invocation *invocation, const WorkspaceNeeds *needs, ProjectOptions *options, Error *err)
+{
+    Arena *arena = invocation->arena;
+    Strings notes = {0};
+    bool has_project = needs->project == NEED_ALWAYS || options->manifest || project_find_directory(arena, options);
+    bool ok = !has_project || !command_takes(arena, invocation->command, OPTION_DBT_VERSION) ||
+              project_prepare(arena, option_text(&invocation->arguments, OPTION_DBT_VERSION), options, &notes, err);
+    add_notes(invocation, notes);
+    return ok;
+}
+
 static bool connection_from_profile(Arena *arena, const ProjectOptions *options, DbOptions *out, Error *err)
 {
     Target target = {0};
@@ -37,8 +63,8 @@ static bool connection_from_profile(Arena *arena, const ProjectOptions *options,
     return true;
 }
 
-static bool open_database(Invocation *invocation, const WorkspaceNeeds *needs, const ProjectOptions *options,
-                          Workspace *out, Error *err)
+static bool open_database(Invocation *invocation, const WorkspaceNeeds *needs, ProjectOptions *options, Workspace *out,
+                          Error *err)
 {
     const Arguments *arguments = &invocation->arguments;
     const char *url = option_given(arguments, OPTION_DB) ? option_text(arguments, OPTION_DB) : getenv("BATCHPROOF_DB");
@@ -55,9 +81,9 @@ static bool open_database(Invocation *invocation, const WorkspaceNeeds *needs, c
     if (option_given(arguments, OPTION_DIALECT)) {
         connection->dialect = option_text(arguments, OPTION_DIALECT);
     }
-    for (size_t i = 0; i < connection->unapplied.count; i++) {
-        LIST_PUSH(invocation->arena, &invocation->report.notes, connection->unapplied.items[i]);
-    }
+    add_notes(invocation, connection->unapplied);
+    options->db_is_profiles = !given;
+    connection->directory = project_find_directory(invocation->arena, options);
     connection->timeout = option_duration(arguments, OPTION_TIMEOUT);
     connection->read_only = needs->read_only;
     if (!db_open(invocation->arena, connection, &out->db, err)) {
@@ -87,6 +113,26 @@ static bool load_project(Invocation *invocation, Need need, const ProjectOptions
     return true;
 }
 
+/* As in dbt, it holds where nothing else is named or selected. */
+static bool select_by_default(Invocation *invocation, const Project *project, Error *err)
+{
+    Arena *arena = invocation->arena;
+    Arguments *arguments = &invocation->arguments;
+    const char *name = project_default_selector(project);
+    if (!command_takes(arena, invocation->command, OPTION_SELECTOR) || arguments->operands.count ||
+        option_given(arguments, OPTION_SELECT) || option_given(arguments, OPTION_EXCLUDE)) {
+        return true;
+    }
+    if (project->selectors_problem) {
+        strings_addf(arena, &invocation->report.notes, "No default selector was applied: %s",
+                     error_text(arena, project->selectors_problem));
+    } else if (name) {
+        strings_addf(arena, &invocation->report.notes,
+                     "Only the models of the default selector, %s, were taken. For all, pass --select '*'.", name);
+    }
+    return !name || option_add(arena, arguments, OPTION_SELECT, selector_term(arena, name), err);
+}
+
 /* The profile's limit holds on a connection that --db names too. Nothing that is billed has been run on it yet. */
 static bool keep_to_billing_limit(Arena *arena, Workspace *out, Error *err)
 {
@@ -113,14 +159,16 @@ bool workspace_open(Invocation *invocation, const WorkspaceNeeds *needs, Workspa
 {
     *out = (Workspace){0};
     ProjectOptions options = project_options(&invocation->arguments, needs->loose_files);
-    if (!open_database(invocation, needs, &options, out, err)) {
+    if (!prepare(invocation, needs, &options, err) || !open_database(invocation, needs, &options, out, err)) {
         return false;
     }
     options.db = out->db;
     if (!load_project(invocation, needs->project, &options, out, err)) {
         return false;
     }
-    if (!keep_to_billing_limit(invocation->arena, out, err)) {
+    add_notes(invocation, out->project ? out->project->notes : (Strings){0});
+    if ((out->project && !select_by_default(invocation, out->project, err)) ||
+        !keep_to_billing_limit(invocation->arena, out, err)) {
         return false;
     }
     out->warehouse = choose_warehouse(&invocation->arguments, out);

@@ -4,7 +4,11 @@ Window batch_span(const ModelConfig *config, Instant now, bool first_build)
 {
     Period size = config->batch_size;
     Instant start = first_build ? period_shift(size, config->begin, 0) : period_shift(size, now, -config->lookback);
-    return (Window){start, period_shift(size, now, 1)};
+    Instant end = period_shift(size, now, 1);
+    if (config->stops_at_begin && start < config->begin) {
+        start = period_shift(size, config->begin, 0);
+    }
+    return (Window){start, end};
 }
 
 int64_t batch_count(Period size, Window span)

@@ -5,7 +5,8 @@
 #include "dbt/config.h"
 
 /* What a run at `now` covers: from `begin` on a first build, else `lookback` batches before the current one; to the
- * end of the current one. With daily batches and lookback=1, a run on 6 March covers [5 March, 7 March). */
+ * end of the current one. With daily batches and lookback=1, a run on 6 March covers [5 March, 7 March). It
+ * ends before it starts where `begin` is still to come. */
 Window batch_span(const ModelConfig *config, Instant now, bool first_build);
 int64_t batch_count(Period size, Window span);
 /* Oldest first. */

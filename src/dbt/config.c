@@ -3,6 +3,8 @@
 #include "base/json.h"
 #include "dbt/contract.h"
 
+#include <string.h>
+
 const char *config_text(const Node *node, const char *key)
 {
     return json_text(node->config, key);
@@ -52,6 +54,12 @@ static bool need(const Node *node, const char *key, const char *example, Error *
     return true;
 }
 
+/* A date with dashes, and perhaps a time with its seconds. */
+static bool dbt_2_reads(const char *text, WrittenTime written)
+{
+    return !written.has_offset && strchr(text, '-') && (!written.has_time || strchr(text, ':') != strrchr(text, ':'));
+}
+
 static bool read_microbatch(Arena *arena, const Node *node, ModelConfig *out, Error *err)
 {
     if (!need(node, "event_time", "'created_at'", err) || !need(node, "begin", "'2025-01-01'", err) ||
@@ -68,7 +76,12 @@ static bool read_microbatch(Arena *arena, const Node *node, ModelConfig *out, Er
     if (!instant_read(begin ? begin : "", &written, err)) {
         return error_wrap(err, "`begin`");
     }
+    if (node->under_dbt_2 && !dbt_2_reads(begin ? begin : "", written)) {
+        error_set(err, ERROR_INPUT, "`begin` is %s, which dbt 2 refuses", begin);
+        return error_hint(err, "Write begin='%s', without an offset.", instant_brief(arena, written.wall));
+    }
     out->begin = written.wall;
+    out->stops_at_begin = node->under_dbt_2;
     const json_t *lookback = json_object_get(node->config, "lookback");
     out->lookback = lookback ? json_integer_value(lookback) : 1;
     if (lookback && (!json_is_integer(lookback) || out->lookback < 0 || out->lookback > CONFIG_LOOKBACK_LIMIT)) {

@@ -4,6 +4,7 @@
 
 #include "adapters/warehouses/warehouse.h"
 #include "base/error.h"
+#include "dbt/version.h"
 
 #include <jansson.h>
 
@@ -40,10 +41,13 @@ struct Node {
     bool python;
     bool foreign; /* a model of another project: it has no SQL here, and `relation` says where its table is */
     bool enabled;
+    bool under_dbt_2;
     /* An object, merged from every level and shaped as in a manifest: `meta` is in it, and "pre-hook" and "post-hook"
      * are arrays of {"sql": ...}. A key that is None is absent. */
     json_t *config;
+    /* An external source's has a `location`, and a database that no table has. Templates see `declared_database`. */
     Relation relation;
+    NamePart declared_database;
     const char *loaded_at_field; /* SQL, or NULL */
     LIST(DeclaredColumn) columns;
     LIST(Strings) unique_keys;   /* the columns of each uniqueness test on it */
@@ -53,6 +57,14 @@ struct Node {
     Nodes parents;            /* its refs and sources, in order of first use */
     const Error *problem;     /* why it could not be parsed, or NULL; the other nodes are not affected */
 };
+
+/* Only selectors read it. */
+typedef struct {
+    const char *name;
+    const char *package;
+    Nodes parents;
+    bool has_other_parents; /* such as metrics, whose models are not known */
+} Exposure;
 
 /* The profile's output in use, or a stand-in made from the connection. */
 typedef struct {
@@ -85,9 +97,11 @@ typedef struct {
     /* Further models by the path of their .sql file. With no dbt project around them, they are the whole project,
      * and each ref or source is a NODE_SOURCE named like its table. */
     Strings loose_files;
-    /* The connection in use, or NULL. Its dialect and database win over the profile's, and so does its schema where
-     * there is no profile. */
+    /* The connection in use, or NULL. Its dialect wins over the profile's, and so does its database unless the profile
+     * made it. Its schema counts where the profile has none. */
     const Db *db;
+    bool db_is_profiles;
+    DbtVersion version;
     const Dialect *dialect; /* for want of both; NULL is PostgreSQL */
 } ProjectOptions;
 
@@ -103,7 +117,18 @@ typedef struct Project {
     const char *target_directory;   /* where dbt writes its results, as it opens from the working directory; or NULL */
     const char *packages_directory; /* as it opens from the working directory; or NULL */
     const char *missing_packages;   /* those that it lists and that are not installed, for a message; or NULL */
+    LIST(Exposure) exposures;
+    const json_t *selectors;        /* the entries of selectors.yml by name, rendered; or NULL */
+    const Error *selectors_problem; /* why that file could not be read, or NULL */
+    const json_t *environment;      /* of a --state checkout with its own .env, for environment_get; or NULL */
+    json_t *yaml_types;             /* of its vars and configs, as in dbt/project/yaml_types.h */
+    Strings notes;                  /* what was read or missed that the user may not expect */
 } Project;
+
+/* Comes before the others here. Sets options->version from `dbt_version`, which is the flag or NULL, or else from a
+ * manifest. Loads .env as that dbt does. Appends what to tell the user to `notes`. */
+MUST_CHECK bool project_prepare(Arena *arena, const char *dbt_version, ProjectOptions *options, Strings *notes,
+                                Error *err);
 
 /* Where the dbt_project.yml is that `options` lead to, or NULL. A directory that was named is returned unchecked. */
 const char *project_find_directory(Arena *arena, const ProjectOptions *options);
@@ -130,7 +155,11 @@ const Node *project_node(const Project *project, const char *id);
 MUST_CHECK bool project_select(Arena *arena, const Project *project, const Project *state, Strings select,
                                Strings exclude, Nodes *out, Error *err);
 /* Whether a selector compares with --state, so that an empty selection is an answer and no mistake. */
-bool project_selects_by_state(Strings selectors);
+bool project_selects_by_state(const Project *project, Strings selectors);
+/* The name of the one in selectors.yml that has `default: true`, or NULL. */
+const char *project_default_selector(const Project *project);
+/* The term of --select that stands for a selector of selectors.yml. */
+const char *selector_term(Arena *arena, const char *name);
 
 /* "raw.events" for a source, else the name. */
 const char *node_label(Arena *arena, const Node *node);
@@ -138,6 +167,8 @@ const char *node_label(Arena *arena, const Node *node);
 const char *node_versioned_label(Arena *arena, const Node *node);
 /* The data_type that its properties give a column, or NULL. */
 const char *node_column_type(const Node *node, const char *column);
+/* Whether it ends in .sql, or in .sql.j2 or its kin. */
+bool path_is_sql(const char *path);
 /* The path of one of the project's files, as it opens from the working directory. */
 const char *project_path(Arena *arena, const Project *project, const char *path);
 

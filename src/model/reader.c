@@ -99,7 +99,7 @@ Known *reader_table_named(ModelReader *reader, const Relation *name)
     Arena *arena = reader->arena;
     Known *known = new_known(reader, NULL,
                              (Relation){copy_part(arena, name->database), copy_part(arena, name->schema),
-                                        copy_part(arena, name->identifier)});
+                                        copy_part(arena, name->identifier), name->location});
     LIST_PUSH(arena, &reader->others, known);
     return known;
 }

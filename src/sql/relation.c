@@ -2,7 +2,7 @@
 
 static void shift_in(Relation *relation, const char *text, bool quoted)
 {
-    *relation = (Relation){relation->schema, relation->identifier, {.text = text, .quoted = quoted}};
+    *relation = (Relation){.database = relation->schema, .schema = relation->identifier, .identifier = {text, quoted}};
 }
 
 size_t relation_read(Arena *arena, Tokens tokens, size_t start, Relation *out)

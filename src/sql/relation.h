@@ -13,6 +13,7 @@ typedef struct {
     NamePart database;
     NamePart schema;
     NamePart identifier;
+    const char *location; /* for rows that lie in files: the SQL that reads them, which the name stands for; or NULL */
 } Relation;
 typedef LIST(Relation) Relations;
 

@@ -114,12 +114,9 @@ Test(profile, spells_each_cloud_adapter_for_odbc)
 
 Test(profile, opens_local_files_beside_the_project)
 {
-    Target target = target_of("type: duckdb, path: data/shop.duckdb, settings: {TimeZone: UTC}, attach: [{path: "
-                              "raw.duckdb, alias: raw, read_only: true}]");
+    Target target = target_of("type: duckdb, path: data/shop.duckdb");
     expect_text(target.db.url, "duckdb:data/shop.duckdb");
     expect_text(target.database, "shop");
-    expect_text(strings_join(test_arena(), target.db.setup, "; "),
-                "set \"TimeZone\" = 'UTC'; attach if not exists 'raw.duckdb' as \"raw\" (read_only)");
     target = target_of("type: sqlite, schemas_and_paths: {main: a.db, raw: b.db}");
     expect_text(target.db.url, "sqlite:a.db");
     expect_holds(target.db.setup.items[0], "attach 'b.db' as ");

@@ -34,7 +34,7 @@ static bool choose_models(Invocation *invocation, const Project *project, const 
             LIST_PUSH(arena, out, selected.items[i]);
         }
     }
-    if (out->count == 0 && project_selects_by_state(arguments->values[OPTION_SELECT])) {
+    if (out->count == 0 && project_selects_by_state(project, arguments->values[OPTION_SELECT])) {
         LIST_PUSH(arena, &invocation->report.notes, "Nothing to audit: the selection holds no incremental model.");
     } else if (out->count == 0) {
         return error_set(err, ERROR_INPUT, "there is nothing to audit: no incremental model or dynamic table among %s",

@@ -109,12 +109,13 @@ static bool run_render(Invocation *invocation, Error *err)
     Arena *arena = invocation->arena;
     const char *name = invocation->arguments.operands.items[0];
     WorkspaceNeeds needs = {.database = NEED_IF_GIVEN, .project = NEED_ALWAYS, .read_only = true};
-    if (text_ends_with(name, ".sql") && file_exists(name)) {
+    if (path_is_sql(name) && file_exists(name)) {
         LIST_PUSH(arena, &needs.loose_files, name);
     }
     Instant at = option_time(&invocation->arguments, OPTION_AT, 0);
     RenderRequest request = {.incremental = option_given(&invocation->arguments, OPTION_INCREMENTAL),
-                             .now = at == NO_INSTANT ? instant_now() : at};
+                             .now = at == NO_INSTANT ? instant_now() : at,
+                             .names_locations = true};
     Workspace workspace;
     const Node *node = NULL;
     ModelConfig config;

@@ -1,5 +1,6 @@
 #include "adapters/meter.h"
 #include "base/cancel.h"
+#include "base/file.h"
 #include "cli/conversion_request.h"
 #include "cli/migration/migration.h"
 
@@ -93,6 +94,9 @@ static bool read_project_files(const Migration *migration, FileChanges *out, Err
     Strings paths = {0};
     FileOverlays files = {0};
     LIST_PUSH(arena, &paths, "dbt_project.yml");
+    if (file_exists(project_path(arena, project, "vars.yml"))) {
+        LIST_PUSH(arena, &paths, "vars.yml");
+    }
     for (size_t i = 0; i < project->nodes.count; i++) {
         const Node *node = project->nodes.items[i];
         const char *own[] = {node->kind == NODE_SEED ? NULL : node->path, node->properties_path};

@@ -64,8 +64,11 @@ bool changes_source_moved(const Project *state, const Node *before, const Node *
     if (state->options.manifest) {
         old_table->database = after->relation.database;
         old_table->schema = spelled_out ? old_table->schema : after->relation.schema;
+        old_table->location =
+            old_table->location && after->relation.location ? after->relation.location : old_table->location;
     }
-    return !relation_matches(old_table, &after->relation) ||
+    return !text_equal(old_table->location, after->relation.location) ||
+           !relation_matches(old_table, &after->relation) ||
            !same_name(state->target.dialect, old_table->identifier, after->relation.identifier) ||
            !same_name(state->target.dialect, old_table->schema, after->relation.schema);
 }

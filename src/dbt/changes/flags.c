@@ -8,6 +8,7 @@
 /* They decide what dbt logs, warns of, caches or refuses to parse. */
 static const char *const HARMLESS[] = {
     "*source_freshness*",
+    "allow_jinja_file_extensions",
     "bigquery_noop_alter_relation_comment",
     "cache_selected_only",
     "debug",

@@ -21,6 +21,11 @@ static bool run_dispatch(Jinja *jinja, const Call *call, Value *out)
         return jinja_fail(jinja, "adapter.dispatch found no macro for '%s' among %s", name,
                           strings_join(scope->arena, tried, ", "));
     }
+    const char *absent = macros_missing_before(scope->arena, scope->macros, space, macro);
+    if (absent) {
+        return jinja_fail(jinja, "adapter.dispatch looks for the macro '%s' in the package %s first, which is missing",
+                          name, absent);
+    }
     *out = macro_value(scope->arena, macro);
     return true;
 }

@@ -1,5 +1,6 @@
 /* `config`: a function while the project is parsed, and the settings themselves afterwards. */
 #include "dbt/context/scope.h"
+#include "dbt/project/yaml_types.h"
 
 enum {
     GET,
@@ -61,7 +62,7 @@ Value config_dict(const Scope *scope, const Node *node)
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (node->config, key, value) {
-        dict_set(arena, config, key, value_from_json(arena, value));
+        dict_set(arena, config, key, yaml_config_value(scope->jinja, scope_yaml_types(scope), value));
     }
     WrittenTime begin;
     Error ignored;

@@ -3,6 +3,7 @@
 
 #include "base/digest.h"
 #include "dbt/project/yaml.h"
+#include "dbt/project/yaml_types.h"
 
 #include <string.h>
 #include <yaml.h>
@@ -27,7 +28,7 @@ static bool run_read(Jinja *jinja, const Call *call, Value *out)
     } else if (yaml_parse(arena, "fromyaml", text, &yaml, &unreadable)) {
         json = yaml.root;
     }
-    *out = json ? value_from_json(arena, json) : value_or_none(call->args[1]);
+    *out = json ? yaml_value(jinja, yaml.types, json) : value_or_none(call->args[1]);
     return true;
 }
 

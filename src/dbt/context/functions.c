@@ -2,8 +2,9 @@
 #include "dbt/context/scope.h"
 
 #include "base/secret.h"
+#include "dbt/environment.h"
+#include "dbt/project/yaml_types.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -28,11 +29,16 @@ static bool render_within(Jinja *jinja, Value *value)
     return ok;
 }
 
+static const json_t *find_written_var(const Scope *scope, const char *name)
+{
+    const json_t *given = json_object_get(scope->cli_vars, name);
+    return given || !scope->macros ? given : macros_var(scope->macros, scope->package, name);
+}
+
 static const json_t *find_var(const Scope *scope, const char *name)
 {
     const json_t *given = json_object_get(scope->overrides, name);
-    given = given ? given : json_object_get(scope->cli_vars, name);
-    return given || !scope->macros ? given : macros_var(scope->macros, scope->package, name);
+    return given ? given : find_written_var(scope, name);
 }
 
 /* `set` is the value as it was given, or NULL. */
@@ -52,7 +58,7 @@ static void note_var(Scope *scope, const char *name, Value value, const json_t *
         set = json_adopt(scope->arena, json_string_nocheck(value.string));
     } else if (value.kind == VALUE_INT) {
         set = json_adopt(scope->arena, json_integer(value.integer));
-    } else if (!json_is_array(set) && !json_is_object(set)) {
+    } else if (!json_is_array(set) && !json_is_object(set) && !json_is_string(set)) {
         return;
     }
     LIST_PUSH(scope->arena, &rendered->vars, (VarUse){name, set, from_environment});
@@ -79,7 +85,10 @@ static bool read_var(Jinja *jinja, const Call *call, const char *name, const jso
     if (out->kind != VALUE_ABSENT) {
         return true;
     }
-    *out = value_from_json(scope->arena, json);
+    /* A date that the replay has moved is still a date. */
+    *out = json_is_string(json) ? yaml_value_like(scope->arena, scope_yaml_types(scope), find_written_var(scope, name),
+                                                  json_string_value(json))
+                                : yaml_value(jinja, scope_yaml_types(scope), json);
     /* dbt renders a var that is a string. The strings inside one of --vars may stand for a scheduler's, too. */
     if ((json_is_string(json) || json_object_get(scope->cli_vars, name)) && !render_within(jinja, out)) {
         return false;
@@ -130,8 +139,9 @@ static bool run_env_var(Jinja *jinja, const Call *call, Value *out)
         return false;
     }
     const RenderRequest *request = scope_in(jinja)->request;
+    const Project *project = scope_in(jinja)->project;
     const char *value = request ? json_text(request->environment, name) : NULL;
-    value = value ? value : getenv(name);
+    value = value ? value : environment_get(project ? project->environment : NULL, name);
     if (text_starts_with(name, "DBT_ENV_SECRET")) {
         if (!scope_in(jinja)->secrets) {
             return jinja_fail(jinja, "dbt lets only profiles.yml and packages.yml read a secret such as %s", name);

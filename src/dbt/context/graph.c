@@ -157,7 +157,9 @@ static const char *batch_id(Arena *arena, const Node *node, Instant start)
     if (!written || !period_parse(written, &size)) {
         size = PERIOD_DAY;
     }
-    return arena_printf(arena, "%.*s", LENGTHS[size], text_replace(arena, instant_iso(arena, start), "-", ""));
+    const char *id =
+        arena_printf(arena, "%.*s", LENGTHS[size], text_replace(arena, instant_iso(arena, start), "-", ""));
+    return node->under_dbt_2 ? text_replace(arena, id, "T", "") : id;
 }
 
 Value model_value(Scope *scope)

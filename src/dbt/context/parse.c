@@ -11,6 +11,7 @@ bool parse_setting(Arena *arena, const SettingScope *setting, const char *text, 
     Arena scratch = {0};
     Scope scope = {.arena = &scratch,
                    .phase = PHASE_SETTING,
+                   .project = setting->project,
                    .macros = setting->macros,
                    .target = setting->target,
                    .cli_vars = setting->cli_vars,

@@ -15,6 +15,7 @@ typedef struct Macros Macros;
 
 /* What a string in dbt_project.yml, a properties file or profiles.yml can see. Any member may be NULL. */
 typedef struct {
+    const Project *project; /* while it loads: gives its version, environment and YAML types */
     const json_t *cli_vars;
     const Target *target;
     const Macros *macros; /* adds the vars of dbt_project.yml, as `package` sees them */

@@ -294,6 +294,19 @@ const Macro *macros_dispatch(Arena *arena, const Macros *macros, const char *pac
     return NULL;
 }
 
+const char *macros_missing_before(Arena *arena, const Macros *macros, const char *space, const Macro *found)
+{
+    const Project *project = macros->project;
+    Strings order =
+        project->missing_packages && !project->options.manifest ? search_order(arena, macros, space) : (Strings){0};
+    for (size_t i = 0; i < order.count && !text_equal(order.items[i], found->source.package); i++) {
+        if (!macros_package(macros, order.items[i])) {
+            return order.items[i];
+        }
+    }
+    return NULL;
+}
+
 /* ---- Vars ---- */
 
 static const json_t *var_of(const Package *owner, const char *package, const char *name)

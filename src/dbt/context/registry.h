@@ -42,6 +42,8 @@ const Macro *macros_visible(const Macros *macros, const char *package, const cha
 /* adapter.dispatch. `space` is its macro_namespace, or NULL. Adds each name that it tried to `tried`. */
 const Macro *macros_dispatch(Arena *arena, const Macros *macros, const char *package, const char *name,
                              const char *space, Strings *tried);
+/* A package that `dbt deps` has yet to install, and that dispatch would have tried before it `found` this. */
+const char *macros_missing_before(Arena *arena, const Macros *macros, const char *space, const Macro *found);
 /* The enabled nodes whose table `table` can mean. */
 Nodes macros_nodes_at(Arena *arena, const Macros *macros, const Relation *table);
 /* Whether the project has this macro too, to the letter. */

@@ -13,8 +13,9 @@ typedef struct {
     NamePart parts[PART_COUNT];
     bool hidden[PART_COUNT]; /* by include() */
     const char *type;
-    const char *view;    /* of an information schema, or NULL */
-    TrackedInput *input; /* or NULL */
+    const char *view;         /* of an information schema, or NULL */
+    TrackedInput *input;      /* or NULL */
+    const Relation *external; /* of a source in files, which prints the same whatever its parts become; or NULL */
 } DbtRelation;
 
 static const ObjectType RELATION;
@@ -63,6 +64,10 @@ Value input_value(Scope *scope, TrackedInput *input)
     if (node_is_ephemeral(node)) {
         relation = (DbtRelation){.parts[IDENTIFIER].text = ephemeral_name(scope->arena, node), .type = "cte"};
     }
+    if (node->relation.location) {
+        relation.external = &node->relation;
+        relation.parts[0] = node->declared_database;
+    }
     relation.input = input;
     return wrap(scope, relation);
 }
@@ -71,6 +76,10 @@ Value input_value(Scope *scope, TrackedInput *input)
 
 static const char *unfiltered(const Scope *scope, const DbtRelation *relation)
 {
+    if (relation->external) {
+        return scope->request->names_locations ? relation->external->location
+                                               : relation_text(scope, relation->external);
+    }
     Strings parts = {0};
     for (size_t i = 0; i < PART_COUNT; i++) {
         NamePart part = relation->parts[i];
@@ -446,7 +455,9 @@ bool relation_of_value(Jinja *jinja, Value value, Relation *out)
     const Scope *scope = scope_in(jinja);
     const DbtRelation *relation = value_data(value, &RELATION);
     if (relation && relation->parts[IDENTIFIER].text) {
-        *out = (Relation){relation->parts[0], relation->parts[1], relation->parts[IDENTIFIER]};
+        *out = relation->external
+                   ? *relation->external
+                   : (Relation){relation->parts[0], relation->parts[1], relation->parts[IDENTIFIER], NULL};
         return true;
     }
     if (value.kind == VALUE_STRING && relation_parse(scope->arena, &scope_dialect(scope)->lexicon, value.string, out)) {

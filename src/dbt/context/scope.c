@@ -12,6 +12,7 @@ Scope scope_of(Arena *arena, Phase phase, const Macros *macros, const Node *node
 {
     return (Scope){.arena = arena,
                    .phase = phase,
+                   .project = macros->project,
                    .macros = macros,
                    .target = &macros->project->target,
                    .cli_vars = macros->cli_vars,
@@ -23,6 +24,11 @@ Scope scope_of(Arena *arena, Phase phase, const Macros *macros, const Node *node
 Scope *scope_in(const Jinja *jinja)
 {
     return jinja_context(jinja);
+}
+
+const json_t *scope_yaml_types(const Scope *scope)
+{
+    return scope->project ? scope->project->yaml_types : NULL;
 }
 
 const Dialect *scope_dialect(const Scope *scope)
@@ -118,8 +124,8 @@ static Value make_project_name(Scope *scope)
 
 static Value make_version(Scope *scope)
 {
-    (void)scope;
-    return value_string(DBT_VERSION);
+    const char *known = scope->project ? scope->project->options.version.text : NULL;
+    return value_string(known ? known : DBT_VERSION);
 }
 
 static Value make_thread(Scope *scope)

@@ -6,7 +6,7 @@
 #include "dbt/render.h"
 
 /* Whose behaviour templates are told that they have. */
-#define DBT_VERSION "1.11.7"
+#define DBT_VERSION "1.12.6"
 
 typedef enum {
     PHASE_SETTING, /* a string in YAML: no node, macros or adapter */
@@ -38,7 +38,8 @@ typedef struct {
     Arena *arena;
     Jinja *jinja; /* once started */
     Phase phase;
-    const Macros *macros; /* may be NULL for a setting, as may the next three */
+    const Project *project; /* perhaps still loading; may be NULL for a setting */
+    const Macros *macros;   /* may be NULL for a setting, as may the next three */
     const Target *target;
     const json_t *cli_vars;
     const char *package;
@@ -69,6 +70,8 @@ typedef struct {
 Scope scope_of(Arena *arena, Phase phase, const Macros *macros, const Node *node);
 NEVER_NULL Jinja *scope_start(Scope *scope, Error *err);
 NEVER_NULL Scope *scope_in(const Jinja *jinja);
+/* For yaml_value; or NULL. */
+const json_t *scope_yaml_types(const Scope *scope);
 const Dialect *scope_dialect(const Scope *scope);
 const Warehouse *scope_adapter(const Scope *scope);
 /* Renders a string that a template came by, such as a var, in the same context. */

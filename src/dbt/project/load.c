@@ -1,9 +1,9 @@
 /* The steps of loading a project, in order. */
 #include "base/cancel.h"
 #include "base/file.h"
+#include "dbt/environment.h"
 #include "dbt/project/loader.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static bool holds_project(Arena *arena, const char *directory)
@@ -34,8 +34,8 @@ static const char *search_upwards(Arena *arena, const char *directory)
 
 const char *project_find_directory(Arena *arena, const ProjectOptions *options)
 {
-    const char *named = options->directory ? options->directory : getenv("DBT_PROJECT_DIR");
-    if (named && named[0]) {
+    const char *named = environment_option(options->directory, "PROJECT_DIR");
+    if (named) {
         return named;
     }
     const char *found = search_upwards(arena, ".");
@@ -54,8 +54,10 @@ static Loader start_loader(Arena *arena, const ProjectOptions *options)
         .project = ARENA_NEW(arena, Project),
         .properties_by_file = json_adopt(arena, json_object()),
         .source_overrides = json_adopt(arena, json_array()),
+        .exposures = json_adopt(arena, json_array()),
     };
     loader.project->options = *options;
+    loader.project->yaml_types = json_adopt(arena, json_object());
     return loader;
 }
 
@@ -67,7 +69,8 @@ static bool read_root(Loader *loader, Error *err)
         error_set(err, ERROR_INPUT, "there is no dbt_project.yml in %s", directory);
         return error_hint(err, "Give --project-dir the folder that holds it.");
     }
-    return loader_read_vars(loader, err) && loader_read_root(loader, directory != NULL, err);
+    return loader_read_cli_vars(loader, err) && loader_read_root(loader, directory != NULL, err) &&
+           loader_read_project_vars(loader, err);
 }
 
 bool project_read_target(Arena *arena, const ProjectOptions *options, Target *out, Error *err)
@@ -103,8 +106,8 @@ static bool read_package_files(Loader *loader, const Package *package, Error *er
     for (size_t i = 0; ok && i < files.count; i++) {
         const char *path = files.items[i].path;
         const char *text = NULL;
-        ok = path_has_extension(path, "sql") ? loader_read_file(loader, path, &text, err)
-                                             : read_yaml_once(loader, package, files.items[i], seen, err);
+        ok = loader_reads_as_sql(loader, path) ? loader_read_file(loader, path, &text, err)
+                                               : read_yaml_once(loader, package, files.items[i], seen, err);
         if (ok && text) {
             macros_add_file(loader->macros, package->name, path, text);
         }
@@ -159,11 +162,27 @@ static void suggest_dbt_deps(Loader *loader)
     }
 }
 
-/* `current` is the project whose earlier state this is, or NULL. */
-static bool load(Arena *arena, const ProjectOptions *options, const Project *current, const Project **out, Error *err)
+/* The newest dbt to have run here may be an editor's, and not production's. So it is only told of. */
+static void note_dbt_2(Loader *loader)
+{
+    Project *project = loader->project;
+    const char *path = project->target_directory && !project->options.version.text && !project->options.overlays.count
+                           ? manifest_path(loader->arena, project->target_directory)
+                           : NULL;
+    if (path && version_is_2(version_of_manifest(loader->arena, path))) {
+        strings_addf(loader->arena, &project->notes,
+                     "dbt 2 wrote %s, but batches follow dbt 1. If dbt 2 runs the project, pass --dbt-version 2.",
+                     path);
+    }
+}
+
+/* `current` is the project whose earlier state this is, or NULL. So is that state's `environment`. */
+static bool load(Arena *arena, const ProjectOptions *options, const Project *current, const json_t *environment,
+                 const Project **out, Error *err)
 {
     Loader loader = start_loader(arena, options);
     Project *project = loader.project;
+    project->environment = environment;
     json_t *manifest = NULL;
     if (!read_root(&loader, err) ||
         (options->manifest && !loader_open_manifest(&loader, options->manifest, &manifest, err))) {
@@ -182,6 +201,7 @@ static bool load(Arena *arena, const ProjectOptions *options, const Project *cur
     if ((!current && !loader_read_target(&loader, false, err)) || !loader_read_packages(&loader, err)) {
         return false;
     }
+    loader_read_selectors(&loader);
     if (manifest) {
         loader_read_manifest(&loader, manifest);
     }
@@ -195,14 +215,18 @@ static bool load(Arena *arena, const ProjectOptions *options, const Project *cur
         loader_find_foreign_models(&loader, current);
     }
     loader_link(&loader);
+    loader_link_exposures(&loader);
     suggest_dbt_deps(&loader);
+    if (!current) {
+        note_dbt_2(&loader);
+    }
     *out = project;
     return true;
 }
 
 bool project_load(Arena *arena, const ProjectOptions *options, const Project **out, Error *err)
 {
-    return load(arena, options, NULL, out, err);
+    return load(arena, options, NULL, NULL, out, err);
 }
 
 /* The checkout itself, or the folder in it that lies where the current project lies in its own repository. */
@@ -238,7 +262,12 @@ static bool load_state(Arena *arena, const Project *current, const char *state, 
                   file_exists(state) ? "holds neither a dbt_project.yml nor a manifest.json" : "does not exist");
         return error_hint(err, "%s", hint);
     }
-    return load(arena, &options, current, out, err);
+    /* A .env is mostly not committed, and the current one then holds for both. */
+    const char *dotenv =
+        checkout && version_has_1_12_files(options.version) ? environment_find_file(arena, checkout, state) : NULL;
+    const json_t *environment = NULL;
+    return (!dotenv || environment_with_file(arena, dotenv, &environment, err)) &&
+           load(arena, &options, current, environment, out, err);
 }
 
 bool project_load_state(Arena *arena, const Project *current, const char *state, const Project **out, Error *err)

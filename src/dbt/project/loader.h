@@ -21,6 +21,7 @@ typedef struct {
     const char *name;
     const char *folder; /* from the project's directory; NULL for the root */
     Yaml settings;      /* its dbt_project.yml, unrendered */
+    json_t *vars;       /* from there or from vars.yml, unrendered; or NULL */
     const Level *levels[NODE_KIND_COUNT];
     Strings ignored; /* the patterns of its .dbtignore */
 } Package;
@@ -57,6 +58,7 @@ typedef struct {
     Arena *arena;
     Project *project;
     json_t *cli_vars;
+    json_t *root_vars; /* what the root's dbt_project.yml sees: those, over the ones of vars.yml */
     Macros *macros;
     const char *adapter;       /* the one that a manifest was parsed for, or NULL */
     const char *lent_packages; /* a directory of packages to use where the project has none installed; or NULL */
@@ -65,12 +67,45 @@ typedef struct {
     LIST(Properties *) properties;
     json_t *properties_by_file; /* "package/section/stem": an index of `properties` */
     json_t *source_overrides;   /* the entries of `sources` that have `overrides` */
+    json_t *exposures;          /* the entries of `exposures`, each with its `package` */
     LIST(Draft *) drafts;
 } Loader;
 
+/* ---- prepare.c ---- */
+
+/* Says whether a file that came with dbt 1.12 was read. */
+const char *note_of_new_file(Arena *arena, DbtVersion version, const char *path);
+
+/* ---- vars.c ---- */
+
+MUST_CHECK bool loader_read_cli_vars(Loader *loader, Error *err);
+/* Needs the root's dbt_project.yml. */
+MUST_CHECK bool loader_read_project_vars(Loader *loader, Error *err);
+
+/* ---- dependencies.c ---- */
+
+/* Adds the installed and the local packages, and tells of those that are missing. */
+MUST_CHECK bool loader_find_packages(Loader *loader, Error *err);
+
+/* ---- selectors_file.c ---- */
+
+void loader_read_selectors(Loader *loader);
+
+/* ---- exposures.c ---- */
+
+void loader_add_exposures(Loader *loader, const Package *package, const Yaml *yaml);
+/* Once the nodes are registered. */
+void loader_link_exposures(Loader *loader);
+
+/* ---- external.c ---- */
+
+/* Once a source has its config and relation, gives it the location that they and `meta` name, if any. */
+void loader_locate_source(Loader *loader, Draft *draft, json_t *meta);
+
 /* ---- package.c ---- */
 
-MUST_CHECK bool loader_read_vars(Loader *loader, Error *err);
+/* Reads the dbt_project.yml in the package's folder. */
+MUST_CHECK bool loader_read_package(Loader *loader, Package *package, Error *err);
 /* Reads the root's dbt_project.yml, or stands in an empty one for a project without a directory. */
 MUST_CHECK bool loader_read_root(Loader *loader, bool has_directory, Error *err);
 /* Needs the target. Reads the root's settings and each installed package's, and starts the macro registry. */
@@ -82,6 +117,8 @@ MUST_CHECK bool package_files(Loader *loader, const Package *package, const char
                               PackageFiles *out, Error *err);
 /* A file of the project, or its overlay. */
 MUST_CHECK bool loader_read_file(const Loader *loader, const char *path, const char **out, Error *err);
+/* What Jinja in its dbt_project.yml can see: --vars and the target, but not that file's own vars. */
+SettingScope loader_settings_scope(const Loader *loader, const Package *package);
 /* What Jinja in a package's properties files can see. */
 SettingScope loader_scope(const Loader *loader, const Package *package);
 
@@ -128,7 +165,11 @@ Relation loader_relation(const Loader *loader, const json_t *quoting, const char
 void draft_blame(Draft *draft, const Error *problem);
 /* In any letter case, as dbt finds its files. */
 bool path_has_extension(const char *path, const char *extension);
-/* "orders" for "models/orders.sql". */
+/* A .sql file, or where the project's flags allow it, a .sql.j2 file or its kin. */
+bool loader_reads_as_sql(const Loader *loader, const char *path);
+/* "orders.sql" for "models/orders.sql.j2". */
+NEVER_NULL const char *path_without_extension(Arena *arena, const char *path);
+/* "orders" for that, and for "models/orders.sql". */
 NEVER_NULL const char *path_stem(Arena *arena, const char *path);
 
 /* ---- loose.c ---- */

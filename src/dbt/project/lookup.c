@@ -104,7 +104,7 @@ static bool refuse_name(Arena *scratch, const Project *project, const char *name
 bool project_find_model(const Project *project, const char *name, const Node **out, Error *err)
 {
     Arena scratch = {0};
-    bool is_path = strchr(name, '/') || path_has_extension(name, "sql") || path_has_extension(name, "py");
+    bool is_path = strchr(name, '/') || path_is_sql(name) || path_has_extension(name, "py");
     *out = is_path ? find_by_path(&scratch, project, name) : find_by_name(&scratch, project, name);
     bool ok = *out || refuse_name(&scratch, project, name, err);
     if (*out && !(*out)->enabled) {

@@ -15,6 +15,20 @@ const char *manifest_path(Arena *arena, const char *path)
     return file_is_directory(path) ? file_join(arena, path, "manifest.json") : path;
 }
 
+/* dbt 2 wrote this in the place of each model's code before 2.0.0-preview.181. */
+static bool lacks_code(json_t *nodes)
+{
+    const char *id = NULL;
+    json_t *entry = NULL;
+    json_object_foreach (nodes, id, entry) {
+        if (text_equal(json_text(entry, "resource_type"), "model") && !manifest_entry_is_foreign(entry) &&
+            text_equal(json_text(entry, "raw_code"), "--placeholder--")) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool loader_open_manifest(Loader *loader, const char *path, json_t **out, Error *err)
 {
     path = manifest_path(loader->arena, path);
@@ -32,6 +46,11 @@ bool loader_open_manifest(Loader *loader, const char *path, json_t **out, Error 
     if (number < OLDEST_MANIFEST_VERSION || !json_text(metadata, "project_name")) {
         error_set(err, ERROR_INPUT, "%s is a manifest of version %ld, from before microbatch", path, number);
         return error_hint(err, "Run `dbt parse` with dbt 1.9 or later, or give the project's directory instead.");
+    }
+    if (lacks_code(json_object_get(*out, "nodes"))) {
+        error_set(err, ERROR_INPUT, "%s has --placeholder-- in the place of its models' SQL", path);
+        return error_hint(err, "Early previews of dbt 2 wrote that. Write the manifest with a newer dbt, or give a "
+                               "checkout of the project instead.");
     }
     loader->project->name = json_text(metadata, "project_name");
     loader->adapter = json_text(metadata, "adapter_type");
@@ -113,7 +132,9 @@ static void read_description(Loader *loader, Draft *draft, const json_t *entry)
     if (node->kind == NODE_SOURCE) {
         node->properties_path = node->path;
         node->source_name = json_text(entry, "source_name");
-        node->loaded_at_field = json_text(entry, "loaded_at_field");
+        node->loaded_at_field =
+            json_string_length(json_object_get(entry, "loaded_at_field")) ? json_text(entry, "loaded_at_field") : NULL;
+        loader_locate_source(loader, draft, json_object_get(entry, "meta"));
         json_object_set(node->config, "quoting", json_object_get(entry, "quoting"));
     }
 }
@@ -217,6 +238,23 @@ static void read_edges(Loader *loader, const char *id, const json_t *entry, cons
     }
 }
 
+static void read_exposure(Loader *loader, const json_t *entry, const json_t *positions)
+{
+    Arena *arena = loader->arena;
+    Exposure exposure = {.name = json_text(entry, "name"), .package = json_text(entry, "package_name")};
+    Strings parents = json_strings(arena, json_object_get(json_object_get(entry, "depends_on"), "nodes"));
+    for (size_t i = 0; i < parents.count; i++) {
+        const Node *parent = node_by_id(loader, positions, parents.items[i]);
+        exposure.has_other_parents |= !parent;
+        if (parent) {
+            LIST_PUSH(arena, &exposure.parents, parent);
+        }
+    }
+    if (exposure.name && exposure.package) {
+        LIST_PUSH(arena, &loader->project->exposures, exposure);
+    }
+}
+
 void loader_read_manifest(Loader *loader, const json_t *manifest)
 {
     json_t *positions = json_adopt(loader->arena, json_object());
@@ -234,5 +272,11 @@ void loader_read_manifest(Loader *loader, const json_t *manifest)
     }
     json_object_foreach (json_object_get(manifest, "nodes"), id, entry) {
         read_edges(loader, id, entry, positions);
+    }
+    json_object_foreach (json_object_get(manifest, "exposures"), id, entry) {
+        read_exposure(loader, entry, positions);
+    }
+    if (!loader->project->selectors) {
+        loader->project->selectors = json_object_get(manifest, "selectors");
     }
 }

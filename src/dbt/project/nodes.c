@@ -4,11 +4,42 @@
 
 #include <string.h>
 
-const char *path_stem(Arena *arena, const char *path)
+/* The length of the .j2 in orders.sql.j2, or of its kin; else 0. */
+static size_t jinja_extension(const char *path)
+{
+    static const char *const ENDINGS[] = {".sql.j2", ".sql.jinja", ".sql.jinja2"};
+    for (size_t i = 0; i < COUNT_OF(ENDINGS); i++) {
+        size_t length = strlen(ENDINGS[i]);
+        if (strlen(path) >= length && text_equal_folded(path + strlen(path) - length, ENDINGS[i])) {
+            return length - strlen(".sql");
+        }
+    }
+    return 0;
+}
+
+bool path_is_sql(const char *path)
+{
+    return path_has_extension(path, "sql") || jinja_extension(path);
+}
+
+bool loader_reads_as_sql(const Loader *loader, const char *path)
+{
+    const Project *project = loader->project;
+    bool allowed = version_has_1_12_files(project->options.version) &&
+                   json_is_true(json_object_get(project->flags, "allow_jinja_file_extensions"));
+    return allowed ? path_is_sql(path) : path_has_extension(path, "sql");
+}
+
+const char *path_without_extension(Arena *arena, const char *path)
 {
     const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
     const char *dot = strrchr(name, '.');
     return dot ? arena_strndup(arena, name, (size_t)(dot - name)) : name;
+}
+
+const char *path_stem(Arena *arena, const char *path)
+{
+    return path_without_extension(arena, arena_strndup(arena, path, strlen(path) - jinja_extension(path)));
 }
 
 bool path_has_extension(const char *path, const char *extension)
@@ -34,6 +65,7 @@ Draft *loader_add_draft(Loader *loader, const Package *package, NodeKind kind, P
         .name = name,
         .package = package->name,
         .path = file.path,
+        .under_dbt_2 = version_is_2(loader->project->options.version),
     };
     LIST_PUSH(arena, &draft->node.fqn, package->name);
     Strings parts = strings_split(arena, file.below, '/');
@@ -64,7 +96,7 @@ static bool add_snapshots(Loader *loader, const Package *package, PackageFile fi
         if (text_equal(block->tag, "snapshot")) {
             Node *node = &loader_add_draft(loader, package, NODE_SNAPSHOT, file, block->name)->node;
             node->code = block->body;
-            node->fqn.items[node->fqn.count - 1] = path_stem(arena, file.path);
+            node->fqn.items[node->fqn.count - 1] = path_without_extension(arena, file.path);
             LIST_PUSH(arena, &node->fqn, block->name);
         }
     }
@@ -73,7 +105,7 @@ static bool add_snapshots(Loader *loader, const Package *package, PackageFile fi
 
 bool loader_add_file(Loader *loader, const Package *package, NodeKind kind, PackageFile file, Error *err)
 {
-    bool sql = path_has_extension(file.path, "sql");
+    bool sql = loader_reads_as_sql(loader, file.path);
     bool python = path_has_extension(file.path, "py");
     if (kind == NODE_SNAPSHOT) {
         return !sql || add_snapshots(loader, package, file, err);

@@ -1,5 +1,6 @@
 /* profiles.yml, and the target that it or the connection gives. */
 #include "base/file.h"
+#include "dbt/environment.h"
 #include "dbt/project/loader.h"
 #include "dbt/project/profile_secrets.h"
 
@@ -13,16 +14,10 @@ static const struct {
 } ALIASES[] = {{"dbname", "database"}, {"project", "database"}, {"catalog", "database"},
                {"dataset", "schema"},  {"pass", "password"},    {"username", "user"}};
 
-static const char *flag_or_variable(const char *flag, const char *variable)
-{
-    const char *value = flag ? flag : getenv(variable);
-    return value && value[0] ? value : NULL;
-}
-
 static const char *find_file(const Loader *loader)
 {
     Arena *arena = loader->arena;
-    const char *named = flag_or_variable(loader->project->options.profiles_directory, "DBT_PROFILES_DIR");
+    const char *named = environment_option(loader->project->options.profiles_directory, "PROFILES_DIR");
     if (named) {
         return file_join(arena, named, "profiles.yml");
     }
@@ -62,7 +57,7 @@ static bool find_profile(Loader *loader, Profile *out, Error *err)
     const char *path = find_file(loader);
     const char *text = NULL;
     json_t *setting = NULL;
-    out->name = flag_or_variable(options->profile, "DBT_PROFILE");
+    out->name = environment_option(options->profile, "PROFILE");
     if (!out->name && path && !package_setting(loader, loader->packages.items[0], "profile", &setting, err)) {
         return false;
     }
@@ -120,7 +115,31 @@ static bool read_output(Loader *loader, const Profile *profile, bool to_connect,
     return true;
 }
 
-static void fill_target(Loader *loader, const json_t *output)
+/* The profile's, as written. --db moves the project to another database only where it is not where a session of the
+ * profile would be. */
+static const char *choose_database(Loader *loader, const json_t *output, bool is_profiles_kind)
+{
+    Arena *arena = loader->arena;
+    const ProjectOptions *options = &loader->project->options;
+    const RelationRules *rules = &loader->project->target.adapter->relation;
+    const char *session = is_profiles_kind && rules->session_database ? rules->session_database(arena, output) : NULL;
+    const char *written = json_scalar(arena, json_object_get(output, "database"));
+    const char *connected = options->db ? db_database(options->db) : NULL;
+    written = written ? written : session;
+    if (!options->db || !is_profiles_kind || !written) {
+        return options->db ? connected : written;
+    }
+    bool is_same = rules->quoted ? text_equal(connected, written) : text_equal_folded(connected, written);
+    if (options->db_is_profiles || !connected || is_same || text_equal_folded(connected, session)) {
+        return written;
+    }
+    strings_addf(arena, &loader->project->notes,
+                 "The connection's database, %s, takes the place of the profile's, %s, in each ref and in `target`.",
+                 connected, written);
+    return connected;
+}
+
+static void fill_target(Loader *loader, json_t *output)
 {
     Arena *arena = loader->arena;
     const ProjectOptions *options = &loader->project->options;
@@ -134,11 +153,12 @@ static void fill_target(Loader *loader, const json_t *output)
     }
     target->dialect = target->adapter->dialect;
     target->name = target->name ? target->name : "default";
-    target->database = options->db ? db_database(options->db) : json_scalar(arena, json_object_get(output, "database"));
-    if (!target->database && !options->db && json_text(output, "path")) {
-        const char *path = json_text(output, "path");
-        target->database = text_equal(path, ":memory:") ? "memory" : path_stem(arena, path);
+    bool is_profiles_kind = target->adapter == warehouse_for_type(json_text(output, "type"));
+    for (const Synonym *usual = target->adapter->relation.target_defaults; is_profiles_kind && usual && usual->from;
+         usual++) {
+        json_object_update_missing_new(output, json_pack("{ss}", usual->from, usual->to));
     }
+    target->database = choose_database(loader, output, is_profiles_kind);
     target->schema = json_scalar(arena, json_object_get(output, "schema"));
     target->schema = !target->schema && options->db ? db_schema(options->db) : target->schema;
     target->schema = target->schema ? target->schema : target->adapter->relation.usual_schema;
@@ -166,9 +186,9 @@ bool loader_read_target(Loader *loader, bool to_connect, Error *err)
 {
     Project *project = loader->project;
     Target *target = &project->target;
-    Profile profile = {.scope = {.cli_vars = loader->cli_vars, .secrets = true}};
+    Profile profile = {.scope = {.project = project, .cli_vars = loader->cli_vars, .secrets = true}};
     json_t *output = NULL;
-    target->name = flag_or_variable(project->options.target, "DBT_TARGET");
+    target->name = environment_option(project->options.target, "TARGET");
     if (!find_profile(loader, &profile, err) ||
         (profile.entry && !read_output(loader, &profile, to_connect, &output, err))) {
         return false;

@@ -211,5 +211,6 @@ bool loader_read_properties(Loader *loader, const Package *package, PackageFile 
             }
         }
     }
+    loader_add_exposures(loader, package, &yaml);
     return true;
 }

@@ -1,190 +1,10 @@
 /* dbt's node selection: spaces unite, commas intersect, and +, N+ and @ follow the graph. */
-#include "base/file.h"
-#include "base/json.h"
-#include "dbt/changes.h"
 #include "dbt/project/loader.h"
+#include "dbt/project/selection.h"
 
-#include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-
-typedef struct {
-    Arena *arena;
-    const Project *project;
-    const Project *state; /* or NULL */
-    Nodes order;          /* every enabled node, parents first */
-    unsigned *changes;    /* the ChangeKinds of each node, by position, once a selector has asked for them */
-} Selection;
-
-static bool glob(const char *pattern, const char *text)
-{
-    return text && fnmatch(pattern, text, FNM_NOESCAPE) == 0;
-}
-
-static bool by_tag(const Selection *selection, const Node *node, const char *value)
-{
-    (void)selection;
-    for (size_t i = 0; i < node->tags.count; i++) {
-        if (glob(value, node->tags.items[i])) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool by_package(const Selection *selection, const Node *node, const char *value)
-{
-    return glob(text_equal(value, "this") ? selection->project->name : value, node->package);
-}
-
-static bool by_file(const Selection *selection, const Node *node, const char *value)
-{
-    const char *slash = strrchr(node->path, '/');
-    return glob(value, slash ? slash + 1 : node->path) || glob(value, path_stem(selection->arena, node->path));
-}
-
-static bool by_path(const Selection *selection, const Node *node, const char *value)
-{
-    (void)selection;
-    int flags = FNM_NOESCAPE | FNM_LEADING_DIR | (strstr(value, "**") ? 0 : FNM_PATHNAME);
-    return text_equal(value, ".") || fnmatch(value, node->path, flags) == 0 ||
-           (node->properties_path && text_equal(value, node->properties_path));
-}
-
-/* The dotted parts lead the name; from the first wildcard on, the rest is one pattern. */
-static bool leads(Arena *arena, const char *value, Strings fqn, size_t skipped)
-{
-    if (fqn.count <= skipped) {
-        return false;
-    }
-    const char *dotted =
-        strings_join(arena, (Strings){.items = fqn.items + skipped, .count = fqn.count - skipped}, ".");
-    return glob(value, dotted) || (text_starts_with(dotted, value) && dotted[strlen(value)] == '.');
-}
-
-static bool by_fqn(const Selection *selection, const Node *node, const char *value)
-{
-    Arena *arena = selection->arena;
-    if (node->kind == NODE_SOURCE) {
-        return false;
-    }
-    if (node->version && (text_equal(value, arena_printf(arena, "%s.v%s", node->name, node->version)) ||
-                          text_equal(value, arena_printf(arena, "%s_v%s", node->name, node->version)))) {
-        return true;
-    }
-    return glob(value, node->name) || leads(arena, value, node->fqn, 0) || leads(arena, value, node->fqn, 1);
-}
-
-static bool by_source(const Selection *selection, const Node *node, const char *value)
-{
-    if (!node->source_name) {
-        return false;
-    }
-    const char *label = node_label(selection->arena, node);
-    return glob(value, node->source_name) || (strchr(value, '.') && glob(value, label)) ||
-           text_equal(value, arena_printf(selection->arena, "%s.%s", node->package, label));
-}
-
-static bool by_resource_type(const Selection *selection, const Node *node, const char *value)
-{
-    (void)selection;
-    return text_equal(value, KIND_NAMES[node->kind].noun);
-}
-
-static bool by_group(const Selection *selection, const Node *node, const char *value)
-{
-    (void)selection;
-    return glob(value, json_text(node->config, "group"));
-}
-
-/* `keys` is what follows "config." */
-static bool by_config(const Selection *selection, const Node *node, const char *keys, const char *value)
-{
-    Strings path = strings_split(selection->arena, keys, '.');
-    const json_t *setting = node->config;
-    for (size_t i = 0; i < path.count; i++) {
-        setting = json_object_get(setting, path.items[i]);
-    }
-    Strings values = json_strings(selection->arena, setting);
-    return json_is_boolean(setting) ? strings_contain_folded(values, value) : strings_contain(values, value);
-}
-
-typedef struct {
-    const char *name;
-    unsigned kinds;
-    bool wanted;
-} StateTest;
-
-static const StateTest STATE_TESTS[] = {
-    {"modified", CHANGE_ANY, true},
-    {"modified.body", CHANGE_BODY, true},
-    {"modified.configs", CHANGE_CONFIGS, true},
-    {"modified.macros", CHANGE_MACROS, true},
-    {"modified.relation", CHANGE_RELATION, true},
-    {"unmodified", CHANGE_ANY, false},
-    {"new", CHANGE_NEW, true},
-    {"old", CHANGE_NEW, false},
-};
-
-static const StateTest *find_state_test(const char *name)
-{
-    for (size_t i = 0; i < COUNT_OF(STATE_TESTS); i++) {
-        if (text_equal(name, STATE_TESTS[i].name)) {
-            return &STATE_TESTS[i];
-        }
-    }
-    return NULL;
-}
-
-static bool by_state(const Selection *selection, const Node *node, const char *value)
-{
-    const StateTest *test = find_state_test(value);
-    return test && ((selection->changes[node->position] & test->kinds) != 0) == test->wanted;
-}
-
-static bool compare_with_state(Selection *selection, const char *value, Error *err)
-{
-    if (!find_state_test(value)) {
-        Strings names = {0};
-        for (size_t i = 0; i < COUNT_OF(STATE_TESTS); i++) {
-            LIST_PUSH(selection->arena, &names, STATE_TESTS[i].name);
-        }
-        error_set(err, ERROR_INPUT, "the selector `state:%s` is not supported", value);
-        return error_hint(err, "After `state:`, use one of %s.", strings_join(selection->arena, names, ", "));
-    }
-    if (!selection->state) {
-        error_set(err, ERROR_INPUT, "the selector `state:%s` needs --state, the version to compare with", value);
-        return error_hint(err, "Check it out beside this one: `git worktree add ../base main`, then --state ../base.");
-    }
-    if (!selection->changes) {
-        selection->changes = ARENA_ARRAY(selection->arena, unsigned, selection->project->nodes.count);
-        for (size_t i = 0; i < selection->order.count; i++) {
-            const Node *node = selection->order.items[i];
-            selection->changes[node->position] = changes_kinds(selection->state, selection->project, node);
-        }
-    }
-    return true;
-}
-
-typedef bool (*Method)(const Selection *selection, const Node *node, const char *value);
-
-static const struct {
-    const char *name;
-    Method matches;
-} METHODS[] = {{"tag", by_tag},       {"path", by_path},       {"file", by_file},   {"fqn", by_fqn},
-               {"source", by_source}, {"package", by_package}, {"group", by_group}, {"resource_type", by_resource_type},
-               {"state", by_state}};
-
-/* One selector without spaces or commas. */
-typedef struct {
-    Method method; /* NULL for config. */
-    const char *config_keys;
-    const char *value;
-    int parents; /* generations to add */
-    int children;
-    bool parents_of_children; /* @ */
-} Criterion;
 
 static int generations(const char *digits, size_t length)
 {
@@ -210,52 +30,17 @@ static const char *read_operators(Arena *arena, const char *text, Criterion *cri
     return text;
 }
 
-/* A path as the project's nodes have it, also where it was typed from another working directory. */
-static const char *from_project(const Selection *selection, const char *path)
+Criterion criterion_parse(Arena *arena, const char *text)
 {
-    Arena *arena = selection->arena;
-    const char *root = file_absolute(arena, selection->project->directory);
-    const char *absolute = file_absolute(arena, project_path(arena, selection->project, path));
-    absolute = absolute ? absolute : file_absolute(arena, path);
-    if (root && text_equal(absolute, root)) {
-        return ".";
-    }
-    if (root && absolute && text_starts_with(absolute, file_join(arena, root, ""))) {
-        return absolute + strlen(file_join(arena, root, ""));
-    }
-    return text_ends_with(path, "/") ? arena_strndup(arena, path, strlen(path) - 1) : path;
-}
-
-static bool read_criterion(Selection *selection, const char *text, Criterion *out, Error *err)
-{
-    *out = (Criterion){0};
-    text = read_operators(selection->arena, text, out);
+    Criterion criterion = {0};
+    text = read_operators(arena, text, &criterion);
     const char *colon = strchr(text, ':');
-    bool is_file = text_ends_with(text, ".sql") || text_ends_with(text, ".py") || text_ends_with(text, ".csv");
-    const char *method = colon               ? arena_strndup(selection->arena, text, (size_t)(colon - text))
-                         : strchr(text, '/') ? "path"
-                         : is_file           ? "file"
-                                             : "fqn";
-    out->value = colon ? colon + 1 : text;
-    if (text_starts_with(method, "config.")) {
-        out->config_keys = method + strlen("config.");
-        return true;
-    }
-    Strings names = {0};
-    for (size_t i = 0; i < COUNT_OF(METHODS); i++) {
-        LIST_PUSH(selection->arena, &names, METHODS[i].name);
-        out->method = text_equal(method, METHODS[i].name) ? METHODS[i].matches : out->method;
-    }
-    out->value = out->method == by_path ? from_project(selection, out->value) : out->value;
-    if (!out->method) {
-        error_set(err, ERROR_INPUT, "the selector method `%s:` is not supported", method);
-        return error_hint(err, "Use one of %s or config.KEY.", strings_join(selection->arena, names, ", "));
-    }
-    return out->method != by_state || compare_with_state(selection, out->value, err);
+    criterion.method = colon ? arena_strndup(arena, text, (size_t)(colon - text)) : NULL;
+    criterion.value = colon ? colon + 1 : text;
+    return criterion;
 }
 
-/* Sets are arrays by a node's position. */
-static bool *new_set(const Selection *selection)
+bool *selection_new_set(const Selection *selection)
 {
     return ARENA_ARRAY(selection->arena, bool, selection->project->nodes.count);
 }
@@ -281,20 +66,73 @@ static void add_kin(const Selection *selection, const bool *from, int limit, boo
     }
 }
 
-static const bool *match(const Selection *selection, const Criterion *criterion)
+static const char *method_of(Criterion criterion)
 {
-    bool *named = new_set(selection);
-    bool *set = new_set(selection);
-    for (size_t i = 0; i < selection->order.count; i++) {
-        const Node *node = selection->order.items[i];
-        named[node->position] = criterion->method
-                                    ? criterion->method(selection, node, criterion->value)
-                                    : by_config(selection, node, criterion->config_keys, criterion->value);
+    const char *value = criterion.value;
+    bool is_file =
+        path_has_extension(value, "sql") || path_has_extension(value, "py") || path_has_extension(value, "csv");
+    return criterion.method ? criterion.method : strchr(value, '/') ? "path" : is_file ? "file" : "fqn";
+}
+
+/* No model is one of these, or lies below one. */
+static bool names_leaves(Arena *arena, const char *method)
+{
+    static const char LEAVES[] = "test_name test_type unit_test exposure metric semantic_model saved_query";
+    return strings_contain(strings_split(arena, LEAVES, ' '), method);
+}
+
+static bool add_exposed(const Selection *selection, const char *value, bool *set, Error *err)
+{
+    for (size_t i = 0; i < selection->project->exposures.count; i++) {
+        const Exposure *exposure = &selection->project->exposures.items[i];
+        const char *name = strchr(value, '.')
+                               ? arena_printf(selection->arena, "%s.%s", exposure->package, exposure->name)
+                               : exposure->name;
+        if (!selection_glob(value, name)) {
+            continue;
+        }
+        if (exposure->has_other_parents) {
+            error_set(err, ERROR_INPUT,
+                      "the exposure %s depends on a metric or a missing model, so its parents are not known",
+                      exposure->name);
+            return error_hint(err, "List them with `dbt ls`, and give their names to --select.");
+        }
+        for (size_t k = 0; k < exposure->parents.count; k++) {
+            set[exposure->parents.items[k]->position] = true;
+        }
     }
-    add_kin(selection, named, criterion->children, true, set);
-    add_kin(selection, criterion->parents_of_children ? set : named,
-            criterion->parents_of_children ? INT_MAX : criterion->parents, false, set);
-    return set;
+    return true;
+}
+
+bool criterion_match(Selection *selection, Criterion criterion, bool *set, Error *err)
+{
+    const char *method = method_of(criterion);
+    int parents = criterion.parents_of_children ? INT_MAX : criterion.parents;
+    bool *named = selection_new_set(selection);
+    bool *with_children = selection_new_set(selection);
+    if (!parents && names_leaves(selection->arena, method)) {
+        return true;
+    }
+    if (text_equal(method, "exposure")) {
+        bool ok = add_exposed(selection, criterion.value, named, err);
+        add_kin(selection, named, parents - 1, false, set);
+        return ok;
+    }
+    if (text_equal(method, "selector") ? !definitions_match(selection, criterion.value, named, err)
+                                       : !method_match(selection, method, criterion.value, named, err)) {
+        return false;
+    }
+    add_kin(selection, named, criterion.children, true, with_children);
+    add_kin(selection, with_children, criterion.parents_of_children ? INT_MAX : 0, false, set);
+    add_kin(selection, named, parents, false, set);
+    return true;
+}
+
+static bool uses_state(Arena *arena, const Project *project, const char *text)
+{
+    Criterion criterion = criterion_parse(arena, text);
+    return text_equal(criterion.method, "state") ||
+           (text_equal(criterion.method, "selector") && definitions_use_state(project, criterion.value));
 }
 
 static bool refuse_selector(const Selection *selection, const char *selector, Error *err)
@@ -319,14 +157,13 @@ static bool is_selectable(const Node *node)
 static bool add_selector(Selection *selection, const char *selector, bool must_match, bool *set, Error *err)
 {
     Strings texts = strings_split(selection->arena, selector, ',');
-    const bool **sets = ARENA_ARRAY(selection->arena, const bool *, texts.count);
+    bool **sets = ARENA_ARRAY(selection->arena, bool *, texts.count);
     for (size_t i = 0; i < texts.count; i++) {
-        Criterion criterion;
-        if (!read_criterion(selection, texts.items[i], &criterion, err)) {
+        sets[i] = selection_new_set(selection);
+        if (!criterion_match(selection, criterion_parse(selection->arena, texts.items[i]), sets[i], err)) {
             return false;
         }
-        must_match &= criterion.method != by_state;
-        sets[i] = match(selection, &criterion);
+        must_match &= !uses_state(selection->arena, selection->project, texts.items[i]);
     }
     bool any = false;
     for (size_t i = 0; i < selection->project->nodes.count; i++) {
@@ -355,7 +192,7 @@ static bool unite(Selection *selection, Strings values, bool must_match, bool *s
 static void order_parents_first(Selection *selection)
 {
     Nodes nodes = selection->project->nodes;
-    bool *entered = new_set(selection);
+    bool *entered = selection_new_set(selection);
     size_t *parents_seen = ARENA_ARRAY(selection->arena, size_t, nodes.count);
     Nodes path = {0};
     for (size_t i = 0; i < nodes.count || path.count > 0;) {
@@ -373,12 +210,16 @@ static void order_parents_first(Selection *selection)
     }
 }
 
-bool project_selects_by_state(Strings selectors)
+bool project_selects_by_state(const Project *project, Strings selectors)
 {
+    Arena scratch = {0};
+    Strings terms =
+        strings_split(&scratch, text_replace(&scratch, strings_join(&scratch, selectors, ","), " ", ","), ',');
     bool found = false;
-    for (size_t i = 0; i < selectors.count; i++) {
-        found |= strstr(selectors.items[i], "state:") != NULL;
+    for (size_t i = 0; i < terms.count; i++) {
+        found |= uses_state(&scratch, project, terms.items[i]);
     }
+    arena_release(&scratch);
     return found;
 }
 
@@ -386,10 +227,11 @@ bool project_select(Arena *arena, const Project *project, const Project *state, 
                     Nodes *out, Error *err)
 {
     Arena scratch = {0};
-    Selection selection = {.arena = &scratch, .project = project, .state = state};
+    Selection selection = {
+        .arena = &scratch, .project = project, .state = state, .finished = json_adopt(&scratch, json_object())};
     order_parents_first(&selection);
-    bool *selected = new_set(&selection);
-    bool *excluded = new_set(&selection);
+    bool *selected = selection_new_set(&selection);
+    bool *excluded = selection_new_set(&selection);
     bool ok = unite(&selection, select, true, selected, err) && unite(&selection, exclude, false, excluded, err);
     *out = (Nodes){0};
     for (size_t i = 0; ok && i < selection.order.count; i++) {

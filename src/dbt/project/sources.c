@@ -13,6 +13,25 @@ static void add_layer(json_t *layers, const json_t *entry)
     json_array_append(layers, json_object_get(entry, "config"));
 }
 
+/* dbt 2 lets a table's loaded_at_query take the place of its source's field. `freshness` may hold either, and wins. */
+static const char *loaded_at_in_dbt_2(const char *field, const json_t *source, const json_t *table)
+{
+    const json_t *source_config = json_object_get(source, "config");
+    const json_t *table_config = json_object_get(table, "config");
+    const json_t *places[] = {json_object_get(table_config, "freshness"),
+                              json_object_get(table, "freshness"),
+                              json_object_get(source_config, "freshness"),
+                              json_object_get(source, "freshness"),
+                              table_config,
+                              table};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        if (json_text(places[i], "loaded_at_field") || json_text(places[i], "loaded_at_query")) {
+            return json_text(places[i], "loaded_at_field");
+        }
+    }
+    return field;
+}
+
 static void finish_table(Loader *loader, Draft *draft, const json_t *source, const json_t *table)
 {
     Arena *arena = loader->arena;
@@ -22,6 +41,9 @@ static void finish_table(Loader *loader, Draft *draft, const json_t *source, con
     add_layer(layers, table);
     loader_configure(loader, draft, layers);
     node->loaded_at_field = json_text(node->config, "loaded_at_field");
+    if (node->under_dbt_2) {
+        node->loaded_at_field = loaded_at_in_dbt_2(node->loaded_at_field, source, table);
+    }
 
     json_t *quoting = json_adopt(arena, json_object());
     json_object_update(quoting, json_object_get(source, "quoting"));
@@ -33,6 +55,7 @@ static void finish_table(Loader *loader, Draft *draft, const json_t *source, con
     const char *identifier = json_scalar(arena, json_object_get(table, "identifier"));
     node->relation = loader_relation(loader, quoting, database ? database : loader->project->target.database,
                                      schema ? schema : node->source_name, identifier ? identifier : node->name);
+    loader_locate_source(loader, draft, json_object_get(node->config, "meta"));
     properties_describe(arena, node, table);
     json_object_set(node->config, "quoting", quoting);
 }

@@ -2,6 +2,7 @@
 
 #include "base/secret.h"
 #include "dbt/project/yaml_scalar.h"
+#include "dbt/project/yaml_types.h"
 #include "jinja/jinja.h"
 
 #include <string.h>
@@ -89,6 +90,9 @@ static json_t *read_scalar(Reader *reader)
     const char *tag = (const char *)reader->event.data.scalar.tag;
     bool typed = tag ? !text_equal(tag, YAML_STR_TAG) : reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     json_t *value = typed ? yaml_plain_scalar(reader->arena, text) : json_string_nocheck(text);
+    if (typed && json_is_string(value) && yaml_is_beyond_json(text)) {
+        yaml_types_note_scalar(reader->yaml->types, value);
+    }
     if (jinja_has_tags(text)) {
         note_line(reader, value);
     }
@@ -107,19 +111,27 @@ static bool read_sequence(Reader *reader, int depth, json_t **out)
     return ok;
 }
 
-/* `<<`: the mapping's own keys win, wherever they stand, and then the earlier of several mappings. */
+static void add_keys(Reader *reader, json_t *mapping, json_t *more)
+{
+    json_object_update(mapping, more);
+    yaml_types_inherit(reader->yaml->types, mapping, reader->yaml->types, more);
+}
+
+/* `<<`: the earlier of several mappings wins, and the keys of the later come first. */
 static bool merge(Reader *reader, yaml_mark_t mark, json_t *mapping, json_t *merged)
 {
     bool many = json_is_array(merged);
-    for (size_t i = 0; i < (many ? json_array_size(merged) : 1); i++) {
-        if (json_object_update_missing(mapping, many ? json_array_get(merged, i) : merged) != 0) {
+    for (size_t i = many ? json_array_size(merged) : 1; i-- > 0;) {
+        json_t *more = many ? json_array_get(merged, i) : merged;
+        if (!json_is_object(more)) {
             return fail(reader, mark, "<< takes a mapping or a list of mappings");
         }
+        add_keys(reader, mapping, more);
     }
     return true;
 }
 
-static bool read_pair(Reader *reader, int depth, json_t *mapping)
+static bool read_pair(Reader *reader, int depth, json_t *merged, json_t *own)
 {
     yaml_mark_t mark = reader->event.start_mark;
     bool scalar = reader->event.type == YAML_SCALAR_EVENT;
@@ -134,9 +146,10 @@ static bool read_pair(Reader *reader, int depth, json_t *mapping)
     }
     ok = ok && advance(reader) && read_value(reader, depth, &value);
     if (ok && text_equal(name, "<<")) {
-        ok = merge(reader, mark, mapping, value);
+        ok = merge(reader, mark, merged, value);
     } else if (ok) {
-        json_object_set_nocheck(mapping, name, value);
+        json_object_set_nocheck(own, name, value);
+        yaml_types_note_key(reader->yaml->types, own, name, key);
     }
     json_decref(key);
     json_decref(value);
@@ -147,10 +160,13 @@ static bool read_mapping(Reader *reader, int depth, json_t **out)
 {
     *out = json_object();
     note_line(reader, *out);
+    json_t *own = json_object(); /* these win over merged keys, wherever they stand */
     bool ok = advance(reader);
     while (ok && reader->event.type != YAML_MAPPING_END_EVENT) {
-        ok = read_pair(reader, depth + 1, *out) && advance(reader);
+        ok = read_pair(reader, depth + 1, *out, own) && advance(reader);
     }
+    add_keys(reader, *out, own);
+    json_decref(own);
     return ok;
 }
 
@@ -226,7 +242,7 @@ static bool read_document(Reader *reader, json_t **out)
 bool yaml_parse(Arena *arena, const char *file, const char *text, Yaml *out, Error *err)
 {
     Arena scratch = {0};
-    *out = (Yaml){.file = file, .lines = json_adopt(arena, json_object())};
+    *out = (Yaml){.file = file, .lines = json_adopt(arena, json_object()), .types = json_adopt(arena, json_object())};
     Reader reader = {
         .arena = &scratch, .text = text, .yaml = out, .err = err, .anchors = json_adopt(&scratch, json_object())};
     yaml_parser_initialize(&reader.parser);
@@ -308,6 +324,9 @@ static json_t *render_value(Rendering *rendering, json_t *value)
                                         stays_unrendered(key) ? json_incref(item) : render_value(rendering, item));
         }
         rendering->scope.secret_field = outer;
+        if (rendering->scope.project) {
+            yaml_types_inherit(rendering->scope.project->yaml_types, copy, rendering->yaml->types, value);
+        }
         return copy;
     }
     return json_incref(value);

@@ -1,5 +1,5 @@
-/* YAML as dbt reads it: version 1.1 with anchors and merge keys, where `no` is false and 010 is eight. A date stays
- * text, spelled as Python prints it. */
+/* YAML as dbt reads it: version 1.1 with anchors and merge keys, where `no` is false and 010 is eight. A date is
+ * text here, spelled as Python prints it; see yaml_types.h. */
 #ifndef DBT_PROJECT_YAML_H
 #define DBT_PROJECT_YAML_H
 
@@ -15,6 +15,7 @@ typedef struct {
     const char *file;
     json_t *root;  /* JSON null for an empty file */
     json_t *lines; /* by a value's address */
+    json_t *types; /* as in yaml_types.h */
 } Yaml;
 
 /* `file` names the text in errors. */
@@ -25,7 +26,7 @@ MUST_CHECK bool yaml_parse_mapping(Arena *arena, const char *file, const char *t
 int yaml_line(const Yaml *yaml, const json_t *value);
 /* A copy of `value`, a part of `yaml`, with the Jinja in its strings rendered. What dbt renders later or never (hooks,
  * tests, descriptions) stays as it is, and so do a source's tables. On failure, *out lacks only the strings that
- * failed, and the error is the first one's. */
+ * failed, and the error is the first one's. The types of its keys go to the scope's project. */
 MUST_CHECK bool yaml_render(Arena *arena, const Yaml *yaml, SettingScope scope, json_t *value, json_t **out,
                             Error *err);
 

@@ -3,6 +3,7 @@
 #include "base/instant.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,6 +60,17 @@ static json_t *read_real(const char *digits, int sign)
     return json_real(sign * value);
 }
 
+/* 1:30.5 is ninety and a half. */
+static json_t *read_real_base_60(Arena *arena, const char *digits, int sign)
+{
+    const char *point = strchr(digits, '.');
+    json_t *whole = json_adopt(arena, read_base_60(arena_strndup(arena, digits, (size_t)(point - digits)), 1));
+    if (!whole || point[1 + strspn(point + 1, DIGITS)]) {
+        return NULL;
+    }
+    return read_real(arena_printf(arena, "%lld%s", (long long)json_integer_value(whole), point), sign);
+}
+
 static json_t *read_number(Arena *arena, const char *text)
 {
     int sign = text[0] == '-' ? -1 : 1;
@@ -68,19 +80,33 @@ static json_t *read_number(Arena *arena, const char *text)
     }
     digits = text_replace(arena, digits, "_", "");
     if (strchr(digits, '.')) {
-        return read_real(digits, sign);
+        return strchr(digits, ':') ? read_real_base_60(arena, digits, sign) : read_real(digits, sign);
     }
     return strchr(digits, ':') ? read_base_60(digits, sign) : read_integer(digits, sign);
 }
 
 /* Only a time with its seconds is a timestamp; 2025-03-01T06:00 is text. */
+static bool is_timestamp(const char *text, WrittenTime *out)
+{
+    Error ignored;
+    const char *colon = strchr(text, ':');
+    return strspn(text, DIGITS) == 4 && text[4] == '-' && colon && strspn(colon + 1, DIGITS) == 2 && colon[3] == ':' &&
+           instant_read(text, out, &ignored);
+}
+
+bool yaml_is_beyond_json(const char *text)
+{
+    static const char *const INFINITIES[] = {".inf", ".Inf", ".INF", NULL};
+    static const char *const NANS[] = {".nan", ".NaN", ".NAN", NULL};
+    WrittenTime time;
+    return fnmatch("[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]", text, 0) == 0 || is_timestamp(text, &time) ||
+           is_one_of(text + (*text == '-' || *text == '+'), INFINITIES) || is_one_of(text, NANS);
+}
+
 static json_t *read_timestamp(Arena *arena, const char *text)
 {
     WrittenTime time;
-    Error ignored;
-    const char *colon = strchr(text, ':');
-    if (strspn(text, DIGITS) != 4 || text[4] != '-' || !colon || strspn(colon + 1, DIGITS) != 2 || colon[3] != ':' ||
-        !instant_read(text, &time, &ignored)) {
+    if (!is_timestamp(text, &time)) {
         return NULL;
     }
     return json_sprintf("%s%s", instant_plain(arena, time.wall),

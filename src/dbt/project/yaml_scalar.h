@@ -6,5 +6,7 @@
 
 /* A new reference. */
 json_t *yaml_plain_scalar(Arena *arena, const char *text);
+/* Whether it is a date, a time, infinity or NaN, each of which that gives as text. */
+bool yaml_is_beyond_json(const char *text);
 
 #endif

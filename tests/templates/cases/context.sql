@@ -28,7 +28,7 @@ with recursive n(i) as (select 1 union all select i + 1 from n where i < 3) sele
 -- case: environment
 {{ env_var('CONFORMANCE_WORD') }} {{ env_var('CONFORMANCE_UNSET', 'fallback') }} {{ env_var('CONFORMANCE_UNSET', 5) + 1 }}
 {{ target.name }} {{ target.type }} {{ target.schema }} {{ target.database }} {{ target.threads }} {{ target.profile_name }} {{ project_name }}
-{{ execute }} {{ flags.FULL_REFRESH }} {{ should_full_refresh() }} {{ invocation_id | length }} {{ dbt_version }} {{ invocation_args_dict.vars.given }}
+{{ execute }} {{ flags.FULL_REFRESH }} {{ should_full_refresh() }} {{ invocation_id | length }} {{ dbt_version.split('.')[0] }} {{ invocation_args_dict.vars.given }}
 -- case: clock
 {{ run_started_at }} {{ run_started_at.strftime('%Y-%m-%d') }} {{ (run_started_at - modules.datetime.timedelta(days=var('days'))).date() }}
 {{ run_started_at.astimezone(modules.pytz.timezone('Asia/Tokyo')) }} {{ modules.datetime.date.today() }} {{ var('window_start') }}
