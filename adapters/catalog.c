@@ -69,8 +69,12 @@ static bool describe_from(Db *db, Arena *arena, const char *from, Columns *out, 
         return describe_by_query(db, arena, describe, out, err) || place_error(describe, err);
     }
     Result result = {.arena = arena, .describes = true};
-    if (!db_run(db, query, &result, err)) {
-        return place_error(query, err);
+    const char *asked =
+        db->host->needs_row_for_columns
+            ? arena_printf(arena, "select typed.* from (select 1) as one left join (%s) as typed on true", query)
+            : query;
+    if (!db_run(db, asked, &result, err)) {
+        return place_error(asked, err);
     }
     *out = result.columns;
     if (catalog->describe_last) {

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static const Driver *const DRIVERS[] = {&POSTGRES_DRIVER, &SQLITE_DRIVER, &DUCKDB_DRIVER, &ODBC_DRIVER};
+static const Driver *const DRIVERS[] = {&POSTGRES_DRIVER, &SQLITE_DRIVER, &DUCKDB_DRIVER, &ODBC_DRIVER, &ADBC_DRIVER};
 
 static char tag[32];
 
@@ -23,21 +23,27 @@ const char *db_tag(void)
     return tag;
 }
 
-static bool choose_driver(Db *db, Error *err)
+static bool choose_driver(Arena *arena, const char *url, const Driver **out, Error *err)
 {
     for (size_t i = 0; i < COUNT_OF(DRIVERS); i++) {
-        Strings prefixes = strings_split(&db->memory, DRIVERS[i]->prefixes, ' ');
+        Strings prefixes = strings_split(arena, DRIVERS[i]->prefixes, ' ');
         for (size_t j = 0; j < prefixes.count; j++) {
-            if (text_starts_with(db->options.url, prefixes.items[j])) {
-                db->driver = DRIVERS[i];
+            if (text_starts_with(url, prefixes.items[j])) {
+                *out = DRIVERS[i];
                 return true;
             }
         }
     }
     /* The URL is not repeated: no driver has said which part of it is a password. */
     error_set(err, ERROR_INPUT, "the database URL is of no known kind");
-    return error_hint(err,
-                      "Write postgresql://USER@HOST/DATABASE, sqlite:PATH, duckdb:PATH or odbc:CONNECTION-STRING.");
+    return error_hint(err, "Write postgresql://USER@HOST/DATABASE, sqlite:PATH, duckdb:PATH, adbc:CONNECTION-STRING or "
+                           "odbc:CONNECTION-STRING.");
+}
+
+bool db_find_driver(Arena *arena, const char *url, const char **out, Error *err)
+{
+    const Driver *driver = NULL;
+    return choose_driver(arena, url, &driver, err) && driver->find(arena, url, out, err);
 }
 
 static void interrupt(void *argument)
@@ -93,7 +99,8 @@ static bool open_first(Arena *arena, const DbOptions *options, Db **out, Error *
         return error_hint(err, "Give --dialect one of %s.", strings_join(arena, dialect_names(arena), ", "));
     }
     Db *db = NULL;
-    if (!new_host(arena, &(Db){.options = *options, .dialect = chosen}, &db, err) || !choose_driver(db, err)) {
+    if (!new_host(arena, &(Db){.options = *options, .dialect = chosen}, &db, err) ||
+        !choose_driver(arena, options->url, &db->driver, err)) {
         return false;
     }
     Backoff backoff = db_backoff(db);
@@ -141,7 +148,7 @@ bool db_open(Arena *arena, const DbOptions *options, Db **out, Error *err)
 bool db_open_another(Arena *arena, const Db *first, Db **out, Error *err)
 {
     Db *db = *out = NULL;
-    if (first->dialect->spelling->session.embedded) {
+    if (first->dialect->spelling->session.embedded || first->options.asks_user) {
         return true;
     }
     if (!new_host(arena, first, &db, err)) {

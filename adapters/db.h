@@ -4,12 +4,13 @@
 #ifndef ADAPTERS_DB_H
 #define ADAPTERS_DB_H
 
+#include "adapters/credential.h"
 #include "adapters/dialect.h"
 
 typedef struct Db Db;
 
 typedef struct {
-    const char *url;       /* postgresql://..., sqlite:PATH, duckdb:PATH or odbc:CONNECTION-STRING */
+    const char *url;       /* postgresql://..., sqlite:PATH, duckdb:PATH, adbc:... or odbc:... */
     const char *dialect;   /* overrides what the driver detects; or NULL */
     int64_t timeout;       /* for each statement; 0 for none */
     bool read_only;        /* the engine itself refuses writes, where it can */
@@ -22,12 +23,16 @@ typedef struct {
     int64_t most_billed;   /* bytes, by one statement; 0 for any. A driver that ignores it is refused. */
     const char *location;  /* of the data, on an engine whose schemas each lie in one; or NULL */
     const char *database;  /* of the data, where the session may be in another that only pays; or NULL */
+    Credential credential; /* where the URL has a place for one */
+    bool asks_user;        /* a person must answer each sign-in, so there is one connection */
 } DbOptions;
 
+/* The library that serves a URL, for a person to read. Fails where it is not installed. Does not connect. */
+MUST_CHECK bool db_find_driver(Arena *arena, const char *url, const char **out, Error *err);
 /* Remembers the URL's password as a secret. The connection closes with the arena. */
 MUST_CHECK bool db_open(Arena *arena, const DbOptions *options, Db **out, Error *err);
 /* A second connection like the first, for another thread, which is not waited for. *out is NULL where the engine gains
- * nothing by one. */
+ * nothing by one, or the user would have to sign in again. */
 MUST_CHECK bool db_open_another(Arena *arena, const Db *first, Db **out, Error *err);
 /* The same, where it would only save time. NULL where there is none to be had, and through a pooler. */
 Db *db_open_spare(Arena *arena, const Db *first);

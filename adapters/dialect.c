@@ -296,3 +296,21 @@ const char *sql_row_id(Sql sql, Expressions values)
     }
     return spell(sql.arena, spelling->row_id, concatenate(sql.arena, fields, values.count));
 }
+
+const Dialect *dialect_of_vendor(const char *name)
+{
+    static const struct {
+        const char *part;
+        const Dialect *dialect;
+    } VENDORS[] = {
+        {"snowflake", &SNOWFLAKE_DIALECT},   {"bigquery", &BIGQUERY_DIALECT}, {"spark", &DATABRICKS_DIALECT},
+        {"databricks", &DATABRICKS_DIALECT}, {"redshift", &REDSHIFT_DIALECT}, {"duckdb", &DUCKDB_DIALECT},
+        {"postgres", &POSTGRES_DIALECT},     {"sqlite", &SQLITE_DIALECT},
+    };
+    for (size_t i = 0; i < COUNT_OF(VENDORS); i++) {
+        if (strcasestr(name, VENDORS[i].part)) {
+            return VENDORS[i].dialect;
+        }
+    }
+    return NULL;
+}

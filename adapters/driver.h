@@ -23,6 +23,8 @@ Rows result_rows(Result result);
 
 typedef struct {
     const char *prefixes; /* of its URLs, parted by spaces */
+    /* Says which library serves the URL, or fails where none is installed. Does not connect. */
+    bool (*find)(Arena *arena, const char *url, const char **out, Error *err);
     /* Sets the connection's handle, label and dialect, and ties the handle to its arena. The dialect stays NULL where
      * it cannot be told. */
     bool (*open)(Db *db, Error *err);
@@ -50,7 +52,10 @@ extern const Driver POSTGRES_DRIVER;
 extern const Driver SQLITE_DRIVER;
 extern const Driver DUCKDB_DRIVER;
 extern const Driver ODBC_DRIVER;
+extern const Driver ADBC_DRIVER;
 
+/* The 1-based byte of the character that a PostgreSQL server names; 0 where `position` is NULL. */
+size_t postgres_byte_position(const char *statement, const char *position);
 /* Gives batchproof_time() to every SQLite connection that this process opens from now on. */
 void sqlite_add_functions(void);
 
@@ -81,12 +86,14 @@ struct Db {
 
     /* The rest counts in a host alone. */
     Arena connection;
-    Arena *arena; /* that one, which is released with each connection */
-    void *handle; /* NULL while there is no connection */
+    Arena *arena;    /* that one, which is released with each connection */
+    const char *url; /* that of the options, with its credential in place */
+    void *handle;    /* NULL while there is no connection */
     Watch *watch;
     DbEntry entry;
-    bool pooled; /* or the driver cannot tell */
-    bool pinned; /* see link.h */
+    bool needs_row_for_columns; /* the driver gives an empty result no columns */
+    bool pooled;                /* or the driver cannot tell */
+    bool pinned;                /* see link.h */
     atomic_bool awaits_pooler;
     atomic_bool gives_way; /* see lookout.h */
     bool lost;

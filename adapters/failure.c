@@ -19,12 +19,13 @@ static const Failure BY_STATE[] = {
     {0},
 };
 
-/* For HY000, by which an ODBC driver says nothing. None of these shows that the statement had no effect: the request
+/* For HY000, by which a driver says nothing. None of these shows that the statement had no effect: the request
  * that failed may have been one for its progress. */
 static const Failure BY_WORDS[] = {
     {NULL,
      "connection reset|connection refused|connection was closed|connection lost|lost connection|communication link|"
-     "broken pipe|server closed the connection|couldn't connect|could not connect|couldn't resolve host",
+     "broken pipe|server closed the connection|couldn't connect|could not connect|couldn't resolve host|"
+     "no connection to the server|dial tcp|unexpected EOF|TLS handshake|i/o timeout",
      REMEDY_REPEAT_READ, .ends_session = true},
     {NULL,
      "rate limit|too many requests|service unavailable|temporarily unavailable|bad gateway|gateway timeout|"

@@ -56,7 +56,8 @@ static bool open_driver(Db *db, Error *err)
 {
     const char *label = db->label;
     const Dialect *dialect = db->dialect;
-    bool ok = db->driver->open(db, err);
+    bool ok = credential_fill(db->arena, &db->options.credential, db->options.url, &db->url, err) &&
+              db->driver->open(db, err);
     db->label = label || !db->label ? label : secret_scrub(&db->memory, arena_strdup(&db->memory, db->label));
     db->dialect = dialect ? dialect : db->dialect;
     if (!ok) {

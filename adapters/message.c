@@ -18,7 +18,7 @@ void message_scrub(Error *err)
 /* Each list is parted by |. */
 typedef struct {
     const char *states;   /* how a SQLSTATE starts */
-    const char *openings; /* how a message starts, after the tags of an ODBC driver */
+    const char *openings; /* how a message starts, after the tags of a driver */
     const char *phrases;  /* anywhere in it */
 } Signs;
 
@@ -78,14 +78,21 @@ static bool any_of(Arena *arena, const char *list, const char *text, bool (*fits
     return false;
 }
 
-/* After "[Simba][BigQuery] (70) Invalid query: ". */
+/* After "[Simba][BigQuery] (70) Invalid query: ", "002003 (42S02): " or "[BigQuery] googleapi: Error 400: ". */
 static const char *after_tags(const char *message)
 {
-    while ((*message == '[' || *message == '(') && strpbrk(message, "])")) {
-        message = strpbrk(message, "])") + 1;
-        message += strspn(message, " ");
+    static const char *const WORDS[] = {"Invalid query", "googleapi: Error"};
+    for (const char *before = NULL; message != before;) {
+        before = message;
+        if ((*message == '[' || *message == '(') && strpbrk(message, "])")) {
+            message = strpbrk(message, "])") + 1;
+        }
+        for (size_t i = 0; i < COUNT_OF(WORDS); i++) {
+            message += text_starts_with(message, WORDS[i]) ? strlen(WORDS[i]) : 0;
+        }
+        message += strspn(message, " :0123456789");
     }
-    return message + (text_starts_with(message, "Invalid query: ") ? strlen("Invalid query: ") : 0);
+    return message;
 }
 
 static bool shows(Arena *arena, const Signs *signs, const Error *err)

@@ -173,6 +173,8 @@ extern const Dialect REDSHIFT_DIALECT;
 const char *spell_with(Arena *arena, const char *pattern, const char *const operands[SPELL_OPERANDS]);
 #define spell(arena, pattern, ...) spell_with(arena, pattern, (const char *const[SPELL_OPERANDS]){__VA_ARGS__})
 
+/* By the name that a driver gives its engine; or NULL. */
+const Dialect *dialect_of_vendor(const char *name);
 /* The row that describes a type, or NULL. */
 const TypeNames *dialect_type(const Dialect *dialect, const char *type);
 /* The name as the catalog holds it. */

@@ -217,8 +217,20 @@ static void interrupt_duckdb(void *handle)
     duck->library.interrupt(duck->connection);
 }
 
+static bool find_duckdb(Arena *arena, const char *url, const char **out, Error *err)
+{
+    (void)url;
+    DuckLibrary *library = ARENA_NEW(arena, DuckLibrary);
+    if (!duck_library_load(library, err)) {
+        return false;
+    }
+    *out = arena_printf(arena, "DuckDB %s, from %s", library->library_version(), library->path);
+    return true;
+}
+
 const Driver DUCKDB_DRIVER = {
     .prefixes = "duckdb:",
+    .find = find_duckdb,
     .open = open_duckdb,
     .run = run_duckdb,
     .interrupt = interrupt_duckdb,

@@ -1,9 +1,12 @@
 /* unixODBC, by its narrow calls: the cloud warehouses' drivers speak UTF-8 through them. */
+#include "adapters/drivers/odbc.h"
+
 #include "adapters/driver.h"
-#include "adapters/drivers/odbc_string.h"
-#include "base/secret.h"
+#include "adapters/drivers/connection_string.h"
+#include "base/file.h"
 #include "base/zone.h"
 
+#include <locale.h>
 #include <pthread.h>
 #include <sql.h>
 #include <sqlext.h>
@@ -11,7 +14,7 @@
 #include <string.h>
 
 enum {
-    LOGIN_SECONDS = 60,
+    LOGIN_SECONDS = 300, /* a warehouse may have to start, or a person to sign in */
     PIECE_BYTES = 8192,
 };
 
@@ -22,15 +25,11 @@ typedef struct {
     SQLHSTMT statement;
 } Odbc;
 
-/* Parts of SQL_DBMS_NAME. */
-static const struct {
-    const char *part;
-    const Dialect *dialect;
-} ENGINES[] = {
-    {"snowflake", &SNOWFLAKE_DIALECT},   {"bigquery", &BIGQUERY_DIALECT}, {"spark", &DATABRICKS_DIALECT},
-    {"databricks", &DATABRICKS_DIALECT}, {"redshift", &REDSHIFT_DIALECT}, {"duckdb", &DUCKDB_DIALECT},
-    {"postgres", &POSTGRES_DIALECT},     {"sqlite", &SQLITE_DIALECT},
-};
+#ifdef __APPLE__
+#define UTF8_LOCALE "UTF-8"
+#else
+#define UTF8_LOCALE "C.UTF-8"
+#endif
 
 /* ODBC passes a number where it declares a pointer. */
 static SQLPOINTER number(uintptr_t value)
@@ -88,19 +87,41 @@ static const char *ask(Arena *arena, const Odbc *odbc, SQLUSMALLINT question)
 
 static const Dialect *detect_dialect(Arena *arena, const Odbc *odbc)
 {
-    const char *name = ask(arena, odbc, SQL_DBMS_NAME);
-    for (size_t i = 0; i < COUNT_OF(ENGINES); i++) {
-        if (strcasestr(name, ENGINES[i].part)) {
-            /* PostgreSQL's driver reaches Redshift too, which gives its version as 8.0.2. */
-            bool redshift =
-                ENGINES[i].dialect == &POSTGRES_DIALECT && text_starts_with(ask(arena, odbc, SQL_DBMS_VER), "8.0.");
-            return redshift ? &REDSHIFT_DIALECT : ENGINES[i].dialect;
-        }
-    }
-    return NULL;
+    const Dialect *dialect = dialect_of_vendor(ask(arena, odbc, SQL_DBMS_NAME));
+    /* PostgreSQL's driver reaches Redshift too, which gives its version as 8.0.2. */
+    bool redshift = dialect == &POSTGRES_DIALECT && text_starts_with(ask(arena, odbc, SQL_DBMS_VER), "8.0.");
+    return redshift ? &REDSHIFT_DIALECT : dialect;
 }
 
-static bool connect_to(Arena *arena, const Odbc *odbc, const char *text, const OdbcString *string, Error *err)
+/* A C program starts in the "C" locale, in which vendors' drivers turn each character outside ASCII into 0x1A. */
+static void choose_utf8(void)
+{
+    setlocale(LC_CTYPE, UTF8_LOCALE);
+}
+
+static bool start_manager(SQLHENV *environment)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, choose_utf8);
+    return SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_ENV, SQL_NULL_HANDLE, environment)) &&
+           SQL_SUCCEEDED(SQLSetEnvAttr(*environment, SQL_ATTR_ODBC_VERSION, number(SQL_OV_ODBC3), 0));
+}
+
+Strings odbc_drivers(Arena *arena)
+{
+    Strings names = {0};
+    SQLHENV environment = SQL_NULL_HANDLE;
+    char name[256];
+    bool started = start_manager(&environment);
+    while (started &&
+           SQL_SUCCEEDED(SQLDrivers(environment, SQL_FETCH_NEXT, (SQLCHAR *)name, sizeof(name), NULL, NULL, 0, NULL))) {
+        LIST_PUSH(arena, &names, arena_strdup(arena, name));
+    }
+    SQLFreeHandle(SQL_HANDLE_ENV, environment);
+    return names;
+}
+
+static bool connect_to(const Odbc *odbc, const char *text, const ConnectionString *string, Error *err)
 {
     if (SQL_SUCCEEDED(
             SQLDriverConnect(odbc->connection, NULL, (SQLCHAR *)text, SQL_NTS, NULL, 0, NULL, SQL_DRIVER_NOPROMPT))) {
@@ -109,47 +130,50 @@ static bool connect_to(Arena *arena, const Odbc *odbc, const char *text, const O
     fail(SQL_HANDLE_DBC, odbc->connection, err);
     err->kind = ERROR_CONNECTION;
     if (text_starts_with(err->sqlstate, "IM") || strstr(err->message, "Can't open lib")) {
-        error_hint(err,
-                   "`odbcinst -q -d` lists the drivers that are installed, and `odbcinst -q -s` the data sources.");
+        error_hint(err, "`odbcinst -q -d` lists the drivers that are installed, and `odbcinst -q -s` the data sources. "
+                        "For a profile, BATCHPROOF_ODBC_DRIVER chooses the driver by its name or its file.");
     }
-    for (size_t i = 0; i < string->secrets.count; i++) { /* a driver may repeat them in any way */
-        error_reword(err, "%s", secret_mask_word(arena, err->message, string->secrets.items[i]));
-    }
-    return error_wrap(err, "cannot connect to %s", string->label);
+    connection_string_mask(string, err);
+    return error_wrap(err, "cannot connect to odbc:%s", string->label);
+}
+
+/* A bare name is that of a data source. */
+static const char *as_connection_string(Arena *arena, const char *url)
+{
+    const char *text = url + strlen("odbc:");
+    return strchr(text, '=') ? text : arena_printf(arena, "DSN=%s", text);
 }
 
 static bool open_odbc(Db *db, Error *err)
 {
-    OdbcString string = odbc_string_read(db->arena, db->options.url + strlen("odbc:"));
+    const char *text = as_connection_string(db->arena, db->url);
+    ConnectionString string = connection_string_read(db->arena, text);
     Odbc *odbc = ARENA_NEW(db->arena, Odbc);
     pthread_mutex_init(&odbc->lock, NULL);
     arena_defer(db->arena, close_connection, odbc);
     sqlite_add_functions(); /* SQLite's ODBC driver runs on the library that this process has loaded. */
-    if (!SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_ENV, SQL_NULL_HANDLE, &odbc->environment)) ||
-        !SQL_SUCCEEDED(SQLSetEnvAttr(odbc->environment, SQL_ATTR_ODBC_VERSION, number(SQL_OV_ODBC3), 0)) ||
+    if (!start_manager(&odbc->environment) ||
         !SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_DBC, odbc->environment, &odbc->connection))) {
         return error_set(err, ERROR_SYSTEM, "cannot start the ODBC driver manager");
     }
     SQLSetConnectAttr(odbc->connection, SQL_ATTR_LOGIN_TIMEOUT, number(LOGIN_SECONDS), 0);
-    /* Of two equal keys, the first counts. */
-    const char *text = db->options.most_billed ? arena_printf(db->arena, "MaximumBytesBilled=%lld;%s",
-                                                              (long long)db->options.most_billed, string.text)
-                                               : string.text;
-    if (!connect_to(db->arena, odbc, text, &string, err)) {
+    if (db->options.most_billed) { /* of two equal keys, the first counts */
+        text = arena_printf(db->arena, "MaximumBytesBilled=%lld;%s", (long long)db->options.most_billed, text);
+    }
+    if (!connect_to(odbc, text, &string, err)) {
         return false;
     }
     /* PostgreSQL's driver sets savepoints of its own, and loses track of them where one request ends a transaction and
      * begins the next. This key turns them off. */
     if (strcasestr(ask(db->arena, odbc, SQL_DRIVER_NAME), "psqlodbc")) {
         SQLDisconnect(odbc->connection);
-        if (!connect_to(db->arena, odbc,
-                        arena_printf(db->arena, "%s%sProtocol=7.4-0", text, text_ends_with(text, ";") ? "" : ";"),
+        if (!connect_to(odbc, arena_printf(db->arena, "%s%sProtocol=7.4-0", text, text_ends_with(text, ";") ? "" : ";"),
                         &string, err)) {
             return false;
         }
     }
     db->handle = odbc;
-    db->label = string.label;
+    db->label = arena_printf(db->arena, "odbc:%s", string.label);
     db->dialect = detect_dialect(db->arena, odbc);
     return true;
 }
@@ -296,8 +320,23 @@ static void interrupt_odbc(void *handle)
     pthread_mutex_unlock(&odbc->lock);
 }
 
+static bool find_odbc(Arena *arena, const char *url, const char **out, Error *err)
+{
+    ConnectionString string = connection_string_read(arena, as_connection_string(arena, url));
+    const char *driver = connection_string_value(&string, "Driver");
+    Strings registered = odbc_drivers(arena);
+    if (driver && !strings_contain_folded(registered, driver) && !file_exists(driver)) {
+        error_set(err, ERROR_CONNECTION, "the ODBC driver %s is neither registered nor a file", driver);
+        return error_hint(err, "These are registered: %s.",
+                          registered.count ? strings_join(arena, registered, ", ") : "none");
+    }
+    *out = arena_printf(arena, "ODBC, through %s", driver ? driver : "the driver of the data source");
+    return true;
+}
+
 const Driver ODBC_DRIVER = {
     .prefixes = "odbc:",
+    .find = find_odbc,
     .open = open_odbc,
     .run = run_odbc,
     .interrupt = interrupt_odbc,

@@ -182,8 +182,7 @@ static bool open_postgres(Db *db, Error *err)
     return true;
 }
 
-/* The server counts characters. */
-static size_t byte_position(const char *statement, const char *position)
+size_t postgres_byte_position(const char *statement, const char *position)
 {
     size_t bytes = 0;
     for (long left = position ? strtol(position, NULL, 10) : 0; left > 1 && statement[bytes]; left--) {
@@ -204,7 +203,7 @@ static bool fail(PGconn *connection, const PGresult *reply, const char *statemen
     /* The detail is left out: it holds values of rows. */
     error_set(err, ERROR_SQL, "%s", PQresultErrorField(reply, PG_DIAG_MESSAGE_PRIMARY));
     with_state(state, err);
-    err->position = byte_position(statement, PQresultErrorField(reply, PG_DIAG_STATEMENT_POSITION));
+    err->position = postgres_byte_position(statement, PQresultErrorField(reply, PG_DIAG_STATEMENT_POSITION));
     const char *hint = PQresultErrorField(reply, PG_DIAG_MESSAGE_HINT);
     return hint ? error_hint(err, "%s", hint) : false;
 }
@@ -383,8 +382,17 @@ static Strings startup_settings_postgres(Arena *arena, void *handle)
     return settings;
 }
 
+static bool find_postgres(Arena *arena, const char *url, const char **out, Error *err)
+{
+    (void)url;
+    (void)err;
+    *out = arena_printf(arena, "libpq %d.%d", PQlibVersion() / 10000, PQlibVersion() % 10000);
+    return true;
+}
+
 const Driver POSTGRES_DRIVER = {
     .prefixes = "postgresql:// postgres://",
+    .find = find_postgres,
     .open = open_postgres,
     .run = run_postgres,
     .interrupt = interrupt_postgres,

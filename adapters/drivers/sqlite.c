@@ -232,8 +232,17 @@ static void interrupt_sqlite(void *connection)
     sqlite3_interrupt(connection);
 }
 
+static bool find_sqlite(Arena *arena, const char *url, const char **out, Error *err)
+{
+    (void)url;
+    (void)err;
+    *out = arena_printf(arena, "SQLite %s", sqlite3_libversion());
+    return true;
+}
+
 const Driver SQLITE_DRIVER = {
     .prefixes = "sqlite:",
+    .find = find_sqlite,
     .open = open_sqlite,
     .run = run_sqlite,
     .interrupt = interrupt_sqlite,

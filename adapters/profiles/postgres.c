@@ -1,20 +1,6 @@
 /* A profile of dbt-postgres. */
 #include "adapters/profiles/connection.h"
 
-#include <string.h>
-
-static void add_parameter(Connection *connection, const char *key, const char *value)
-{
-    static const char UNRESERVED[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~";
-    if (!value) {
-        return;
-    }
-    text_addf(&connection->url, "%c%s=", strchr(text_string(&connection->url), '?') ? '&' : '?', key);
-    for (const char *at = value; *at; at++) {
-        text_addf(&connection->url, strchr(UNRESERVED, *at) ? "%c" : "%%%02X", (unsigned char)*at);
-    }
-}
-
 bool connect_postgres(Connection *connection, Error *err)
 {
     static const ProfileKey PARAMETERS[] = {{"host", "host"},
@@ -29,9 +15,7 @@ bool connect_postgres(Connection *connection, Error *err)
                                             {"connect_timeout", "connect_timeout"},
                                             {0}};
     text_add(&connection->url, "postgresql://");
-    for (const ProfileKey *mapping = PARAMETERS; mapping->field; mapping++) {
-        add_parameter(connection, mapping->key, connection_field(connection, mapping->field));
-    }
+    connection_add_parameters(connection, &connection->url, PARAMETERS);
     const char *search_path = connection_field(connection, "search_path");
     if (search_path) { /* dbt sends it on connecting, which a pooler refuses or drops */
         strings_addf(connection->arena, &connection->setup, "select set_config('search_path', %s, false)",
@@ -40,5 +24,6 @@ bool connect_postgres(Connection *connection, Error *err)
     if (connection_field(connection, "role")) { /* unquoted, as dbt sends it */
         strings_addf(connection->arena, &connection->setup, "set role %s", connection_field(connection, "role"));
     }
+    connection_skip_the_rest(connection, "keepalives_idle application_name autocommit");
     return connection_need(connection, "database", err);
 }

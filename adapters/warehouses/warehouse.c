@@ -125,18 +125,11 @@ bool warehouse_connect(Arena *arena, const json_t *output, const char *directory
         error_set(err, ERROR_INPUT, "its type is %s, to which batchproof cannot connect", type ? type : "missing");
         return error_hint(err, "Give --db to use another database. `audit` and `convert` need none.");
     }
-    Connection connection = {
-        .arena = arena, .output = output, .directory = directory, .dialect = warehouse->dialect, .url.arena = arena};
+    Connection connection = connection_start(arena, output, directory, warehouse->dialect);
     if (!warehouse->connect(&connection, err)) {
         return false;
     }
-    *out = (DbOptions){.url = text_string(&connection.url),
-                       .setup = connection.setup,
-                       .startup = connection.startup,
-                       .unapplied = connection.unapplied,
-                       .location = connection.location,
-                       .database = connection.database};
-    out->dialect = text_starts_with(out->url, "odbc:") ? warehouse->dialect->name : NULL;
+    *out = connection_options(&connection);
     return warehouse_billing_limit(arena, warehouse, output, &out->most_billed, err);
 }
 

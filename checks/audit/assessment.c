@@ -15,7 +15,7 @@ static bool real_columns(void *context, const Node *node, Columns *out)
                       &ignored);
 }
 
-const ReadRequest *audit_read_request(Arena *arena, const AuditRequest *request)
+ModelReader *audit_reader(Arena *arena, const AuditRequest *request)
 {
     Catalog *catalog = ARENA_NEW(arena, Catalog);
     *catalog = (Catalog){arena, request->db};
@@ -24,8 +24,13 @@ const ReadRequest *audit_read_request(Arena *arena, const AuditRequest *request)
                              .now = request->now,
                              .context = catalog,
                              .columns = request->db ? real_columns : NULL};
+    return model_reader_new(arena, &options);
+}
+
+const ReadRequest *audit_read_request(Arena *arena, const AuditRequest *request)
+{
     ReadRequest *read = ARENA_NEW(arena, ReadRequest);
-    *read = read_request(model_reader_new(arena, &options), request->model);
+    *read = read_request(audit_reader(arena, request), request->model);
     /* The reading goes by these. The old model's own key and lookback stay, to be held against the new. */
     Strings read_by = strings_split(arena, "event_time begin batch_size", ' ');
     for (size_t i = 0; i < request->chosen.count && !node_is_microbatch(request->model); i++) {

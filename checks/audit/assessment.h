@@ -71,6 +71,8 @@ typedef struct Assessment {
     Strings caveats; /* on what the proposal had to assume */
 } Assessment;
 
+/* One that asks the request's database, if any, for columns. The request needs no model. */
+ModelReader *audit_reader(Arena *arena, const AuditRequest *request);
 /* How the audit reads request->model: with the real columns of its inputs, where there is a database. */
 const ReadRequest *audit_read_request(Arena *arena, const AuditRequest *request);
 /* Reads the model, measures it if the request has a database, and works out the proposal. */

@@ -44,6 +44,7 @@ typedef struct Command {
 } Command;
 
 extern const Command DEMO_COMMAND;
+extern const Command DEBUG_COMMAND;
 extern const Command AUDIT_COMMAND;
 extern const Command CONVERT_COMMAND;
 extern const Command MIGRATE_COMMAND;

@@ -46,7 +46,7 @@ bool command_takes(Arena *arena, const Command *command, OptionId option)
 /* A database URL has no use but after --db, and elsewhere an error would quote it. */
 static const char *without_credentials(Arena *arena, const char *word)
 {
-    static const char *const SCHEMES[] = {"://", "odbc:", "duckdb:", "md:"};
+    static const char *const SCHEMES[] = {"://", "odbc:", "adbc:", "duckdb:", "md:"};
     for (size_t i = 0; i < COUNT_OF(SCHEMES); i++) {
         const char *scheme = strstr(word, SCHEMES[i]);
         if (scheme && word + strcspn(word, " \t\n'\"({") > scheme) { /* else it is part of SQL or YAML */

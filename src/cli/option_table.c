@@ -45,7 +45,7 @@ const Option OPTIONS[OPTION_COUNT] = {
         .help = "Only the models of this selector of selectors.yml."},
 
     [OPTION_DB] = {.name = "db", .type = TYPE_TEXT, .placeholder = "URL", .group = GROUP_DATABASE,
-        .help = "postgresql://..., sqlite:PATH, duckdb:PATH or odbc:CONNECTION-STRING. Default: BATCHPROOF_DB, else "
+        .help = "postgresql://..., sqlite:PATH, duckdb:PATH, adbc:... or odbc:.... Default: BATCHPROOF_DB, else "
                 "the dbt profile where the command needs a database."},
     [OPTION_DIALECT] = {.name = "dialect", .type = TYPE_CHOICE, .choices = dialect_names, .placeholder = "NAME",
         .group = GROUP_DATABASE, .help = "The SQL that the database speaks. Default: detected."},

@@ -63,12 +63,18 @@ static bool connection_from_profile(Arena *arena, const ProjectOptions *options,
     return true;
 }
 
+const char *workspace_given_url(const Arguments *arguments)
+{
+    const char *url = option_given(arguments, OPTION_DB) ? option_text(arguments, OPTION_DB) : getenv("BATCHPROOF_DB");
+    return url && *url ? url : NULL;
+}
+
 static bool open_database(Invocation *invocation, const WorkspaceNeeds *needs, ProjectOptions *options, Workspace *out,
                           Error *err)
 {
     const Arguments *arguments = &invocation->arguments;
-    const char *url = option_given(arguments, OPTION_DB) ? option_text(arguments, OPTION_DB) : getenv("BATCHPROOF_DB");
-    bool given = url && *url;
+    const char *url = workspace_given_url(arguments);
+    bool given = url != NULL;
     if (needs->database == NEED_NEVER || (needs->database == NEED_IF_GIVEN && !given)) {
         return true;
     }
@@ -86,6 +92,9 @@ static bool open_database(Invocation *invocation, const WorkspaceNeeds *needs, P
     connection->directory = project_find_directory(invocation->arena, options);
     connection->timeout = option_duration(arguments, OPTION_TIMEOUT);
     connection->read_only = needs->read_only;
+    if (needs->stays_closed) {
+        return true;
+    }
     if (!db_open(invocation->arena, connection, &out->db, err)) {
         return false;
     }

@@ -14,6 +14,7 @@ typedef struct {
     Need database; /* given means by --db or BATCHPROOF_DB: a profile is used only where a database is needed */
     Need project;  /* given means that there is one to find */
     bool read_only;
+    bool stays_closed; /* the connection is chosen, and not opened */
     Strings loose_files;
 } WorkspaceNeeds;
 
@@ -24,6 +25,8 @@ typedef struct {
     const Warehouse *warehouse;
 } Workspace;
 
+/* By --db or BATCHPROOF_DB; else NULL. */
+const char *workspace_given_url(const Arguments *arguments);
 /* Also names the database and the warehouse in the report. */
 MUST_CHECK bool workspace_open(Invocation *invocation, const WorkspaceNeeds *needs, Workspace *out, Error *err);
 /* A table that an operand names: a model of the project if there is one by that name, else a name in SQL. *model is

@@ -75,6 +75,7 @@ typedef struct {
     const char *schema;
     json_t *fields;             /* `target` as templates see it, without secrets */
     DbOptions db;               /* url is NULL where there is no profile */
+    const char *profile_file;   /* or NULL */
     const char *why_no_profile; /* then, for a message: "no profiles.yml in . or ~/.dbt" */
 } Target;
 

@@ -1,5 +1,5 @@
+#include "adapters/drivers/connection_string.h"
 #include "adapters/drivers/duckdb_library.h"
-#include "adapters/drivers/odbc_string.h"
 #include "base/file.h"
 #include "base/secret.h"
 #include "tests/support/engines.h"
@@ -57,10 +57,10 @@ Test(connect, a_password_is_kept_out_of_labels_and_errors)
 
 Test(connect, an_odbc_string_gives_up_its_secrets)
 {
-    OdbcString string = odbc_string_read(
+    ConnectionString string = connection_string_read(
         test_arena(), "Driver={My; Driver} ; Host=h;UID=ann; PWD = {p;w}}d1};Auth_Client_Secret=s3cr3t;"
                       "KeyFilePath=/keys/a.json;EnableTokenCache=1;RefreshToken=t0k3n;");
-    expect_text(string.label, "odbc:Driver=My; Driver;Host=h");
+    expect_text(string.label, "Driver=My; Driver;Host=h");
     expect_text(secret_scrub(test_arena(), "p;w}d1 p;w}}d1 s3cr3t RefreshToken=t0k3n ann /keys/a.json 1"),
                 "***** ***** ***** RefreshToken=***** ann /keys/a.json 1");
 }

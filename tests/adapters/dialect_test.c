@@ -93,11 +93,11 @@ TestEachEngine(dialect, what_is_no_time_is_told)
     expect_text(test_ask(db, "select a from t where %s order by a", sql_time_unreadable(sql, "a", KIND_TEXT)),
                 "\n03/01/2025\n12:00\nnow");
     expect_text(test_ask(db, "select n from t where %s", sql_time_unreadable(sql, "n", KIND_INTEGER)), "1740787200000");
-    if (engine == ENGINE_POSTGRES_ODBC) {
+    if (engine == ENGINE_POSTGRES_ODBC || engine == ENGINE_POSTGRES_ADBC) {
         Error err;
         Rows rows;
         cr_assert_not(db_query(db, sql.arena, "select date 'infinity'", &rows, &err));
-        expect_holds(err.message, "ODBC cannot carry");
+        expect_holds(err.message, "DBC cannot carry");
     } else if (!test_speaks(db, "sqlite")) {
         const char *ends = "(values (timestamptz '-infinity'), (timestamptz 'infinity')) as ends (z)";
         expect_text(test_ask(db, "select %s, %s from %s", sql_day(sql, "z", KIND_TIMESTAMP_ZONED),

@@ -86,32 +86,6 @@ Test(profile, needs_its_credentials_only_to_connect)
     expect_text(secret_scrub(test_arena(), "from orders"), "from orders");
 }
 
-/* These only spell the connection string; nothing is opened. */
-Test(profile, spells_each_cloud_adapter_for_odbc)
-{
-    const char *cases[][2] = {
-        {"type: snowflake, account: xy1, user: u, password: 'a;b}', database: d, warehouse: w",
-         "odbc:Driver=SnowflakeDSIIDriver;UID=u;PWD={a;b}}};Database=d;Warehouse=w;Server=xy1.snowflakecomputing.com;"},
-        {"type: snowflake, account: xy1, private_key_path: /k.p8",
-         "PRIV_KEY_FILE=/k.p8;Server=xy1.snowflakecomputing.com;Authenticator=SNOWFLAKE_JWT;"},
-        {"type: bigquery, method: service-account, project: p, dataset: d, keyfile: /k.json",
-         "odbc:Driver={Simba Google BigQuery ODBC Connector 64-bit};"
-         "Catalog=p;DefaultDataset=d;KeyFilePath=/k.json;OAuthMechanism=0;"},
-        {"type: databricks, host: h, http_path: /sql/1, token: dapi1",
-         "UseNativeQuery=1;AuthMech=3;UID=token;PWD=dapi1;"},
-        {"type: redshift, host: h, port: 5439, dbname: d, method: iam, cluster_id: c, user: u",
-         ";Server=h;Port=5439;Database=d;IAM=1;ClusterId=c;DbUser=u;"},
-    };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        expect_holds(target_of(cases[i][0]).db.url, cases[i][1]);
-    }
-    setenv("BATCHPROOF_ODBC_DRIVER", "/opt/driver.so", 1);
-    expect_holds(target_of(cases[0][0]).db.url, "odbc:Driver=/opt/driver.so;");
-    expect_text(json_text(target_of(cases[2][0]).fields, "project"), "p");
-    expect_holds(refusal_of("type: bigquery, method: service-account-json"), "--db odbc:");
-    expect_holds(refusal_of("type: trino"), "its type is trino");
-}
-
 Test(profile, opens_local_files_beside_the_project)
 {
     Target target = target_of("type: duckdb, path: data/shop.duckdb");

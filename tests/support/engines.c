@@ -37,6 +37,11 @@ const char *test_engine_url(Engine engine)
     case ENGINE_POSTGRES_ODBC:
         return arena_printf(test_arena(), "odbc:Driver={PostgreSQL Unicode};Server=%s;Port=%s;Uid=%s;Database=%s",
                             getenv("PGHOST"), getenv("PGPORT"), getenv("PGUSER"), strrchr(test_postgres(""), '/') + 1);
+    case ENGINE_POSTGRES_ADBC:
+        if (!getenv("ADBC_POSTGRES")) {
+            cr_skip_test("`make adbc` runs it");
+        }
+        return arena_printf(test_arena(), "adbc:driver=%s;uri=%s", getenv("ADBC_POSTGRES"), test_postgres(""));
     default:
         return arena_printf(test_arena(), "odbc:Driver=SQLite3;Database=%s",
                             test_engine_url(ENGINE_SQLITE) + strlen("sqlite:"));

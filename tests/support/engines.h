@@ -11,9 +11,10 @@ typedef enum {
     ENGINE_DUCKDB,
     ENGINE_POSTGRES_ODBC,
     ENGINE_SQLITE_ODBC,
+    ENGINE_POSTGRES_ADBC,
 } Engine;
 
-/* The URL of the test's own database there. Skips the test where DuckDB's library is not at hand. */
+/* The URL of the test's own database there. Skips the test where DuckDB's library or the ADBC driver is not at hand. */
 const char *test_engine_url(Engine engine);
 Db *test_open(DbOptions options);
 Db *test_engine(Engine engine);
@@ -34,6 +35,7 @@ PRINTF_LIKE(2, 3) const char *test_ask(Db *db, const char *format, ...);
     Test(suite, name##_on_duckdb) { name(ENGINE_DUCKDB); arena_release(test_arena()); } \
     Test(suite, name##_on_postgres_by_odbc) { name(ENGINE_POSTGRES_ODBC); } \
     Test(suite, name##_on_sqlite_by_odbc) { name(ENGINE_SQLITE_ODBC); } \
+    Test(suite, name##_on_postgres_by_adbc) { name(ENGINE_POSTGRES_ADBC); } \
     static void name(Engine engine)
 /* clang-format on */
 

@@ -70,6 +70,7 @@ static bool find_profile(Loader *loader, Profile *out, Error *err)
     if (!file_read(arena, path, &text, err) || !yaml_parse_mapping(arena, path, text, &out->yaml, err)) {
         return false;
     }
+    target->profile_file = path;
     out->entry = json_object_get(out->yaml.root, out->name);
     if (!out->entry) {
         target->why_no_profile = arena_printf(arena, "%s has no profile named %s", path, out->name);
