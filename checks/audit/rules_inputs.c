@@ -3,6 +3,7 @@
 
 #include "dbt/batch.h"
 #include "model/cut_names.h"
+#include "model/outer_joins.h"
 #include "model/parent_windows.h"
 #include "replay/strategy/strategy.h"
 
@@ -274,6 +275,15 @@ void rule_filtered_join(Check *check)
     const Study *study = check->study;
     const char *fix = "Add .render() to that ref or source, so that it is read whole; filter a large one by "
                       "model.batch, with a margin.";
+    const ModelInput *driver = study_driver(study);
+    if (study->config.microbatch && is_cut_by_dbt(driver) && !study->full->knows_batch && study->event_time &&
+        study_optional_time(study)) {
+        check_flag(check, driver->place, driver->label,
+                   arena_printf(check->arena, "Keep only the rows whose %s is not NULL.", study->event_time),
+                   "%s comes from %s, on the optional side of an outer join. Every batch also gives the other side's "
+                   "rows of all other batches, with a NULL for their time.",
+                   study->event_time, driver->label);
+    }
     for (size_t i = 0; i < study->inputs.count; i++) {
         const ModelInput *input = &study->inputs.items[i];
         if (input->event_time && !input->opted_out && !input->cut && !input->time_column) {

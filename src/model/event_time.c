@@ -1,6 +1,6 @@
 /* Which column of the result says when a row happened. */
 #include "base/json.h"
-#include "model/study.h"
+#include "model/crossings.h"
 
 #include <string.h>
 
@@ -72,6 +72,25 @@ static bool has_start_date(const Study *study, Traces traces)
     return false;
 }
 
+/* As in a hash of the day and an id. A hash of several times says nothing of any. */
+static bool is_time_of_key(const Study *study, const char *name, Traces traces)
+{
+    if (strings_contain_folded(study->config.unique_key, name)) {
+        return true;
+    }
+    Traces key = study_key_traces(study);
+    bool is_part = false;
+    for (size_t i = 0; i < key.count; i++) {
+        const Trace *part = &key.items[i];
+        bool is_own = traces.count && !traces.items[0].computed && traces_contain(traces, part);
+        if (!is_own && name_role(part->column) == ROLE_EVENT_TIME) {
+            return false;
+        }
+        is_part |= is_own && (!part->computed || part->encoded) && part->steps.grain <= GRAIN_DAY;
+    }
+    return is_part;
+}
+
 /* What the model does with a time, that it would hardly do with another than its event time. */
 static const char *find_clue(const Study *study, const char *name, Traces traces)
 {
@@ -79,7 +98,7 @@ static const char *find_clue(const Study *study, const char *name, Traces traces
         return NULL;
     }
     return shapes_table(study, name)                                ? "the table is clustered or partitioned by it"
-           : strings_contain_folded(study->config.unique_key, name) ? "it is the time in the model's key"
+           : is_time_of_key(study, name, traces) ? "it is the time in the model's key"
            : has_start_date(study, traces)                          ? "the model's history starts at a date of it"
            : study->filter && (text_equal_folded(name, "timestamp") || name_has_word(name, "event occurred happened"))
                ? "its name says so"

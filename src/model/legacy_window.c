@@ -50,12 +50,14 @@ static Role subject_role(const Study *study, const Filter *filter, bool *guessed
 
 static bool same_subject(const Reading *reading, const Filter *a, const Filter *b)
 {
+    if (a->select != b->select) {
+        return false;
+    }
     Arena *arena = reading->lineage.arena;
     TimeSteps ignored = {0};
     Span left = time_expression_peel(arena, reading->outline, a->subject, &ignored);
     Span right = time_expression_peel(arena, reading->outline, b->subject, &ignored);
-    return a->select == b->select &&
-           text_equal_folded(outline_text(arena, reading->outline, left), outline_text(arena, reading->outline, right));
+    return text_equal_folded(outline_text(arena, reading->outline, left), outline_text(arena, reading->outline, right));
 }
 
 static bool is_passed_end_of(const Reading *reading, const Filter *end, const Filter *start)
@@ -230,7 +232,7 @@ static bool ends_passed_window(const Study *study, const Filter *end)
     const Reading *reading = study->incremental;
     for (size_t i = 0; i < reading->filters.count; i++) {
         const Filter *start = &reading->filters.items[i];
-        if (start->guarded == end->guarded && starts_passed_window(study, start) &&
+        if (start->select == end->select && start->guarded == end->guarded && starts_passed_window(study, start) &&
             filter_passed_end(reading, start) == end) {
             return true;
         }

@@ -1,4 +1,5 @@
 /* Only the incremental window goes. */
+#include "checks/audit/assessment.h"
 #include "tests/support/converted.h"
 
 #define START "'{{ var('start', '2025-03-18') }}'"
@@ -135,4 +136,19 @@ Test(convert_conditions, change_a_shared_macro_only_for_batches)
     test_write("models/other.sql", MICROBATCH(", unique_key='id'") "{{ rows('view') }}");
     expect_holds(converted_obstacles(LEGACY "{{ rows('buy') }}", "postgres"),
                  "would change the batches of the microbatch model other");
+}
+
+Test(convert_conditions, takes_little_memory_for_a_union_of_many_passed_windows)
+{
+    size_t before = test_arena()->size;
+    const char *model = LEGACY "{% for i in range(40) %}select id, at from" EVENTS "where at >= '{{ var('start') }}' "
+                               "and at < '{{ var('end') }}' {{ 'union all' if not loop.last }} {% endfor %}";
+    AuditRequest request = audited_request(model, "postgres", NULL);
+    Study study;
+    Error err;
+    assert_ok(study_model(test_arena(), audit_read_request(test_arena(), &request), &study, &err));
+    for (size_t i = 0; i < study.incremental->filters.count; i++) {
+        cr_expect(filter_is_window(&study, &study.incremental->filters.items[i]));
+    }
+    cr_expect_lt(test_arena()->size - before, 8 << 20);
 }

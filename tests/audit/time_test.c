@@ -179,3 +179,20 @@ Test(convert_time, lets_the_database_tell_whether_that_source_is_emptied)
         cr_expect_eq(audited_finding(&report, "load_archive") != NULL, emptied);
     }
 }
+
+Test(convert_time, takes_the_one_time_that_the_key_is_made_of)
+{
+    const char *model = GIVEN("") "select md5(%s) as id, seen_at, paid_at from" CLICKS AFTER("loaded_at");
+    expect_holds(converted_notes(with_part(model, "user_id || paid_at"), "postgres"),
+                 "paid_at, a guess: it is the time in the model's key");
+    expect_holds(converted_obstacles(with_part(model, "seen_at || paid_at"), "postgres"), "Nothing says which column");
+}
+
+Test(audit_rules, finds_a_microbatch_model_whose_time_is_optional)
+{
+    const char *model = MICROBATCH("") "select p.id, e.at from" PLANS "p left join" EVENTS "e using (id) %s";
+    ModelReport loose = audited(with_part(model, ""), "snowflake");
+    ModelReport matched = audited(with_part(model, "where e.at is not null"), "snowflake");
+    cr_expect_not_null(audited_finding(&loose, "filtered_join"));
+    cr_expect_null(audited_finding(&matched, "filtered_join"));
+}
