@@ -239,27 +239,44 @@ static void add_replacements(const Cutting *cutting, const Fate *fate, const Mas
     }
 }
 
-Strings condition_edits(const Cutting *cutting, const Fate *fate, const char *code, bool shared)
+struct ConditionEdits {
+    const Cutting *cutting;
+    const Fate *fate;
+    bool shared;
+    Masked masked;
+    Stretches stretches;
+    size_t next; /* each stretch is met twice: to cut it, and then to replace it */
+};
+
+ConditionEdits *condition_edits_start(Arena *arena, const Cutting *cutting, const Fate *fate, const char *code,
+                                      bool shared)
 {
-    Arena *arena = cutting->study->arena;
-    Masked masked = read_masked(arena, fate->reading->scope.lexicon, code);
+    ConditionEdits *edits = ARENA_NEW(arena, ConditionEdits);
+    *edits = (ConditionEdits){cutting, fate, shared, read_masked(arena, fate->reading->scope.lexicon, code), {0}, 0};
     Span condition = fate->condition.filter->condition;
-    Stretches stretches = find_stretches(&masked, outline_text(arena, fate->reading->outline, condition));
-    Strings edits = {0};
-    for (size_t i = 0; i < stretches.count && !shared && span_is_empty(fate->end); i++) {
-        Stretch stretch = stretches.items[i];
-        if (!fate->subject) {
-            add_cuts(&masked, stretch, &edits);
+    edits->stretches = find_stretches(&edits->masked, outline_text(arena, fate->reading->outline, condition));
+    edits->next = shared || !span_is_empty(fate->end) ? edits->stretches.count : 0;
+    return edits;
+}
+
+Strings condition_edits_next(Arena *arena, ConditionEdits *edits)
+{
+    Masked masked = edits->masked;
+    masked.arena = arena;
+    Strings texts = {0};
+    for (size_t count = edits->stretches.count; !texts.count && edits->next < 2 * count; edits->next++) {
+        Stretch stretch = edits->stretches.items[edits->next % count];
+        if (edits->next >= count) {
+            add_replacements(edits->cutting, edits->fate, &masked, stretch, edits->shared, &texts);
+        } else if (!edits->fate->subject) {
+            add_cuts(&masked, stretch, &texts);
         } else if (follows(&masked, stretch, "and") ||
                    (follows(&masked, stretch, "where") &&
                     !token_is(token_at(masked.tokens, stretch.tokens.end), "and"))) {
-            LIST_PUSH(arena, &edits, bounds_as_block(cutting, fate, &masked, stretch));
+            LIST_PUSH(arena, &texts, bounds_as_block(edits->cutting, edits->fate, &masked, stretch));
         }
     }
-    for (size_t i = 0; i < stretches.count; i++) {
-        add_replacements(cutting, fate, &masked, stretches.items[i], shared, &edits);
-    }
-    return edits;
+    return texts;
 }
 
 const char *promote_after_guard(Arena *arena, const Lexicon *lexicon, const char *code, size_t guard)

@@ -7,7 +7,8 @@
 #include <string.h>
 
 enum {
-    TRIAL_LIMIT = 2000
+    TRIAL_LIMIT = 2000,
+    TOKENS_PER_TRIAL = 4000 /* a rendering of longer SQL counts as several */
 };
 
 typedef struct {
@@ -17,6 +18,12 @@ typedef struct {
     const Reading *reading; /* of the sketch */
     size_t trials;
 } Editor;
+
+static bool spend_trial(Editor *editor)
+{
+    editor->trials += 1 + editor->reading->outline->tokens.count / TOKENS_PER_TRIAL;
+    return editor->trials < TRIAL_LIMIT;
+}
 
 static Strings keys_of(const Reading *reading)
 {
@@ -132,7 +139,7 @@ static void settle_guards(Editor *editor, size_t file, bool finally)
     Arena *arena = editor->sketch.arena;
     for (size_t left = template_guards(arena, editor->sketch.files.items[file].text).count; left-- > 0;) {
         Offsets guards = template_guards(arena, editor->sketch.files.items[file].text);
-        for (int value = 0; value <= finally && left < guards.count && editor->trials++ < TRIAL_LIMIT; value++) {
+        for (int value = 0; value <= finally && left < guards.count && spend_trial(editor); value++) {
             Sketch trial = sketch_with(&editor->sketch, file, edit_guard(editor, file, guards.items[left], value));
             const Reading *reading = sketch_read(&trial);
             if (reading && file && !value && is_same_run(reading, editor->reading)) {
@@ -146,22 +153,52 @@ static void settle_guards(Editor *editor, size_t file, bool finally)
     }
 }
 
+/* Whether the trial brings the condition nearer to its fate and changes nothing else. */
+static bool advances_fate(const Editor *editor, const Fate *fate, const Sketch *trial, const char *skeleton,
+                          size_t conditions)
+{
+    const Reading *reading = sketch_read(trial);
+    Strings keys = reading ? keys_of(reading) : (Strings){0};
+    /* A condition that stands twice goes one copy at a time. */
+    bool advances = is_met(editor, fate, keys) || (!fate->successors.count && keys.count < conditions);
+    return reading && advances && text_equal(conditions_skeleton(reading), skeleton) &&
+           keeps_fates_open(editor, keys) && adds_nothing_else(editor, keys) && !has_loose_connective(reading);
+}
+
+/* The first of the edits that advances the fate, in the editor's arena; or NULL. */
+static const char *choose_edit(Editor *editor, const Fate *fate, size_t file, ConditionEdits *edits)
+{
+    const char *skeleton = conditions_skeleton(editor->reading);
+    size_t conditions = conditions_list(editor->reading).count;
+    const char *chosen = NULL;
+    for (bool more = true; more && !chosen && editor->trials < TRIAL_LIMIT;) {
+        Arena scratch = {0};
+        Sketch base = editor->sketch;
+        base.arena = &scratch;
+        Strings texts = condition_edits_next(&scratch, edits);
+        for (size_t i = 0; !chosen && i < texts.count && spend_trial(editor); i++) {
+            Sketch trial = sketch_with(&base, file, texts.items[i]);
+            chosen = advances_fate(editor, fate, &trial, skeleton, conditions)
+                         ? arena_strdup(editor->sketch.arena, texts.items[i])
+                         : NULL;
+        }
+        more = texts.count > 0;
+        arena_release(&scratch);
+    }
+    return chosen;
+}
+
 static void meet_fate(Editor *editor, const Fate *fate, size_t file)
 {
-    Strings edits = condition_edits(editor->cutting, fate, editor->sketch.files.items[file].text, file > 0);
-    const char *skeleton = conditions_skeleton(editor->reading);
-    size_t before = conditions_list(editor->reading).count;
-    for (size_t i = 0; i < edits.count && editor->trials++ < TRIAL_LIMIT; i++) {
-        Sketch trial = sketch_with(&editor->sketch, file, edits.items[i]);
-        const Reading *reading = sketch_read(&trial);
-        Strings keys = reading ? keys_of(reading) : (Strings){0};
-        /* A condition that stands twice goes one copy at a time. */
-        bool advances = is_met(editor, fate, keys) || (!fate->successors.count && keys.count < before);
-        if (reading && advances && text_equal(conditions_skeleton(reading), skeleton) &&
-            keeps_fates_open(editor, keys) && adds_nothing_else(editor, keys) && !has_loose_connective(reading)) {
-            adopt(editor, trial, reading);
-            return;
-        }
+    Arena scratch = {0};
+    const char *code = editor->sketch.files.items[file].text;
+    const char *chosen =
+        choose_edit(editor, fate, file, condition_edits_start(&scratch, editor->cutting, fate, code, file > 0));
+    arena_release(&scratch);
+    Sketch next = chosen ? sketch_with(&editor->sketch, file, chosen) : editor->sketch;
+    const Reading *reading = chosen ? sketch_read(&next) : NULL;
+    if (reading) {
+        adopt(editor, next, reading);
     }
 }
 
@@ -185,7 +222,7 @@ static bool holds_select(const Editor *editor, const Fate *fate, size_t file)
 
 static void meet_fates(Editor *editor, size_t file, bool anywhere)
 {
-    for (const Fate *fate = first_unmet(editor, 0); fate;) {
+    for (const Fate *fate = first_unmet(editor, 0); fate && editor->trials < TRIAL_LIMIT;) {
         const Reading *before = editor->reading;
         if (anywhere || holds_select(editor, fate, file)) {
             meet_fate(editor, fate, file);
@@ -244,8 +281,10 @@ static bool check_result(const Editor *editor, Error *err)
     const Fate *unmet = first_unmet(editor, 0);
     if (unmet) {
         const Filter *filter = unmet->condition.filter;
-        error_set(err, ERROR_INPUT, "`%s` cannot be %s alone: a package or a variable writes it with other SQL",
-                  reading_quote(unmet->reading, filter->condition), unmet->goes ? "taken out" : "kept");
+        error_set(err, ERROR_INPUT, "`%s` cannot be %s alone: %s", reading_quote(unmet->reading, filter->condition),
+                  unmet->goes ? "taken out" : "kept",
+                  editor->trials >= TRIAL_LIMIT ? "the model has too many conditions to try each edit"
+                                                : "a package or a variable writes it with other SQL");
         return refuse_at(unmet->reading, filter->condition.start, err);
     }
     if (scope_find_own(&reading->scope, all) < all.end || reading_own_query(reading)) {

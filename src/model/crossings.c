@@ -186,7 +186,6 @@ bool window_drops_copies(const Study *study, const WindowCall *window)
     if (!window->partition.count || !token_in(token_at(outline->tokens, window->call.start), "row_number distinct")) {
         return false;
     }
-    Traces key = study_key_traces(study);
     Traces parts = {0};
     size_t named = 0;
     for (size_t i = 0; i < window->partition.count; i++) {
@@ -198,8 +197,11 @@ bool window_drops_copies(const Study *study, const WindowCall *window)
             LIST_PUSH(study->arena, &parts, traces.items[k]);
         }
     }
-    bool by_names = named == window->partition.count && named == study->config.unique_key.count;
-    return by_names || (traces_cover(key, parts) && traces_cover(parts, key));
+    if (named == window->partition.count && named == study->config.unique_key.count) {
+        return true;
+    }
+    Traces key = study_key_traces(study);
+    return traces_cover(key, parts) && traces_cover(parts, key);
 }
 
 Ordering window_ordering(const Study *study, const WindowCall *window)

@@ -97,9 +97,9 @@ static const char *find_clue(const Study *study, const char *name, Traces traces
     if (name_role(name) != ROLE_EVENT_TIME) {
         return NULL;
     }
-    return shapes_table(study, name)                                ? "the table is clustered or partitioned by it"
+    return shapes_table(study, name)             ? "the table is clustered or partitioned by it"
            : is_time_of_key(study, name, traces) ? "it is the time in the model's key"
-           : has_start_date(study, traces)                          ? "the model's history starts at a date of it"
+           : has_start_date(study, traces)       ? "the model's history starts at a date of it"
            : study->filter && (text_equal_folded(name, "timestamp") || name_has_word(name, "event occurred happened"))
                ? "its name says so"
                : NULL;
