@@ -1,4 +1,5 @@
 /* Which inputs dbt cuts, which are read whole, and where the batch's own bounds stand. */
+#include "checks/audit/assessment.h"
 #include "tests/support/converted.h"
 
 #define RECENT(column) GUARDED("where " column " >= current_date - 3")
@@ -369,13 +370,13 @@ Test(convert_cutting, bounds_an_input_whose_name_is_printed_in_parts)
 
 Test(convert_cutting, takes_out_a_query_of_its_own_table_that_stands_before_another)
 {
-    const char *sql = converted_sql(LEGACY
-                                        GUARDED("{% set newest = run_query('select max(at) from ' ~ this).rows[0][0] "
-                                                "%}") "{% set tables = "
-                                                      "run_query('select name from logs.tables').columns[0].values() %}"
-                                                      "{% for table in tables %} select id, at from {{ table "
-                                                      "}} " GUARDED("where at >= '{{ newest }}'") "{% endfor %}",
-                                    "postgres");
+    const char *sql =
+        converted_sql(LEGACY GUARDED("{% set newest = run_query('select max(at) from ' ~ this).rows[0][0] "
+                                     "%}") "{% set tables = "
+                                           "run_query('select name from logs.tables').columns[0].values() %}"
+                                           "{% for table in tables %} select id, at from {{ table "
+                                           "}} " GUARDED("where at >= '{{ newest }}'") "{% endfor %}",
+                      "postgres");
     expect_lacks(sql, "this");
     expect_holds(sql, BOUNDS("at"));
 }
@@ -418,4 +419,19 @@ Test(convert_cutting, is_refused_by_the_audit_too_where_a_shared_macro_stops_it)
         expect_holds(audited_obstacle(cases[i][0]), cases[i][1]);
         expect_holds(converted_obstacles(cases[i][0], "snowflake"), cases[i][1]);
     }
+}
+
+Test(convert_cutting, reads_a_model_that_looks_nodes_up_in_the_graph)
+{
+    const char *model =
+        LEGACY "{% if execute %}{% set own = graph.nodes.get('model.shop.fct') %}{% do own.update({'mark': 'kept'}) %}"
+               "{% set facts = [own.name, graph.nodes.get('model.shop.no'), graph.nodes.get('source.shop.raw.events'), "
+               "graph.sources['source.shop.raw.events'].name, graph.sources is mapping, graph.sources | length, "
+               "'model.shop.fct' in graph.nodes, (graph.nodes.values() | first).mark] %}{% endif %}"
+               "-- {{ facts }}\n" FROM_EVENTS WATERMARK;
+    AuditRequest request = audited_request(model, "postgres", NULL);
+    Reading *reading = NULL;
+    Error err;
+    assert_ok(reading_outline(test_arena(), audit_read_request(test_arena(), &request), false, &reading, &err));
+    expect_holds(reading->rendered.sql, "['fct', None, None, 'events', True, 4, True, 'kept']");
 }

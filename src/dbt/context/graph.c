@@ -179,6 +179,105 @@ Value model_value(Scope *scope)
     return model;
 }
 
+/* graph.nodes or graph.sources. An override of ref() may look up one node in every rendering, so a node's dict is made
+ * when it is asked for. */
+typedef struct {
+    Scope *scope;
+    bool of_sources;
+    bool whole;
+    Value dict; /* until then, the nodes that were asked for */
+} NodeMap;
+
+static bool holds_node(const NodeMap *map, const Node *node)
+{
+    return (node->kind == NODE_SOURCE) == map->of_sources;
+}
+
+static Value find_node(const NodeMap *map, const char *id)
+{
+    Nodes nodes = map->scope->macros->nodes;
+    Value found = dict_get(map->dict, id);
+    for (size_t i = 0; !map->whole && found.kind == VALUE_ABSENT && i < nodes.count; i++) {
+        if (strcmp(nodes.items[i]->id, id) == 0 && holds_node(map, nodes.items[i])) {
+            found = node_dict(map->scope, nodes.items[i], true);
+            dict_set(map->scope->arena, map->dict, nodes.items[i]->id, found);
+        }
+    }
+    return found;
+}
+
+static Value all_nodes(NodeMap *map)
+{
+    if (map->whole) {
+        return map->dict;
+    }
+    Nodes nodes = map->scope->macros->nodes;
+    Value all = value_dict(map->scope->arena);
+    for (size_t i = 0; i < nodes.count; i++) {
+        const Node *node = nodes.items[i];
+        Value made = dict_get(map->dict, node->id);
+        if (holds_node(map, node)) {
+            dict_set(map->scope->arena, all, node->id,
+                     made.kind == VALUE_ABSENT ? node_dict(map->scope, node, true) : made);
+        }
+    }
+    map->whole = true;
+    map->dict = all;
+    return all;
+}
+
+static bool map_item(Jinja *jinja, void *data, Value key, Value *out)
+{
+    (void)jinja;
+    *out = key.kind == VALUE_STRING ? find_node(data, key.string) : (Value){0};
+    return true;
+}
+
+static bool map_attribute(Jinja *jinja, void *data, const char *name, Value *out)
+{
+    return value_attribute(jinja, all_nodes(data), name, out);
+}
+
+static bool map_keys(Jinja *jinja, void *data, Values *out)
+{
+    return value_items(jinja, all_nodes(data), out);
+}
+
+static bool map_print(Jinja *jinja, void *data, Text *out)
+{
+    const char *text = "";
+    bool ok = value_text(jinja, all_nodes(data), &text);
+    text_add(out, ok ? text : "");
+    return ok;
+}
+
+static bool map_truth(void *data)
+{
+    return value_truth(all_nodes(data));
+}
+
+static bool map_equal(Jinja *jinja, void *data, Value other, bool *out)
+{
+    return value_equal(jinja, all_nodes(data), other, out);
+}
+
+static Value node_map(Scope *scope, bool of_sources)
+{
+    static const Native METHODS[] = {{"get", "key default?", mapping_get, 0}, {0}};
+    static const ObjectType TYPE = {.name = "dict",
+                                    .methods = METHODS,
+                                    .attribute = map_attribute,
+                                    .item = map_item,
+                                    .iterate = map_keys,
+                                    .print = map_print,
+                                    .truth = map_truth,
+                                    .equal = map_equal,
+                                    .is_mapping = true};
+    NodeMap *map = ARENA_NEW(scope->arena, NodeMap);
+    *map = (NodeMap){scope, of_sources, false, value_dict(scope->arena)};
+    return value_object(scope->arena, &TYPE, map);
+}
+
 Value graph_value(Scope *scope)
 {
     static const char *const UNREAD[] = {"exposures",       "metrics",       "groups",
@@ -188,14 +287,8 @@ Value graph_value(Scope *scope)
     if (scope->phase != PHASE_RUN) {
         return graph;
     }
-    Value nodes = value_dict(arena);
-    Value sources = value_dict(arena);
-    for (size_t i = 0; i < scope->macros->nodes.count; i++) {
-        const Node *node = scope->macros->nodes.items[i];
-        dict_set(arena, node->kind == NODE_SOURCE ? sources : nodes, node->id, node_dict(scope, node, true));
-    }
-    dict_set(arena, graph, "nodes", nodes);
-    dict_set(arena, graph, "sources", sources);
+    dict_set(arena, graph, "nodes", node_map(scope, false));
+    dict_set(arena, graph, "sources", node_map(scope, true));
     for (size_t i = 0; i < COUNT_OF(UNREAD); i++) {
         dict_set(arena, graph, UNREAD[i], value_unavailable(arena, arena_printf(arena, "graph.%s", UNREAD[i])));
     }
