@@ -5,7 +5,9 @@ CFLAGS ?= -O2 -g
 LIBRARIES := libpq sqlite3 odbc jansson yaml-0.1 libpcre2-8 libcrypto
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 
+MACOS_FLAGS := -include src/base/ascii_ctype.h
 ifeq ($(shell uname),Darwin)
+SYSTEM_FLAGS := $(MACOS_FLAGS)
 # Homebrew keeps these two off pkg-config's path.
 BREW := $(shell brew --prefix 2>/dev/null)
 FIND_PACKAGES := PKG_CONFIG_PATH="$$PKG_CONFIG_PATH:$(BREW)/opt/libpq/lib/pkgconfig:$(BREW)/opt/sqlite/lib/pkgconfig"
@@ -15,7 +17,7 @@ PKG_CONFIG ?= $(FIND_PACKAGES) pkg-config
 # Expanded late: pkg-config and the libraries may be installed only by the first recipe.
 LIBRARY_HEADERS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))
 COMPILE_FLAGS = -std=c11 -D_GNU_SOURCE -DBATCHPROOF_VERSION='"$(VERSION)"' -Isrc -I. -pthread \
-	$(LIBRARY_HEADERS)
+	$(SYSTEM_FLAGS) $(LIBRARY_HEADERS)
 LINK_FLAGS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -pthread -ldl -lm
 
 SOURCES := $(sort $(shell find src checks adapters reports -name '*.c'))

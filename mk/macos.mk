@@ -15,6 +15,7 @@ macos: $(SOURCES:%.c=$(MACOS)/%.o)
 zig:
 	@scripts/python-env $(ZIG_ENV) ziglang==0.17.1
 
+$(MACOS)/%.o: SYSTEM_FLAGS := $(MACOS_FLAGS)
 $(MACOS)/%.o: LIBRARY_HEADERS = -idirafter $(WHEEL_LIBRARIES)/include
 $(MACOS)/%.o: %.c | zig wheel-libraries
 	@mkdir -p $(@D)

@@ -4,6 +4,7 @@
 #include "checks/diagnose/zones.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_BOUNDARIES = 16
@@ -74,7 +75,8 @@ static int by_cut(const void *a, const void *b)
 {
     const Candidate *first = a;
     const Candidate *second = b;
-    return (first->cut > second->cut) - (first->cut < second->cut);
+    int order = (first->cut > second->cut) - (first->cut < second->cut);
+    return order ? order : strcmp(first->zone, second->zone); /* not every qsort is stable */
 }
 
 static void narrow(Diagnosis *diagnosis, const Suspect *suspect, Instant boundary, Candidates *candidates)
