@@ -1,5 +1,6 @@
 /* Looks up tables and their columns. */
 #include "adapters/driver.h"
+#include "adapters/places.h"
 #include "adapters/tables.h"
 
 #include <string.h>
@@ -211,29 +212,32 @@ static bool list_names(Db *db, Arena *arena, const char *query, size_t column, S
 }
 
 /* Fills in a pattern of CatalogSpelling that asks about a database or a schema. */
-static const char *ask_about(Db *db, Arena *arena, const char *pattern, const Relation *place, const char *like)
+static const char *ask_about(Db *db, Arena *arena, const char *pattern, const Relation *place, const char *location,
+                             const char *like)
 {
     Sql sql = db_sql(db, arena);
-    NamePart database = place->database.text ? place->database : exact(db->database ? db->database : "");
+    NamePart database = place->database.text ? place->database : exact(db->database);
     const char *const operands[SPELL_OPERANDS] = {
-        sql_relation(sql, &(Relation){.database = database}),
-        sql_string(sql, dialect_fold(sql, database)),
+        db_catalog_prefix(db, arena, database.text || location ? database : exact(""), location),
+        sql_string(sql, database.text ? dialect_fold(sql, database) : ""),
         sql_relation(sql, place),
         like ? like : sql_string(sql, place->schema.text ? dialect_fold(sql, place->schema) : ""),
     };
     return spell_with(arena, pattern, operands);
 }
 
-bool db_list_schemas(Db *db, Arena *arena, NamePart database, const char *table_prefix, Strings *out, Error *err)
+bool db_list_schemas(Db *db, Arena *arena, NamePart database, const char *location, const char *table_prefix,
+                     Strings *out, Error *err)
 {
     const CatalogSpelling *catalog = &db->dialect->spelling->catalog;
     Relation place = {.database = database};
     if (table_prefix && catalog->schemas_holding) {
         const char *like = sql_string(db_sql(db, arena), arena_printf(arena, "%s%%", table_prefix));
-        return list_names(db, arena, ask_about(db, arena, catalog->schemas_holding, &place, like), 0, out, err);
+        return list_names(db, arena, ask_about(db, arena, catalog->schemas_holding, &place, location, like), 0, out,
+                          err);
     }
     Strings all;
-    if (!list_names(db, arena, ask_about(db, arena, catalog->schemas, &place, NULL), 0, &all, err)) {
+    if (!list_names(db, arena, ask_about(db, arena, catalog->schemas, &place, location, NULL), 0, &all, err)) {
         return false;
     }
     *out = (Strings){0};
@@ -247,8 +251,14 @@ bool db_list_schemas(Db *db, Arena *arena, NamePart database, const char *table_
 
 bool db_has_schema(Db *db, Arena *arena, const Relation *schema, bool *out, Error *err)
 {
+    const char *probe = db->dialect->spelling->catalog.schema_probe;
+    if (probe) {
+        Rows rows;
+        *out = db_query(db, arena, ask_about(db, arena, probe, schema, NULL, NULL), &rows, err);
+        return *out || says_missing(db, arena, err);
+    }
     Strings schemas;
-    if (!db_list_schemas(db, arena, schema->database, NULL, &schemas, err)) {
+    if (!db_list_schemas(db, arena, schema->database, NULL, NULL, &schemas, err)) {
         return false;
     }
     const char *name = dialect_fold(db_sql(db, arena), schema->schema);
@@ -259,16 +269,21 @@ bool db_has_schema(Db *db, Arena *arena, const Relation *schema, bool *out, Erro
 bool db_list_tables(Db *db, Arena *arena, const Relation *schema, Strings *out, Error *err)
 {
     const CatalogSpelling *catalog = &db->dialect->spelling->catalog;
-    return list_names(db, arena, ask_about(db, arena, catalog->tables, schema, NULL), catalog->table_name_column, out,
-                      err);
+    return list_names(db, arena, ask_about(db, arena, catalog->tables, schema, NULL, NULL), catalog->table_name_column,
+                      out, err);
 }
 
 bool db_schemas_with(Db *db, Arena *arena, const char *table, Strings *out, Error *err)
 {
-    const char *query = arena_printf(arena,
-                                     "select table_schema from information_schema.tables where table_type = 'BASE "
-                                     "TABLE' and lower(table_name) = lower(%s) order by 1",
-                                     sql_string(db_sql(db, arena), table));
+    const char *pattern = db->dialect->spelling->catalog.schemas_with;
+    pattern = pattern ? pattern
+                      : "select table_schema from information_schema.tables where table_type = 'BASE TABLE' and "
+                        "lower(table_name) = lower($4)";
+    const char *location = NULL;
     *out = (Strings){0};
+    if (!db_default_location(db, arena, &location, err)) {
+        return false;
+    }
+    const char *query = ask_about(db, arena, pattern, &(Relation){0}, location, sql_string(db_sql(db, arena), table));
     return list_names(db, arena, query, 0, out, err) || err->kind == ERROR_SQL;
 }

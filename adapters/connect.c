@@ -1,5 +1,6 @@
 /* Makes a Db, and tells what is known of it. */
 #include "adapters/link.h"
+#include "adapters/places.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -115,15 +116,17 @@ static bool open_first(Arena *arena, const DbOptions *options, Db **out, Error *
 
 /* A driver passes over a key that it does not know. So the limit is tried: at one byte, it must stop a query that is
  * billed at the engine's minimum. */
-static bool prove_billing_limit(const Db *db, Error *err)
+static bool prove_billing_limit(Db *db, Error *err)
 {
     const SessionSpelling *session = &db->dialect->spelling->session;
     Arena arena = {0};
     Db *probe = NULL;
     bool connected = new_host(&arena, db, &probe, err);
     probe->options.most_billed = 1;
-    connected = connected && link_open(probe, err);
-    bool billed = connected && db_execute(probe, session->billed_query, err);
+    const char *location = NULL;
+    connected = connected && db_default_location(db, &arena, &location, err) && link_open(probe, err);
+    const char *catalog = db_catalog_prefix(db, &arena, (NamePart){db->database, true}, location);
+    bool billed = connected && db_execute(probe, spell(&arena, session->billed_query, catalog), err);
     bool stopped = connected && !billed && strcasestr(err->message, session->billing_limit_phrase);
     arena_release(&arena);
     if (stopped || err->kind == ERROR_CANCELLED) {

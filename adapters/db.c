@@ -1,6 +1,7 @@
 /* Runs statements: one at a time, tagged, watched, and inside the transactions that callers ask for. */
 #include "adapters/link.h"
 #include "adapters/message.h"
+#include "adapters/partition_filters.h"
 #include "base/cancel.h"
 #include "sql/statement.h"
 
@@ -253,12 +254,18 @@ static bool send_request(Db *db, void *context, Error *err)
     return db_send(db, request->statement, request->result, err);
 }
 
-bool db_run(Db *db, const char *statement, Result *result, Error *err)
+bool db_run_as_written(Db *db, const char *statement, Result *result, Error *err)
 {
     if (db->in_transaction && !db->in_block) {
         return run_in_block(db, false, statement, result, err);
     }
     return db_repeating(db, send_request, &(Request){statement, result}, statement, err);
+}
+
+bool db_run(Db *db, const char *statement, Result *result, Error *err)
+{
+    return (db->dialect->spelling->time.filter_demand ? db_run_filtered : db_run_as_written)(db, statement, result,
+                                                                                             err);
 }
 
 bool db_begin(Db *db, Error *err)

@@ -85,8 +85,10 @@ const char *sql_time_unreadable(Sql sql, const char *value, ColumnKind kind);
 /* The partition that a value of `type` (date, datetime or timestamp) lies in, as the engine names it. NULL where it
  * has no partitions by time. */
 const char *sql_time_partition(Sql sql, const char *value, const char *type, Period period);
-/* A condition that holds for every row, and satisfies a table of these columns that demands a filter on its partitions.
- * NULL where none is needed. */
+/* A condition on each of the columns that holds for every row; NULL for no columns. */
+const char *sql_any_value_of(Sql sql, Columns columns);
+/* That on the times among them, where a table can demand a filter on its partitions; else NULL. It also reaches such a
+ * table through a view that renames the column, which adapters/partition_filters.h cannot. */
 const char *sql_every_partition(Sql sql, Columns columns);
 /* `from`, with that condition. */
 const char *sql_whole_table(Sql sql, const char *from, Columns columns);

@@ -133,17 +133,26 @@ const char *sql_time_partition(Sql sql, const char *value, const char *type, Per
     return pattern ? spell(sql.arena, pattern, value, type, period_name(period)) : NULL;
 }
 
-/* dbt-bigquery's own way, in predicate_for_avoid_require_partition_filter. The partition column is one of the times. */
-const char *sql_every_partition(Sql sql, Columns columns)
+/* dbt-bigquery's own way, in predicate_for_avoid_require_partition_filter. */
+const char *sql_any_value_of(Sql sql, Columns columns)
 {
     Strings terms = {0};
-    for (size_t i = 0; sql.dialect->spelling->time.wants_partition_filter && i < columns.count; i++) {
-        if (kind_is_time(columns.items[i].kind)) {
-            LIST_PUSH(sql.arena, &terms,
-                      spell(sql.arena, "($1 is null or $1 is not null)", sql_name(sql, columns.items[i].name)));
-        }
+    for (size_t i = 0; i < columns.count; i++) {
+        LIST_PUSH(sql.arena, &terms,
+                  spell(sql.arena, "($1 is null or $1 is not null)", sql_name(sql, columns.items[i].name)));
     }
     return terms.count ? strings_join(sql.arena, terms, " and ") : NULL;
+}
+
+const char *sql_every_partition(Sql sql, Columns columns)
+{
+    Columns times = {0};
+    for (size_t i = 0; sql.dialect->spelling->time.filter_demand && i < columns.count; i++) {
+        if (kind_is_time(columns.items[i].kind)) {
+            LIST_PUSH(sql.arena, &times, columns.items[i]);
+        }
+    }
+    return sql_any_value_of(sql, times);
 }
 
 const char *sql_whole_table(Sql sql, const char *from, Columns columns)

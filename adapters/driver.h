@@ -78,8 +78,10 @@ struct Db {
     bool in_transaction;  /* of db_begin */
     bool in_block;
     bool estimating;
-    Usage *gauge;            /* see db_gauge */
-    struct KnownSize *sizes; /* of the tables that estimates have met */
+    Usage *gauge;                      /* see db_gauge */
+    struct KnownSize *sizes;           /* of the tables that estimates have met */
+    struct KnownColumn *known_columns; /* see db_can_name */
+    struct Demand *demands;            /* see partition_filters.h */
     bool relies_on_session;
     Strings settings; /* of db_keep_setting */
     Arena settings_memory;
@@ -108,6 +110,8 @@ struct Db {
 
 /* Runs one statement. `result` is NULL where rows are not wanted. */
 MUST_CHECK bool db_run(Db *db, const char *statement, Result *result, Error *err);
+/* The same, without the partition filters that tables demand. */
+MUST_CHECK bool db_run_as_written(Db *db, const char *statement, Result *result, Error *err);
 /* Asks the meter, once for each statement of a caller's. `reads` is false for one that only describes a query. */
 MUST_CHECK bool db_admit(Db *db, const char *statement, bool reads, Error *err);
 /* Runs a write, and adds what it read to the gauge. */

@@ -128,10 +128,13 @@ static bool apply_settings(Db *db, Error *err)
 static bool learn_facts(Db *db, Error *err)
 {
     const SessionSpelling *session = &db->dialect->spelling->session;
-    Rows facts;
+    Rows facts = {0};
     Rows zone;
-    if (!db_query(db, &db->memory, session->facts, &facts, err) ||
-        (session->zone && !db_query(db, &db->memory, session->zone, &zone, err))) {
+    bool ok = db_query(db, &db->memory, session->facts, &facts, err);
+    if (session->plain_facts && (ok ? !facts.count : err->kind == ERROR_SQL)) {
+        ok = db_query(db, &db->memory, session->plain_facts, &facts, err) || (ok && err->kind == ERROR_SQL);
+    }
+    if (!ok || (session->zone && !db_query(db, &db->memory, session->zone, &zone, err))) {
         return error_wrap(err, "asking %s about its session, in the %s dialect", db->label, db->dialect->name);
     }
     db->database = db->options.database ? db->options.database : rows_text(&facts, 0, 0);

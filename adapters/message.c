@@ -37,7 +37,8 @@ static const Signs WITHOUT_VALUES = {
                 "SQL compilation error|SQL access control error|Syntax error:|Unrecognized name:|Not found: Table|Not "
                 "found: Dataset|"
                 "Access Denied:|No matching signature|Query exceeded limit",
-    .phrases = "[UNRESOLVED_COLUMN|[TABLE_OR_VIEW_NOT_FOUND]|[PARSE_SYNTAX_ERROR]|used for partition elimination",
+    .phrases = "[UNRESOLVED_COLUMN|[TABLE_OR_VIEW_NOT_FOUND]|[PARSE_SYNTAX_ERROR]|used for partition elimination|"
+               "does not match any table",
 };
 
 /* The first that fits says what failed. */

@@ -47,7 +47,10 @@ typedef struct {
     const char *type_with_offset; /* whose values each keep an offset, and are truncated in that; or NULL */
     const char *partition;        /* of $1, whose type is $2, by the period $3; NULL where there are none by time */
     const char *date_partition;   /* of a date, by day */
-    bool wants_partition_filter;  /* a table can refuse a query that has no condition on its partition column */
+    /* Where a table can refuse a query that has no condition on its partition column: how that error starts and ends.
+     */
+    const char *filter_demand;
+    const char *filter_demand_end;
 } TimeSpelling;
 
 typedef struct {
@@ -74,6 +77,7 @@ typedef struct {
 typedef struct {
     const char *const *settings; /* run on connecting, ended by NULL; $1 is the tag */
     const char *facts;           /* one row: the database, the schema and, unless there is `zone`, the time zone */
+    const char *plain_facts;     /* the same, as far as a plain query tells, for a driver that gives no row for that */
     const char *zone;            /* one row: a name and the time zone */
     const char *read_only;       /* for the rest of the session */
     const char *begin_read_only;
@@ -90,7 +94,7 @@ typedef struct {
     const char *process; /* selects the session's */
     const char *scrub;   /* undoes all that was set, and stays inside a transaction */
     /* For an engine that can limit what one statement is billed. */
-    const char *billed_query; /* billed at the minimum, and never from a cache */
+    const char *billed_query; /* billed at the minimum, and never from a cache; $1 is as in `schemas` */
     const char *billing_limit_phrase;
     const Failure *failures; /* those that the common SQLSTATEs do not tell */
     bool has_savepoints;     /* and needs one, since an error spoils the transaction */
@@ -107,18 +111,28 @@ typedef struct {
     const char *types;
     const char *describe_table;
     const char *missing; /* phrases, parted by |, in the error for a table that is not there */
-    /* In these three, $1 is the database and $2 its name as a string; $3 and $4 are the same for the schema. */
+    /* In these five, $1 is the database, with any region, and $2 its name as a string; $3 and $4 are the same for the
+     * schema. */
     const char *schemas;
+    const char *schemas_with;    /* those with the table $4, in any letter case; NULL for the standard's query */
+    const char *schema_probe;    /* says `missing` where there is no such schema; NULL where `schemas` lists all */
     const char *schemas_holding; /* those with a table whose name is like $4; NULL where no one query tells */
     const char *tables;
     size_t table_name_column;
     const char *create_schema;    /* NULL where there are none to create */
+    const char *create_schema_in; /* the same, in the location that the string $2 names; or NULL */
     const char *return_to_schema; /* where creating one makes it the current one; or NULL */
     const char *create_table;     /* $1 from the query $2 */
     const char *temporary_schema; /* needed where a real table could be found before a temporary one; or NULL */
     const char *claim;            /* takes the lock $1 for the session, beside any others that have it; or NULL */
     const char *release;
     const char *is_unclaimed;
+    const char *partition_column; /* of the table that the string $2 names in the schema $1; or NULL */
+    /* For an engine whose schemas each lie in a location. */
+    const char *location;         /* selects that of the schema $1 */
+    const char *default_location; /* selects that of a statement that names no table */
+    const char *usual_location;   /* where that tells none */
+    const char *region;           /* the part of a name that means the catalog of the location $1 */
 } CatalogSpelling;
 
 /* How the engine tells what a statement reads. With no `plan`, each table that it names is taken whole. */

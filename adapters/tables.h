@@ -5,9 +5,9 @@
 #include "adapters/db.h"
 
 /* With a prefix, only the schemas that may hold a table whose name starts so. Where no one query tells that, those
- * whose own name does. */
-MUST_CHECK bool db_list_schemas(Db *db, Arena *arena, NamePart database, const char *table_prefix, Strings *out,
-                                Error *err);
+ * whose own name does. `location` is NULL on an engine that has none. */
+MUST_CHECK bool db_list_schemas(Db *db, Arena *arena, NamePart database, const char *location, const char *table_prefix,
+                                Strings *out, Error *err);
 MUST_CHECK bool db_has_schema(Db *db, Arena *arena, const Relation *schema, bool *out, Error *err);
 MUST_CHECK bool db_list_tables(Db *db, Arena *arena, const Relation *schema, Strings *out, Error *err);
 

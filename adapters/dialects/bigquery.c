@@ -17,6 +17,8 @@ static const char *const SETTINGS[] = {"set @@query_label = 'batchproof:$1'", NU
 
 #define AS_JSON "case when ($1) is not null then to_json_string($1) end"
 
+#define AT_MIDNIGHT(day) "datetime(timestamp '" day " 00:00:00+00') = datetime '" day "'"
+
 #define BILLING_LIMIT "exceeded limit for bytes billed"
 
 /* A job that fails changes nothing. But the request that failed may have been one for the progress of a job. */
@@ -53,7 +55,8 @@ static const struct Spelling SPELLING = {
     .time.clock = CLOCK,
     .time.partition = "$2_trunc($1, $3)",
     .time.date_partition = "date($1)",
-    .time.wants_partition_filter = true,
+    .time.filter_demand = "Cannot query over table",
+    .time.filter_demand_end = "that can be used for partition elimination",
 
     .value.to_integer = "cast($1 as int64)",
     .value.to_float = "cast($1 as float64)",
@@ -73,20 +76,34 @@ static const struct Spelling SPELLING = {
     .value.row_id = "to_hex(md5($1))",
 
     .session.settings = SETTINGS,
-    .session.billed_query = "select count(*) from INFORMATION_SCHEMA.SCHEMATA",
+    .session.billed_query = "select count(*) from $1.INFORMATION_SCHEMA.SCHEMATA",
     .session.billing_limit_phrase = BILLING_LIMIT,
     .session.failures = FAILURES,
     .session.facts = "select @@project_id, @@dataset_id, @@time_zone",
+    .session.plain_facts =
+        "select cast(null as string), cast(null as string), case when " AT_MIDNIGHT("2025-01-01") " and " AT_MIDNIGHT(
+            "2025-07-01") " then 'UTC' else format_timestamp('%Ez', current_timestamp()) end",
 
     /* ODBC has no arrays or structs, and calls them strings. */
     .catalog.type_of = "typeof(any_value(typed.$1))",
     .catalog.types = "select $1 from ($2) as typed",
-    .catalog.missing = "Not found: Table|Not found: Dataset",
+    .catalog.missing = "Not found: Table|Not found: Dataset|does not match any table",
     .catalog.schemas = "select schema_name from $1.INFORMATION_SCHEMA.SCHEMATA",
+    .catalog.schemas_with = "select table_schema from $1.INFORMATION_SCHEMA.TABLES where table_type = 'BASE TABLE' and "
+                            "lower(table_name) = lower($4)",
+    .catalog.schema_probe = "select 1 from $3.INFORMATION_SCHEMA.TABLES limit 1",
     .catalog.tables = "select table_name from $3.INFORMATION_SCHEMA.TABLES",
     .catalog.create_schema = "create schema $1",
+    .catalog.create_schema_in = "create schema $1 options (location = $2)",
     .catalog.temporary_schema = "_SESSION",
     .catalog.create_table = "create table $1 as $2",
+    .catalog.partition_column = "select column_name from $1.INFORMATION_SCHEMA.COLUMNS where table_name = $2 and "
+                                "is_partitioning_column = 'YES'",
+    /* A job that is given no location runs in that of the dataset that it reads. */
+    .catalog.location = "select @@location, count(*) from $1.__TABLES__",
+    .catalog.default_location = "select @@location",
+    .catalog.usual_location = "US",
+    .catalog.region = "region-$1",
 
     /* It has no EXPLAIN, and ODBC does not pass on what a dry run tells. Type 1 is a table, and not a view. */
     .usage.size = "select sum(row_count), sum(size_bytes) from $3.__TABLES__ where type = 1 and "
@@ -99,7 +116,9 @@ const Dialect BIGQUERY_DIALECT = {
                 .backslash_names = true,
                 .double_quoted_strings = true,
                 .triple_quotes = true,
-                .hash_comments = true},
+                .hash_comments = true,
+                .hidden_columns = "_TABLE_SUFFIX _PARTITIONTIME _PARTITIONDATE _FILE_NAME",
+                .star_without = "except"},
     .quote = '`',
     .except = "except distinct",
     .write = {.standard_merge = true},

@@ -91,7 +91,11 @@ static const struct Spelling SPELLING = {
 
 const Dialect DATABRICKS_DIALECT = {
     .name = "databricks",
-    .lexicon = {.backslash_escapes = true, .double_quoted_strings = true, .nested_comments = true},
+    .lexicon = {.backslash_escapes = true,
+                .double_quoted_strings = true,
+                .nested_comments = true,
+                .hidden_columns = "_metadata",
+                .star_without = "except"},
     .quote = '`',
     .except = "except",
     /* Every runtime takes a MERGE, unlike REPLACE ON or a subquery in a DELETE. */

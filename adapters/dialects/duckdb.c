@@ -91,7 +91,10 @@ static const struct Spelling SPELLING = {
 
 const Dialect DUCKDB_DIALECT = {
     .name = "duckdb",
-    .lexicon = {.dollar_quotes = true, .nested_comments = true},
+    .lexicon = {.dollar_quotes = true,
+                .nested_comments = true,
+                .hidden_columns = "rowid filename file_row_number file_index",
+                .star_without = "exclude"},
     .quote = '"',
     .except = "except",
     .lenient_columns = true,

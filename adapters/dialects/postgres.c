@@ -133,7 +133,7 @@ static const struct Spelling SPELLING = {
 
 const Dialect POSTGRES_DIALECT = {
     .name = "postgres",
-    .lexicon = {.dollar_quotes = true, .nested_comments = true},
+    .lexicon = {.dollar_quotes = true, .nested_comments = true, .hidden_columns = "ctid xmin xmax cmin cmax tableoid"},
     .quote = '"',
     .except = "except",
     .column_case_counts = true,

@@ -95,7 +95,10 @@ static const struct Spelling SPELLING = {
 
 const Dialect REDSHIFT_DIALECT = {
     .name = "redshift",
-    .lexicon = {.backslash_escapes = true, .dollar_quotes = true, .nested_comments = true},
+    .lexicon = {.backslash_escapes = true,
+                .dollar_quotes = true,
+                .nested_comments = true,
+                .hidden_columns = "$path $size $spectrum_oid"},
     .quote = '"',
     .except = "except",
     .write = {.refuses_alias = true},

@@ -95,7 +95,12 @@ static const struct Spelling SPELLING = {
 
 const Dialect SNOWFLAKE_DIALECT = {
     .name = "snowflake",
-    .lexicon = {.backslash_escapes = true, .dollar_quotes = true, .slash_comments = true},
+    .lexicon = {.backslash_escapes = true,
+                .dollar_quotes = true,
+                .slash_comments = true,
+                .hidden_columns = "METADATA$FILENAME METADATA$FILE_ROW_NUMBER METADATA$FILE_CONTENT_KEY "
+                                  "METADATA$FILE_LAST_MODIFIED METADATA$START_SCAN_TIME METADATA$ROW_LAST_COMMIT_TIME",
+                .star_without = "exclude"},
     .quote = '"',
     .except = "except",
     .column_case_counts = true,

@@ -54,7 +54,7 @@ static const struct Spelling SPELLING = {
 
 const Dialect SQLITE_DIALECT = {
     .name = "sqlite",
-    .lexicon = {.bracket_names = true},
+    .lexicon = {.bracket_names = true, .hidden_columns = "rowid _rowid_ oid"},
     .quote = '"',
     .except = "except",
     .lenient_columns = true,

@@ -1,4 +1,5 @@
 /* How long after their event time rows were loaded, and the lookback that this calls for. */
+#include "adapters/hidden_columns.h"
 #include "checks/audit/measure.h"
 #include "model/ancestry.h"
 
@@ -82,7 +83,9 @@ static bool count_delays(const Assessment *assessment, const Arrivals *arrivals,
     Sql sql = db_sql(db, arena);
     const char *from = NULL;
     Columns columns;
-    if (!measure_source(assessment, arrivals->node, &from, err) || !db_columns(db, arena, from, &columns, err)) {
+    const char *named = arena_printf(arena, "%s\n, %s", arrivals->event_column, arrivals->load_column);
+    if (!measure_source(assessment, arrivals->node, &from, err) ||
+        !db_columns_for(db, arena, &from, named, &columns, err)) {
         return false;
     }
     const Column *event = columns_find(columns, arrivals->event_column);

@@ -1,6 +1,8 @@
 /* The event times of a model's inputs, and the order of all measurements. */
 #include "checks/audit/measure.h"
 
+#include "adapters/hidden_columns.h"
+
 const char *measure_hour_number(Sql sql, const Column *column)
 {
     return sql_floor_divide(sql, sql_epoch(sql, sql_name(sql, column->name), column->kind), HOUR / SECOND);
@@ -13,7 +15,7 @@ bool measure_hours(const Assessment *assessment, const char *from, const char *l
     Db *db = assessment->request->db;
     Sql sql = db_sql(db, study->arena);
     Columns columns;
-    if (!db_columns(db, study->arena, from, &columns, err)) {
+    if (!db_columns_for(db, study->arena, &from, name, &columns, err)) {
         return false;
     }
     const Column *column = columns_find(columns, name);

@@ -90,11 +90,15 @@ static bool read_from_copy(Replay *replay, Vertex *source, Error *err)
 {
     Sql sql = db_sql(replay->db, replay->arena);
     Relation copy = scratch_name(replay->scratch, "source");
-    if (!scratch_create(replay->scratch, replay->db, &copy,
-                        arena_printf(sql.arena, "select * from %s as t", whole_table(sql, source)), err)) {
+    bool ok = true;
+    for (size_t i = source->index + 1; ok && i < replay->graph.vertices.count; i++) {
+        const Node *reader = replay->graph.vertices.items[i]->node;
+        ok = source_reveal(sql.arena, replay->db, &source->source, reader ? reader->code : NULL, err);
+    }
+    if (!ok || !scratch_create(replay->scratch, replay->db, &copy, source_copy_query(sql, &source->source), err)) {
         return error_wrap(err, "%s changed during the replay, and could not be copied", source->label);
     }
-    source->source.table = sql_relation(sql, &copy);
+    source_use_copy(sql, &source->source, sql_relation(sql, &copy));
     return true;
 }
 

@@ -49,9 +49,9 @@ static bool name_as_cut(void *context, Arena *arena, const NameUse *use, Replace
     const Vertex *input = graph_find_name(cutting->subject->vertex, &use->relation);
     for (size_t i = 0; i < cutting->inputs.count; i++) {
         if (cutting->inputs.items[i].vertex == input) {
-            *out = (Replacement){
-                arena_printf(arena, CUT_SCHEMA ".%s", placeholder(arena, i)),
-                sql_relation(cutting->subject->production->sql, &(Relation){.identifier = use->relation.identifier})};
+            *out = (Replacement){.sql = arena_printf(arena, CUT_SCHEMA ".%s", placeholder(arena, i)),
+                                 .alias = sql_relation(cutting->subject->production->sql,
+                                                       &(Relation){.identifier = use->relation.identifier})};
         }
     }
     return true;
@@ -83,7 +83,10 @@ bool cut_inputs(const Subject *subject, Window window, ModelQuery *query, bool *
     Sql sql = subject->production->sql;
     Cutting cutting = {subject, {0}};
     *cut = false;
-    if (!subject->time || window_equal(window, ALL_TIME)) {
+    if (!subject->time || window_equal(window, ALL_TIME) ||
+        hidden_uses(sql.arena, &sql.dialect->lexicon,
+                    sql_code_tokens(sql.arena, &sql.dialect->lexicon, query->rendered.sql))
+            .count) {
         return true;
     }
     cutting.inputs = timed_inputs(subject);

@@ -1,5 +1,6 @@
 #include "checks/volume/read.h"
 
+#include "adapters/hidden_columns.h"
 #include "checks/arguments.h"
 
 #include <inttypes.h>
@@ -100,6 +101,7 @@ static bool find_sources(Arena *arena, Db *db, const VolumeOptions *options, Sou
 {
     Columns columns;
     if (!db_columns(db, arena, options->table, &columns, err) ||
+        !db_add_hidden(db, arena, options->table, options->event_time, &columns, &(Strings){0}, err) ||
         !argument_time_column(arena, columns, "event time", options->event_time, options->model, &out->time, err) ||
         (options->sum && !argument_column(arena, columns, "--sum", options->sum, options->model, &out->sum, err)) ||
         !find_groups(arena, columns, options, out, err) ||

@@ -1,5 +1,7 @@
 #include "cli/workspace.h"
 
+#include "adapters/places.h"
+#include "base/json.h"
 #include "cli/command_line.h"
 #include "cli/comparison_flags.h"
 #include "cli/output.h"
@@ -69,6 +71,19 @@ const char *workspace_given_url(const Arguments *arguments)
     return url && *url ? url : NULL;
 }
 
+/* The profile says where the data is, also for a connection that --db names, whose own project may only pay. */
+static void take_place_from_profile(Arena *arena, const ProjectOptions *options, Workspace *out)
+{
+    Target target = {0};
+    if (db_has_locations(out->db) && project_peek_target(arena, options, &target) &&
+        target.dialect == db_dialect(out->db)) {
+        const char *location = json_text(target.fields, "location");
+        out->connection.database = target.database;
+        out->connection.location = location && *location ? location : NULL;
+        db_set_place(out->db, out->connection.database, out->connection.location);
+    }
+}
+
 static bool open_database(Invocation *invocation, const WorkspaceNeeds *needs, ProjectOptions *options, Workspace *out,
                           Error *err)
 {
@@ -97,6 +112,9 @@ static bool open_database(Invocation *invocation, const WorkspaceNeeds *needs, P
     }
     if (!db_open(invocation->arena, connection, &out->db, err)) {
         return false;
+    }
+    if (given) {
+        take_place_from_profile(invocation->arena, options, out);
     }
     comparison_flags_guard_values(arguments, out->db);
     invocation->report.database = db_label(out->db);
@@ -187,6 +205,15 @@ bool workspace_open(Invocation *invocation, const WorkspaceNeeds *needs, Workspa
     return true;
 }
 
+const Project *workspace_try_project(Invocation *invocation, const Db *db)
+{
+    ProjectOptions options = project_options(&invocation->arguments, (Strings){0});
+    const Project *project = NULL;
+    Error unloadable;
+    options.db = db;
+    return project_load(invocation->arena, &options, &project, &unloadable) ? project : NULL;
+}
+
 bool workspace_find_table(Arena *arena, const Workspace *workspace, const char *operand, Relation *out,
                           const Node **model, Error *err)
 {
@@ -200,6 +227,7 @@ bool workspace_find_table(Arena *arena, const Workspace *workspace, const char *
             error_set(err, ERROR_INPUT, "'%s' is not the name of a table or a model", operand);
             return error_hint(err, "Write it as in SQL, such as analytics.orders, with quotes around unusual names.");
         }
+        wanted = db_in_data_database(workspace->db, wanted);
     }
     if (!db_find(workspace->db, arena, &wanted, out, err)) {
         return false;

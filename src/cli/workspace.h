@@ -29,6 +29,8 @@ typedef struct {
 const char *workspace_given_url(const Arguments *arguments);
 /* Also names the database and the warehouse in the report. */
 MUST_CHECK bool workspace_open(Invocation *invocation, const WorkspaceNeeds *needs, Workspace *out, Error *err);
+/* For a command that needs none: NULL where there is no project, or it does not load. */
+const Project *workspace_try_project(Invocation *invocation, const Db *db);
 /* A table that an operand names: a model of the project if there is one by that name, else a name in SQL. *model is
  * that model or NULL. A table that does not exist is an error. */
 MUST_CHECK bool workspace_find_table(Arena *arena, const Workspace *workspace, const char *operand, Relation *out,

@@ -135,6 +135,8 @@ MUST_CHECK bool project_prepare(Arena *arena, const char *dbt_version, ProjectOp
 const char *project_find_directory(Arena *arena, const ProjectOptions *options);
 /* Reads the profile alone, to connect before the project is loaded. Having no profile is no error. */
 MUST_CHECK bool project_read_target(Arena *arena, const ProjectOptions *options, Target *out, Error *err);
+/* The same without its connection, and so without its secrets. False where it cannot be read. */
+bool project_peek_target(Arena *arena, const ProjectOptions *options, Target *out);
 MUST_CHECK bool project_load(Arena *arena, const ProjectOptions *options, const Project **out, Error *err);
 /* --state: another checkout, a directory that holds a manifest.json, or that file. Takes vars, the profile and the
  * connection from `current`. */

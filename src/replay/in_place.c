@@ -55,11 +55,11 @@ bool in_place_locate(const Replay *replay, Vertex *vertex, bool needed, Error *e
     if (!found.identifier.text) {
         return !needed || refuse_missing(replay, vertex, err);
     }
-    vertex->source.table = sql_relation(db_sql(replay->db, replay->arena), &found);
+    vertex->source.table = vertex->source.stored = sql_relation(db_sql(replay->db, replay->arena), &found);
     return db_columns(replay->db, replay->arena, vertex->source.table, &vertex->source.columns, err);
 }
 
-bool in_place_time(const Replay *replay, const Vertex *vertex, const char *from, const char *written, TimeColumn *out,
+bool in_place_time(const Replay *replay, Vertex *vertex, const char *from, const char *written, TimeColumn *out,
                    Error *err)
 {
     return source_time_column(replay->arena, replay->db, &vertex->source, from, written, out, err) ||
@@ -161,7 +161,9 @@ static bool read_snapshot(const Replay *replay, Vertex *vertex, Error *err)
 bool in_place_read_times(const Replay *replay, Vertex *vertex, Error *err)
 {
     const char *removed = in_place_flag(replay, replay->request->removed_at, vertex);
-    if (!read_load_time(replay, vertex, err)) {
+    if (!source_reveal(replay->arena, replay->db, &vertex->source, vertex->stamp_column, err) ||
+        !source_reveal(replay->arena, replay->db, &vertex->source, vertex->event_column, err) ||
+        !read_load_time(replay, vertex, err)) {
         return false;
     }
     if (removed) {

@@ -9,7 +9,7 @@ MUST_CHECK bool in_place_locate(const Replay *replay, Vertex *vertex, bool neede
 /* Fills its load and removal times. */
 MUST_CHECK bool in_place_read_times(const Replay *replay, Vertex *vertex, Error *err);
 /* A column or SQL expression over `from`, which has the vertex's columns. The error names both. */
-MUST_CHECK bool in_place_time(const Replay *replay, const Vertex *vertex, const char *from, const char *written,
+MUST_CHECK bool in_place_time(const Replay *replay, Vertex *vertex, const char *from, const char *written,
                               TimeColumn *out, Error *err);
 /* What says when the rows of its own table arrived. */
 LoadTime in_place_own_load_time(const Replay *replay, const Vertex *vertex);

@@ -5,6 +5,7 @@
 #include "dbt/context/registry.h"
 #include "dbt/reach.h"
 #include "replay/hooks.h"
+#include "replay/shown_columns.h"
 #include "replay/shuffle.h"
 #include "sql/redirect.h"
 #include "sql/shape.h"
@@ -189,6 +190,76 @@ static bool admit_stranger(const Context *context, const Relation *name, Error *
     return true;
 }
 
+static const char *as_seen(Moment *moment, const Vertex *vertex, Source source, const char *from);
+
+/* As moment_input, with just those hidden columns that the SELECT names. */
+static bool redirect_input(const Context *context, const NameUse *use, const Vertex *input, Replacement *out,
+                           Error *err)
+{
+    Moment *moment = context->moment;
+    Sql sql = moment_sql(moment);
+    if (!moment_input(moment, input, &out->sql, err)) {
+        return false;
+    }
+    input = plan_stand_in(moment->plan, input, moment->now);
+    Source source = input->source;
+    if (*out->sql != '(' || !use->is_table || (!use->hidden.count && !source.revealed.count)) {
+        return true;
+    }
+    if (vertex_has_table(input) && moment->tables && !moment->columns_only) {
+        source.stored = scratch_table(moment, input);
+        source.columns = moment->tables[input->index].columns;
+    }
+    Strings wanted;
+    if (!shown_columns_wanted(sql, moment->session->db, context->reader, &source, use->hidden, &wanted, err)) {
+        return false;
+    }
+    if (shown_columns_add(sql, &source, wanted)) {
+        if (source.copied || plan_edit(moment->plan, EDIT_READ_AS, input)) {
+            return shown_columns_refuse_copy(input, source.revealed.items[source.revealed.count - 1], err);
+        }
+        out->sql = as_seen(moment, input, source, source.table);
+    }
+    shown_columns_keep(sql, &source, wanted, out);
+    return true;
+}
+
+/* A hidden column that the SELECT names of a subquery which has the vertex's ordinary columns alone; or NULL. Most
+ * engines refuse that by themselves, but SQLite gives NULL for it. */
+static const char *missed_column(const Moment *moment, const NameUse *use, const Vertex *vertex)
+{
+    Columns columns = vertex_has_table(vertex) && moment->tables ? moment->tables[vertex->index].columns
+                                                                 : source_ordinary_columns(&vertex->source);
+    for (size_t i = 0; moment_sql(moment).dialect->lenient_columns && columns.count && i < use->hidden.count; i++) {
+        if (!use->hidden.items[i].may_be_another && !columns_find(columns, use->hidden.items[i].name)) {
+            return use->hidden.items[i].name;
+        }
+    }
+    return NULL;
+}
+
+static bool admit_filtered(const Context *context, const NameUse *use, const Vertex *input, Error *err)
+{
+    const char *missed = missed_column(context->moment, use, input);
+    if (use->has_alias && context->moment->replay->request->warehouse->aliases_filter) {
+        return refuse_alias(context, use, input, err);
+    }
+    if (missed) {
+        error_set(err, ERROR_INPUT, "dbt would fail here: the filtered %s has no column %s", input->label, missed);
+        error_locate(err, vertex_file(context->moment->arena, context->reader), 0);
+    }
+    return !missed || shown_columns_hint_filtered(missed, err);
+}
+
+static bool redirect_this(const Context *context, const NameUse *use, Replacement *out, Error *err)
+{
+    const Moment *moment = context->moment;
+    *out = (Replacement){.sql = readable_this(moment), .alias = alias_of(moment_sql(moment), &context->reader->named)};
+    bool is_query = out->sql && *out->sql == '(' && !moment->columns_only;
+    const char *missed = is_query ? missed_column(moment, use, moment->model) : NULL;
+    return missed ? shown_columns_refuse_copy(moment->model, missed, err) : is_in_turn(moment, err);
+}
+
 static bool redirect_name(void *data, Arena *arena, const NameUse *use, Replacement *out, Error *err)
 {
     const Context *context = data;
@@ -199,17 +270,15 @@ static bool redirect_name(void *data, Arena *arena, const NameUse *use, Replacem
                                      : NULL;
     if (filtered) {
         out->alias = sql_name(sql, arena_printf(arena, "_dbt_et_filter_subq_%s", filtered->vertex->node->name));
-        return use->has_alias && moment->replay->request->warehouse->aliases_filter
-                   ? refuse_alias(context, use, filtered->vertex, err)
-                   : redirect((Context){moment, context->reader, NULL}, filtered->sql, &out->sql, err);
+        return admit_filtered(context, use, filtered->vertex, err) &&
+               redirect((Context){moment, context->reader, NULL}, filtered->sql, &out->sql, err);
     }
     if (is_own_table(context, &use->relation)) {
-        *out = (Replacement){readable_this(moment), alias_of(sql, &context->reader->named)};
-        return is_in_turn(moment, err);
+        return redirect_this(context, use, out, err);
     }
     const Vertex *input = graph_find_name(context->reader, &use->relation);
     out->alias = input ? alias_of(sql, &use->relation) : NULL;
-    return input ? moment_input(moment, input, &out->sql, err)
+    return input ? redirect_input(context, use, input, out, err)
                  : !use->is_table || admit_stranger(context, &use->relation, err);
 }
 
@@ -295,7 +364,7 @@ static bool describe(Moment *moment, Arena *arena, const char *query, bool lasti
 static bool input_columns(Moment *moment, Arena *arena, const Vertex *input, Columns *out, Error *err)
 {
     input = plan_stand_in(moment->plan, input, moment->now);
-    *out = input->form == FORM_IN_PLACE                ? input->source.columns
+    *out = input->form == FORM_IN_PLACE                ? source_ordinary_columns(&input->source)
            : vertex_has_table(input) && moment->tables ? moment->tables[input->index].columns
                                                        : (Columns){0};
     if (out->count) {
@@ -387,10 +456,9 @@ static const char *arrived_early(Sql sql, const Source *source, const char *from
                         sql_time_compare(sql, "bp_arrival", source->loaded.kind, "<=", now));
 }
 
-static const char *as_seen(Moment *moment, const Vertex *vertex, const char *from)
+static const char *as_seen(Moment *moment, const Vertex *vertex, Source source, const char *from)
 {
     Sql sql = moment_sql(moment);
-    Source source = vertex->source;
     Sight sight = plan_sight(moment->plan, vertex, moment->now);
     const Edit *on_time = plan_edit(moment->plan, EDIT_ON_TIME, vertex);
     if (on_time && source.loaded.sql && (source.event.sql || on_time->text)) {
@@ -417,7 +485,7 @@ bool moment_input(Moment *moment, const Vertex *vertex, const char **out, Error 
     } else if (vertex->form != FORM_IN_PLACE && !paste_query(moment, vertex, &from, err)) {
         return false;
     }
-    *out = substitute->sql = as_seen(moment, vertex, from);
+    *out = substitute->sql = as_seen(moment, vertex, vertex->source, from);
     return true;
 }
 
@@ -585,7 +653,7 @@ bool moment_blame(const Moment *moment, const Rendered *rendered, const char *qu
         error_locate(err, file, line);
     }
     error_locate(err, vertex_file(moment->arena, moment->model), 0);
-    if (err->kind == ERROR_SQL) {
+    if (err->kind == ERROR_SQL && !shown_columns_explain(moment_sql(moment), rendered->sql, FILTERED_SCHEMA, err)) {
         error_hint(err, "Mend the model's SQL; `batchproof render %s` shows it.",
                    text_shell_word(moment->arena, moment->model->node->name));
     }

@@ -1,5 +1,7 @@
 #include "replay/replay.h"
 
+#include "adapters/places.h"
+#include "dbt/reach.h"
 #include "replay/forms.h"
 #include "replay/tested.h"
 
@@ -9,9 +11,26 @@ bool replay_prepare(Replay *replay, Error *err)
            forms_choose(replay, err) && tested_settle(replay, err);
 }
 
+/* Sources first, since they exist before dbt has built anything. */
+static Relations tables_on_the_way(const Replay *replay)
+{
+    Nodes models = {0};
+    for (size_t i = 0; i < replay->request->pairs.count; i++) {
+        LIST_PUSH(replay->arena, &models, replay->request->pairs.items[i].microbatch);
+    }
+    Nodes nodes = reach_ancestry(replay->arena, replay->request->microbatch, models);
+    Relations tables = {0};
+    for (size_t i = 0; i < nodes.count; i++) {
+        LIST_PUSH(replay->arena, &tables, nodes.items[i]->relation);
+    }
+    return tables;
+}
+
 bool replay_open(Replay *replay, const ScratchOptions *options, Error *err)
 {
-    bool ok = scratch_open(replay->arena, replay->db, options, &replay->scratch, err);
+    ScratchOptions placed = *options;
+    placed.inputs = db_has_locations(replay->db) ? tables_on_the_way(replay) : (Relations){0};
+    bool ok = scratch_open(replay->arena, replay->db, &placed, &replay->scratch, err);
     for (size_t i = 0; ok && i < COUNT_OF(replay->sessions); i++) {
         ok = session_open(&replay->sessions[i], replay->arena, replay->db, replay->scratch, err);
     }

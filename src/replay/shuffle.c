@@ -1,6 +1,7 @@
 #include "replay/shuffle.h"
 
 #include "model/independence.h"
+#include "sql/hidden.h"
 #include "sql/outline.h"
 
 enum {
@@ -59,9 +60,21 @@ static const char *tie_breakers(Arena *arena, const Outline *outline, const Sele
     return text_string(&text);
 }
 
+/* A subquery around such a table would lack them. */
+static bool gives_hidden(HiddenUses uses, const FromItem *item)
+{
+    for (size_t i = 0; i < uses.count; i++) {
+        if (uses.items[i].at == item->span.start) {
+            return true;
+        }
+    }
+    return false;
+}
+
 const char *shuffle_inputs(Sql sql, const char *query, int64_t order)
 {
     const Outline *outline = outline_read(sql.arena, &sql.dialect->lexicon, query);
+    HiddenUses hidden = hidden_uses(sql.arena, &sql.dialect->lexicon, outline->tokens);
     const FromItem **starting = ARENA_ARRAY(sql.arena, const FromItem *, outline->tokens.count + 1);
     const FromItem **ending = ARENA_ARRAY(sql.arena, const FromItem *, outline->tokens.count + 1);
     const char **appended = ARENA_ARRAY(sql.arena, const char *, outline->tokens.count + 1);
@@ -73,7 +86,8 @@ const char *shuffle_inputs(Sql sql, const char *query, int64_t order)
         }
         for (size_t k = 0; k < select->from.count && brings_rows_together(outline, select); k++) {
             const FromItem *item = &select->from.items[k];
-            if ((item->query || item->relation.identifier.text) && !span_is_empty(item->span)) {
+            if ((item->query || item->relation.identifier.text) && !span_is_empty(item->span) &&
+                !gives_hidden(hidden, item)) {
                 starting[item->span.start] = ending[item->span.end - 1] = item;
             }
         }

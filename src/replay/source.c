@@ -1,5 +1,7 @@
 #include "replay/source.h"
 
+#include "adapters/hash.h"
+#include "adapters/hidden_columns.h"
 #include "adapters/sample.h"
 #include "model/names.h"
 
@@ -49,7 +51,7 @@ static const char **plain_columns(Sql sql, const Source *source)
 static const char *select_list(Sql sql, const Source *source, const char *const *values)
 {
     Strings columns = {0};
-    bool any = source->snapshot != NULL; /* which is read with further columns */
+    bool any = source->snapshot || source->revealed.count; /* which are read with further columns */
     for (size_t i = 0; i < source->columns.count; i++) {
         const char *name = sql_name(sql, source->columns.items[i].name);
         LIST_PUSH(sql.arena, &columns, values[i] ? arena_printf(sql.arena, "%s as %s", values[i], name) : name);
@@ -167,13 +169,56 @@ const char *source_as_seen(Sql sql, const Source *source, const char *from, cons
                             : from;
 }
 
+Columns source_ordinary_columns(const Source *source)
+{
+    return (Columns){.items = source->columns.items, .count = source->columns.count - source->revealed.count};
+}
+
+bool source_reveal(Arena *arena, Db *db, Source *source, const char *sql, Error *err)
+{
+    size_t before = source->revealed.count;
+    if (source->stored && !db_add_hidden(db, arena, source->stored, sql, &source->columns, &source->revealed, err)) {
+        return false;
+    }
+    if (source->revealed.count > before) {
+        source->table = sql_showing(db_sql(db, arena), source->stored, source->revealed, NULL);
+    }
+    return true;
+}
+
+static const char *copied_columns(Sql sql, const Source *source, bool into_copy)
+{
+    Text list = {.arena = sql.arena};
+    text_add(&list, source->revealed.count ? sql_column_list(sql, source_ordinary_columns(source)) : "*");
+    for (size_t i = 0; i < source->revealed.count; i++) {
+        const char *hidden = sql_name(sql, source->revealed.items[i]);
+        const char *plain = arena_printf(sql.arena, "bp_hidden_%zu", i);
+        text_addf(&list, ", %s as %s", into_copy ? hidden : plain, into_copy ? plain : hidden);
+    }
+    return text_string(&list);
+}
+
+const char *source_copy_query(Sql sql, const Source *source)
+{
+    return arena_printf(sql.arena, "select %s from %s as t", copied_columns(sql, source, true),
+                        sql_whole_table(sql, source->table, source->columns));
+}
+
+void source_use_copy(Sql sql, Source *source, const char *copy)
+{
+    source->copied = true;
+    source->table = source->revealed.count
+                        ? arena_printf(sql.arena, "(select %s from %s as t)", copied_columns(sql, source, false), copy)
+                        : copy;
+}
+
 static bool refuse_unreadable(Sql sql, Db *db, const char *from, TimeColumn time, Error *err)
 {
     const char *unreadable = sql_time_unreadable(sql, time.sql, time.kind);
     Rows rows = {0};
     if (unreadable && !db_query_read_only(db, sql.arena,
-                                          arena_printf(sql.arena, "select %s from %s as t where %s limit 1", time.sql,
-                                                       from, unreadable),
+                                          arena_printf(sql.arena, "select %s as bp_time from %s as t where %s limit 1",
+                                                       time.sql, from, unreadable),
                                           &rows, err)) {
         return false;
     }
@@ -209,10 +254,16 @@ static bool refuse_small_numbers(Sql sql, Db *db, const char *from, TimeColumn t
     return true;
 }
 
-bool source_time_column(Arena *arena, Db *db, const Source *source, const char *from, const char *written,
-                        TimeColumn *out, Error *err)
+bool source_time_column(Arena *arena, Db *db, Source *source, const char *from, const char *written, TimeColumn *out,
+                        Error *err)
 {
     Sql sql = db_sql(db, arena);
+    if (from == source->table) {
+        if (!source_reveal(arena, db, source, written, err)) {
+            return false;
+        }
+        from = source->table;
+    }
     const Column *column = columns_find(source->columns, written);
     TimeColumn time = {0};
     if (column) {

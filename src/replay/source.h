@@ -32,6 +32,9 @@ typedef struct {
 typedef struct {
     const char *table; /* as SQL; NULL for a model that is played, which may have times all the same */
     Columns columns;
+    const char *stored; /* the real table, of which `table` may be a query or a copy */
+    Strings revealed;   /* its hidden columns that `table` selects, and that end `columns`: see sql/hidden.h */
+    bool copied;
     TimeColumn loaded;
     Arrival arrival;
     TimeColumn removed;
@@ -69,8 +72,17 @@ typedef struct {
 const char *source_as_seen(Sql sql, const Source *source, const char *from, const char *alias, Sight sight);
 /* The columns that would show a later arrival: those of the load time, and those named like a load or update stamp. */
 Columns source_stamps(Sql sql, const Source *source);
-/* A column or SQL expression over `from`, with its type. Refuses one that holds no times. */
-MUST_CHECK bool source_time_column(Arena *arena, Db *db, const Source *source, const char *from, const char *written,
+/* Those that `*` gives of the real table. */
+Columns source_ordinary_columns(const Source *source);
+/* Makes ordinary columns of the real table's hidden ones that `sql` names, which may be NULL. */
+MUST_CHECK bool source_reveal(Arena *arena, Db *db, Source *source, const char *sql, Error *err);
+/* The query for a copy, in which no column may have a hidden one's name. */
+const char *source_copy_query(Sql sql, const Source *source);
+/* From now on it is read from `copy`, a table made by that query. */
+void source_use_copy(Sql sql, Source *source, const char *copy);
+/* A column or SQL expression over `from`, with its type. Refuses one that holds no times. Where `from` is the source's
+ * table, its hidden columns count too. */
+MUST_CHECK bool source_time_column(Arena *arena, Db *db, Source *source, const char *from, const char *written,
                                    TimeColumn *out, Error *err);
 
 #endif

@@ -1,5 +1,7 @@
 #include "sql/redirect.h"
 
+#include <stdlib.h>
+
 #define ENDS_FROM                                                                                                   \
     "select where group having order limit offset fetch window qualify union intersect except minus set returning " \
     "values"
@@ -7,12 +9,21 @@
     ENDS_FROM " join inner left right full cross natural asof positional anti semi lateral on using for when pivot " \
               "unpivot tablesample sample match_recognize cluster distribute sort"
 
+/* Other text for the tokens from `start` up to `end`. */
+typedef struct {
+    size_t start;
+    size_t end;
+    const char *text;
+    Strings left_out; /* where they are a `*` */
+} Change;
+
 typedef struct {
     Arena *arena;
+    const Lexicon *lexicon;
     Tokens tokens;
     const char *source;
-    const char *copied; /* the source up to here is in `result` */
-    Text result;
+    HiddenUses hidden;
+    LIST(Change) changes;
     LIST(bool) in_from; /* for each open parenthesis, and one for the top */
     bool is_query;      /* the statement at hand */
     Redirector redirector;
@@ -60,17 +71,79 @@ static void follow_clauses(Rewrite *rewrite, size_t at)
 
 static void replace(Rewrite *rewrite, size_t start, size_t end, const char *text)
 {
-    const char *first = rewrite->tokens.items[start].start;
-    text_add_bytes(&rewrite->result, rewrite->copied, (size_t)(first - rewrite->copied));
-    text_add(&rewrite->result, text);
-    rewrite->copied = rewrite->tokens.items[end - 1].start + rewrite->tokens.items[end - 1].length;
+    LIST_PUSH(rewrite->arena, &rewrite->changes, (Change){.start = start, .end = end, .text = text});
+}
+
+/* A `*` that leaves columns out already gets these at the head of its list. */
+static void leave_out(Rewrite *rewrite, size_t star, Strings names)
+{
+    Arena *arena = rewrite->arena;
+    Change *change = NULL;
+    for (size_t i = 0; i < rewrite->changes.count; i++) {
+        change = rewrite->changes.items[i].start == star ? &rewrite->changes.items[i] : change;
+    }
+    if (!change) {
+        replace(rewrite, star, star + 1, "");
+        change = &rewrite->changes.items[rewrite->changes.count - 1];
+    }
+    for (size_t i = 0; i < names.count; i++) {
+        if (!strings_contain(change->left_out, names.items[i])) {
+            LIST_PUSH(arena, &change->left_out, names.items[i]);
+        }
+    }
+    const char *word = rewrite->lexicon->star_without;
+    const char *rest = ")";
+    if (token_is(token_at(rewrite->tokens, star + 1), word) && star + 2 < rewrite->tokens.count) {
+        Token first = rewrite->tokens.items[star + 2];
+        rest = token_is(first, "(") ? ", " : arena_printf(arena, ", %.*s)", (int)first.length, first.start);
+        change->end = star + 3;
+    }
+    change->text = arena_printf(arena, "* %s (%s%s", word, strings_join(arena, change->left_out, ", "), rest);
+}
+
+static bool keep_hidden(Rewrite *rewrite, const HiddenUse *use, const NameUse *name, const Replacement *replacement,
+                        Error *err)
+{
+    Arena *arena = rewrite->arena;
+    const char *obstacle = use->reads_whole_rows ? "its whole rows" : NULL;
+    for (size_t i = 0; i < use->stars.count; i++) {
+        const Star *star = &use->stars.items[i];
+        if (rewrite->lexicon->star_without) {
+            leave_out(rewrite, star->at, replacement->shown);
+        } else if (star->table) {
+            const char *separator = arena_printf(arena, ", %s.", star->table);
+            replace(rewrite, star->start, star->at + 1,
+                    arena_printf(arena, "%s.%s", star->table, strings_join(arena, replacement->columns, separator)));
+        } else {
+            obstacle = "* over a join";
+        }
+    }
+    if (!obstacle) {
+        return true;
+    }
+    error_set(err, ERROR_INPUT,
+              "one SELECT reads both the hidden column %s of %s and %s, which batchproof cannot keep apart",
+              strings_join(arena, replacement->shown, ", "), relation_label(arena, &name->relation), obstacle);
+    return error_hint(err, "Name the columns in that SELECT, or give the hidden column an alias in a CTE of its own.");
+}
+
+static const HiddenUse *hidden_use_at(const Rewrite *rewrite, size_t at)
+{
+    static const HiddenUse NONE = {0};
+    for (size_t i = 0; i < rewrite->hidden.count; i++) {
+        if (rewrite->hidden.items[i].at == at) {
+            return &rewrite->hidden.items[i];
+        }
+    }
+    return &NONE;
 }
 
 /* Sets *end past the dotted name that starts at `at`. */
 static bool redirect_name(Rewrite *rewrite, size_t at, size_t *end, Error *err)
 {
     Tokens tokens = rewrite->tokens;
-    NameUse use = {.offset = (size_t)(tokens.items[at].start - rewrite->source)};
+    const HiddenUse *hidden = hidden_use_at(rewrite, at);
+    NameUse use = {.offset = (size_t)(tokens.items[at].start - rewrite->source), .hidden = hidden->names};
     *end = relation_read(rewrite->arena, tokens, at, &use.relation);
     Token before = token_at(tokens, at - 1);
     Token after = token_at(tokens, *end);
@@ -88,7 +161,8 @@ static bool redirect_name(Rewrite *rewrite, size_t at, size_t *end, Error *err)
     if (!use.relation.schema.text || name_end <= at || name_end > *end) {
         return true;
     }
-    if (!rewrite->redirector(rewrite->context, rewrite->arena, &use, &replacement, err)) {
+    if (!rewrite->redirector(rewrite->context, rewrite->arena, &use, &replacement, err) ||
+        (replacement.shown.count && !keep_hidden(rewrite, hidden, &use, &replacement, err))) {
         return false;
     }
     if (replacement.sql) {
@@ -104,16 +178,46 @@ static bool redirect_name(Rewrite *rewrite, size_t at, size_t *end, Error *err)
     return true;
 }
 
+static int by_place(const void *a, const void *b)
+{
+    const Change *first = a;
+    const Change *second = b;
+    return first->start != second->start ? (first->start > second->start) - (first->start < second->start)
+                                         : (first->end < second->end) - (first->end > second->end);
+}
+
+/* A change inside another, as of the qualifier of a `*` that is spelled out, is dropped. */
+static const char *with_changes(Rewrite *rewrite)
+{
+    Text result = {.arena = rewrite->arena};
+    const char *copied = rewrite->source;
+    if (rewrite->changes.count) {
+        qsort(rewrite->changes.items, rewrite->changes.count, sizeof(Change), by_place);
+    }
+    for (size_t i = 0; i < rewrite->changes.count; i++) {
+        const Change *change = &rewrite->changes.items[i];
+        const char *first = rewrite->tokens.items[change->start].start;
+        Token last = rewrite->tokens.items[change->end - 1];
+        if (first >= copied) {
+            text_add_bytes(&result, copied, (size_t)(first - copied));
+            text_add(&result, change->text);
+            copied = last.start + last.length;
+        }
+    }
+    text_add(&result, copied);
+    return text_string(&result);
+}
+
 bool sql_redirect(Arena *arena, const Lexicon *lexicon, const char *sql, Redirector redirector, void *context,
                   const char **out, Error *err)
 {
     Rewrite rewrite = {.arena = arena,
                        .tokens = sql_code_tokens(arena, lexicon, sql),
                        .source = sql,
-                       .copied = sql,
-                       .result = {.arena = arena},
+                       .lexicon = lexicon,
                        .redirector = redirector,
                        .context = context};
+    rewrite.hidden = hidden_uses(arena, lexicon, rewrite.tokens);
     LIST_PUSH(arena, &rewrite.in_from, false);
     for (size_t at = 0, next = 0; at < rewrite.tokens.count; at = next) {
         next = at + 1;
@@ -125,8 +229,7 @@ bool sql_redirect(Arena *arena, const Lexicon *lexicon, const char *sql, Redirec
             follow_clauses(&rewrite, at);
         }
     }
-    text_add(&rewrite.result, rewrite.copied);
-    *out = text_string(&rewrite.result);
+    *out = with_changes(&rewrite);
     return true;
 }
 

@@ -7,11 +7,14 @@
 #define SQL_REDIRECT_H
 
 #include "base/error.h"
+#include "sql/hidden.h"
 #include "sql/relation.h"
 
 typedef struct {
     const char *sql;   /* a relation or a query in parentheses; NULL leaves the name alone */
     const char *alias; /* as SQL */
+    Strings shown;     /* as SQL: the hidden columns that `sql` selects, and that each `*` over it has to leave out */
+    Strings columns;   /* as SQL: its others, where the lexicon has no star_without */
 } Replacement;
 
 /* A name of at least two parts: one of a single part could as well be a CTE or a column. */
@@ -19,7 +22,8 @@ typedef struct {
     Relation relation;
     bool is_table; /* else it may be a column's qualifier, as raw.events is in raw.events.id */
     bool has_alias;
-    size_t offset; /* in the SQL */
+    size_t offset;      /* in the SQL */
+    HiddenNames hidden; /* that its SELECT names, and that the table may have */
 } NameUse;
 
 typedef bool (*Redirector)(void *context, Arena *arena, const NameUse *use, Replacement *out, Error *err);

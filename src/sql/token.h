@@ -13,8 +13,10 @@ typedef struct {
     bool triple_quotes;         /* '''...''' */
     bool bracket_names;         /* [name] */
     bool nested_comments;
-    bool hash_comments;  /* # to the end of the line */
-    bool slash_comments; /* two slashes to the end of the line */
+    bool hash_comments;         /* # to the end of the line */
+    bool slash_comments;        /* two slashes to the end of the line */
+    const char *hidden_columns; /* that some tables have and `*` leaves out, parted by spaces; or NULL */
+    const char *star_without;   /* the word in `* except (a)`; NULL where there is none */
 } Lexicon;
 
 typedef enum {

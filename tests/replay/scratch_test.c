@@ -87,7 +87,7 @@ TestEachEngine(scratch, kept_tables_stay_until_they_are_cleaned)
     const char *name = create(scratch, db, "legacy", &table);
     assert_ok(scratch_keep(scratch, &table, &err) && scratch_close(scratch, &err));
     expect_text(test_ask(db, "select a from %s", name), "1");
-    assert_ok(leftovers_find(test_arena(), db, NULL, &leftovers, &err));
+    assert_ok(leftovers_find(test_arena(), db, NULL, (Relations){0}, &leftovers, &(Strings){0}, &err));
     cr_assert(leftovers.count == 1 && leftovers.items[0].state == LEFTOVER_KEPT &&
               leftovers.items[0].tables.count == 1);
     assert_ok(leftover_remove(test_arena(), db, &leftovers.items[0], &err));

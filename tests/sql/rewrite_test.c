@@ -9,7 +9,7 @@ static bool replace_events(void *context, Arena *arena, const NameUse *use, Repl
     (void)arena, (void)err;
     Relation events = {{"shop", true}, {"raw", true}, {"events", true}, NULL};
     if (relation_matches(&use->relation, &events)) {
-        *out = (Replacement){context, "events"};
+        *out = (Replacement){.sql = context, .alias = "events"};
     }
     return true;
 }

@@ -18,6 +18,7 @@ import time
 import warnings
 from pathlib import Path
 
+import bigquery_sources
 import drills
 import experiments
 import kinds
@@ -40,7 +41,7 @@ ENGINES = {
 SIDES = ("legacy", "microbatch")
 # A replay asks whether the old model has a real table by describing it, and here it has none.
 REAL_TABLE_LOOKUP = re.compile(
-    r"""(describe (query )?)?select \* from \S+\.[`"]?legacy[`"]? as described where false limit 0""", re.IGNORECASE
+    r"""(describe (query )?)?select \* from \S+\.[`"]?(legacy|old|staged)[`"]? as described where false limit 0""", re.IGNORECASE
 )
 
 
@@ -181,6 +182,7 @@ class Suite:
         yield from table_causes.checks(self)
         yield from production.checks(self)
         yield from kinds.checks(self)
+        yield from bigquery_sources.checks(self)
         yield "clean", self.check_clean()
 
     def unexpected_refusals(self):

@@ -1,4 +1,5 @@
 #include "replay/scratch/clean.h"
+#include "adapters/places.h"
 #include "cli/output.h"
 #include "cli/workspace.h"
 
@@ -33,16 +34,29 @@ static void print_leftover(const Invocation *invocation, const Db *db, const Lef
     }
 }
 
+/* They tell in which locations a replay may have left tables. */
+static Relations tables_of_project(Invocation *invocation, const Db *db)
+{
+    const Project *project = db_has_locations(db) ? workspace_try_project(invocation, db) : NULL;
+    Relations tables = {0};
+    for (size_t i = 0; project && i < project->nodes.count; i++) {
+        LIST_PUSH(invocation->arena, &tables, project->nodes.items[i]->relation);
+    }
+    LIST_PUSH(invocation->arena, &tables, db_in_data_database(db, (Relation){.schema = {db_schema(db), true}}));
+    return tables;
+}
+
 static bool run_clean(Invocation *invocation, Error *err)
 {
     const Arguments *arguments = &invocation->arguments;
     bool rehearses = option_given(arguments, OPTION_DRY_RUN);
     Workspace workspace;
     Leftovers leftovers;
+    Strings locations;
     if (!workspace_open(invocation, &(WorkspaceNeeds){.database = NEED_ALWAYS, .read_only = rehearses}, &workspace,
                         err) ||
-        !leftovers_find(invocation->arena, workspace.db, option_text(arguments, OPTION_SCRATCH_SCHEMA), &leftovers,
-                        err)) {
+        !leftovers_find(invocation->arena, workspace.db, option_text(arguments, OPTION_SCRATCH_SCHEMA),
+                        tables_of_project(invocation, workspace.db), &leftovers, &locations, err)) {
         return false;
     }
     bool ok = true;
@@ -68,6 +82,10 @@ static bool run_clean(Invocation *invocation, Error *err)
         output_printf(invocation, "There are no scratch tables in %s.\n", db_label(workspace.db));
     } else if (spared_kept) {
         output_printf(invocation, "Add --kept to remove kept tables too.\n");
+    }
+    if (locations.count) {
+        output_printf(invocation, "Searched in %s. For a dataset in another location, give --scratch-schema.\n",
+                      strings_join(invocation->arena, locations, " and "));
     }
     return ok;
 }

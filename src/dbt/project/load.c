@@ -83,6 +83,15 @@ bool project_read_target(Arena *arena, const ProjectOptions *options, Target *ou
     return true;
 }
 
+bool project_peek_target(Arena *arena, const ProjectOptions *options, Target *out)
+{
+    Loader loader = start_loader(arena, options);
+    Error unreadable;
+    bool ok = read_root(&loader, &unreadable) && loader_read_target(&loader, false, &unreadable);
+    *out = loader.project->target;
+    return ok;
+}
+
 static bool is_yaml(const char *path)
 {
     return path_has_extension(path, "yml") || path_has_extension(path, "yaml");

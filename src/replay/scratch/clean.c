@@ -1,5 +1,6 @@
 #include "replay/scratch/clean.h"
 
+#include "adapters/places.h"
 #include "adapters/tables.h"
 
 static bool list_tables(Arena *arena, Db *db, Leftover *leftover, Error *err)
@@ -53,9 +54,26 @@ static bool find_in(Arena *arena, Db *db, const Relation *schema, Leftovers *out
     return true;
 }
 
-bool leftovers_find(Arena *arena, Db *db, const char *schema, Leftovers *out, Error *err)
+static bool find_in_location(Arena *arena, Db *db, Relation place, const char *location, Leftovers *out, Error *err)
+{
+    Strings schemas;
+    if (!db_list_schemas(db, arena, place.database, location, SCRATCH_PREFIX, &schemas, err)) {
+        return false;
+    }
+    for (size_t i = 0; i < schemas.count; i++) {
+        place.schema = (NamePart){.text = schemas.items[i], .quoted = true};
+        if (!find_in(arena, db, &place, out, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool leftovers_find(Arena *arena, Db *db, const char *schema, Relations data, Leftovers *out, Strings *locations,
+                    Error *err)
 {
     Relation place;
+    *locations = (Strings){0};
     *out = (Leftovers){0};
     if (!mark_parse_schema(arena, db, schema, &place, err)) {
         return false;
@@ -66,17 +84,19 @@ bool leftovers_find(Arena *arena, Db *db, const char *schema, Leftovers *out, Er
                (exists ? find_in(arena, db, &place, out, err)
                        : error_set(err, ERROR_INPUT, "there is no schema %s in %s", schema, db_label(db)));
     }
-    Strings schemas;
-    if (!db_list_schemas(db, arena, place.database, SCRATCH_PREFIX, &schemas, err)) {
+    const char *location = NULL;
+    if (!db_data_locations(db, arena, data, SIZE_MAX, locations, err) ||
+        !db_default_location(db, arena, &location, err)) {
         return false;
     }
-    for (size_t i = 0; i < schemas.count; i++) {
-        place.schema = (NamePart){.text = schemas.items[i], .quoted = true};
-        if (!find_in(arena, db, &place, out, err)) {
-            return false;
-        }
+    if (location && !strings_contain_folded(*locations, location)) {
+        LIST_PUSH(arena, locations, location);
     }
-    return true;
+    bool ok = locations->count || find_in_location(arena, db, place, NULL, out, err);
+    for (size_t i = 0; ok && i < locations->count; i++) {
+        ok = find_in_location(arena, db, place, locations->items[i], out, err);
+    }
+    return ok;
 }
 
 bool leftover_remove(Arena *arena, Db *db, const Leftover *leftover, Error *err)

@@ -20,8 +20,11 @@ typedef struct {
 } Leftover;
 typedef LIST(Leftover) Leftovers;
 
-/* Looks in `schema`, which is --scratch-schema, or wherever the engine can tell where that is NULL. */
-MUST_CHECK bool leftovers_find(Arena *arena, Db *db, const char *schema, Leftovers *out, Error *err);
+/* Looks in `schema`, which is --scratch-schema, or wherever the engine can tell where that is NULL. An engine with
+ * locations lists each apart: *locations are the connection's, or else its default and those of the tables in `data`.
+ */
+MUST_CHECK bool leftovers_find(Arena *arena, Db *db, const char *schema, Relations data, Leftovers *out,
+                               Strings *locations, Error *err);
 /* The marker goes last, so that a later try finds whatever this one could not drop. */
 MUST_CHECK bool leftover_remove(Arena *arena, Db *db, const Leftover *leftover, Error *err);
 

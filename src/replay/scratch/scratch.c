@@ -1,6 +1,7 @@
 #include "replay/scratch/scratch.h"
 
 #include "adapters/meter.h"
+#include "adapters/places.h"
 #include "adapters/spelling.h"
 #include "adapters/tables.h"
 #include "replay/scratch/mark.h"
@@ -35,12 +36,16 @@ static void release(void *argument)
     arena_release(&scratch->memory);
 }
 
-static bool create_schema(Arena *arena, Db *db, Mark *mark, bool named, Error *err)
+static bool create_schema(Arena *arena, Db *db, Mark *mark, bool named, const char *location, Error *err)
 {
+    const CatalogSpelling *catalog = &db_dialect(db)->spelling->catalog;
     const char *name = sql_relation(db_sql(db, arena), &mark->schema);
-    mark->owns_schema = db_execute(db, spell(arena, db_dialect(db)->spelling->catalog.create_schema, name), err);
+    const char *create = location
+                             ? spell(arena, catalog->create_schema_in, name, sql_string(db_sql(db, arena), location))
+                             : spell(arena, catalog->create_schema, name);
+    mark->owns_schema = db_execute(db, create, err);
     if (mark->owns_schema) {
-        const char *back = db_dialect(db)->spelling->catalog.return_to_schema;
+        const char *back = catalog->return_to_schema;
         Relation first = {.database = {db_database(db), true}, .schema = {db_schema(db), true}};
         return !back || !db_schema(db) ||
                db_execute(db, spell(arena, back, sql_relation(db_sql(db, arena), &first)), err);
@@ -56,7 +61,23 @@ static bool create_schema(Arena *arena, Db *db, Mark *mark, bool named, Error *e
         return true;
     }
     error_wrap(err, "cannot create the scratch schema %s", name);
-    return error_hint(err, "Name a schema in which you may create tables with --scratch-schema.");
+    return error_hint(err, "Name a schema%s%s in which you may create tables with --scratch-schema.",
+                      location ? " in " : "", location ? location : "");
+}
+
+/* No statement can read in one location and write in another. */
+static bool check_location(Arena *arena, Db *db, const Relation *schema, const char *of_data, Error *err)
+{
+    const char *location = NULL;
+    if (of_data && !db_schema_location(db, arena, schema, &location, err)) {
+        return false;
+    }
+    if (location && !text_equal_folded(location, of_data)) {
+        error_set(err, ERROR_INPUT, "the scratch schema %s lies in %s, and the data in %s",
+                  sql_relation(db_sql(db, arena), schema), location, of_data);
+        return error_hint(err, "Give --scratch-schema a schema in %s, or leave it out.", of_data);
+    }
+    return true;
 }
 
 static bool choose_schema(Arena *arena, Scratch *scratch, const ScratchOptions *options, Error *err)
@@ -82,7 +103,13 @@ static bool choose_schema(Arena *arena, Scratch *scratch, const ScratchOptions *
     if (scratch->listing) {
         return true;
     }
-    bool ok = exists || create_schema(arena, db, &scratch->mark, options->schema != NULL, err);
+    Strings locations;
+    if (!db_data_locations(db, arena, options->inputs, 1, &locations, err)) {
+        return false;
+    }
+    const char *location = locations.count ? locations.items[0] : NULL;
+    bool ok = exists ? check_location(arena, db, schema, location, err)
+                     : create_schema(arena, db, &scratch->mark, options->schema != NULL, location, err);
     scratch->marked = ok || scratch->mark.owns_schema;
     return ok;
 }

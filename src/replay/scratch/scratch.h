@@ -13,6 +13,7 @@ typedef struct {
     Strings *listing;   /* --dry-run: each write is added to this, and none is run; else NULL */
     bool counts_only;   /* each is then an empty string */
     bool only_reads;    /* there is no scratch space, and no table may be asked for */
+    Relations inputs;   /* tables that will be read, beside which it has to lie */
 } ScratchOptions;
 
 MUST_CHECK bool scratch_open(Arena *arena, Db *db, const ScratchOptions *options, Scratch **out, Error *err);

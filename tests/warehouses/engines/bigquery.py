@@ -15,6 +15,7 @@ from zetasql.api import Analyzer, CatalogBuilder, TableBuilder
 from zetasql.core.exceptions import ServerError
 
 from engines import Engine, Refusal, backslash_string
+from engines.bigquery_tables import RESERVED, STORED, Locations, check_filters, for_emulator
 
 SetAllowOversizeProtos(True)  # the analyzer's answer nests deeper than protobuf allows by default
 
@@ -34,6 +35,7 @@ class Checker:
         self.language = types.LanguageOptions.maximum_features()
         self.language.product_mode = types.ProductMode.PRODUCT_EXTERNAL
         self.tables = {}
+        self.demands = {}  # by a table's name: its whole name, and the columns of which it wants a filter on one
         self.outputs = {}  # by the shape of a statement
 
     def catalog(self):
@@ -52,7 +54,9 @@ class Checker:
 
         def columns(found):
             table = self.tables.get(path_of(found[0]))
-            return repr([(column.name, column.type.type_kind) for column in table.column]) if table else found[0]
+            if not table or table.name in self.demands:
+                return found[0]
+            return repr([(column.name, column.type.type_kind) for column in table.column])
 
         statement = re.sub(rf"^create table {NAME}", "create table", statement)
         return re.sub(r"'2025-03-0\d ", "'", re.sub(NAME, columns, statement))
@@ -67,6 +71,11 @@ class Checker:
         outputs = [(output.name, output.column.type) for output in getattr(resolved, "output_column_list", [])]
         if len({name.lower() for name, _ in outputs}) < len(outputs):
             raise Refusal("Duplicate column names in the result are not supported")
+        for name, _ in outputs:
+            if RESERVED.match(name):
+                raise Refusal(f'Invalid field name "{name}"')
+        if any(name in statement for name in self.demands):
+            check_filters(resolved, self.demands)
         return outputs
 
     def check(self, statement):
@@ -143,6 +152,23 @@ class BigQuery(Engine):
         asyncio.run_coroutine_threadsafe(self.server.start(), self.loop).result()
         self.client = httpx.Client(base_url=self.server.rest_url, trust_env=False, timeout=300)
         self.checker = Checker(self.database)
+        self.paying_project = self.database
+        self.locations = Locations()
+        self.hidden = {}
+
+    def create_table(self, name, rows, demands):
+        """In the dataset raw, from rows of SQL values by name. A name that BigQuery reserves is a pseudo-column."""
+        stored = {column: STORED + column.lower() if RESERVED.match(column) else column for column in rows[0]}
+        selects = ["select " + ", ".join(f"{row[column]} as {stored[column]}" for column in row) for row in rows]
+        self.run(f"create table raw.{name.replace('*', 'all')} as {' union all '.join(selects)}")
+        table = self.checker.tables["raw", name] = self.checker.tables.pop(("raw", name.replace("*", "all")))
+        table.name = name
+        for column, real in zip(table.column, stored, strict=True):
+            column.name, column.is_pseudo_column = real, real != stored[real]
+        if pseudo := [held for real, held in stored.items() if held != real]:
+            self.hidden[name] = pseudo
+        if demands:
+            self.checker.demands[name] = (f"{self.database}.raw.{name}", demands)
 
     def connect(self):
         return self
@@ -156,19 +182,45 @@ class BigQuery(Engine):
         rows = [[value_of(*pair) for pair in zip(row["f"], fields, strict=True)] for row in answer.get("rows", [])]
         return [(field["name"], field["type"]) for field in fields], rows
 
+    def answer_about_places(self, statement):
+        """None for any other statement. The dataset raw lies in the EU."""
+        plain = statement.replace("`", "")
+        text = [("answer", "STRING")]
+        if re.search(rf"\b{self.paying_project}\.", plain) and self.paying_project != self.database:
+            raise Refusal(f"Access Denied: Project {self.paying_project}")
+        if found := re.fullmatch(r"create schema (?:\S+\.)?(\w+)(?: options \(location = '(.*)'\))?", plain):
+            self.locations.create(found[1], "EU" if found[1] == "raw" else found[2])
+            return self.emulate(statement.split(" options ")[0])
+        if found := re.fullmatch(r"drop schema if exists (?:\S+\.)?(\w+) restrict", plain):
+            self.locations.of.pop(found[1], None)
+        if found := re.fullmatch(r"select @@location(?:, count\(\*\) from (?:\S+\.)?(\w+)\.__TABLES__)?", plain):
+            return text, [[self.locations.find(found[1]) if found[1] else "US"]]
+        if found := re.fullmatch(r"select schema_name from \w+\.(?:region-(.*)\.)?INFORMATION_SCHEMA.SCHEMATA", plain):
+            return text, [[dataset] for dataset in self.locations.within(found[1] or "us")]
+        if found := re.fullmatch(r"select table_schema from \w+\.region-(.*)\.INFO.* = lower\('(.*)'\)", plain):
+            datasets = self.locations.within(found[1])
+            return text, [[dataset] for dataset in datasets if (dataset, found[2]) in self.checker.tables]
+        if found := re.search(r"(\w+)\.INFORMATION_SCHEMA.TABLES", plain):
+            self.locations.find(found[1])
+        if "batchproof_" in plain:
+            self.locations.check(re.findall(r"(\w+)\.", plain))
+        return None
+
     def run(self, statement):
         # The emulator has no system variables or table sizes, and its typeof gives DuckDB's names.
         if statement.startswith("set @@query_label"):
             return [], []
         if statement == SESSION_FACTS:
-            return [(name, "STRING") for name in ("project", "dataset", "zone")], [[self.database, None, "UTC"]]
+            return [(name, "STRING") for name in ("project", "dataset", "zone")], [[self.paying_project, None, "UTC"]]
         if statement.startswith("select sum(row_count), sum(size_bytes) from "):
             return [(name, "INT64") for name in ("rows", "bytes")], [[10, 1000]]
+        if answer := self.answer_about_places(statement):
+            return answer
         kinds = self.checker.check(statement)
         if statement.startswith("select typeof("):
             kinds = self.checker.check(statement.replace("typeof(", "("))
             return [("type", "STRING")] * len(kinds), [[type_name(kind) for kind in kinds]]
-        return self.emulate(statement)
+        return self.emulate(for_emulator(statement, self.hidden))
 
     def run_script(self, session, script):
         """The emulator cannot translate IGNORE NULLS together with DISTINCT, nor unpack a struct of one field."""
