@@ -264,8 +264,7 @@ bool db_run_as_written(Db *db, const char *statement, Result *result, Error *err
 
 bool db_run(Db *db, const char *statement, Result *result, Error *err)
 {
-    return (db->dialect->spelling->time.filter_demand ? db_run_filtered : db_run_as_written)(db, statement, result,
-                                                                                             err);
+    return (db_may_demand_filters(db) ? db_run_filtered : db_run_as_written)(db, statement, result, err);
 }
 
 bool db_begin(Db *db, Error *err)

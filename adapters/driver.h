@@ -112,6 +112,8 @@ struct Db {
 MUST_CHECK bool db_run(Db *db, const char *statement, Result *result, Error *err);
 /* The same, without the partition filters that tables demand. */
 MUST_CHECK bool db_run_as_written(Db *db, const char *statement, Result *result, Error *err);
+/* With them, and again after each refusal that tells of a further one: see partition_filters.h. */
+MUST_CHECK bool db_run_filtered(Db *db, const char *statement, Result *result, Error *err);
 /* Asks the meter, once for each statement of a caller's. `reads` is false for one that only describes a query. */
 MUST_CHECK bool db_admit(Db *db, const char *statement, bool reads, Error *err);
 /* Runs a write, and adds what it read to the gauge. */

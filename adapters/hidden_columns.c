@@ -1,5 +1,6 @@
 #include "adapters/hidden_columns.h"
 
+#include "adapters/driver.h"
 #include "adapters/partition_filters.h"
 #include "sql/hidden.h"
 

@@ -1,5 +1,6 @@
 #include "adapters/partition_filters.h"
 
+#include "adapters/driver.h"
 #include "adapters/hidden_columns.h"
 #include "sql/redirect.h"
 
@@ -17,6 +18,24 @@ typedef struct {
     bool passed_target;
     Relations tables;
 } Reads;
+
+bool db_may_demand_filters(const Db *db)
+{
+    return db->dialect->spelling->time.filter_demand != NULL;
+}
+
+bool db_demanded_column(Db *db, Arena *arena, const Relation *table, const char **out, Error *err)
+{
+    Sql sql = db_sql(db, arena);
+    Result result = {.arena = arena};
+    const char *query = spell(arena, db->dialect->spelling->catalog.demanded_column,
+                              sql_relation(sql, &(Relation){.database = table->database, .schema = table->schema}),
+                              sql_string(sql, table->identifier.text));
+    bool ok = db_run_as_written(db, query, &result, err);
+    Rows rows = result_rows(result);
+    *out = ok ? rows_text(&rows, 0, 0) : NULL;
+    return ok || err->kind == ERROR_SQL;
+}
 
 bool partition_filter_is_demanded(const Db *db, const Error *err)
 {
@@ -81,22 +100,10 @@ static bool read_refusal(Db *db, Arena *arena, const Error *refusal, Relation *t
     const char *start = strstr(refusal->message, time->filter_demand);
     const char *end = strstr(start, time->filter_demand_end);
     Strings parts = strings_split(arena, end ? arena_strndup(arena, start, (size_t)(end - start)) : start, '\'');
-    Sql sql = db_sql(db, arena);
-    Result result = {.arena = arena};
+    bool has_table = parts.count > 1 &&
+                     relation_parse(arena, &db->dialect->lexicon, sql_name(db_sql(db, arena), parts.items[1]), table);
     *column = parts.count > 3 ? parts.items[parts.count - 1] : NULL;
-    if (parts.count < 2 || !relation_parse(arena, &db->dialect->lexicon, sql_name(sql, parts.items[1]), table) ||
-        *column) {
-        return true;
-    }
-    const char *query = spell(arena, db->dialect->spelling->catalog.partition_column,
-                              sql_relation(sql, &(Relation){.database = table->database, .schema = table->schema}),
-                              sql_string(sql, table->identifier.text));
-    if (!db_run_as_written(db, query, &result, err)) {
-        return err->kind == ERROR_SQL;
-    }
-    Rows rows = result_rows(result);
-    *column = rows_text(&rows, 0, 0);
-    return true;
+    return *column || !has_table || db_demanded_column(db, arena, table, column, err);
 }
 
 /* Where the statement does not name the table, it reads it through a view or a wildcard, which may have the column. */

@@ -3,10 +3,11 @@
 #ifndef ADAPTERS_PARTITION_FILTERS_H
 #define ADAPTERS_PARTITION_FILTERS_H
 
-#include "adapters/driver.h"
+#include "adapters/db.h"
 
+bool db_may_demand_filters(const Db *db);
 bool partition_filter_is_demanded(const Db *db, const Error *err);
-/* As db_run_as_written, but with those conditions, and again after each refusal that tells of a further one. */
-MUST_CHECK bool db_run_filtered(Db *db, const char *statement, Result *result, Error *err);
+/* The column on which the catalog says that the table demands a filter; NULL where it does not, or will not tell. */
+MUST_CHECK bool db_demanded_column(Db *db, Arena *arena, const Relation *table, const char **out, Error *err);
 
 #endif

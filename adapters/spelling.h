@@ -127,7 +127,7 @@ typedef struct {
     const char *claim;            /* takes the lock $1 for the session, beside any others that have it; or NULL */
     const char *release;
     const char *is_unclaimed;
-    const char *partition_column; /* of the table that the string $2 names in the schema $1; or NULL */
+    const char *demanded_column; /* on which the table that the string $2 names in the schema $1 demands a filter */
     /* For an engine whose schemas each lie in a location. */
     const char *location;         /* selects that of the schema $1 */
     const char *default_location; /* selects that of a statement that names no table */

@@ -97,8 +97,10 @@ static const struct Spelling SPELLING = {
     .catalog.create_schema_in = "create schema $1 options (location = $2)",
     .catalog.temporary_schema = "_SESSION",
     .catalog.create_table = "create table $1 as $2",
-    .catalog.partition_column = "select column_name from $1.INFORMATION_SCHEMA.COLUMNS where table_name = $2 and "
-                                "is_partitioning_column = 'YES'",
+    .catalog.demanded_column = "select column_name from $1.INFORMATION_SCHEMA.COLUMNS where table_name = $2 and "
+                               "is_partitioning_column = 'YES' and table_name in (select table_name from "
+                               "$1.INFORMATION_SCHEMA.TABLE_OPTIONS where option_name = 'require_partition_filter' and "
+                               "option_value = 'true')",
     /* A job that is given no location runs in that of the dataset that it reads. */
     .catalog.location = "select @@location, count(*) from $1.__TABLES__",
     .catalog.default_location = "select @@location",

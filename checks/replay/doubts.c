@@ -85,6 +85,10 @@ static void doubt_load_time(const Doubter *doubter, const Vertex *input, bool dr
     } else if (driving && source->event.sql && text_equal(source->event.sql, source->loaded.sql)) {
         doubt_add(doubter->arena, doubter->report, "assumed_on_time", NULL,
                   "the load time of %s is its event time, so none of its rows can be late", input->label);
+    } else if (source_is_timed_by_storage(db_sql(doubter->replay->db, doubter->arena), source)) {
+        doubt_add(doubter->arena, doubter->report, "assumed_load_time", NULL,
+                  "the rows of %s are taken to arrive at %s, which may be only the start of their partition",
+                  input->label, source->loaded.sql);
     } else if (source->arrival < COUNT_OF(WHY) && WHY[source->arrival]) {
         doubt_add(doubter->arena, doubter->report, "assumed_load_time", NULL,
                   "the rows of %s are taken to arrive at %s, %s", input->label, source->loaded.sql,

@@ -1,5 +1,6 @@
 #include "replay/forms.h"
 
+#include "replay/demands.h"
 #include "replay/in_place.h"
 #include "replay/strategy/snapshot.h"
 
@@ -153,7 +154,8 @@ static bool choose_for_model(Chooser *chooser, Vertex *vertex, Error *err)
     bool asked = vertex->unreached && !ephemeral && is_asked_in_place(replay, vertex);
     inherit_history(chooser, vertex);
     if (vertex->under_test) {
-        return choose_played(replay, vertex, err);
+        return choose_played(replay, vertex, err) &&
+               (vertex->side == SIDE_LEGACY || demands_check(replay, vertex, err));
     }
     if (node->python || node->foreign) {
         vertex->unplayable = node->python ? "is a Python model" : "belongs to another project";

@@ -186,6 +186,15 @@ bool source_reveal(Arena *arena, Db *db, Source *source, const char *sql, Error 
     return true;
 }
 
+bool source_is_timed_by_storage(Sql sql, const Source *source)
+{
+    bool named = false;
+    for (size_t i = source_ordinary_columns(source).count; i < source->columns.count; i++) {
+        named |= names_column(sql, source->loaded.sql, &source->columns.items[i]);
+    }
+    return named;
+}
+
 static const char *copied_columns(Sql sql, const Source *source, bool into_copy)
 {
     Text list = {.arena = sql.arena};

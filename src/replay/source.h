@@ -76,6 +76,8 @@ Columns source_stamps(Sql sql, const Source *source);
 Columns source_ordinary_columns(const Source *source);
 /* Makes ordinary columns of the real table's hidden ones that `sql` names, which may be NULL. */
 MUST_CHECK bool source_reveal(Arena *arena, Db *db, Source *source, const char *sql, Error *err);
+/* Whether its load time comes from one of those. */
+bool source_is_timed_by_storage(Sql sql, const Source *source);
 /* The query for a copy, in which no column may have a hidden one's name. */
 const char *source_copy_query(Sql sql, const Source *source);
 /* From now on it is read from `copy`, a table made by that query. */

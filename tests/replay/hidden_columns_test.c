@@ -68,6 +68,7 @@ Test(hidden_columns, one_can_give_the_load_time)
         .microbatch = KEYED "select * from " EVENTS,
         .events_config = "{event_time: occurred_at, loaded_at_field: 'case when tableoid > 0 then _loaded_at end'}"});
     expect_text(replayed_causes(replayed), "lookback microbatch 1!");
+    expect_holds(json_text_at(replayed.model, "scope"), "only the start of their partition");
 }
 
 Test(hidden_columns, another_table_s_ordinary_column_keeps_its_name)

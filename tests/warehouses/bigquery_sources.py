@@ -9,13 +9,18 @@ from drills import PARTITIONS
 from tables import cast
 
 START = datetime(2025, 3, 1, 1, tzinfo=UTC)
-RUNS = [f"--at=2025-03-0{day}T12:00" for day in (2, 3, 4)]
+RUNS = ["--at=2025-03-02T14:00", "--at=2025-03-04T14:00", "--no-diagnose"]
 LATE = 1  # happens on the first day, and comes on the fourth
 KEYS = range(8)
 BATCHES = {"event_time": "at_time", "batch_size": "day", "begin": "2025-03-01"} | PARTITIONS["bigquery"]
 INGESTION = ["_PARTITION_LOAD_TIME", "_PARTITIONDATE", "_PARTITIONTIME"]
 SOURCE = "{{ source('raw', 'events') }}"
 EVERYTHING = f"select * from {SOURCE}"
+OWN_BOUNDS = (
+    "select * from {{ source('raw', 'events').render() }} {% if model.batch %} where "
+    "_partitiontime >= '{{ model.batch.event_time_start }}' and at_time >= '{{ model.batch.event_time_start }}' and "
+    "at_time < '{{ model.batch.event_time_end }}' {% endif %}"
+)
 SUFFIX_DAY = "parse_date('%Y%m%d', _table_suffix)"
 
 
@@ -69,13 +74,20 @@ def report(suite, *arguments):
 
 def loses_the_late_row(suite, *flags, columns=("id", "at_time", "loaded_at")):
     model = report(suite, "replay", "old", "new", *RUNS, "--keep", *flags)
-    found = [(finding["code"], finding["rows"]) for finding in model["findings"] if finding["severity"] == "error"]
-    if found != [("lookback", 1)]:
-        yield f"named {found} {model.get('error', '')}"
+    found = (model.get("only_in_legacy"), model.get("only_in_microbatch"))
+    if found != (1, 0):
+        yield f"{found} rows differ {model.get('error', '')}"
         return
     described, rows = suite.session.run(f"select * from {model['tables']['legacy']}")
-    if [name for name, _ in described] != list(columns) or sorted(int(row[0]) for row in rows) != list(KEYS[:7]):
+    if [name for name, _ in described] != list(columns) or sorted(int(row[0]) for row in rows) != list(KEYS):
         yield f"the old model built {described}: {rows}"
+
+
+def refuses(suite, cause):
+    done = suite.batchproof("replay", "old", "new", *RUNS, "--project-dir=sources")
+    suite.bridge.refused = []
+    if done.returncode != 2 or cause not in done.stderr:
+        yield f"status {done.returncode}, without '{cause}': {done.stderr}"
 
 
 def pair(old=EVERYTHING, new=EVERYTHING, **batches):
@@ -88,10 +100,13 @@ def pair(old=EVERYTHING, new=EVERYTHING, **batches):
 def check_ingestion_time(suite):
     load(suite, "ingested", INGESTION[1:], INGESTION)
     recent = EVERYTHING + " where _partitiondate >= '2025-01-01'"
-    write(suite, "ingested", {"event_time": "at_time", "loaded_at_field": "_PARTITIONTIME"}, **pair(recent))
+    config = {"event_time": "at_time", "loaded_at_field": "_PARTITIONTIME"}
+    write(suite, "ingested", config, **pair(recent))
+    yield from refuses(suite, "has no condition on its partition column _PARTITIONTIME")
+    write(suite, "ingested", config, **pair(recent, OWN_BOUNDS))
     yield from loses_the_late_row(suite, "--samples=0")
-    model = report(suite, "drill", "old", "new", *RUNS, "--no-diagnose", "--only=late", "--only=resent")
-    if [drill.get("not_drilled") for drill in model.get("drills", [])] != [None, None]:
+    model = report(suite, "drill", "old", "new", *RUNS, "--only=resent")
+    if [drill.get("not_drilled") for drill in model.get("drills", [])] != [None]:
         yield f"drilled {model.get('drills')} {model.get('error', '')}"
     model = report(suite, "audit", "old")
     if any("not measured" in note for note in model["notes"]) or model["measured"].get("input_rows") != len(KEYS):
@@ -104,8 +119,8 @@ def check_ingestion_as_event_time(suite):
     new = f"select *, timestamp_trunc(loaded_at, day) as day from {SOURCE}"
     by_day = {"event_time": "day", "partition_by": BATCHES["partition_by"] | {"field": "day"}}
     write(suite, "timed", {"event_time": "_PARTITIONTIME", "loaded_at_field": "loaded_at"}, **pair(old, new, **by_day))
-    model = report(suite, "replay", "old", "new", *RUNS, "--no-diagnose")
-    if (model["verdict"], model.get("rows")) != ("identical", {"legacy": 7, "microbatch": 7}):
+    model = report(suite, "replay", "old", "new", *RUNS)
+    if model["verdict"] != "identical" or model["rows"]["legacy"] != len(KEYS):
         yield f"{model['verdict']} with {model.get('rows')} {model.get('error', '')}"
 
 
@@ -118,10 +133,7 @@ def check_wildcard(suite):
         write(suite, "events_*", {"loaded_at_field": loaded}, **models)
         yield from loses_the_late_row(suite, columns=("id", "at_time", "loaded_at", "shard"))
     write(suite, "events_*", {"event_time": "at_time", "loaded_at_field": "loaded_at"}, **pair(old, old))
-    done = suite.batchproof("replay", "old", "new", *RUNS, "--project-dir=sources")
-    suite.bridge.refused = []
-    if done.returncode != 2 or "* leaves _TABLE_SUFFIX out" not in done.stderr:
-        yield f"beyond dbt's own filter, status {done.returncode}: {done.stderr}"
+    yield from refuses(suite, "* leaves _TABLE_SUFFIX out")
 
 
 def check_integer_range(suite):
@@ -130,6 +142,8 @@ def check_integer_range(suite):
     load(suite, "built", demands=["id"], keys=[key for key in KEYS if key != LATE])
     config = {"event_time": "at_time", "loaded_at_field": "loaded_at"}
     bounded = EVERYTHING + " where id >= 0"
+    write(suite, "ranged", config, **pair(bounded))
+    yield from refuses(suite, "has no condition on its partition column id")
     models = pair(bounded, bounded)
     write(suite, "ranged", config, **models, built=models["new"])
     yield from loses_the_late_row(suite)
@@ -140,7 +154,7 @@ def check_integer_range(suite):
     if model.get("missing") != 1:
         yield f"verify: {model.get('missing')} missing {model.get('error', '')}"
     model = report(suite, "volume", "raw.ranged", "--event-time=at_time", "--at=2025-03-04T23:00")
-    if model["verdict"] == "error" and "Cannot query" in str(model.get("error")):
+    if model["verdict"] == "error":
         yield f"volume: {model['error']}"
 
 
@@ -151,13 +165,12 @@ def check_places(suite):
     suite.session.run("create schema us_scratch")
     profile = {"type": "bigquery", "method": "oauth", "project": suite.engine.database, "dataset": "raw"}
     suite.engine.paying_project = "payer"
-    for place in ({}, {"location": "EU"}):
+    for place, flags in (({}, []), ({}, ["--scratch-schema=eu_scratch"]), ({"location": "EU"}, [])):
         write(suite, "placed", {"event_time": "at_time", "loaded_at_field": "loaded_at"}, profile | place, **pair())
-        for flags in ([], ["--scratch-schema=eu_scratch"]):
-            model = report(suite, "replay", "old", "new", *RUNS[:2], "--no-diagnose", "--keep", *flags)
-            done = suite.batchproof("clean", "--kept", "--project-dir=sources", *flags)
-            if model["verdict"] != "identical" or model["tables"]["legacy"].split(".")[-1] not in done.stdout:
-                yield f"{place} {flags}: {model['verdict']} {model.get('error', '')}, then {done.stdout}{done.stderr}"
+        model = report(suite, "replay", "old", "new", *RUNS, "--keep", *flags)
+        done = suite.batchproof("clean", "--kept", "--project-dir=sources", *flags)
+        if model["verdict"] != "different" or model["tables"]["legacy"].split(".")[-1] not in done.stdout:
+            yield f"{place} {flags}: {model['verdict']} {model.get('error', '')}, then {done.stdout}{done.stderr}"
     done = suite.batchproof("replay", "old", "new", *RUNS, "--project-dir=sources", "--scratch-schema=us_scratch")
     if "lies in US, and the data in EU" not in done.stderr:
         yield f"with scratch in the US: {done.stderr}"

@@ -41,7 +41,8 @@ ENGINES = {
 SIDES = ("legacy", "microbatch")
 # A replay asks whether the old model has a real table by describing it, and here it has none.
 REAL_TABLE_LOOKUP = re.compile(
-    r"""(describe (query )?)?select \* from \S+\.[`"]?(legacy|old|staged)[`"]? as described where false limit 0""", re.IGNORECASE
+    r"""(describe (query )?)?select \* from \S+\.[`"]?(legacy|old|staged)[`"]? as described where false limit 0""",
+    re.IGNORECASE,
 )
 
 

@@ -214,6 +214,9 @@ class BigQuery(Engine):
             return [(name, "STRING") for name in ("project", "dataset", "zone")], [[self.paying_project, None, "UTC"]]
         if statement.startswith("select sum(row_count), sum(size_bytes) from "):
             return [(name, "INT64") for name in ("rows", "bytes")], [[10, 1000]]
+        if found := re.match(r"select column_name from \S+ where table_name = '(.*?)'", statement):
+            _, columns = self.checker.demands.get(found[1], (None, []))
+            return [("column_name", "STRING")], [[column] for column in columns[-1:]]
         if answer := self.answer_about_places(statement):
             return answer
         kinds = self.checker.check(statement)

@@ -1,4 +1,4 @@
-"""What BigQuery's tables have and the emulator's lack: locations, pseudo-columns and a demand for a partition filter."""
+"""What BigQuery's tables have and the emulator's lack: locations, pseudo-columns and required filters."""
 
 import dataclasses
 import re
@@ -53,7 +53,7 @@ def check_filters(node, demands, filtered=frozenset()):
 
 
 def for_emulator(statement, hidden):
-    """`hidden` has the stored pseudo-columns of each table. A wildcard's shards are one table, whose name ends in all."""
+    """`hidden` has the stored pseudo-columns of each table. A wildcard's shards are the one table NAME_all."""
     if not any(name in statement for name in hidden):
         return statement
     tree = sqlglot.parse_one(PSEUDO_COLUMNS.sub(lambda name: STORED + name[0].lower(), statement), read="bigquery")
