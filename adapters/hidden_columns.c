@@ -36,7 +36,9 @@ bool db_can_name(Db *db, const char *table, const char *column, bool *out, Error
                                      sql_name(db_sql(db, &arena), column), table);
     Error failure = {0};
     bool ok = ask(db, &arena, probe, out, &failure);
-    *err = ok ? *err : failure;
+    if (!ok) {
+        *err = failure;
+    }
     arena_release(&arena);
     return ok;
 }

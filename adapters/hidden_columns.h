@@ -4,7 +4,8 @@
 
 #include "adapters/db.h"
 
-/* Whether a query over `table`, which is a relation's SQL, can name the column. The engine is asked once. */
+/* Whether a query over `table`, which is a relation or a query in parentheses, can name the column. The engine is asked
+ * once. */
 MUST_CHECK bool db_can_name(Db *db, const char *table, const char *column, bool *out, Error *err);
 /* Adds each hidden column of the table that `sql` names to both lists, unless `columns` has it. */
 MUST_CHECK bool db_add_hidden(Db *db, Arena *arena, const char *table, const char *sql, Columns *columns,

@@ -224,18 +224,12 @@ static bool redirect_input(const Context *context, const NameUse *use, const Ver
     return true;
 }
 
-/* A hidden column that the SELECT names of a subquery which has the vertex's ordinary columns alone; or NULL. Most
- * engines refuse that by themselves, but SQLite gives NULL for it. */
+/* For a subquery that has the vertex's ordinary columns alone. */
 static const char *missed_column(const Moment *moment, const NameUse *use, const Vertex *vertex)
 {
     Columns columns = vertex_has_table(vertex) && moment->tables ? moment->tables[vertex->index].columns
                                                                  : source_ordinary_columns(&vertex->source);
-    for (size_t i = 0; moment_sql(moment).dialect->lenient_columns && columns.count && i < use->hidden.count; i++) {
-        if (!use->hidden.items[i].may_be_another && !columns_find(columns, use->hidden.items[i].name)) {
-            return use->hidden.items[i].name;
-        }
-    }
-    return NULL;
+    return shown_columns_read_as_null(moment->session->db, use->hidden, columns);
 }
 
 static bool admit_filtered(const Context *context, const NameUse *use, const Vertex *input, Error *err)

@@ -3,8 +3,6 @@
 #include "adapters/hash.h"
 #include "adapters/hidden_columns.h"
 
-#include <string.h>
-
 static bool is_ordinary_in_an_input(const Vertex *reader, const char *name)
 {
     for (size_t i = 0; i < reader->reads.count; i++) {
@@ -70,6 +68,20 @@ void shown_columns_keep(Sql sql, const Source *source, Strings wanted, Replaceme
             arena_printf(sql.arena, "(select %s%s%s from %s as bp_revealed)", sql_column_list(sql, ordinary),
                          wanted.count ? ", " : "", strings_join(sql.arena, replacement->shown, ", "), replacement->sql);
     }
+}
+
+const char *shown_columns_read_as_null(Db *db, HiddenNames named, Columns columns)
+{
+    for (size_t i = 0; db_dialect(db)->lenient_columns && columns.count && i < named.count; i++) {
+        const char *name = named.items[i].name;
+        bool taken = false;
+        Error unanswered;
+        if (!named.items[i].may_be_another && !columns_find(columns, name) &&
+            (!db_can_name(db, "(select 1 as a)", name, &taken, &unanswered) || taken)) {
+            return name;
+        }
+    }
+    return NULL;
 }
 
 bool shown_columns_refuse_copy(const Vertex *vertex, const char *name, Error *err)

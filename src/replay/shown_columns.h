@@ -13,6 +13,9 @@ bool shown_columns_add(Sql sql, Source *source, Strings wanted);
 /* Narrows a replacement, which has all of the source's columns, to the ordinary ones and those. */
 void shown_columns_keep(Sql sql, const Source *source, Strings wanted, Replacement *replacement);
 
+/* One of `named` that a subquery of these columns lacks, where the engine gives NULL for it, as SQLite does; or NULL.
+ * The others refuse it by themselves. */
+const char *shown_columns_read_as_null(Db *db, HiddenNames named, Columns columns);
 /* For where a query or a copy has to stand in for the vertex's table. Returns false. */
 bool shown_columns_refuse_copy(const Vertex *vertex, const char *name, Error *err);
 /* For a column that a model names beyond dbt's filter on a batch's input. Returns false. */

@@ -10,10 +10,10 @@ NEW_ROWS = (
 
 
 class ChangingSources(ShopTest):
-    def replay_across(self, change, lookback):
+    def replay_across(self, change, lookback, legacy=NEW_ROWS):
         """The change comes between the first run and the second."""
         self.add_gate()
-        self.write_models(lookback=lookback, legacy=NEW_ROWS)
+        self.write_models(lookback=lookback, legacy=legacy)
         process = self.start_hanging(REPLAY)
         self.sql(f"{change}; {OPEN_GATE}")
         done = self.finish(process)
@@ -23,6 +23,10 @@ class ChangingSources(ShopTest):
 
     def test_an_update_is_said_and_gets_no_cause(self):
         self.assertEqual(self.replay_across("update raw.events set note = 'z' where id = 1", 2), (0, [], True))
+
+    def test_the_copy_keeps_a_hidden_column(self):
+        legacy = NEW_ROWS.replace("where loaded_at", "where tableoid = 'raw.events'::regclass and loaded_at")
+        self.assertEqual(self.replay_across("update raw.events set note = 'z' where id = 1", 2, legacy), (0, [], True))
 
     def test_a_real_fault_is_still_found(self):
         self.assertEqual(self.replay_across("delete from raw.events where id = 1", 1), (1, [("lookback", 1)], True))

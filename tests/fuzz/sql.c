@@ -16,6 +16,16 @@ static bool leave_alone(void *context, Arena *arena, const NameUse *use, Replace
     return true;
 }
 
+static bool show_hidden(void *context, Arena *arena, const NameUse *use, Replacement *out, Error *err)
+{
+    (void)context, (void)err;
+    *out = (Replacement){.sql = "(q)", .alias = "q", .columns = strings_split(arena, "a b", ' ')};
+    for (size_t i = 0; i < use->hidden.count; i++) {
+        LIST_PUSH(arena, &out->shown, use->hidden.items[i].name);
+    }
+    return true;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     if (size < 2) {
@@ -29,7 +39,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
                        .bracket_names = bytes[1] & 1,
                        .nested_comments = bytes[1] & 2,
                        .hash_comments = bytes[1] & 4,
-                       .slash_comments = bytes[1] & 8};
+                       .slash_comments = bytes[1] & 8,
+                       .hidden_columns = "_day _suffix",
+                       .star_without = bytes[1] & 16 ? "except" : NULL};
     Arena arena = {0};
     char *sql = arena_strndup(&arena, (const char *)bytes + 2, size - 2);
     Tokens tokens = sql_tokenize(&arena, &lexicon, sql);
@@ -45,6 +57,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     const char *redirected;
     bool ok = sql_redirect(&arena, &lexicon, sql, leave_alone, sql, &redirected, &err);
     assert(ok && strcmp(redirected, sql) == 0);
+    ok = sql_redirect(&arena, &lexicon, sql, show_hidden, NULL, &redirected, &err);
+    assert(ok || strstr(err.message, "hidden column"));
     assert(sql_statements(&arena, &lexicon, sql).count <= tokens.count);
     arena_release(&arena);
     return 0;
