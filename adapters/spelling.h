@@ -172,6 +172,7 @@ extern const Dialect SNOWFLAKE_DIALECT;
 extern const Dialect BIGQUERY_DIALECT;
 extern const Dialect DATABRICKS_DIALECT;
 extern const Dialect REDSHIFT_DIALECT;
+extern const Dialect STANDARD_DIALECT;
 
 /* The SQLite driver's own: a time in UTC, in the one spelling that sorts, or NULL for what is no time. */
 #define SQLITE_TIME_FUNCTION "batchproof_time"

@@ -104,7 +104,9 @@ static const char *jinja_literal(Arena *arena, Datum datum)
     Strings items = {0};
     switch (datum.kind) {
     case DATUM_TEXT:
-        return datum.text[0] == '{' ? datum.text : jinja_string(arena, datum.text); /* partition_by is a dict */
+        return datum.text[0] == '{' || datum.text[0] == '['
+                   ? datum.text
+                   : jinja_string(arena, datum.text); /* partitions are Jinja already */
     case DATUM_INTEGER:
         return arena_printf(arena, "%" PRId64, datum.integer);
     case DATUM_REAL:

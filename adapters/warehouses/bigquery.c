@@ -112,8 +112,6 @@ const Warehouse BIGQUERY_WAREHOUSE = {
     .declares_max_partition = true,
     .casts_retyped_columns = true,
 
-    .batch_write = BATCH_REPLACES_PARTITIONS,
     /* It reads a date as its midnight in UTC. */
     .batch_bound = {.input = "cast($1 as timestamp) $2 $3", .as_postgres = "($1) + interval '0 seconds' $2 $3"},
-    .batch_needs_partition = true,
 };

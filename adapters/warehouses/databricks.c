@@ -72,7 +72,6 @@ static const Synonym CONFIGS[] = {{"catalog", "database"}, {"target_catalog", "t
 const Warehouse DATABRICKS_WAREHOUSE = {
     .name = "databricks",
     .title = "Databricks",
-    .other_type = "spark",
     .parent = "spark",
     .dialect = &DATABRICKS_DIALECT,
     .relation = {.class_name = "DatabricksRelation",
@@ -98,6 +97,5 @@ const Warehouse DATABRICKS_WAREHOUSE = {
               .bare_predicates = true,
               .adds_columns = "merge_with_schema_evolution"},
 
-    .batch_write = BATCH_REPLACES_OR_FAILS,
     .batch_bound = {.input = "$1 $2 $3", .deletion = "cast($1 as TIMESTAMP) $2 $3", .as_postgres = "$1 $2 $3"},
 };

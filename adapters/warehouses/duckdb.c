@@ -70,7 +70,6 @@ const Warehouse DUCKDB_WAREHOUSE = {
     .check = check_config,
     .merge = {.settings = MERGE_BY_CLAUSES, .null_keys = NULL_KEYS_DIFFER, .takes_duplicates = true},
 
-    .batch_write = BATCH_REPLACES_AND_TRIMS,
     .batch_bound = {.input = "$1 $2 $3", .as_postgres = "$1 $2 $3"},
     .batch_refuses_key = true,
 

@@ -1,5 +1,7 @@
 #include "adapters/warehouses/model_config.h"
 
+#include "sql/token.h"
+
 #include <stdlib.h>
 
 const json_t *model_setting(const ModelConfig *config, const char *key)
@@ -32,6 +34,33 @@ Strings setting_list(Arena *arena, const json_t *value)
         }
     }
     return list;
+}
+
+PartitionTerm partition_term(Arena *arena, const char *text)
+{
+    static const char *const TRANSFORMS[] = {[PERIOD_HOUR] = "hour hours date_hour",
+                                             [PERIOD_DAY] = "day days date",
+                                             [PERIOD_MONTH] = "month months",
+                                             [PERIOD_YEAR] = "year years"};
+    Tokens tokens = sql_code_tokens(arena, &(Lexicon){0}, text);
+    if (tokens.count == 1) {
+        return (PartitionTerm){.column = token_text(arena, tokens.items[0]), .form = TERM_VALUE};
+    }
+    for (Period period = PERIOD_HOUR; tokens.count == 4 && period <= PERIOD_YEAR; period++) {
+        if (token_in(tokens.items[0], TRANSFORMS[period]) && token_is(tokens.items[1], "(")) {
+            return (PartitionTerm){token_text(arena, tokens.items[2]), TERM_PERIOD, period};
+        }
+    }
+    return (PartitionTerm){.column = text, .form = TERM_OTHER};
+}
+
+bool partitions_come_last(Strings columns, Strings partitions)
+{
+    bool last = partitions.count <= columns.count;
+    for (size_t i = 0; last && i < partitions.count; i++) {
+        last = text_equal_folded(columns.items[columns.count - partitions.count + i], partitions.items[i]);
+    }
+    return last;
 }
 
 const char *partitioning_text(const ModelConfig *config, const char *key)

@@ -57,6 +57,21 @@ Strings setting_list(Arena *arena, const json_t *value);
 const char *setting_clause(Arena *arena, const ModelConfig *config, const char *key, const char *opening,
                            const char *closing);
 
+/* One item of a list of partition columns: a column, or one of Iceberg's transforms of it, such as days(at). */
+typedef struct {
+    const char *column; /* without quotes */
+    enum {
+        TERM_VALUE,
+        TERM_PERIOD,
+        TERM_OTHER /* such as bucket(16, id) */
+    } form;
+    Period period;
+} PartitionTerm;
+
+PartitionTerm partition_term(Arena *arena, const char *text);
+/* Whether the names of a query's columns end with these, in their order. */
+bool partitions_come_last(Strings columns, Strings partitions);
+
 /* A partition_by that is a mapping: one field, cut by time or into ranges of integers. */
 typedef struct {
     const char *field;

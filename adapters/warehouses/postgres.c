@@ -60,8 +60,6 @@ const Warehouse POSTGRES_WAREHOUSE = {
     .indexes = indexes,
     .widened_text_size = 256,
 
-    .batch_write = BATCH_MERGES,
     .batch_bound = {.input = "$1 $2 $3", .as_postgres = "$1 $2 $3"},
     .aliases_filter = true,
-    .batch_needs_key = true,
 };

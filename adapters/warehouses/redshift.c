@@ -62,6 +62,5 @@ const Warehouse REDSHIFT_WAREHOUSE = {
     .table_is_dest_alias = true,
     .widened_text_size = 256,
 
-    .batch_write = BATCH_REPLACES_WINDOW,
     .batch_bound = {.input = "$1 $2 $3", .deletion = "$1 $2 TIMESTAMP $3", .as_postgres = "$1 $2 $3"},
 };

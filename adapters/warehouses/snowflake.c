@@ -59,10 +59,11 @@ const Warehouse SNOWFLAKE_WAREHOUSE = {
     .snapshot_merges = true,
     .merge = {.settings = MERGE_PLAIN, .null_keys = NULL_KEYS_MATCH_BY_FLAG},
 
-    .batch_write = BATCH_REPLACES_WINDOW,
     /* It reads dates and zoneless timestamps in the session's zone. */
     .batch_bound = {.input = "$1 $2 to_timestamp_tz($3)", .as_postgres = "$1 $2 cast($3 as timestamptz)"},
 
-    .session_zone = "America/Los_Angeles",
+    .zone = {.usual = "America/Los_Angeles",
+             .effect = "a DATE or TIMESTAMP_NTZ is compared with them",
+             .fix = "Run ALTER USER ... SET TIMEZONE = 'UTC' for dbt's user"},
     .has_dynamic_tables = true,
 };

@@ -4,15 +4,13 @@
 
 #include <stdlib.h>
 
-static const Warehouse *const WAREHOUSES[] = {
-    &POSTGRES_WAREHOUSE, &SNOWFLAKE_WAREHOUSE, &BIGQUERY_WAREHOUSE, &DATABRICKS_WAREHOUSE,
-    &REDSHIFT_WAREHOUSE, &DUCKDB_WAREHOUSE,    &SQLITE_WAREHOUSE,
-};
+#define ADDRESS_OF(name) &(name),
+static const Warehouse *const WAREHOUSES[] = {EACH_WAREHOUSE(ADDRESS_OF)};
 
 const Warehouse *warehouse_for_type(const char *type)
 {
     for (size_t i = 0; type && i < COUNT_OF(WAREHOUSES); i++) {
-        if (text_equal_folded(WAREHOUSES[i]->name, type) || text_equal(WAREHOUSES[i]->other_type, type)) {
+        if (text_equal_folded(WAREHOUSES[i]->name, type)) {
             return WAREHOUSES[i];
         }
     }
@@ -22,7 +20,7 @@ const Warehouse *warehouse_for_type(const char *type)
 const Warehouse *warehouse_find(const char *name)
 {
     const Warehouse *found = warehouse_for_type(name);
-    return found && !found->stand_in && text_equal_folded(found->name, name) ? found : NULL;
+    return found && !found->stand_in ? found : NULL;
 }
 
 Strings warehouse_names(Arena *arena)
@@ -46,6 +44,30 @@ const Warehouse *warehouse_for_dialect(const Dialect *dialect)
     return dialect ? warehouse_for_type(dialect->name) : NULL;
 }
 
+const Warehouse *warehouse_unknown(Arena *arena, const char *type)
+{
+    static const Strategy NO_STRATEGIES[] = {{0}};
+    static const Synonym LABELS[] = {{"string", "TEXT"}, {0}};
+    Warehouse *unknown = ARENA_NEW(arena, Warehouse);
+    type = arena_strdup(arena, type);
+    /* As dbt's base classes have it. */
+    *unknown = (Warehouse){.name = type,
+                           .title = type,
+                           .dialect = &STANDARD_DIALECT,
+                           .is_unknown = true,
+                           .relation = {.class_name = "BaseRelation", .usual_schema = "default", .quoted = true},
+                           .column = {.string_size = 256, .labels = LABELS},
+                           .strategies = NO_STRATEGIES,
+                           .default_strategy = "default",
+                           .batch_bound = {.input = "$1 $2 $3", .as_postgres = "$1 $2 $3"}};
+    return unknown;
+}
+
+bool warehouse_has_engine(const Warehouse *warehouse)
+{
+    return warehouse == warehouse_for_dialect(warehouse->dialect);
+}
+
 const Warehouse *warehouse_replayed(const Warehouse *adapter)
 {
     return adapter->stand_in ? adapter->stand_in : adapter;
@@ -58,17 +80,44 @@ const Warehouse *warehouse_of(const Dialect *dialect)
 
 bool warehouse_is_native(const Warehouse *warehouse, const Dialect *dialect)
 {
-    return warehouse == warehouse_for_dialect(dialect);
+    return warehouse->dialect == dialect;
 }
 
-const Strategy *warehouse_strategy(const Warehouse *warehouse, const char *name)
+const Strategy *warehouse_strategy(const Warehouse *warehouse, const ModelConfig *config, const char *name)
 {
     for (const Strategy *strategy = warehouse->strategies; strategy->name; strategy++) {
-        if (text_equal(strategy->name, name)) {
+        if (text_equal(strategy->name, name) && (!strategy->applies || strategy->applies(config))) {
             return strategy;
         }
     }
     return NULL;
+}
+
+BatchWrite warehouse_batch(const Warehouse *warehouse, const ModelConfig *config)
+{
+    static const BatchWrite EFFECTS[METHOD_END] = {
+        [METHOD_MERGE] = BATCH_MERGES,
+        [METHOD_DELETE_WINDOW] = BATCH_REPLACES_WINDOW,
+        [METHOD_TRIM_TO_WINDOW] = BATCH_REPLACES_AND_TRIMS,
+        [METHOD_REPLACE_WHERE] = BATCH_REPLACES_OR_FAILS,
+        [METHOD_OVERWRITE_VALUES] = BATCH_REPLACES_PARTITIONS,
+        [METHOD_OVERWRITE_PARTITIONS] = BATCH_REPLACES_PARTITIONS,
+    };
+    const Strategy *microbatch = warehouse_strategy(warehouse, config, "microbatch");
+    return microbatch ? EFFECTS[microbatch->method] : BATCH_UNKNOWN;
+}
+
+bool batch_replaces(BatchWrite write)
+{
+    return write != BATCH_MERGES && write != BATCH_UNKNOWN;
+}
+
+const char *warehouse_partition_key(const Warehouse *warehouse, const ModelConfig *config)
+{
+    if (warehouse_batch(warehouse, config) != BATCH_REPLACES_PARTITIONS) {
+        return NULL;
+    }
+    return warehouse->partitions.key ? warehouse->partitions.key : "partition_by";
 }
 
 const char *synonym_of(const Synonym *synonyms, const char *word)
@@ -89,22 +138,30 @@ static const char *between(Arena *arena, const char *bound, const char *column, 
                         spell(arena, bound, column, "<", end));
 }
 
+/* An engine that is not the warehouse can only be asked in the way that its own adapter asks. */
+static const char *bound_for(const Dialect *dialect, const Warehouse *warehouse)
+{
+    bool is_own = warehouse_is_native(warehouse, dialect) || !warehouse_for_dialect(dialect);
+    return (is_own ? warehouse : warehouse_of(dialect))->batch_bound.input;
+}
+
 const char *warehouse_filter(Sql sql, const Warehouse *warehouse, const char *column, Window window)
 {
     if (sql.dialect == &SQLITE_DIALECT) {
         return arena_printf(sql.arena, "%s and %s", sql_time_compare(sql, column, KIND_UNTYPED, ">=", window.start),
                             sql_time_compare(sql, column, KIND_UNTYPED, "<", window.end));
     }
-    /* Any other engine can only be asked in the way that its own adapter asks. */
     bool imitates = sql.dialect->spelling->time.as_postgres && !warehouse_is_native(warehouse, sql.dialect);
-    const char *bound = imitates ? warehouse->batch_bound.as_postgres : warehouse_of(sql.dialect)->batch_bound.input;
+    const char *bound = imitates ? warehouse->batch_bound.as_postgres : bound_for(sql.dialect, warehouse);
     return between(sql.arena, bound, column, window);
 }
 
-Strings warehouse_bounds(Sql sql, const char *column, const char *start, const char *end)
+Strings warehouse_bounds(Sql sql, const Warehouse *warehouse, const char *column, const char *start, const char *end)
 {
-    const char *bound =
-        sql.dialect == &SQLITE_DIALECT ? "datetime($1) $2 datetime($3)" : warehouse_of(sql.dialect)->batch_bound.input;
+    /* They stay in the model, so they must suit the warehouse as well as the engine that stands in for it. */
+    const char *bound = sql.dialect == &SQLITE_DIALECT      ? "datetime($1) $2 datetime($3)"
+                        : warehouse->batch_bound.needs_type ? warehouse->batch_bound.input
+                                                            : bound_for(sql.dialect, warehouse);
     Strings bounds = {0};
     LIST_PUSH(sql.arena, &bounds, spell(sql.arena, bound, column, ">=", start));
     LIST_PUSH(sql.arena, &bounds, spell(sql.arena, bound, column, "<", end));

@@ -1,5 +1,5 @@
 /* What dbt's adapter for a warehouse does, apart from the engine that a replay runs on. Each warehouse is one constant
- * in one file here, declared below and listed in warehouse.c. Code elsewhere reads its fields, and never asks which
+ * in one file here, with a row in list.h. Code elsewhere reads its fields, and never asks which
  * warehouse it has.
  *
  * A field is required unless it is a bool or says what NULL or 0 means. No enum starts at 0, so one that was left out
@@ -8,6 +8,7 @@
 #define ADAPTERS_WAREHOUSES_WAREHOUSE_H
 
 #include "adapters/profiles/connection.h"
+#include "adapters/warehouses/list.h"
 #include "adapters/warehouses/model_config.h"
 
 #define DEST_ALIAS "DBT_INTERNAL_DEST"
@@ -51,6 +52,9 @@ typedef struct {
     WriteMethod method;
     WrittenColumns columns;
     StringPredicate string_predicate;
+    /* Whether the model's kind of table has it; NULL for every kind. Of the rows with one name, the first that applies
+     * counts. */
+    bool (*applies)(const ModelConfig *config);
     const char *alias;      /* of the table in the delete; NULL where it goes by its own name */
     const char *join_alias; /* METHOD_DELETE_KEYS: where a list of keys makes the delete a join; or NULL */
     /* METHOD_DELETE_WINDOW: whether the query runs as a view, and so after the delete. NULL is never. */
@@ -70,6 +74,7 @@ typedef enum {
     MERGE_PLAIN = 1,     /* none, as in dbt's own macro; without a key it appends */
     MERGE_BY_CONDITIONS, /* matched_condition, skip_matched_step, target_alias and their kin */
     MERGE_BY_CLAUSES,    /* merge_clauses, merge_update_condition and their kin */
+    MERGE_BY_RULES,      /* update_condition, delete_condition, merge_update_columns_rules and their kin */
 } MergeSettings;
 
 typedef enum {
@@ -87,9 +92,17 @@ typedef struct {
     const char *adds_columns; /* the config that makes a merge add the query's new columns; or NULL */
 } MergeRules;
 
+/* Where a batch has METHOD_OVERWRITE_VALUES: its partitions are the values of a list of columns. */
+typedef struct {
+    const char *key;  /* the config that lists them */
+    bool come_last;   /* the query that creates the table must end with them, in their order */
+    bool misses_null; /* dbt names each partition by its value: that finds no NULL, and fails on a NULL string */
+} PartitionRules;
+
 /* What one batch of a microbatch model does to the table, for the checks that explain it. */
 typedef enum {
-    BATCH_MERGES = 1,          /* by unique_key, and deletes nothing */
+    BATCH_UNKNOWN = 1,         /* of an unknown adapter, or an unknown kind of table; only the audit meets it */
+    BATCH_MERGES,              /* by unique_key, and deletes nothing */
     BATCH_REPLACES_WINDOW,     /* deletes the window and inserts all that it selected */
     BATCH_REPLACES_AND_TRIMS,  /* the same, less the rows outside the window */
     BATCH_REPLACES_OR_FAILS,   /* the same, but a row outside the window fails the batch */
@@ -103,7 +116,24 @@ typedef struct {
     const char *input;       /* as dbt filters a ref or source */
     const char *deletion;    /* as it deletes the batch's rows; NULL where that is the same */
     const char *as_postgres; /* keeps the same rows as `input`, on an engine that treats times as PostgreSQL does */
+    bool needs_type;         /* the warehouse compares no time with a bare string */
 } BatchBound;
+
+/* Something that the audit should tell of a model's batches. */
+typedef struct {
+    const char *message; /* NULL for nothing */
+    const char *fix;
+    bool fails; /* for certain; else it may, by what the project does not show */
+} Trap;
+
+/* Where the session's zone decides which rows a batch gets or replaces. All are parts of the audit's sentences. */
+typedef struct {
+    const char *usual;  /* a new session's; NULL where the zone does not matter */
+    const char *effect; /* "Batches are UTC, but ... in the session's zone" */
+    const char *loss;   /* a sentence on what another zone than UTC costs; or NULL */
+    const char *fix;
+    const char *(*of_target)(const json_t *target); /* the zone that a profile's output sets, or NULL; or NULL */
+} ZoneRules;
 
 /* ---- Projects and templates ---- */
 
@@ -135,6 +165,7 @@ typedef struct {
 /* The adapter's Column class. */
 typedef struct {
     int64_t string_size;      /* of a string that states none */
+    const char *string_name;  /* that string_type writes, and leaves unsized at that size; NULL for dbt's default */
     const Synonym *labels;    /* what translate_type makes of a type */
     const char *numeric_name; /* that numeric_type always writes; NULL for the one that it is given */
     bool numeric_is_unsized;  /* numeric_type leaves out precision and scale */
@@ -159,9 +190,12 @@ typedef struct {
 typedef struct Warehouse {
     const char *name;       /* the profile's `type`, and the value of --warehouse */
     const char *title;      /* "PostgreSQL" */
-    const char *other_type; /* a second `type` whose projects are read as this one's; or NULL */
     const char *parent;     /* the adapter whose macros dispatch tries next; or NULL */
-    const Dialect *dialect; /* in which its SQL is read; that of another engine where it has none of its own */
+    const Dialect *dialect; /* in which its SQL is read: its own, that of an engine like it, or STANDARD_DIALECT */
+    /* Its versions of dbt's macros, each from a head such as "hash(field)" to a body in Jinja. Or NULL. They add to
+     * those of assets/macros/NAME.sql, where there is such a file. */
+    const Synonym *macros;
+    bool is_unknown; /* see warehouse_unknown */
     RelationRules relation;
     ColumnRules column;
     ContractRules contract;
@@ -174,6 +208,7 @@ typedef struct Warehouse {
     const struct Warehouse *stand_in;
 
     const Strategy *strategies; /* by name, ended by a zeroed row */
+    const char *table_kind;     /* the config that their `applies` goes by; or NULL */
     const char *default_strategy;
     const char *default_with_key; /* where a unique_key changes that; or NULL */
     /* Refuses, with the mend, what this adapter alone refuses in an incremental model's config. Or NULL. */
@@ -183,6 +218,8 @@ typedef struct Warehouse {
     /* The model's partitions and clustering, as clauses of CREATE TABLE that each start with a space. Or NULL. */
     const char *(*layout)(Arena *arena, const ModelConfig *config);
     MergeRules merge;
+    PartitionRules partitions;
+    bool needs_every_column;     /* a query that lacks one of the table's fails, whatever on_schema_change says */
     bool snapshot_merges;        /* a snapshot is written by one MERGE; else by an update and an insert */
     bool table_is_dest_alias;    /* in predicates, its own name and DEST_ALIAS mean the same */
     bool commits_each_statement; /* so a model that fails keeps what its pre-hooks and earlier statements did */
@@ -190,26 +227,19 @@ typedef struct Warehouse {
     bool casts_retyped_columns;  /* sync_all_columns casts the old values; else it assigns them, which can fail */
     int64_t widened_text_size;   /* the length that `text` is taken to have when a column is widened; 0 for no limit */
 
-    BatchWrite batch_write;
     BatchBound batch_bound;
     bool aliases_filter; /* a filtered ref ends in an alias of dbt's, so the model may not add its own */
-    bool batch_needs_key;
     bool batch_refuses_key;
-    bool batch_needs_partition;
 
     /* For the audit. */
-    const char *session_zone; /* a new session's, where that is not UTC and dates are compared in it; or NULL */
-    bool has_one_writer;      /* it is a file that one process holds */
+    Trap (*batch_trap)(const ModelConfig *config, const json_t *target); /* or NULL */
+    ZoneRules zone;
+    bool has_one_writer; /* it is a file that one process holds */
     bool has_dynamic_tables;
 } Warehouse;
 
-extern const Warehouse POSTGRES_WAREHOUSE;
-extern const Warehouse SNOWFLAKE_WAREHOUSE;
-extern const Warehouse BIGQUERY_WAREHOUSE;
-extern const Warehouse DATABRICKS_WAREHOUSE;
-extern const Warehouse REDSHIFT_WAREHOUSE;
-extern const Warehouse DUCKDB_WAREHOUSE;
-extern const Warehouse SQLITE_WAREHOUSE;
+#define DECLARE_WAREHOUSE(name) extern const Warehouse name;
+EACH_WAREHOUSE(DECLARE_WAREHOUSE)
 
 /* Those that can be replayed, as --warehouse names them. NULL where there is none of that name. */
 const Warehouse *warehouse_find(const char *name);
@@ -221,15 +251,25 @@ const Warehouse *warehouse_default(void);
  * an engine. NULL for a type that is not known, and for NULL. */
 const Warehouse *warehouse_for_type(const char *type);
 const Warehouse *warehouse_for_dialect(const Dialect *dialect);
+/* For any other `type`. Its projects can be read, with dbt's default macros, but it has no strategies. */
+NEVER_NULL const Warehouse *warehouse_unknown(Arena *arena, const char *type);
+/* Whether some connection is detected as this warehouse. If not, any --db only stands in for it. */
+bool warehouse_has_engine(const Warehouse *warehouse);
 /* That adapter itself, or its stand-in. */
 const Warehouse *warehouse_replayed(const Warehouse *adapter);
 /* The one that is replayed on an engine unless --warehouse names another. */
 const Warehouse *warehouse_of(const Dialect *dialect);
-/* Whether the engine is the warehouse itself. */
+/* Whether the engine speaks the warehouse's own SQL. */
 bool warehouse_is_native(const Warehouse *warehouse, const Dialect *dialect);
 
-/* NULL where the adapter has no such strategy. */
-const Strategy *warehouse_strategy(const Warehouse *warehouse, const char *name);
+/* NULL where the adapter has no such strategy for the model's kind of table. */
+const Strategy *warehouse_strategy(const Warehouse *warehouse, const ModelConfig *config, const char *name);
+/* What a batch does to the model's table, or would do once the model is on microbatch. */
+BatchWrite warehouse_batch(const Warehouse *warehouse, const ModelConfig *config);
+/* Whether such a batch is known to delete rows, by their window or their partition. */
+bool batch_replaces(BatchWrite write);
+/* The config that names the partitions that such a batch replaces; NULL where it goes by none. */
+const char *warehouse_partition_key(const Warehouse *warehouse, const ModelConfig *config);
 /* What the table, which may be NULL, makes of a word; else NULL. */
 const char *synonym_of(const Synonym *synonyms, const char *word);
 
@@ -237,7 +277,7 @@ const char *synonym_of(const Synonym *synonyms, const char *word);
  * on another it keeps the same rows. `column` is the input's event_time, as SQL. */
 const char *warehouse_filter(Sql sql, const Warehouse *warehouse, const char *column, Window window);
 /* The two conditions by which a model can do so itself. `start` and `end` are strings of SQL that hold such times. */
-Strings warehouse_bounds(Sql sql, const char *column, const char *start, const char *end);
+Strings warehouse_bounds(Sql sql, const Warehouse *warehouse, const char *column, const char *start, const char *end);
 /* The condition by which dbt deletes a batch from the model's table. */
 const char *warehouse_deletion(Sql sql, const Warehouse *warehouse, const char *column, Window window);
 

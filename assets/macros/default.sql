@@ -75,6 +75,10 @@
 {%- endmacro %}
 {% macro _bp_first_values(measure, order, count) -%} (array_agg({{ measure }} {{ order or '' }}))[1:{{ count }}] {%- endmacro %}
 
+{% macro _bp_joined_array(measure, delimiter, order, limit) -%}
+    {%- set values = _bp_call('array_agg', '%s %s' % (measure, order) if order else measure) -%}
+    {{ _bp_call('array_join', _bp_call('slice', values, 1, limit) if limit else values, delimiter) }}
+{%- endmacro %}
 {% macro default__array_construct(inputs=[], data_type=api.Column.translate_type('integer')) -%}
     array[{{ inputs | join(', ') }}]{{ '' if inputs else '::%s[]' % data_type }}
 {%- endmacro %}
@@ -116,6 +120,9 @@
 {%- endmacro %}
 
 {# Whole weeks, and one more where the remainder crosses a Sunday. #}
+{% macro _bp_boundaries_between(first, second, part) -%}
+    date_diff('{{ part }}', {{ dbt.date_trunc(part, _bp_cast(first, 'timestamp')) }}, {{ dbt.date_trunc(part, _bp_cast(second, 'timestamp')) }})
+{%- endmacro %}
 {% macro _bp_weeks_between(early, late, divide) -%}
     {%- set forward = 'case when %s <= %s then' % (early, late) -%}
     ({{ dbt.datediff(early, late, 'day') }} {{ divide }} 7 + case

@@ -59,6 +59,7 @@ typedef struct {
     bool key_guessed;
     const char *partition_by; /* as Jinja, where the warehouse needs one and the model's will not do; or NULL */
     bool partition_needs_only_granularity;
+    bool partition_guessed; /* its type, or that its column holds no finer time, is taken from a name */
 } Proposal;
 
 typedef struct Assessment {

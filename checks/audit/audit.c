@@ -56,21 +56,20 @@ static void record_proposal(Arena *arena, const Assessment *assessment, Findings
 {
     const Study *study = &assessment->study;
     const Proposal *proposal = &assessment->proposal;
-    const Warehouse *warehouse = study->request->warehouse;
     propose(arena, record, "event_time", keep_text(arena, study->event_time), study->event_time_guessed);
     propose(arena, record, "batch_size", datum_text(period_name(study->batch_size)), false);
     propose(arena, record, "lookback", datum_integer(lookback_to_propose(assessment, findings)),
             proposal->lookback_guessed);
     propose(arena, record, "begin",
             datum_text(proposal->begin == NO_INSTANT ? NULL : instant_brief(arena, proposal->begin)), false);
-    if (warehouse->batch_needs_key) {
+    if (study_batch_write(study) == BATCH_MERGES) {
         Datum key = proposal->key.count > 1 ? keep_texts(arena, proposal->key)
                                             : keep_text(arena, proposal->key.count ? proposal->key.items[0] : NULL);
         propose(arena, record, "unique_key", key, proposal->key_guessed);
     }
     if (proposal->partition_by) {
-        propose(arena, record, "partition_by", keep_text(arena, proposal->partition_by),
-                !study_partition(study, "data_type"));
+        propose(arena, record, warehouse_partition_key(study->request->warehouse, &study->config),
+                keep_text(arena, proposal->partition_by), proposal->partition_guessed);
     }
 }
 

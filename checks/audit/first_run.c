@@ -35,12 +35,16 @@ static const char *price_of_backfill(Arena *arena, const Assessment *assessment,
 {
     const History *history = &assessment->measured.history;
     const Warehouse *warehouse = assessment->study.request->warehouse;
-    bool deletes = warehouse->batch_write != BATCH_MERGES;
+    bool deletes = batch_replaces(study_batch_write(&assessment->study));
     Loss loss = history_lost_by_backfill(arena, history, gap, deletes);
     if (loss.rows) {
         return arena_printf(arena, " The backfill %s %s that the inputs no longer give (%s).",
                             deletes ? "loses" : "lowers the totals of", text_count(arena, loss.rows, "row"),
                             windows_text(arena, loss.days, PERIOD_DAY));
+    }
+    if (study_batch_write(&assessment->study) == BATCH_UNKNOWN) {
+        return " If the adapter's batches delete, it also loses the rows of those days that the sources no longer "
+               "hold.";
     }
     if (deletes && history->basis != HISTORY_COUNTED) {
         return arena_printf(arena,

@@ -106,7 +106,7 @@ bool measure_keys(Assessment *assessment, Error *err)
     Strings declared = study_declared_key(study, &reason);
     Strings old = key_is_period(study, study->config.unique_key) ? (Strings){0} : study->config.unique_key;
     Strings key = declared.count ? declared : old;
-    bool searches = study->request->warehouse->batch_needs_key && !declared.count;
+    bool searches = study_batch_write(study) == BATCH_MERGES && !declared.count;
     Table table = {.assessment = assessment};
     KeyCount count = {0};
     if (!key.count && !searches) {

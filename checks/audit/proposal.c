@@ -2,6 +2,9 @@
 #include "checks/audit/assessment.h"
 
 #include "base/json.h"
+#include "model/partitions.h"
+
+#include <string.h>
 
 enum {
     GUESSED_LOOKBACK = 3
@@ -242,6 +245,21 @@ static void propose_partition(Assessment *assessment)
     }
     text_add_char(&text, '}');
     assessment->proposal.partition_by = text_string(&text);
+    assessment->proposal.partition_guessed = !study_partition(study, "data_type");
+}
+
+/* Partitions that the model has were chosen for its readers, so changing them is the user's decision. */
+static void propose_partition_column(Assessment *assessment)
+{
+    const Study *study = &assessment->study;
+    Proposal *proposal = &assessment->proposal;
+    const char *column =
+        study_partition_columns(study).count ? NULL : study_period_column(study, &proposal->partition_guessed);
+    bool is_placed = !study->request->warehouse->partitions.come_last ||
+                     (study->columns_known && column && partitions_come_last(study->columns, (Strings){&column, 1, 0}));
+    if (column && is_placed && !strpbrk(column, " '\"\\-")) {
+        proposal->partition_by = arena_printf(study->arena, "['%s']", text_lower(study->arena, column));
+    }
 }
 
 void assessment_propose(Assessment *assessment)
@@ -253,10 +271,10 @@ void assessment_propose(Assessment *assessment)
     }
     propose_lookback(assessment);
     propose_begin(assessment);
-    if (study->request->warehouse->batch_needs_key) {
+    if (study_batch_write(study) == BATCH_MERGES) {
         propose_key(assessment);
     }
-    if (study->request->warehouse->batch_needs_partition) {
-        propose_partition(assessment);
+    if (study_batch_write(study) == BATCH_REPLACES_PARTITIONS) {
+        (study->request->warehouse->partitions.key ? propose_partition_column : propose_partition)(assessment);
     }
 }

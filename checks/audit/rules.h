@@ -100,7 +100,8 @@ void rule_stale_rows(Check *check);
 void rule_filter_alias(Check *check);
 void rule_key_refused(Check *check);
 void rule_one_writer(Check *check);
-void rule_partition(Check *check);
+void rule_ignored_key(Check *check);
+void rule_adapter_limit(Check *check);
 void rule_session_zone(Check *check);
 void rule_target_lag(Check *check);
 void rule_refresh_mode(Check *check);
@@ -131,5 +132,8 @@ void rule_future_event_time(Check *check);
 void rule_null_key(Check *check);
 void rule_duplicate_key(Check *check);
 void rule_small_table(Check *check);
+
+/* rules_partitions.c */
+void rule_partition(Check *check);
 
 #endif

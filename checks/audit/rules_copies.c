@@ -39,7 +39,7 @@ static bool key_fixes_batch(const Study *study)
 
 bool study_relies_on_key(const Study *study)
 {
-    return study->request->warehouse->batch_write != BATCH_MERGES && study->config.unique_key.count &&
+    return batch_replaces(study_batch_write(study)) && study->config.unique_key.count &&
            (study_deduplication(study) || !key_fixes_batch(study));
 }
 
@@ -118,7 +118,7 @@ void rule_deduplication(Check *check)
     const Warehouse *warehouse = study->request->warehouse;
     const WindowCall *window = study_deduplication(study);
     int64_t moving = check->assessment->measured.moving_keys;
-    if (warehouse->batch_write == BATCH_MERGES && window) {
+    if (study_batch_write(study) == BATCH_MERGES && window) {
         flag_merged_copies(check, window);
     }
     if (!study_relies_on_key(study)) {

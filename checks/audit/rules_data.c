@@ -101,7 +101,7 @@ static void flag_key(Check *check, int64_t rows, const char *fault, const char *
                    text_count(check->arena, rows, "row"), effect);
     finding->rows = rows;
     /* Where batches replace rows by time, the key no longer decides anything. */
-    if (study->request->warehouse->batch_write != BATCH_MERGES) {
+    if (study_batch_write(study) != BATCH_MERGES) {
         finding->severity = SEVERITY_INFO;
     }
 }

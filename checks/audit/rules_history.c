@@ -14,7 +14,7 @@ Loss check_loss_in_next_run(const Check *check)
     int64_t lookback = check->assessment->proposal.lookback;
     Window run = {period_shift(study->batch_size, now, -lookback), period_shift(study->batch_size, now, 1)};
     return history_lost_by_backfill(check->arena, &check->assessment->measured.history, run,
-                                    study->request->warehouse->batch_write != BATCH_MERGES);
+                                    batch_replaces(study_batch_write(study)));
 }
 
 static const char *loss_in_next_run(const Check *check)

@@ -108,13 +108,15 @@ void rule_unknown_window(Check *check)
     }
 }
 
-static const char *uncut_effect(const Warehouse *warehouse)
+static const char *uncut_effect(const Study *study)
 {
-    switch (warehouse->batch_write) {
+    switch (study_batch_write(study)) {
     case BATCH_REPLACES_WINDOW:
         return "and insert it again, which duplicates rows";
     case BATCH_REPLACES_OR_FAILS:
         return "and fail on the first row outside the batch";
+    case BATCH_UNKNOWN:
+        return "which at the least costs a full scan each";
     default:
         return "at the cost of a full scan each";
     }
@@ -181,7 +183,7 @@ static void flag_lack_of_inputs(Check *check)
             "Load those rows into a table and read that as a source, or filter them by model.batch yourself.",
             "No table gives the model its rows, so dbt has nothing to cut. On %s every batch %s all of them, %s.",
             study->request->warehouse->title, study->config.microbatch ? "will read" : "would read",
-            uncut_effect(study->request->warehouse))
+            uncut_effect(study))
             ->severity = SEVERITY_WARNING;
     }
 }
@@ -208,11 +210,11 @@ void rule_unfiltered_upstream(Check *check)
                                input->label)
                 : arena_printf(check->arena, "Set event_time on %s, to the column that gives each row its time.",
                                input->label);
-        Finding *finding = check_flag(check, input->place, input->label, fix,
-                                      "%s gives the model its rows but %s. On %s every batch %s all of it, %s.",
-                                      input->label, cause, warehouse->title,
-                                      study->config.microbatch ? "will read" : "would read", uncut_effect(warehouse));
-        if (warehouse->batch_write != BATCH_REPLACES_WINDOW && warehouse->batch_write != BATCH_REPLACES_OR_FAILS) {
+        Finding *finding =
+            check_flag(check, input->place, input->label, fix,
+                       "%s gives the model its rows but %s. On %s every batch %s all of it, %s.", input->label, cause,
+                       warehouse->title, study->config.microbatch ? "will read" : "would read", uncut_effect(study));
+        if (study_batch_write(study) != BATCH_REPLACES_WINDOW && study_batch_write(study) != BATCH_REPLACES_OR_FAILS) {
             finding->severity = SEVERITY_WARNING;
         }
     }
@@ -374,9 +376,8 @@ static const char *find_sign_of_archive(const Check *check, const ModelInput *dr
 void rule_load_archive(Check *check)
 {
     const Study *study = check->study;
-    const Warehouse *warehouse = study->request->warehouse;
     const ModelInput *driver = study_driver(study);
-    const char *sign = driver && warehouse->batch_write != BATCH_MERGES && study_only_appends(study)
+    const char *sign = driver && batch_replaces(study_batch_write(study)) && study_only_appends(study)
                            ? find_sign_of_archive(check, driver)
                            : NULL;
     if (sign) {

@@ -42,14 +42,15 @@ void rule_leftover_filter(Check *check)
             ->severity = SEVERITY_WARNING;
         return;
     }
+    BatchWrite write = study_batch_write(study);
+    const char *effect = write == BATCH_UNKNOWN ? "bring no rows"
+                         : write == BATCH_MERGES || write == BATCH_REPLACES_PARTITIONS
+                             ? "do nothing"
+                             : "delete rows and put none back";
     check_flag(check, check_filter_place(check), NULL, "Remove it: dbt filters each input that has an event_time.",
                "The old incremental filter is still there: `%s`. A batch that it excludes selects nothing, so lookback "
                "and backfills %s.",
-               check_filter_quote(check),
-               study->request->warehouse->batch_write == BATCH_MERGES ||
-                       study->request->warehouse->batch_write == BATCH_REPLACES_PARTITIONS
-                   ? "do nothing"
-                   : "delete rows and put none back");
+               check_filter_quote(check), effect);
 }
 
 /* The lookback that the filter before the change calls for, or the one still in the model; else -1. */

@@ -111,7 +111,7 @@ void rule_mutable_rows(Check *check)
                    "%s suggests a history of versions (SCD2; a guess from the name). A new version closes a row in a "
                    "batch that will not run again.",
                    valid_to);
-    } else if (latest && (study->request->warehouse->batch_write != BATCH_MERGES || !study->event_time)) {
+    } else if (latest && (batch_replaces(study_batch_write(study)) || !study->event_time)) {
         check_flag(check, reading_place(study->full, latest->call.start), NULL, KEEP_MERGE,
                    "It keeps the latest row for each %s. Under microbatch the earlier rows would stay in their "
                    "batches.",

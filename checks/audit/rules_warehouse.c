@@ -2,6 +2,7 @@
 #include "checks/audit/rules.h"
 
 #include "base/json.h"
+#include "replay/strategy/strategy.h"
 
 #include <string.h>
 
@@ -13,7 +14,7 @@ void rule_key_required(Check *check)
     Strings key = check->assessment->proposal.key;
     const char *old_text = strings_join(check->arena, old, ", ");
     const char *text = strings_join(check->arena, key, ", ");
-    if (!warehouse->batch_needs_key || (old.count && text_equal_folded(old_text, text))) {
+    if (study_batch_write(study) != BATCH_MERGES || (old.count && text_equal_folded(old_text, text))) {
         return;
     }
     const char *fix = key.count
@@ -67,7 +68,7 @@ void rule_stale_rows(Check *check)
     Strings old = study->config.unique_key;
     Strings key = check->assessment->proposal.key;
     const char *old_text = strings_join(check->arena, old, ", ");
-    if (study->request->warehouse->batch_write != BATCH_MERGES || !old.count || !key.count ||
+    if (study_batch_write(study) != BATCH_MERGES || !old.count || !key.count ||
         text_equal(study->config.strategy, "merge") || text_equal(study->config.strategy, "append") ||
         text_equal_folded(old_text, strings_join(check->arena, key, ", "))) {
         return;
@@ -154,78 +155,72 @@ void rule_one_writer(Check *check)
     }
 }
 
-/* dbt parses anew for --full-refresh, and a config() can read that flag. */
-static void flag_partition_of_full_refresh(Check *check)
+void rule_ignored_key(Check *check)
 {
     const Study *study = check->study;
-    const Node *refreshed = study_config_of_full_refresh(study);
-    const char *granularity = json_text(json_object_get(refreshed->config, "partition_by"), "granularity");
-    const char *size = config_text(refreshed, "batch_size");
-    if (study->config.microbatch && study->request->warehouse->batch_needs_partition &&
-        !text_equal(granularity, size)) {
-        check_flag(check, study_place_of(study, "batch_size"), NULL, "Use one batch_size for every run.",
-                   "Under --full-refresh batch_size is '%s' and the granularity of partition_by is '%s'. Microbatch on "
-                   "%s does not compile where they differ.",
-                   size ? size : "", granularity ? granularity : "", study->request->warehouse->title);
+    const Warehouse *warehouse = study->request->warehouse;
+    WriteMethod method = strategy_method(warehouse, &study->config);
+    if (study->config.unique_key.count && !study->config.strategy &&
+        (method == METHOD_APPEND || method == METHOD_OVERWRITE_VALUES)) {
+        check_flag(check, study_place_of(study, "unique_key"), NULL,
+                   "Look for repeated keys in the table. Then name an incremental_strategy, or remove unique_key.",
+                   "The model names no incremental_strategy, so on %s it %s, and its unique_key does nothing.",
+                   warehouse->title, method == METHOD_APPEND ? "appends" : "overwrites partitions")
+            ->severity = method == METHOD_APPEND ? SEVERITY_WARNING : SEVERITY_INFO;
     }
 }
 
-void rule_partition(Check *check)
+void rule_adapter_limit(Check *check)
 {
     const Study *study = check->study;
-    const char *field = study_partition(study, "field");
-    const char *granularity = study_partition(study, "granularity");
-    const char *size = period_name(study->batch_size);
-    if (!check->assessment->proposal.partition_by) {
-        flag_partition_of_full_refresh(check);
+    const Warehouse *warehouse = study->request->warehouse;
+    if (warehouse->table_kind && study_batch_write(study) == BATCH_UNKNOWN) {
+        check_flag(check, study_place_of(study, "materialized"), NULL,
+                   arena_printf(check->arena, "State %s in the model's config.", warehouse->table_kind),
+                   "What a batch does on %s depends on %s, which the model leaves to its catalog.", warehouse->title,
+                   warehouse->table_kind)
+            ->severity = SEVERITY_WARNING;
         return;
     }
-    Place place = study_place_of(study, "partition_by");
-    const char *fix = arena_printf(check->arena, "Set partition_by=%s.", check->assessment->proposal.partition_by);
-    if (!field || !text_equal(granularity, size)) {
-        Finding *finding =
-            check_flag(check, place, NULL, fix,
-                       "Microbatch on %s does not compile without a partition_by whose granularity is written as "
-                       "'%s', like batch_size.",
-                       study->request->warehouse->title, size);
-        /* Spelling out the default changes nothing in the table. */
-        bool only_unwritten = field && !granularity && study->batch_size == PERIOD_DAY && !study->config.microbatch;
-        finding->severity = only_unwritten ? SEVERITY_INFO : finding->severity;
-    } else {
-        check_flag(check, place, NULL, fix,
-                   "Each batch replaces whole partitions of %s, but selects by %s. Where the two differ, it deletes "
-                   "another batch's rows.",
-                   field, study->event_time)
-            ->severity = SEVERITY_WARNING;
+    Trap trap = warehouse->batch_trap ? warehouse->batch_trap(&study->config, study->request->project->target.fields)
+                                      : (Trap){0};
+    if (trap.message) {
+        Finding *finding = check_flag(check, study_place_of(study, "materialized"), NULL, trap.fix, "%s", trap.message);
+        finding->severity = trap.fails ? finding->severity : SEVERITY_INFO;
     }
+}
+
+/* As the connection to the warehouse itself has it, or as the profile sets it; else NULL. */
+static const char *known_zone(const Check *check)
+{
+    const Db *db = check->assessment->request->db;
+    const ReadRequest *request = check->study->request;
+    const ZoneRules *rules = &request->warehouse->zone;
+    const char *zone = rules->of_target ? rules->of_target(request->project->target.fields) : NULL;
+    return !zone && db && warehouse_is_native(request->warehouse, db_dialect(db)) ? db_time_zone(db) : zone;
 }
 
 void rule_session_zone(Check *check)
 {
     const Study *study = check->study;
-    const Db *db = check->assessment->request->db;
     const Warehouse *warehouse = study->request->warehouse;
-    const char *zone = db && warehouse_is_native(warehouse, db_dialect(db)) ? db_time_zone(db) : NULL;
+    const ZoneRules *rules = &warehouse->zone;
+    const char *zone = known_zone(check);
     const char *settings = arena_printf(check->arena, "%s %s", strings_join(check->arena, study->config.pre_hooks, " "),
                                         study->config.sql_header ? study->config.sql_header : "");
-    if (!warehouse->session_zone || (zone && strcasestr(zone, "utc")) ||
-        (strcasestr(settings, "timezone") && strcasestr(settings, "utc"))) {
+    bool sets_zone = strcasestr(settings, "timezone") || strcasestr(settings, "set time zone");
+    if (!rules->usual || (sets_zone ? strcasestr(settings, "utc") : zone ? strcasestr(zone, "utc") : NULL)) {
         return;
     }
-    if (strcasestr(settings, "timezone")) {
-        check_flag(check, study_place_of(study, "event_time"), NULL,
-                   "Set it to UTC there, after checking what in the model depends on it.",
-                   "Batches are UTC, but a DATE or TIMESTAMP_NTZ is compared with them in the session's zone, which "
-                   "its sql_header or a pre_hook sets to another.")
-            ->severity = SEVERITY_WARNING;
-        return;
-    }
-    check_flag(check, study_place_of(study, "event_time"), NULL,
-               "Run ALTER USER ... SET TIMEZONE = 'UTC' for dbt's user, after checking what else depends on it.",
-               "Batches are UTC, but a DATE or TIMESTAMP_NTZ is compared with them in the session's zone, which %s.",
-               zone ? arena_printf(check->arena, "is %s", zone)
-                    : arena_printf(check->arena, "on %s is %s unless set", warehouse->title, warehouse->session_zone))
-        ->severity = zone ? SEVERITY_WARNING : SEVERITY_INFO;
+    const char *which = sets_zone ? "its sql_header or a pre_hook sets to another"
+                        : zone    ? arena_printf(check->arena, "is %s", zone)
+                               : arena_printf(check->arena, "on %s is %s unless set", warehouse->title, rules->usual);
+    const char *fix = sets_zone ? "Set it to UTC there, after checking what in the model depends on it."
+                                : arena_printf(check->arena, "%s, after checking what else depends on it.", rules->fix);
+    check_flag(check, study_place_of(study, "event_time"), NULL, fix,
+               "Batches are UTC, but %s in the session's zone, which %s.%s%s", rules->effect, which,
+               rules->loss ? " " : "", rules->loss ? rules->loss : "")
+        ->severity = sets_zone || zone ? SEVERITY_WARNING : SEVERITY_INFO;
 }
 
 void rule_target_lag(Check *check)

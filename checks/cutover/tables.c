@@ -59,11 +59,17 @@ bool lapse_stays(const OldTable *table, const Lapse *lapse)
 
 bool table_needs_partitions(const Cutover *cutover, const OldTable *table)
 {
-    const json_t *before = json_object_get(table->before->config, "partition_by");
-    const json_t *after = json_object_get(table->model->config, "partition_by");
+    const char *key = warehouse_partition_key(cutover->request->verify.warehouse, &table->patient->subject->config);
+    if (!key || table->is_missing) {
+        return false;
+    }
+    const json_t *before = json_object_get(table->before->config, key);
+    const json_t *after = json_object_get(table->model->config, key);
+    if (!json_is_object(after)) {
+        return !strings_equal(setting_list(cutover->arena, before), setting_list(cutover->arena, after));
+    }
     const char *grains[] = {json_text(before, "granularity"), json_text(after, "granularity")};
-    return cutover->request->verify.warehouse->batch_needs_partition && !table->is_missing &&
-           !(text_equal_folded(json_text(before, "field"), json_text(after, "field")) &&
+    return !(text_equal_folded(json_text(before, "field"), json_text(after, "field")) &&
              text_equal_folded(grains[0] ? grains[0] : "day", grains[1] ? grains[1] : "day"));
 }
 

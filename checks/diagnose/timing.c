@@ -139,7 +139,7 @@ const char *timing_read_time(Diagnosis *diagnosis, const Suspect *suspect)
     Ledger *ledger = &diagnosis->ledger;
     const char *time = "bp_event";
     /* No batch gives an outdated row. A merge replaces it in the batch that gives its key. */
-    if (lab->warehouse->batch_write == BATCH_MERGES && ledger->key.count &&
+    if (warehouse_batch(lab->warehouse, &suspect->variant.config) == BATCH_MERGES && ledger->key.count &&
         lab_integer(lab, lab_text(lab, "select count(*) from %s where %s > 0", ledger->table.sql, suspect->sign))) {
         const char *batches = lab_batch_by_batch(lab, &suspect->variant, (Window){0}).sql;
         time = only_batch(lab, ledger_measure(ledger, batches, suspect->shape, MATCH_KEY, true), time);

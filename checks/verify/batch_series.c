@@ -63,7 +63,7 @@ bool series_form(const SeriesRequest *request, Window batches, SeriesForm *out, 
     }
     if (together_takes_span(sql, warehouse, &subject->config, &proof)) {
         out->shape = SERIES_SPAN;
-    } else if (alike && !out->cuts_inputs && warehouse->batch_write != BATCH_REPLACES_WINDOW) {
+    } else if (alike && !out->cuts_inputs && warehouse_batch(warehouse, &subject->config) != BATCH_REPLACES_WINDOW) {
         out->shape = SERIES_SAME;
     }
     return true;

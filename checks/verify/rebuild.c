@@ -69,7 +69,7 @@ static bool make_batched(Rebuild *rebuild, Error *err)
         return false;
     }
     /* Where a batch replaces its window, nothing that an earlier one selected is left in it. */
-    BatchWrite write = request->warehouse->batch_write;
+    BatchWrite write = warehouse_batch(request->warehouse, &subject->config);
     if (form.shape == SERIES_EACH && batches->start > all.start &&
         (write == BATCH_MERGES || write == BATCH_REPLACES_PARTITIONS)) {
         batches->start = period_shift(subject->period, batches->start, -1);

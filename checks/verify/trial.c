@@ -18,7 +18,7 @@ static DayNumbers days_of(Arena *arena, Windows batches)
 static bool is_certain(const Examination *examination, Windows batches)
 {
     const Subject *subject = examination->rebuild.subject;
-    BatchWrite write = subject->production->request->warehouse->batch_write;
+    BatchWrite write = warehouse_batch(subject->production->request->warehouse, &subject->config);
     if (write != BATCH_MERGES && write != BATCH_REPLACES_PARTITIONS) {
         return true;
     }

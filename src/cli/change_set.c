@@ -186,7 +186,8 @@ static bool find_tasks(Search *search, Need database, Error *err)
     Arena *arena = invocation->arena;
     const Arguments *arguments = &invocation->arguments;
     ChangeSet *set = search->set;
-    WorkspaceNeeds needs = {.database = database, .project = NEED_ALWAYS};
+    WorkspaceNeeds needs = {
+        .database = database, .project = NEED_ALWAYS, .takes_unknown_adapter = database != NEED_ALWAYS};
     Nodes models = {0};
     *set = (ChangeSet){0};
     if (!workspace_open(invocation, &needs, &set->workspace, err) ||

@@ -5,13 +5,13 @@
 #include "cli/command_line.h"
 #include "cli/comparison_flags.h"
 #include "cli/output.h"
+#include "cli/warehouse_choice.h"
 
 #include <stdlib.h>
 
 static ProjectOptions project_options(const Arguments *arguments, Strings loose_files)
 {
     const char *dialect = option_text(arguments, OPTION_DIALECT);
-    dialect = dialect ? dialect : option_text(arguments, OPTION_WAREHOUSE);
     return (ProjectOptions){
         .directory = option_text(arguments, OPTION_PROJECT_DIR),
         .manifest = option_text(arguments, OPTION_MANIFEST),
@@ -22,6 +22,7 @@ static ProjectOptions project_options(const Arguments *arguments, Strings loose_
         .target = option_text(arguments, OPTION_TARGET),
         .loose_files = loose_files,
         .dialect = dialect ? dialect_find(dialect) : NULL,
+        .warehouse = warehouse_find(option_text(arguments, OPTION_WAREHOUSE)),
     };
 }
 
@@ -171,17 +172,6 @@ static bool keep_to_billing_limit(Arena *arena, Workspace *out, Error *err)
            (!out->connection.most_billed || db_open(arena, &out->connection, &out->db, err));
 }
 
-static const Warehouse *choose_warehouse(const Arguments *arguments, const Workspace *workspace)
-{
-    if (option_given(arguments, OPTION_WAREHOUSE)) {
-        return warehouse_find(option_text(arguments, OPTION_WAREHOUSE));
-    }
-    if (workspace->db) {
-        return warehouse_of(db_dialect(workspace->db));
-    }
-    return workspace->project ? warehouse_replayed(workspace->project->target.adapter) : warehouse_default();
-}
-
 bool workspace_open(Invocation *invocation, const WorkspaceNeeds *needs, Workspace *out, Error *err)
 {
     *out = (Workspace){0};
@@ -198,11 +188,7 @@ bool workspace_open(Invocation *invocation, const WorkspaceNeeds *needs, Workspa
         !keep_to_billing_limit(invocation->arena, out, err)) {
         return false;
     }
-    out->warehouse = choose_warehouse(&invocation->arguments, out);
-    if (command_takes(invocation->arena, invocation->command, OPTION_WAREHOUSE)) {
-        invocation->report.warehouse = out->warehouse->name;
-    }
-    return true;
+    return warehouse_choose(invocation, needs->takes_unknown_adapter, out, err);
 }
 
 const Project *workspace_try_project(Invocation *invocation, const Db *db)

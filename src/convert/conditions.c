@@ -123,7 +123,8 @@ static bool has_host(const Reading *reading, const char *host)
 static Strings spell_bounds(const Cutting *cutting, const Fate *fate, const char *start, const char *end)
 {
     const Study *study = cutting->study;
-    return warehouse_bounds((Sql){study->arena, study->request->project->target.dialect}, fate->subject, start, end);
+    return warehouse_bounds((Sql){study->arena, study->request->project->target.dialect}, study->request->warehouse,
+                            fate->subject, start, end);
 }
 
 const char *fate_bounds(const Cutting *cutting, const Fate *fate, const char *separator)

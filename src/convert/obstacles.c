@@ -38,6 +38,7 @@ static const struct {
     {"audit.history_only_in_table", NOTED, EFFORT_AUTOMATIC},
     {"audit.session_zone", NOTED, EFFORT_AUTOMATIC},
     {"audit.overwrite", NOTED, EFFORT_AUTOMATIC},
+    {"audit.adapter_limit", STOPS, EFFORT_NEEDS_INPUT},
     {"audit.unknown_event_time", STOPS, EFFORT_NEEDS_INPUT},
     {"audit.load_archive", STOPS, EFFORT_NEEDS_INPUT},
     {"audit.windowed_parent", STOPS, EFFORT_NEEDS_INPUT},
@@ -94,6 +95,9 @@ static Handling handling_of(const Draft *draft, const Finding *finding, Handling
     const char *code = finding->code;
     if (text_equal(code, "audit.unfiltered_upstream") && !finding->subject) {
         return STOPS; /* there is no table to cut */
+    }
+    if (text_equal(code, "audit.partition") && !draft->assessment->proposal.partition_by) {
+        return STOPS; /* no config alone mends it */
     }
     if (text_equal(code, "audit.null_key") || text_equal(code, "audit.duplicate_key")) {
         return text_equal(draft->study->config.strategy, "merge") ? NOTED : STOPS; /* an old merge had the same fault */
@@ -176,12 +180,17 @@ void draft_judge_proposal(Draft *draft)
         ask(draft, "convert.lookback", "Neither the old filter nor a load time says how late rows arrive.",
             "Choose with --lookback N; or give --db and a load time, by --loaded-at or the source's loaded_at_field.");
     }
-    if (study->request->warehouse->batch_needs_key && !proposal->key.count) {
+    if (study_batch_write(study) == BATCH_MERGES && !proposal->key.count) {
         ask(draft, "convert.key",
             arena_printf(arena, "Microbatch on %s needs a unique key, and none is known.",
                          study->request->warehouse->title),
             arena_printf(arena, "Add a unique test on the columns that tell its rows apart%s.",
                          has_database ? "" : ", or give --db to find them"));
+    }
+    if (study->request->warehouse->is_unknown) {
+        ask(draft, "convert.warehouse",
+            arena_printf(arena, "What microbatch needs on %s is not known.", study->request->warehouse->title),
+            "Name an adapter that works like it with --warehouse.");
     }
     if (draft->cutting.flaw) {
         ask(draft, "convert.input", draft->cutting.flaw,

@@ -130,7 +130,7 @@ static void drop_old_settings(Draft *draft, Settings *settings)
 {
     Arena *arena = draft->arena;
     const Study *study = draft->study;
-    bool merges = study->request->warehouse->batch_needs_key;
+    bool merges = study_batch_write(study) == BATCH_MERGES;
     Strings idle = strings_split(arena,
                                  merges ? "incremental_predicates predicates partitions"
                                         : "unique_key incremental_predicates predicates partitions",
@@ -159,10 +159,10 @@ static void note_way_of_writing(Draft *draft)
     const Study *study = draft->study;
     const Warehouse *warehouse = study->request->warehouse;
     const char *old = strategy_name(warehouse, &study->config);
-    const Strategy *strategy = warehouse_strategy(warehouse, old);
+    const Strategy *strategy = warehouse_strategy(warehouse, &study->config, old);
     bool replaced_periods = (strategy && strategy->method >= METHOD_OVERWRITE_TABLE) ||
                             (!text_equal(old, "merge") && key_is_period(study, study->config.unique_key));
-    if (warehouse->batch_write != BATCH_MERGES && !replaced_periods) {
+    if (batch_replaces(study_batch_write(study)) && !replaced_periods) {
         bool appended = study_only_appends(study);
         strings_addf(draft->arena, appended ? &draft->notes : &draft->routine,
                      "Each batch replaces its %s. A row that has left the input goes from the "
@@ -203,9 +203,18 @@ static void choose_partition(Draft *draft, Settings *settings)
     const char *granularity = draft->assessment->proposal.partition_needs_only_granularity
                                   ? edit_quote(arena, period_name(study->batch_size))
                                   : NULL;
-    LIST_PUSH(arena, settings, (Setting){"partition_by", partition_by, granularity});
-    facts_add(arena, &draft->config, "partition_by", datum_text(partition_by));
-    if (!text_equal_folded(study_partition(study, "field"), study->event_time)) {
+    const char *key = warehouse_partition_key(study->request->warehouse, &study->config);
+    LIST_PUSH(arena, settings, (Setting){key, partition_by, granularity});
+    facts_add(arena, &draft->config, key, datum_text(partition_by));
+    if (study->request->warehouse->partitions.key) {
+        strings_addf(arena, &draft->notes,
+                     "%s=%s is new, and dbt does not partition a table that exists. Before the first run, copy it into "
+                     "one that is partitioned so: a rebuild loses the rows that the sources no longer hold.%s",
+                     key, partition_by,
+                     draft->assessment->proposal.partition_guessed
+                         ? " Check that the column is a date: a timestamp would make a partition of each instant."
+                         : "");
+    } else if (!text_equal_folded(study_partition(study, "field"), study->event_time)) {
         strings_addf(arena, &draft->notes,
                      "The table must be partitioned by %s, so copy it into one that is: a rebuild loses the rows that "
                      "the sources no longer hold. The data_type of "
@@ -257,7 +266,7 @@ static Settings choose_settings(Draft *draft)
     const Proposal *proposal = &draft->assessment->proposal;
     Settings settings = {0};
     LIST_PUSH(arena, &settings, (Setting){.key = "incremental_strategy", .jinja = "'microbatch'"});
-    if (study->request->warehouse->batch_needs_key) {
+    if (study_batch_write(study) == BATCH_MERGES) {
         choose_key(draft, &settings);
     }
     drop_old_settings(draft, &settings);

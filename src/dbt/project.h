@@ -69,9 +69,10 @@ typedef struct {
 /* The profile's output in use, or a stand-in made from the connection. */
 typedef struct {
     const char *name;
-    const Warehouse *adapter; /* whose defaults, classes and macros the project is read with */
-    const Dialect *dialect;   /* that adapter's */
-    const char *database;     /* or NULL */
+    const Warehouse *adapter;  /* whose defaults, classes and macros the project is read with */
+    const Dialect *dialect;    /* that adapter's */
+    const Warehouse *declared; /* by the profile, else by the manifest; perhaps unknown; NULL without both */
+    const char *database;      /* or NULL */
     const char *schema;
     json_t *fields;             /* `target` as templates see it, without secrets */
     DbOptions db;               /* url is NULL where there is no profile */
@@ -103,7 +104,8 @@ typedef struct {
     const Db *db;
     bool db_is_profiles;
     DbtVersion version;
-    const Dialect *dialect; /* for want of both; NULL is PostgreSQL */
+    const Dialect *dialect;     /* for want of both; or NULL */
+    const Warehouse *warehouse; /* for want of that too; or NULL */
 } ProjectOptions;
 
 typedef struct Project {

@@ -36,8 +36,7 @@ static Spread spread_of_trace(const Study *study, const Trace *trace)
     return is_moment || name_has_word(trace->column, "transaction tx txn block") ? STAYS_PERHAPS : SPANS_BATCHES;
 }
 
-/* The year, the month and the day together tell a day. */
-static bool parts_tell_batch(unsigned parts, Period size)
+bool parts_tell_batch(unsigned parts, Period size)
 {
     static const Grain NEEDED[] = {GRAIN_HOUR, GRAIN_DAY, GRAIN_MONTH, GRAIN_YEAR};
     for (size_t i = size; i < COUNT_OF(NEEDED); i++) {

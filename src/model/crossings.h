@@ -33,6 +33,8 @@ typedef LIST(Crossing) Crossings;
 Crossings study_crossings(const Study *study);
 /* Whether the rows that share these expressions of the SELECT all lie in one batch. */
 Spread study_spread(const Study *study, const Select *select, Spans keys);
+/* The year, the month and the day together tell a day. `parts` are those of a Trace. */
+bool parts_tell_batch(unsigned parts, Period size);
 /* Whether a column of the result is made of the event time, so that a value of it never moves to another batch. */
 bool study_column_fixes_batch(const Study *study, const char *column);
 /* Whether one of these expressions of the SELECT is the one that the event time comes through. */

@@ -336,7 +336,7 @@ static int64_t lookback_covering(const Study *study, const Filter *filter, Perio
     /* A maximum dates from the run before, a day ago, and the newest row then may have been a batch old. */
     int64_t staleness = filter->bound.kind == BOUND_WATERMARK ? DAY + period_unit(size) : 0;
     bool local =
-        steps->zone || subject.zone || (filter->bound.kind == BOUND_CLOCK && study->request->warehouse->session_zone);
+        steps->zone || subject.zone || (filter->bound.kind == BOUND_CLOCK && study->request->warehouse->zone.usual);
     bool straddles = grain > period_grain(size) || grain == GRAIN_WEEK;
     int64_t reach = staleness + (local ? DAY : 0) + (straddles ? LONGEST[grain] : 0) + subject.shift - steps->shift;
     if (size <= PERIOD_DAY) {

@@ -1,6 +1,7 @@
 #include "model/study.h"
 
 #include "base/json.h"
+#include "model/partitions.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -40,6 +41,11 @@ const Node *study_config_of_full_refresh(const Study *study)
     return render_config_in(study->arena, reading_request(study->arena, study->request, false), &refreshed, &ignored)
                ? refreshed
                : study->model;
+}
+
+BatchWrite study_batch_write(const Study *study)
+{
+    return warehouse_batch(study->request->warehouse, &study->config);
 }
 
 const char *study_partition(const Study *study, const char *key)
@@ -138,7 +144,7 @@ static Period choose_batch_size(const Study *study)
         grain = study->event_traces.items[i].steps.grain > grain ? study->event_traces.items[i].steps.grain : grain;
     }
     const char *granularity = study_partition(study, "granularity");
-    if (study->request->warehouse->batch_needs_partition && granularity &&
+    if (study_batch_write(study) == BATCH_REPLACES_PARTITIONS && granularity &&
         period_parse(text_lower(study->arena, granularity), &size) && period_grain(size) >= grain) {
         return size;
     }
@@ -173,6 +179,7 @@ bool study_model(Arena *arena, const ReadRequest *request, Study *out, Error *er
     study_list_columns(out);
     study_choose_event_time(out);
     out->batch_size = choose_batch_size(out);
+    out->batch_size = config_text(out->model, "batch_size") ? out->batch_size : study_size_for_partitions(out);
     study_list_inputs(out);
     if (out->full->knows_batch) {
         study_find_batch_readers(out, find_bounded_selects(out));

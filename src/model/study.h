@@ -124,6 +124,8 @@ bool span_aggregates(const Outline *outline, Span span);
 Spans span_equality(Arena *arena, const Outline *outline, Span condition);
 /* The model as dbt parses it under --full-refresh; the model itself where it refuses that flag. */
 const Node *study_config_of_full_refresh(const Study *study);
+/* What a batch does to its table, or would do. */
+BatchWrite study_batch_write(const Study *study);
 /* A key of `partition_by`, or NULL. */
 const char *study_partition(const Study *study, const char *key);
 /* Where the model's file first has this word; else its first line. */

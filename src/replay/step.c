@@ -142,7 +142,7 @@ static bool write_table(const Run *run, Moment *moment, const Rendered *rendered
     bool shortens = !run->replay->request->no_shortcuts;
     write.self_contained = shortens && session_is_fresh(run->session) && !rendered->sql_header;
     write.proof = &proof;
-    if (write.batch && write.self_contained && run->table->warehouse->batch_write != BATCH_MERGES &&
+    if (write.batch && write.self_contained && warehouse_batch(run->table->warehouse, &run->config) != BATCH_MERGES &&
         !moment_prove(moment, rendered, run->config.batch_size, &proof, err)) {
         return false;
     }
@@ -160,12 +160,12 @@ static bool begin_transaction(const Run *run, Moment *moment, const Rendered *re
     return !shows || scratch_is_listing(run->table->scratch) || db_begin(run->session->db, err);
 }
 
-/* Without a unique_key, dbt stages a batch as a view. Its query then first runs in the insert, after the delete. */
+/* Where dbt stages a batch as a view, its query first runs in the insert, after the delete. */
 static bool leave_failed(const Run *run, Moment *moment, Step step, Error *err)
 {
     const Warehouse *warehouse = run->table->warehouse;
-    bool empties_batch = step.batch && warehouse->commits_each_statement &&
-                         warehouse->batch_write == BATCH_REPLACES_WINDOW && !run->config.unique_key.count;
+    bool empties_batch =
+        step.batch && warehouse->commits_each_statement && strategy_deletes_first(warehouse, &run->config);
     Rendered rendered;
     const char *query = NULL;
     bool ok = (!empties_batch || moment_query(moment, &query, &rendered, err)) &&

@@ -7,6 +7,8 @@
 
 #define expect_set(warehouse, field) cr_expect((warehouse)->field, "%s has no " #field, (warehouse)->name)
 
+static const ModelConfig PLAIN = {0};
+
 /* Of warehouses and of dialects; some come twice. */
 static Strings all_names(void)
 {
@@ -28,7 +30,7 @@ Test(warehouse, each_adapter_says_how_its_projects_are_read)
         expect_set(adapter, dialect);
         expect_set(adapter, relation.class_name);
         expect_set(adapter, relation.usual_schema);
-        expect_set(adapter, column.string_size);
+        cr_expect(adapter->column.string_size || adapter->column.string_name, "%s sizes no string", adapter->name);
         expect_set(adapter, column.labels);
         cr_expect(warehouse_find(warehouse_replayed(adapter)->name), "%s cannot be replayed", adapter->name);
     }
@@ -39,6 +41,9 @@ static void expect_whole(const Warehouse *warehouse, const Strategy *strategy)
     bool whole = strategy->method && strategy->columns && strategy->string_predicate &&
                  (strategy->method != METHOD_OVERWRITE_VALUES || strategy->overwritten_by);
     cr_expect(whole, "%s on %s lacks a field", strategy->name, warehouse->name);
+    if (strategy->applies) {
+        expect_set(warehouse, table_kind);
+    }
     if (strategy->method == METHOD_MERGE) {
         expect_set(warehouse, merge.settings);
         expect_set(warehouse, merge.null_keys);
@@ -54,37 +59,28 @@ Test(warehouse, each_says_how_it_writes)
         for (const Strategy *strategy = warehouse->strategies; strategy->name; strategy++) {
             expect_whole(warehouse, strategy);
         }
-        cr_expect(warehouse_strategy(warehouse, warehouse->default_strategy), "%s lacks its default", warehouse->name);
-        cr_expect(!warehouse->default_with_key || warehouse_strategy(warehouse, warehouse->default_with_key));
+        cr_expect(warehouse_strategy(warehouse, &PLAIN, warehouse->default_strategy), "%s lacks its default",
+                  warehouse->name);
+        cr_expect(!warehouse->default_with_key || warehouse_strategy(warehouse, &PLAIN, warehouse->default_with_key));
         expect_set(warehouse, batch_bound.input);
         expect_set(warehouse, batch_bound.as_postgres);
     }
 }
 
-Test(warehouse, a_batch_is_explained_as_it_is_written)
+Test(warehouse, each_has_a_microbatch_that_the_checks_can_explain)
 {
-    static const BatchWrite EFFECTS[METHOD_END] = {
-        [METHOD_MERGE] = BATCH_MERGES,
-        [METHOD_DELETE_WINDOW] = BATCH_REPLACES_WINDOW,
-        [METHOD_TRIM_TO_WINDOW] = BATCH_REPLACES_AND_TRIMS,
-        [METHOD_REPLACE_WHERE] = BATCH_REPLACES_OR_FAILS,
-        [METHOD_OVERWRITE_VALUES] = BATCH_REPLACES_PARTITIONS,
-        [METHOD_OVERWRITE_PARTITIONS] = BATCH_REPLACES_PARTITIONS,
-    };
     Strings names = warehouse_names(test_arena());
     for (size_t i = 0; i < names.count; i++) {
         const Warehouse *warehouse = warehouse_find(names.items[i]);
-        const Strategy *microbatch = warehouse_strategy(warehouse, "microbatch");
-        cr_assert(microbatch, "%s has no microbatch", warehouse->name);
-        expect_set(warehouse, batch_write);
-        cr_expect_eq(warehouse->batch_write, EFFECTS[microbatch->method], "on %s", warehouse->name);
+        cr_expect_gt(warehouse_batch(warehouse, &PLAIN), BATCH_UNKNOWN, "%s has no microbatch", warehouse->name);
+        if (warehouse_strategy(warehouse, &PLAIN, "microbatch")->method == METHOD_OVERWRITE_VALUES) {
+            expect_set(warehouse, partitions.key);
+        }
     }
 }
 
 Test(warehouse, a_type_that_is_only_read_is_no_choice_for_a_replay)
 {
-    cr_expect_eq(warehouse_for_type("spark"), &DATABRICKS_WAREHOUSE);
-    cr_expect_null(warehouse_find("spark"));
     cr_expect_eq(warehouse_of(dialect_find("sqlite")), &SNOWFLAKE_WAREHOUSE);
     cr_expect_null(warehouse_find("sqlite"));
     cr_expect_null(warehouse_for_type("oracle"));

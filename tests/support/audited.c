@@ -34,7 +34,7 @@ AuditRequest audited_request(const char *model, const char *warehouse, const cha
     if (url) {
         assert_ok(db_open(test_arena(), &(DbOptions){.url = url, .read_only = true}, &request.db, &err));
     }
-    ProjectOptions options = {.directory = test_directory(), .db = request.db, .dialect = dialect_find(warehouse)};
+    ProjectOptions options = {.directory = test_directory(), .db = request.db, .warehouse = request.warehouse};
     assert_ok(project_load(test_arena(), &options, &request.project, &err));
     assert_ok(project_find_model(request.project, "fct", &request.model, &err));
     return request;

@@ -88,7 +88,7 @@ static const char *harmed_by_batching(Diagnosis *diagnosis, const Suspect *suspe
     Period size = suspect->variant.config.batch_size;
     Instant longest = period_shift(size, instant_of(2000, 1, 1, 0, 0, 0), 1) - instant_of(2000, 1, 1, 0, 0, 0);
     const char *displaced =
-        lab->warehouse->batch_write == BATCH_MERGES
+        warehouse_batch(lab->warehouse, &suspect->variant.config) == BATCH_MERGES
             ? "1 = 0"
             : lab_text(lab, "bp_event < %s or bp_event >= %s + %lld", batches.first, batches.first, epoch_of(longest));
     return lab_text(lab, "%s > 0 or %s = 0 or %s", suspect->sign, batches.count, displaced);
@@ -98,7 +98,7 @@ static const char *harmed_by_batching(Diagnosis *diagnosis, const Suspect *suspe
 static bool is_harmless(Diagnosis *diagnosis, const Suspect *suspect, const Variant *local)
 {
     Lab *lab = diagnosis->lab;
-    if (lab->warehouse->batch_write != BATCH_MERGES) {
+    if (warehouse_batch(lab->warehouse, &suspect->variant.config) != BATCH_MERGES) {
         return false;
     }
     Suspect trial = *suspect;

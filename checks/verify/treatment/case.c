@@ -44,7 +44,8 @@ bool case_can_mend(const Case *at, const Lapse *lapse)
 
 bool case_backfill_deletes(const Case *at)
 {
-    return at->subject->config.microbatch && at->request->warehouse->batch_write != BATCH_MERGES;
+    return at->subject->config.microbatch &&
+           warehouse_batch(at->request->warehouse, &at->subject->config) != BATCH_MERGES;
 }
 
 bool case_holds_back(const Case *at, Window window)

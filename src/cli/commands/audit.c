@@ -57,7 +57,8 @@ static bool audit_with_settings(Invocation *invocation, AuditRequest request, Su
 static bool run_audit(Invocation *invocation, Error *err)
 {
     Arena *arena = invocation->arena;
-    WorkspaceNeeds needs = {.database = NEED_IF_GIVEN, .project = NEED_ALWAYS, .read_only = true};
+    WorkspaceNeeds needs = {
+        .database = NEED_IF_GIVEN, .project = NEED_ALWAYS, .read_only = true, .takes_unknown_adapter = true};
     const char *state = option_text(&invocation->arguments, OPTION_STATE);
     const Project *previous = NULL;
     Workspace workspace;

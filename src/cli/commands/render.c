@@ -108,7 +108,8 @@ static bool run_render(Invocation *invocation, Error *err)
 {
     Arena *arena = invocation->arena;
     const char *name = invocation->arguments.operands.items[0];
-    WorkspaceNeeds needs = {.database = NEED_IF_GIVEN, .project = NEED_ALWAYS, .read_only = true};
+    WorkspaceNeeds needs = {
+        .database = NEED_IF_GIVEN, .project = NEED_ALWAYS, .read_only = true, .takes_unknown_adapter = true};
     if (path_is_sql(name) && file_exists(name)) {
         LIST_PUSH(arena, &needs.loose_files, name);
     }

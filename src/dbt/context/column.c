@@ -99,7 +99,10 @@ static int64_t string_size(const Scope *scope, const DbtColumn *column)
 
 static const char *string_type(const Scope *scope, int64_t size)
 {
-    return arena_printf(scope->arena, "character varying(%lld)", (long long)size);
+    const char *name = rules(scope)->string_name;
+    return name && size == rules(scope)->string_size
+               ? name
+               : arena_printf(scope->arena, "%s(%lld)", name ? name : "character varying", (long long)size);
 }
 
 static const char *numeric_type(const Scope *scope, const char *dtype, Value precision, Value scale)

@@ -143,6 +143,15 @@ static Strings dispatch_prefixes(Arena *arena, const Macros *macros)
     return strings_split(arena, arena_printf(arena, "%s %s default", adapter->name, parent), ' ');
 }
 
+static void add_listed_macros(Macros *macros, const Warehouse *adapter)
+{
+    Text text = {.arena = macros->arena};
+    for (const Synonym *macro = adapter->macros; macro && macro->from; macro++) {
+        text_addf(&text, "{%% macro %s__%s -%%} %s {%%- endmacro %%}", adapter->name, macro->from, macro->to);
+    }
+    add_file(macros, BUILT_IN_PACKAGE, NULL, (JinjaSource){.text = text_string(&text), .file = BUILT_IN_PACKAGE});
+}
+
 Macros *macros_new(Arena *arena, const Project *project, const json_t *cli_vars)
 {
     Macros *macros = ARENA_NEW(arena, Macros);
@@ -162,6 +171,7 @@ Macros *macros_new(Arena *arena, const Project *project, const json_t *cli_vars)
             add_file(macros, BUILT_IN_PACKAGE, NULL, (JinjaSource){.text = text, .file = BUILT_IN_PACKAGE});
         }
     }
+    add_listed_macros(macros, project->target.adapter);
     add_dispatchers(macros);
     return macros;
 }

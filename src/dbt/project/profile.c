@@ -116,6 +116,33 @@ static bool read_output(Loader *loader, const Profile *profile, bool to_connect,
     return true;
 }
 
+/* SQL must run on the connection, so there the engine's adapter reads the project. */
+static void choose_adapter(Loader *loader, const char *profile_type)
+{
+    const ProjectOptions *options = &loader->project->options;
+    Target *target = &loader->project->target;
+    const char *type = profile_type ? profile_type : loader->adapter;
+    const Warehouse *declared = warehouse_for_type(type);
+    declared = target->declared = declared || !type ? declared : warehouse_unknown(loader->arena, type);
+    const Dialect *engine = options->db ? db_dialect(options->db) : NULL;
+    const Warehouse *adapters[] = {declared && warehouse_is_native(declared, engine) ? declared : NULL,
+                                   warehouse_for_dialect(engine),
+                                   declared && (profile_type || !warehouse_has_engine(declared)) ? declared : NULL,
+                                   warehouse_for_dialect(options->dialect),
+                                   options->warehouse,
+                                   declared,
+                                   warehouse_default()};
+    for (size_t i = 0; !target->adapter && i < COUNT_OF(adapters); i++) {
+        target->adapter = adapters[i];
+    }
+}
+
+/* Where no connection can reach the declared warehouse, an engine only stands in for it. */
+static const char *target_type(const Target *target)
+{
+    return (target->declared && !warehouse_has_engine(target->declared) ? target->declared : target->adapter)->name;
+}
+
 /* The profile's, as written. --db moves the project to another database only where it is not where a session of the
  * profile would be. */
 static const char *choose_database(Loader *loader, const json_t *output, bool is_profiles_kind)
@@ -145,13 +172,7 @@ static void fill_target(Loader *loader, json_t *output)
     Arena *arena = loader->arena;
     const ProjectOptions *options = &loader->project->options;
     Target *target = &loader->project->target;
-    const Warehouse *adapters[] = {warehouse_for_dialect(options->db ? db_dialect(options->db) : NULL),
-                                   warehouse_for_type(json_text(output, "type")),
-                                   warehouse_for_dialect(options->dialect), warehouse_for_type(loader->adapter),
-                                   warehouse_default()};
-    for (size_t i = 0; !target->adapter && i < COUNT_OF(adapters); i++) {
-        target->adapter = adapters[i];
-    }
+    choose_adapter(loader, json_text(output, "type"));
     target->dialect = target->adapter->dialect;
     target->name = target->name ? target->name : "default";
     bool is_profiles_kind = target->adapter == warehouse_for_type(json_text(output, "type"));
@@ -169,7 +190,7 @@ static void fill_fields(Arena *arena, Target *target, const char *profile_name, 
 {
     json_t *fields = json_adopt(arena, json_copy(output));
     json_t *common = json_pack("{ss ss ss ss s:s? ss}", "name", target->name, "target_name", target->name,
-                               "profile_name", profile_name ? profile_name : "default", "type", target->adapter->name,
+                               "profile_name", profile_name ? profile_name : "default", "type", target_type(target),
                                "database", target->database, "schema", target->schema);
     json_object_update_new(fields, common);
     json_object_update_missing_new(fields, json_pack("{si}", "threads", 1));

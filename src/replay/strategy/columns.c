@@ -106,7 +106,7 @@ static void lay_out_stored(const Writer *writer, const Column *stored, Layout *l
 {
     bool syncs = mode_is(writer->config, "sync_all_columns");
     const Column *staged = namesake(writer, writer->incoming, stored);
-    if (!staged && syncs) {
+    if (!staged && syncs && !writer->table->warehouse->needs_every_column) {
         layout->changed = true;
         return;
     }
@@ -190,10 +190,17 @@ static bool choose_written(Writer *writer, Error *err)
 {
     Columns stored = writer->table->columns;
     writer->written = choose(writer, writer->incoming, stored, true);
+    Columns gone = choose(writer, stored, writer->incoming, false);
+    if (gone.count && writer->table->warehouse->needs_every_column) {
+        error_set(err, ERROR_SQL, "the table has columns that the query no longer selects: %s", listed(writer, gone));
+        return error_hint(err,
+                          "On %s dbt fails here too, whatever on_schema_change says. Select them as NULL, or plan "
+                          "a full refresh. " FULL_REFRESH_CAUTION,
+                          writer->table->warehouse->title);
+    }
     if (!columns_are_ignored(writer->config) || evolves(writer)) {
         return true;
     }
-    Columns gone = choose(writer, stored, writer->incoming, false);
     Columns added = choose(writer, writer->incoming, stored, false);
     if (gone.count && writer->strategy->columns == WRITES_TABLE_COLUMNS) {
         error_set(err, ERROR_SQL, "the table has columns that the query no longer selects: %s", listed(writer, gone));

@@ -28,11 +28,10 @@ static const char *lasting_rows(const Writer *writer, const BatchSeries *series,
     const char *time = writer->config->event_time;
     Window own = series->queries.items[index].window;
     Window later = {own.end, series->queries.items[series->queries.count - 1].window.end};
-    if (series->spans || warehouse->batch_write == BATCH_MERGES ||
-        warehouse->batch_write == BATCH_REPLACES_PARTITIONS) {
+    if (series->spans || writer->batch_write == BATCH_MERGES || writer->batch_write == BATCH_REPLACES_PARTITIONS) {
         return NULL;
     }
-    if (warehouse->batch_write != BATCH_REPLACES_WINDOW) {
+    if (writer->batch_write != BATCH_REPLACES_WINDOW) {
         return warehouse_deletion(writer->sql, warehouse, time, own);
     }
     return later.start < later.end ? unless(writer->arena, warehouse_deletion(writer->sql, warehouse, time, later))
@@ -44,7 +43,7 @@ static const char *rows_in_turn(const Writer *writer, const BatchSeries *series)
 {
     const ModelConfig *config = writer->config;
     Partitioning by_batch = {.field = config->event_time, .data_type = "timestamp", .granularity = config->batch_size};
-    bool by_time = series->spans && writer->table->warehouse->batch_write == BATCH_MERGES && !series->keys_apart;
+    bool by_time = series->spans && writer->batch_write == BATCH_MERGES && !series->keys_apart;
     Strings selects = {0};
     for (size_t i = 0; i < series->queries.count; i++) {
         const char *lasting = lasting_rows(writer, series, i);
@@ -58,23 +57,20 @@ static const char *rows_in_turn(const Writer *writer, const BatchSeries *series)
 /* What a later batch replaces rows by; empty where no two can have the same. */
 static Strings replaced_by(const Writer *writer, const BatchSeries *series)
 {
-    BatchWrite kind = writer->table->warehouse->batch_write;
+    BatchWrite kind = writer->batch_write;
     Strings group = {0};
-    Partitioning partitioning;
-    Error none;
     if (!series->spans && series->queries.count == 1) {
         return group;
     }
-    if (kind == BATCH_REPLACES_PARTITIONS && !series->spans &&
-        partitioning_read(writer->arena, writer->config, &partitioning, &none)) {
-        LIST_PUSH(writer->arena, &group, partition_of_row(writer, &partitioning));
+    if (kind == BATCH_REPLACES_PARTITIONS && !series->spans) {
+        return partition_of_batch(writer);
     }
     return kind == BATCH_MERGES && !series->keys_apart ? writer->config->unique_key : group;
 }
 
 static const char *matches_nothing(const Writer *writer, Strings group)
 {
-    return writer->table->warehouse->batch_write == BATCH_MERGES && merge_matches_null_keys(writer)
+    return batch_matches_nulls(writer)
                ? "1 = 0"
                : arena_printf(writer->arena, "%s is null", strings_join(writer->arena, group, " is null or "));
 }
@@ -103,7 +99,7 @@ const char *foresee_shared_keys(ModelTable *table, const ModelWrite *write, cons
     shaped.columns = series->columns;
     Writer writer = writer_open(table->arena, &shaped, write);
     Strings key = replaced_by(&writer, series);
-    if (table->warehouse->batch_write != BATCH_MERGES || !key.count) {
+    if (writer.batch_write != BATCH_MERGES || !key.count) {
         return NULL;
     }
     return arena_printf(writer.arena,
@@ -228,28 +224,6 @@ static const char *merging(const Outlook *outlook)
     return arena_printf(arena, "(%s\nunion all %s)", untouched, written);
 }
 
-static bool has_own_merge(const ModelConfig *config)
-{
-    static const char *const SETTINGS[] = {"matched_condition",
-                                           "not_matched_condition",
-                                           "skip_matched_step",
-                                           "skip_not_matched_step",
-                                           "not_matched_by_source_action",
-                                           "target_alias",
-                                           "source_alias",
-                                           "merge_clauses",
-                                           "merge_update_condition",
-                                           "merge_insert_condition",
-                                           "merge_update_set_expressions",
-                                           "merge_on_using_columns"};
-    for (size_t i = 0; i < COUNT_OF(SETTINGS); i++) {
-        if (model_setting(config, SETTINGS[i])) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static const char *replacing_batches(const Outlook *outlook)
 {
     const Writer *writer = &outlook->writer;
@@ -297,10 +271,8 @@ static const char *by_method(const Outlook *outlook)
     case METHOD_REPLACE_ON_KEYS:
         return replacing_by(outlook, key, true, false);
     case METHOD_OVERWRITE_VALUES:
-        return replacing_by(
-            outlook,
-            writer->strategy->overwritten_by(writer->arena, writer->config, project->flags, project->target.fields),
-            true, false);
+        return replacing_by(outlook, partition_values(writer, writer_overwritten_by(writer), NULL),
+                            !writer->table->warehouse->partitions.misses_null, false);
     case METHOD_OVERWRITE_PARTITIONS:
         return replacing_partitions(outlook);
     default:
@@ -341,7 +313,8 @@ static bool predicate_may_escape(Sql sql, const ModelConfig *config)
 bool foresee_columns(ModelTable *table, const ModelWrite *write, Columns incoming, Error *err)
 {
     Writer writer = writer_open(table->arena, table, write);
-    writer.strategy = warehouse_strategy(table->warehouse, strategy_name(table->warehouse, write->config));
+    writer.strategy =
+        warehouse_strategy(table->warehouse, write->config, strategy_name(table->warehouse, write->config));
     for (size_t i = 0; i < incoming.count; i++) {
         const Column *given = &incoming.items[i];
         const Column *held = columns_find(table->columns, given->name);
@@ -356,7 +329,9 @@ bool foresee_knows(const ModelTable *table, const ModelWrite *write)
     WriteMethod method = strategy_method(table->warehouse, config);
     return method && !model_setting(config, "overwrite_columns") &&
            !predicate_may_escape(db_sql(table->db, table->arena), config) &&
-           !(method == METHOD_MERGE && has_own_merge(config)) &&
+           !(method == METHOD_MERGE && merge_is_customised(config)) &&
+           !(method == METHOD_MERGE && table->warehouse->merge.settings == MERGE_BY_RULES &&
+             config->predicates.count) &&
            !(method == METHOD_REPLACE_ON_KEYS && config->predicates.count) &&
            !(method == METHOD_OVERWRITE_PARTITIONS && model_setting(config, "partitions"));
 }
@@ -366,7 +341,8 @@ bool foresee_write(ModelTable *table, const ModelWrite *write, const Foresight *
     Outlook outlook = {writer_open(table->arena, table, write), foresight, DEST_ALIAS};
     Writer *writer = &outlook.writer;
     writer->target = foresight->stored;
-    writer->strategy = warehouse_strategy(table->warehouse, strategy_name(table->warehouse, write->config));
+    writer->strategy =
+        warehouse_strategy(table->warehouse, write->config, strategy_name(table->warehouse, write->config));
     if (!partitions_resolve_max(writer, &writer->source, err) ||
         (writer->strategy && !writer_read_predicates(writer, err))) {
         return false;

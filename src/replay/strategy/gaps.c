@@ -23,9 +23,9 @@ static void add_overrides(Arena *arena, const Project *project, const Warehouse 
     const char *entry = strategy_entry_macro(arena, config->strategy);
     add_override(arena, project, warehouse, "materialization_incremental", gaps);
     add_override(arena, project, warehouse, entry, gaps);
-    if (config->microbatch && warehouse->batch_write == BATCH_MERGES) {
+    if (config->microbatch && warehouse_batch(warehouse, config) == BATCH_MERGES) {
         strategy = "merge";
-    } else if (config->microbatch && warehouse->batch_write == BATCH_REPLACES_PARTITIONS) {
+    } else if (config->microbatch && warehouse_batch(warehouse, config) == BATCH_REPLACES_PARTITIONS) {
         strategy = "insert_overwrite";
     }
     Strings macros = strategy_macros(arena, strategy);

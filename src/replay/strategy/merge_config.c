@@ -286,7 +286,114 @@ static bool read_clauses(const Writer *writer, Merge *merge, Error *err)
                       : add_insert(writer, merge, "merge_insert_condition", err));
 }
 
-/* ---- Any of the three ---- */
+/* ---- MERGE_BY_RULES ---- */
+
+/* `rule` is the name of one, or SQL over _new_ and _old_. */
+static const char *value_by_rule(const Writer *writer, const Merge *merge, const char *rule, const char *name)
+{
+    static const Synonym RULES[] = {{"replace", "_new_"},
+                                    {"coalesce", "coalesce(_new_, _old_)"},
+                                    {"sum", "_new_ + _old_"},
+                                    {"append", "_new_ || _old_"},
+                                    {"append_distinct", "array_distinct(_new_ || _old_)"},
+                                    {0}};
+    const char *named = synonym_of(RULES, rule);
+    const char *value = named ? named : rule;
+    Text text = {.arena = writer->arena};
+    while (*value) {
+        bool is_new = text_starts_with(value, "_new_");
+        if (is_new || text_starts_with(value, "_old_")) {
+            text_addf(&text, "%s.%s", is_new ? merge->source_alias : merge->target_alias, name);
+            value += strlen("_new_");
+        } else {
+            text_add_char(&text, *value++);
+        }
+    }
+    return text_string(&text);
+}
+
+/* The key is never updated, and with no other column the clause is left out. */
+static bool add_update_by_rules(const Writer *writer, Merge *merge, Error *err)
+{
+    const ModelConfig *config = writer->config;
+    const char *usual = model_setting_text(config, "merge_update_columns_default_rule");
+    Strings assignments = {0};
+    for (size_t i = 0; i < writer->written.count; i++) {
+        const char *column = writer->written.items[i].name;
+        if (strings_contain(config->unique_key, column) ||
+            strings_contain_folded(config->merge_exclude_columns, column) ||
+            (config->merge_update_columns.count && !strings_contain_folded(config->merge_update_columns, column))) {
+            continue;
+        }
+        const char *rule = field(model_setting(config, "merge_update_columns_rules"), column);
+        const char *name = sql_name(writer->sql, column);
+        const char *value = value_by_rule(writer, merge, rule ? rule : usual ? usual : "replace", name);
+        if (!writer_prepare(writer, value, &value, err)) {
+            return false;
+        }
+        strings_addf(writer->arena, &assignments, "%s = %s", name, value);
+    }
+    MergeClause clause = {
+        .when = WHEN_MATCHED, .action = ACTION_UPDATE, .assignments = strings_join(writer->arena, assignments, ", ")};
+    if (!read_condition(writer, model_setting(config, "update_condition"), &clause.condition, err)) {
+        return false;
+    }
+    if (assignments.count) {
+        LIST_PUSH(writer->arena, &merge->clauses, clause);
+    }
+    return true;
+}
+
+static bool read_rules(const Writer *writer, Merge *merge, Error *err)
+{
+    const ModelConfig *config = writer->config;
+    merge->target_alias = "target";
+    merge->source_alias = "src";
+    /* The predicates share one pair of parentheses, and have no second name. */
+    Writer grouped = *writer;
+    grouped.predicates = (Strings){0};
+    if (writer->predicates.count && model_setting(config, "incremental_predicates")) {
+        LIST_PUSH(writer->arena, &grouped.predicates, strings_join(writer->arena, writer->predicates, " and "));
+    }
+    merge->on = join_condition(&grouped, merge, config->unique_key);
+    MergeClause removal = {.when = WHEN_MATCHED, .action = ACTION_DELETE};
+    if (!read_condition(writer, model_setting(config, "delete_condition"), &removal.condition, err)) {
+        return false;
+    }
+    if (removal.condition) {
+        LIST_PUSH(writer->arena, &merge->clauses, removal);
+    }
+    return add_update_by_rules(writer, merge, err) && add_insert(writer, merge, "insert_condition", err);
+}
+
+/* ---- Any of them ---- */
+
+bool merge_is_customised(const ModelConfig *config)
+{
+    static const char *const SETTINGS[] = {"matched_condition",
+                                           "not_matched_condition",
+                                           "skip_matched_step",
+                                           "skip_not_matched_step",
+                                           "not_matched_by_source_action",
+                                           "target_alias",
+                                           "source_alias",
+                                           "merge_clauses",
+                                           "merge_update_condition",
+                                           "merge_insert_condition",
+                                           "merge_update_set_expressions",
+                                           "merge_on_using_columns",
+                                           "delete_condition",
+                                           "update_condition",
+                                           "insert_condition",
+                                           "merge_update_columns_rules",
+                                           "merge_update_columns_default_rule"};
+    for (size_t i = 0; i < COUNT_OF(SETTINGS); i++) {
+        if (model_setting(config, SETTINGS[i])) {
+            return true;
+        }
+    }
+    return false;
+}
 
 static bool read_plain(const Writer *writer, Merge *merge, Error *err)
 {
@@ -296,8 +403,11 @@ static bool read_plain(const Writer *writer, Merge *merge, Error *err)
 
 bool write_merge(Writer *writer, Error *err)
 {
-    static bool (*const READERS[])(const Writer *writer, Merge *merge, Error *err) = {
-        [MERGE_PLAIN] = read_plain, [MERGE_BY_CONDITIONS] = read_conditions, [MERGE_BY_CLAUSES] = read_clauses};
+    static bool (*const READERS[])(const Writer *writer, Merge *merge,
+                                   Error *err) = {[MERGE_PLAIN] = read_plain,
+                                                  [MERGE_BY_CONDITIONS] = read_conditions,
+                                                  [MERGE_BY_CLAUSES] = read_clauses,
+                                                  [MERGE_BY_RULES] = read_rules};
     MergeSettings settings = writer->table->warehouse->merge.settings;
     if (settings == MERGE_PLAIN && !writer->config->unique_key.count) {
         return write_append(writer, err);

@@ -18,7 +18,7 @@ const char *strategy_name(const Warehouse *warehouse, const ModelConfig *config)
 static const Strategy *strategy_of(const Warehouse *warehouse, const ModelConfig *config)
 {
     bool incremental = text_equal(config->materialized, "incremental");
-    return incremental ? warehouse_strategy(warehouse, strategy_name(warehouse, config)) : NULL;
+    return incremental ? warehouse_strategy(warehouse, config, strategy_name(warehouse, config)) : NULL;
 }
 
 bool strategy_merges_by_key(const Warehouse *warehouse, const ModelConfig *config)
@@ -44,9 +44,15 @@ bool strategy_overwrites_table(Arena *arena, const Project *project, const Wareh
                          !strategy->overwritten_by(arena, config, project->flags, project->target.fields).count));
 }
 
+bool strategy_deletes_first(const Warehouse *warehouse, const ModelConfig *config)
+{
+    const Strategy *strategy = strategy_of(warehouse, config);
+    return strategy && strategy->stages_view && strategy->stages_view(config);
+}
+
 int64_t strategy_statements(const Warehouse *warehouse, const ModelConfig *config)
 {
-    const Strategy *strategy = warehouse_strategy(warehouse, strategy_name(warehouse, config));
+    const Strategy *strategy = warehouse_strategy(warehouse, config, strategy_name(warehouse, config));
     if (!strategy || !text_equal(config->materialized, "incremental")) {
         return 1;
     }
@@ -72,17 +78,42 @@ static bool check_materialization(const char *materialized, Error *err)
     return error_hint(err, "Build both versions with dbt, and use `batchproof compare` on the tables.");
 }
 
-static bool refuse_strategy(const Warehouse *warehouse, const char *strategy, Error *err)
+/* Those that the model's kind of table has; without a config, those of every kind. */
+static Strings strategy_names(Arena *arena, const Warehouse *warehouse, const ModelConfig *config)
+{
+    Strings names = {0};
+    for (const Strategy *known = warehouse->strategies; known->name; known++) {
+        if (!strings_contain(names, known->name) && (!config || warehouse_strategy(warehouse, config, known->name))) {
+            LIST_PUSH(arena, &names, known->name);
+        }
+    }
+    return names;
+}
+
+static bool refuse_for_kind(Arena *arena, const Warehouse *warehouse, const ModelConfig *config, Error *err)
+{
+    const char *key = warehouse->table_kind;
+    const char *kind = model_setting_text(config, key);
+    error_set(err, ERROR_INPUT, "on %s, %s depends on %s, and with %s a model has only %s", warehouse->title,
+              strategy_name(warehouse, config), key, kind ? arena_printf(arena, "'%s'", kind) : "none set",
+              strings_join(arena, strategy_names(arena, warehouse, config), ", "));
+    return error_hint(err, "Set %s in the model's config, or choose one of those as incremental_strategy.", key);
+}
+
+static bool refuse_strategy(const Warehouse *warehouse, const ModelConfig *config, Error *err)
 {
     Arena arena = {0};
-    Strings own = {0};
-    for (const Strategy *known = warehouse->strategies; known->name; known++) {
-        LIST_PUSH(&arena, &own, known->name);
+    const char *strategy = strategy_name(warehouse, config);
+    Strings own = strategy_names(&arena, warehouse, NULL);
+    if (strings_contain(own, strategy)) {
+        refuse_for_kind(&arena, warehouse, config, err);
+        arena_release(&arena);
+        return false;
     }
     Strings others = {0};
     Strings names = warehouse_names(&arena);
     for (size_t i = 0; i < names.count; i++) {
-        if (warehouse_strategy(warehouse_find(names.items[i]), strategy)) {
+        if (strings_contain(strategy_names(&arena, warehouse_find(names.items[i]), NULL), strategy)) {
             LIST_PUSH(&arena, &others, names.items[i]);
         }
     }
@@ -104,7 +135,7 @@ static bool refuse_strategy(const Warehouse *warehouse, const char *strategy, Er
 
 static bool check_batch_key(const Warehouse *warehouse, const ModelConfig *config, Error *err)
 {
-    if (warehouse->batch_needs_key && !config->unique_key.count) {
+    if (warehouse_batch(warehouse, config) == BATCH_MERGES && !config->unique_key.count) {
         error_set(err, ERROR_INPUT, "on %s, microbatch merges each batch, so dbt requires a unique_key",
                   warehouse->title);
         return error_hint(err, "Add unique_key to the model's config, naming the columns that identify a row.");
@@ -114,6 +145,31 @@ static bool check_batch_key(const Warehouse *warehouse, const ModelConfig *confi
         return error_hint(err, "Remove unique_key from the model's config: each batch replaces its period whole.");
     }
     return true;
+}
+
+static bool check_partition_columns(const Warehouse *warehouse, const ModelConfig *config, Error *err)
+{
+    const char *key = warehouse->partitions.key;
+    Arena arena = {0};
+    Strings items = setting_list(&arena, model_setting(config, key));
+    bool ok = items.count || !config->microbatch;
+    if (!ok) {
+        error_set(err, ERROR_INPUT, "on %s, a batch replaces whole partitions, so dbt requires %s to list columns",
+                  warehouse->title, key);
+        error_hint(err, "Add %s=['COLUMN'], with a column that holds the %s of %s.", key,
+                   period_name(config->batch_size), config->event_time);
+    }
+    for (size_t i = 0; ok && i < items.count; i++) {
+        if (partition_term(&arena, items.items[i]).form == TERM_OTHER) {
+            error_set(err, ERROR_INPUT,
+                      "partitions by %s cannot be replayed, only those by a column or its hour, "
+                      "day, month or year",
+                      items.items[i]);
+            ok = error_hint(err, "Build both versions with dbt, and compare the tables.");
+        }
+    }
+    arena_release(&arena);
+    return ok;
 }
 
 static bool check_predicates(const Strategy *strategy, const ModelConfig *config, Error *err)
@@ -137,7 +193,7 @@ bool strategy_check(const Warehouse *warehouse, const ModelConfig *config, Error
     }
     const Strategy *strategy = strategy_of(warehouse, config);
     if (!strategy) {
-        return refuse_strategy(warehouse, strategy_name(warehouse, config), err);
+        return refuse_strategy(warehouse, config, err);
     }
     if (strategy->method == METHOD_MERGE && config->merge_update_columns.count && config->merge_exclude_columns.count) {
         error_set(err, ERROR_INPUT, "dbt refuses merge_update_columns together with merge_exclude_columns");
@@ -145,5 +201,7 @@ bool strategy_check(const Warehouse *warehouse, const ModelConfig *config, Error
     }
     return check_predicates(strategy, config, err) &&
            (!text_equal(strategy->name, "microbatch") || check_batch_key(warehouse, config, err)) &&
+           (strategy->method != METHOD_OVERWRITE_VALUES || !warehouse->partitions.key ||
+            check_partition_columns(warehouse, config, err)) &&
            (!warehouse->check || warehouse->check(config, strategy, err));
 }

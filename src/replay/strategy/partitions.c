@@ -17,6 +17,18 @@ static const char *engine_partition(const Writer *writer, const Partitioning *pa
     return sql_time_partition(writer->sql, partitioning->field, partitioning->data_type, partitioning->granularity);
 }
 
+static const char *period_of(const Writer *writer, const char *value, ColumnKind kind, Period period)
+{
+    if (period == PERIOD_HOUR) {
+        return sql_floor_divide(writer->sql, sql_epoch(writer->sql, value, kind), HOUR / SECOND);
+    }
+    const char *day = sql_day(writer->sql, value, kind);
+    const Column date = {.name = value, .type = "date", .kind = KIND_DATE};
+    return period == PERIOD_DAY ? day
+                                : arena_printf(writer->arena, "substr(%s, 1, %d)", sql_to_text(writer->sql, day, &date),
+                                               period == PERIOD_MONTH ? 7 : 4);
+}
+
 const char *partition_of_row(const Writer *writer, const Partitioning *partitioning)
 {
     Arena *arena = writer->arena;
@@ -30,18 +42,59 @@ const char *partition_of_row(const Writer *writer, const Partitioning *partition
         return arena_printf(arena, "(%s - %s)", field, sql_remainder(writer->sql, offset, partitioning->interval));
     }
     const char *own = engine_partition(writer, partitioning);
-    if (own) {
-        return own;
+    return own ? own : period_of(writer, field, field_kind(writer, partitioning), period);
+}
+
+Strings partition_values(const Writer *writer, Strings items, const char *qualifier)
+{
+    Strings values = {0};
+    for (size_t i = 0; i < items.count; i++) {
+        PartitionTerm term = partition_term(writer->arena, items.items[i]);
+        const Column *column = columns_find(writer->table->columns, term.column);
+        const char *value = column ? sql_name(writer->sql, column->name) : term.column;
+        value = qualifier ? arena_printf(writer->arena, "%s.%s", qualifier, value) : value;
+        LIST_PUSH(writer->arena, &values,
+                  column && term.form == TERM_PERIOD ? period_of(writer, value, column->kind, term.period) : value);
     }
-    ColumnKind kind = field_kind(writer, partitioning);
-    if (period == PERIOD_HOUR) {
-        return sql_floor_divide(writer->sql, sql_epoch(writer->sql, field, kind), HOUR / SECOND);
+    return values;
+}
+
+Strings partition_of_batch(const Writer *writer)
+{
+    const char *key = writer->table->warehouse->partitions.key;
+    if (key) {
+        return partition_values(writer, setting_list(writer->arena, model_setting(writer->config, key)), NULL);
     }
-    const char *day = sql_day(writer->sql, field, kind);
-    const Column date = {.name = field, .type = "date", .kind = KIND_DATE};
-    return period == PERIOD_DAY ? day
-                                : arena_printf(arena, "substr(%s, 1, %d)", sql_to_text(writer->sql, day, &date),
-                                               period == PERIOD_MONTH ? 7 : 4);
+    Strings values = {0};
+    Partitioning partitioning;
+    Error none;
+    if (partitioning_read(writer->arena, writer->config, &partitioning, &none)) {
+        LIST_PUSH(writer->arena, &values, partition_of_row(writer, &partitioning));
+    }
+    return values;
+}
+
+bool batch_matches_nulls(const Writer *writer)
+{
+    const PartitionRules *rules = &writer->table->warehouse->partitions;
+    return writer->batch_write == BATCH_MERGES ? merge_matches_null_keys(writer) : rules->key && !rules->misses_null;
+}
+
+bool partitions_check_order(const Writer *writer, Columns selected, Error *err)
+{
+    const Warehouse *warehouse = writer->table->warehouse;
+    if (!warehouse->partitions.come_last || writer->batch_write != BATCH_REPLACES_PARTITIONS ||
+        !text_equal(writer->config->materialized, "incremental") || writer->table->is_reference ||
+        scratch_is_listing(writer->table->scratch)) {
+        return true;
+    }
+    Strings items = setting_list(writer->arena, model_setting(writer->config, warehouse->partitions.key));
+    if (partitions_come_last(columns_names(writer->arena, selected), items)) {
+        return true;
+    }
+    error_set(err, ERROR_SQL, "%s creates the table only where the query ends with the columns of %s", warehouse->title,
+              warehouse->partitions.key);
+    return error_hint(err, "dbt fails here too. Select %s last.", strings_join(writer->arena, items, ", "));
 }
 
 /* For an engine without partitions, the listed times are worked out first. One that is not the start of a partition

@@ -62,13 +62,10 @@ bool write_delete_keys(Writer *writer, Error *err)
            writer_insert(writer, NULL, err);
 }
 
-/* INSERT ... REPLACE ON, of the staged rows that meet `filter`, which may be NULL. */
-static bool replace_on(Writer *writer, Strings columns, const char *filter, Error *err)
+/* INSERT ... REPLACE ON, of the staged rows that meet `filter`, which may be NULL. `same` compares bp_new with bp_old.
+ */
+static bool replace_on(Writer *writer, Strings same, const char *filter, Error *err)
 {
-    Strings same = {0};
-    for (size_t i = 0; i < columns.count; i++) {
-        LIST_PUSH(writer->arena, &same, writer_same(writer, "bp_new", "bp_old", columns.items[i]));
-    }
     const char *rows =
         filter ? arena_printf(writer->arena, "(select * from %s where %s)", writer->source, filter) : writer->source;
     if (writer->sql.dialect->write.deletes_by_merge) {
@@ -84,7 +81,14 @@ static bool replace_on(Writer *writer, Strings columns, const char *filter, Erro
 bool write_replace_on_keys(Writer *writer, Error *err)
 {
     const char *filter = writer->predicates.count ? all_of(writer, writer->predicates) : NULL;
-    return writer_stage(writer, err) && replace_on(writer, writer->config->unique_key, filter, err);
+    if (!writer_stage(writer, err)) {
+        return false;
+    }
+    Strings same = {0};
+    for (size_t i = 0; i < writer->config->unique_key.count; i++) {
+        LIST_PUSH(writer->arena, &same, writer_same(writer, "bp_new", "bp_old", writer->config->unique_key.items[i]));
+    }
+    return replace_on(writer, same, filter, err);
 }
 
 /* ---- By the batch's window ---- */
@@ -118,7 +122,7 @@ bool write_delete_window(Writer *writer, Error *err)
         return false;
     }
     /* Where dbt stages a view, a query that reads the table finds the batch deleted already. */
-    bool is_view = writer->strategy->stages_view && writer->strategy->stages_view(writer->config);
+    bool is_view = strategy_deletes_first(writer->table->warehouse, writer->config);
     bool deletes_first = is_view && strstr(writer->write->query, writer->table->relation.identifier.text);
     return (deletes_first || writer_stage_once(writer, true, err)) &&
            delete_batch(writer, after_predicates(writer, window), err) &&
@@ -196,16 +200,59 @@ bool write_overwrite_table(Writer *writer, Error *err)
                           writer->source);
 }
 
-bool write_overwrite_values(Writer *writer, Error *err)
+Strings writer_overwritten_by(const Writer *writer)
 {
     const Project *project = writer->write->project;
-    Strings columns = writer->strategy->overwritten_by(writer->arena, writer->config, project ? project->flags : NULL,
-                                                       project ? project->target.fields : NULL);
+    return writer->strategy->overwritten_by(writer->arena, writer->config, project ? project->flags : NULL,
+                                            project ? project->target.fields : NULL);
+}
+
+static Strings same_partition(const Writer *writer, Strings items)
+{
+    Strings staged = partition_values(writer, items, "bp_new");
+    Strings stored = partition_values(writer, items, "bp_old");
+    Strings same = {0};
+    for (size_t i = 0; i < items.count; i++) {
+        PartitionTerm term = partition_term(writer->arena, items.items[i]);
+        LIST_PUSH(writer->arena, &same,
+                  writer->table->warehouse->partitions.misses_null
+                      ? arena_printf(writer->arena, "%s = %s", staged.items[i], stored.items[i])
+                  : term.form == TERM_PERIOD ? sql_same(writer->sql, staged.items[i], stored.items[i])
+                                             : writer_same(writer, "bp_new", "bp_old", term.column));
+    }
+    return same;
+}
+
+static bool refuse_null_strings(const Writer *writer, Strings items, Error *err)
+{
+    for (size_t i = 0; writer->table->warehouse->partitions.misses_null && i < items.count; i++) {
+        const Column *column = columns_find(writer->incoming, items.items[i]);
+        if (!column || column->kind != KIND_TEXT) {
+            continue;
+        }
+        int64_t nulls = 0;
+        const char *query = arena_printf(writer->arena, "select count(*) from %s where %s is null", writer->source,
+                                         sql_name(writer->sql, column->name));
+        if (!writer_count(writer, query, &nulls, err)) {
+            return false;
+        }
+        if (nulls) {
+            error_set(err, ERROR_SQL, "the partition column %s is NULL in %s, and on %s dbt cannot name that partition",
+                      column->name, text_count(writer->arena, nulls, "row"), writer->table->warehouse->title);
+            return error_hint(err, "dbt fails here too. Give those rows a value, as with coalesce().");
+        }
+    }
+    return true;
+}
+
+bool write_overwrite_values(Writer *writer, Error *err)
+{
+    Strings items = writer_overwritten_by(writer);
     if (!writer_stage(writer, err)) {
         return false;
     }
-    if (columns.count) {
-        return replace_on(writer, columns, NULL, err);
+    if (items.count) {
+        return refuse_null_strings(writer, items, err) && replace_on(writer, same_partition(writer, items), NULL, err);
     }
     return writer_delete(writer, NULL, "1 = 1", err) && writer_insert(writer, NULL, err);
 }

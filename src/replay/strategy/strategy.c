@@ -22,11 +22,12 @@ bool rows_stay_in_batch(Sql sql, const Warehouse *warehouse, const ModelConfig *
     if (!proof || !config->microbatch) {
         return false;
     }
-    if (warehouse->batch_write == BATCH_REPLACES_PARTITIONS) {
+    if (warehouse_batch(warehouse, config) == BATCH_REPLACES_PARTITIONS) {
+        /* The proof lets a time be NULL, and among listed columns NULL is a partition that batches share. */
         Partitioning by;
         Error none;
-        return partitioning_read(sql.arena, config, &by, &none) && by.granularity <= config->batch_size &&
-               independence_time(sql, proof, by.field) == TIME_IN_UTC;
+        return !warehouse->partitions.key && partitioning_read(sql.arena, config, &by, &none) &&
+               by.granularity <= config->batch_size && independence_time(sql, proof, by.field) == TIME_IN_UTC;
     }
     BatchTime time = independence_time(sql, proof, config->event_time);
     Window any = {0, DAY};
@@ -47,7 +48,7 @@ bool writer_create(Writer *writer, const char *query, Error *err)
         return false;
     }
     table_set_columns(table, columns);
-    return contract_check_columns(writer, columns, err);
+    return contract_check_columns(writer, columns, err) && partitions_check_order(writer, columns, err);
 }
 
 static bool build_anew(Writer *writer, Error *err)
@@ -91,7 +92,7 @@ static bool write_increment(Writer *writer, Error *err)
     /* Callers gather rows with it on any warehouse. */
     static const Strategy APPEND = {.name = "append", .method = METHOD_APPEND, .columns = WRITES_TABLE_COLUMNS};
     const char *name = strategy_name(warehouse, writer->config);
-    writer->strategy = warehouse_strategy(warehouse, name);
+    writer->strategy = warehouse_strategy(warehouse, writer->config, name);
     if (!writer->strategy && text_equal(name, APPEND.name)) {
         writer->strategy = &APPEND;
     }
@@ -125,6 +126,7 @@ Writer writer_open(Arena *arena, ModelTable *table, const ModelWrite *write)
                     .write = write,
                     .config = write->config,
                     .target = sql_relation(sql, &table->relation),
+                    .batch_write = warehouse_batch(table->warehouse, write->config),
                     .stays = write->batch && rows_stay_in_batch(sql, table->warehouse, write->config, write->proof)};
 }
 

@@ -52,6 +52,8 @@ bool strategy_overwrites_table(Arena *arena, const Project *project, const Wareh
 /* When a write matches the query's columns to the table's by position, as a phrase such as "on clusters before runtime
  * 12.2"; NULL where it always goes by name. A replay writes by position only where that is ON_EVERY_VERSION. */
 const char *strategy_by_position(const Warehouse *warehouse, const ModelConfig *config);
+/* Whether a batch is deleted before its query runs, so that a query that fails leaves it empty. */
+bool strategy_deletes_first(const Warehouse *warehouse, const ModelConfig *config);
 /* How many statements that read or write rows dbt sends for one batch, or one run without batches. */
 int64_t strategy_statements(const Warehouse *warehouse, const ModelConfig *config);
 /* Refuses, with the mend, a config that dbt would refuse on an incremental run. */

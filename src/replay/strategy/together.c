@@ -5,15 +5,17 @@
 
 bool together_is_possible(const Warehouse *warehouse, const ModelConfig *config)
 {
-    /* A predicate can make a write reach any row of the table, and so can a list of partitions. */
-    return !config->predicates.count &&
-           !(warehouse->batch_write == BATCH_REPLACES_PARTITIONS && model_setting(config, "partitions"));
+    /* A predicate can make a write reach any row of the table, and so can a list of partitions. A merge's conditions
+     * spare the batch that creates the table. */
+    BatchWrite write = warehouse_batch(warehouse, config);
+    return !config->predicates.count && !(write == BATCH_REPLACES_PARTITIONS && model_setting(config, "partitions")) &&
+           !(write == BATCH_MERGES && merge_is_customised(config));
 }
 
 bool together_takes_span(Sql sql, const Warehouse *warehouse, const ModelConfig *config, const Independence *proof)
 {
     return proof->independent && independence_time(sql, proof, config->event_time) &&
-           (warehouse->batch_write == BATCH_MERGES || rows_stay_in_batch(sql, warehouse, config, proof));
+           (warehouse_batch(warehouse, config) == BATCH_MERGES || rows_stay_in_batch(sql, warehouse, config, proof));
 }
 
 static bool key_tells_batch(const Writer *writer)
@@ -27,15 +29,13 @@ static bool key_tells_batch(const Writer *writer)
     return false;
 }
 
-/* Gives a row where two of `table` have the same `group` and another `batch`. A NULL key or partition matches nothing,
- * unless a flag says so. */
+/* Gives a row where two of `table` have the same `group` and another `batch`. */
 static const char *shared_query(const Writer *writer, const char *table, Strings group, const char *batch)
 {
     Arena *arena = writer->arena;
-    bool nulls_match = writer->table->warehouse->batch_write == BATCH_MERGES && merge_matches_null_keys(writer);
-    const char *known =
-        nulls_match ? ""
-                    : arena_printf(arena, " where %s is not null", strings_join(arena, group, " is not null and "));
+    const char *known = batch_matches_nulls(writer) ? ""
+                                                    : arena_printf(arena, " where %s is not null",
+                                                                   strings_join(arena, group, " is not null and "));
     return arena_printf(arena, "select 1 as one from %s%s group by %s having min(%s) <> max(%s) limit 1", table, known,
                         strings_join(arena, group, ", "), batch, batch);
 }
@@ -106,15 +106,14 @@ bool together_write_span(ModelTable *table, const ModelWrite *write, bool *writt
     writer.together = true;
     bool existed = table->exists;
     bool touch = false;
-    bool ok = table->warehouse->batch_write == BATCH_MERGES && !key_tells_batch(&writer)
-                  ? merge_span(&writer, &touch, err)
-                  : writer_write(&writer, err);
+    bool ok = writer.batch_write == BATCH_MERGES && !key_tells_batch(&writer) ? merge_span(&writer, &touch, err)
+                                                                              : writer_write(&writer, err);
     return finish(&writer, existed, ok, touch, written, err);
 }
 
-static bool deletes_window(const Warehouse *warehouse)
+static bool deletes_window(const Writer *writer)
 {
-    return warehouse->batch_write != BATCH_MERGES && warehouse->batch_write != BATCH_REPLACES_PARTITIONS;
+    return writer->batch_write != BATCH_MERGES && writer->batch_write != BATCH_REPLACES_PARTITIONS;
 }
 
 /* Each row gets the number of its batch as bp_batch; or -1, where it lies outside the window that its batch deletes. */
@@ -124,7 +123,7 @@ static const char *numbered_union(const Writer *writer, Strings queries)
     Strings parts = {0};
     for (size_t i = 0; i < queries.count; i++) {
         const char *number = arena_printf(writer->arena, "%zu", i);
-        if (deletes_window(warehouse)) {
+        if (deletes_window(writer)) {
             Window batch = batch_at(writer->config->batch_size, *writer->write->batch, (int64_t)i);
             number =
                 arena_printf(writer->arena, "case when %s then %s else -1 end",
@@ -138,23 +137,14 @@ static const char *numbered_union(const Writer *writer, Strings queries)
 
 static bool batches_touch(const Writer *writer, bool *out, Error *err)
 {
-    const Warehouse *warehouse = writer->table->warehouse;
-    if (deletes_window(warehouse)) {
+    if (deletes_window(writer)) {
         int64_t strays = 0;
         const char *query = arena_printf(writer->arena, "select 1 from %s where bp_batch < 0 limit 1", writer->source);
         bool ok = writer_count(writer, query, &strays, err);
         *out = strays != 0;
         return ok;
     }
-    Strings group = writer->config->unique_key;
-    if (warehouse->batch_write == BATCH_REPLACES_PARTITIONS) {
-        Partitioning partitioning;
-        if (!partitioning_read(writer->arena, writer->config, &partitioning, err)) {
-            return false;
-        }
-        group = (Strings){0};
-        LIST_PUSH(writer->arena, &group, partition_of_row(writer, &partitioning));
-    }
+    Strings group = writer->batch_write == BATCH_MERGES ? writer->config->unique_key : partition_of_batch(writer);
     return any_shared(writer, writer->source, group, "bp_batch", out, err);
 }
 
@@ -185,7 +175,7 @@ bool together_write_each(ModelTable *table, const ModelWrite *write, Strings que
     writer.together = true;
     bool existed = table->exists;
     bool touch = false;
-    writer.stays = writer.stays || deletes_window(table->warehouse);
+    writer.stays = writer.stays || deletes_window(&writer);
     bool ok = stage_each(&writer, queries, err) && batches_touch(&writer, &touch, err) &&
               (touch || writer_write(&writer, err));
     return finish(&writer, existed, ok, touch, written, err);

@@ -21,6 +21,7 @@ typedef struct {
     Relations temporary;      /* dropped when the write ends */
     bool stays;               /* each row lies in the period or partition that its batch replaces */
     bool together;            /* of several batches */
+    BatchWrite batch_write;   /* of the model on microbatch */
     bool inlined;             /* `source` is the query itself */
 } Writer;
 
@@ -120,17 +121,30 @@ MUST_CHECK bool write_trim_to_window(Writer *writer, Error *err);
 MUST_CHECK bool write_replace_where(Writer *writer, Error *err);
 MUST_CHECK bool write_overwrite_table(Writer *writer, Error *err);
 MUST_CHECK bool write_overwrite_values(Writer *writer, Error *err);
+/* The partition columns of METHOD_OVERWRITE_VALUES, as the config lists them. */
+Strings writer_overwritten_by(const Writer *writer);
 
 /* ---- merge_config.c ---- */
 
 MUST_CHECK bool write_merge(Writer *writer, Error *err);
 bool merge_matches_null_keys(const Writer *writer);
+/* Whether the config makes a merge more than an update of the matching rows and an insert of the rest. */
+bool merge_is_customised(const ModelConfig *config);
 
 /* ---- partitions.c ---- */
 
 MUST_CHECK bool write_overwrite_partitions(Writer *writer, Error *err);
 /* A value that is the same for the rows of one partition, and NULL for a NULL field. */
 const char *partition_of_row(const Writer *writer, const Partitioning *partitioning);
+/* One value for each item of a list of partition columns, the same for the rows of one partition. The row goes by
+ * `qualifier`, which may be NULL. */
+Strings partition_values(const Writer *writer, Strings items, const char *qualifier);
+/* Such values for the partitions that a batch replaces, whichever way the config names them; none if it does not. */
+Strings partition_of_batch(const Writer *writer);
+/* Whether a NULL in the key or the partition by which a batch replaces rows matches another. */
+bool batch_matches_nulls(const Writer *writer);
+/* Fails where the warehouse would not create the table with its partition columns where the query has them. */
+MUST_CHECK bool partitions_check_order(const Writer *writer, Columns selected, Error *err);
 /* The model's query with the value of _dbt_max_partition in its place. */
 MUST_CHECK bool partitions_resolve_max(const Writer *writer, const char **query, Error *err);
 
