@@ -19,10 +19,10 @@ static const char *way_on(Arena *arena)
                         strings_join(arena, warehouse_names(arena), ", "));
 }
 
-static void note_assumption(Invocation *invocation, const Workspace *workspace, const Warehouse *declared)
+static void note_assumption(Invocation *invocation, const Workspace *workspace, const Warehouse *declared,
+                            Strings *notes)
 {
     Arena *arena = invocation->arena;
-    Strings *notes = &invocation->report.notes;
     const Warehouse *chosen = workspace->warehouse;
     if (chosen->is_unknown) {
         strings_addf(arena, notes,
@@ -35,12 +35,13 @@ static void note_assumption(Invocation *invocation, const Workspace *workspace, 
                      "the target's, give --warehouse %s.",
                      declared->title, chosen->title, warehouse_replayed(declared)->name);
     } else if (!declared && !workspace->db && !option_given(&invocation->arguments, OPTION_DIALECT)) {
-        strings_addf(arena, notes, "No dbt profile was found, so %s was assumed. Name another with --warehouse.",
-                     chosen->title);
+        const char *why = workspace->project ? workspace->project->target.why_no_profile : NULL;
+        strings_addf(arena, notes, "%s was assumed, since %s. Name another warehouse with --warehouse.", chosen->title,
+                     why ? why : "no profile names a type");
     }
 }
 
-bool warehouse_choose(Invocation *invocation, bool takes_unknown, Workspace *workspace, Error *err)
+bool warehouse_choose(Invocation *invocation, bool takes_unknown, Workspace *workspace, Strings *notes, Error *err)
 {
     Arena *arena = invocation->arena;
     const Warehouse *declared = workspace->project ? workspace->project->target.declared : NULL;
@@ -56,11 +57,10 @@ bool warehouse_choose(Invocation *invocation, bool takes_unknown, Workspace *wor
         return error_hint(err, "%s", way_on(arena));
     }
     if (!flag) {
-        note_assumption(invocation, workspace, declared);
+        note_assumption(invocation, workspace, declared, notes);
     } else if (declared && declared->is_unknown) {
-        strings_addf(arena, &invocation->report.notes,
-                     "The adapter %s is unknown to batchproof. This holds as far as it works like %s.", declared->name,
-                     workspace->warehouse->title);
+        strings_addf(arena, notes, "The adapter %s is unknown to batchproof. This holds as far as it works like %s.",
+                     declared->name, workspace->warehouse->title);
     }
     return true;
 }

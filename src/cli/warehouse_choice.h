@@ -5,8 +5,9 @@
 #include "cli/workspace.h"
 
 /* Sets the workspace's warehouse from --warehouse, its project and its connection. For a command that takes that flag
- * it also names the warehouse in the report, with a note on any assumption, and refuses an unknown adapter unless
+ * it also names the warehouse in the report, adds a note on any assumption, and refuses an unknown adapter unless
  * `takes_unknown`. */
-MUST_CHECK bool warehouse_choose(Invocation *invocation, bool takes_unknown, Workspace *workspace, Error *err);
+MUST_CHECK bool warehouse_choose(Invocation *invocation, bool takes_unknown, Workspace *workspace, Strings *notes,
+                                 Error *err);
 
 #endif

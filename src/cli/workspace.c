@@ -188,7 +188,10 @@ bool workspace_open(Invocation *invocation, const WorkspaceNeeds *needs, Workspa
         !keep_to_billing_limit(invocation->arena, out, err)) {
         return false;
     }
-    return warehouse_choose(invocation, needs->takes_unknown_adapter, out, err);
+    Strings assumed = {0};
+    bool ok = warehouse_choose(invocation, needs->takes_unknown_adapter, out, &assumed, err);
+    add_notes(invocation, assumed);
+    return ok;
 }
 
 const Project *workspace_try_project(Invocation *invocation, const Db *db)

@@ -14,7 +14,7 @@ typedef struct {
     Need database; /* given means by --db or BATCHPROOF_DB: a profile is used only where a database is needed */
     Need project;  /* given means that there is one to find */
     bool read_only;
-    bool stays_closed; /* the connection is chosen, and not opened */
+    bool stays_closed;          /* the connection is chosen, and not opened */
     bool takes_unknown_adapter; /* the command has something to say without knowing what dbt does there */
     Strings loose_files;
 } WorkspaceNeeds;

@@ -86,7 +86,8 @@ bool partitions_span_batches(const Study *study, Strings items)
                              follows(study, &traces.items[0], &study->event_traces.items[0]);
         bool may_be_time = role_is_time(name_role(term.column)) ||
                            name_has_word(term.column, "dt ds date day hour partition") ||
-                           (traces.count && traces_contain(study->event_traces, &traces.items[0]));
+                           (traces.count && (traces_contain(study->event_traces, &traces.items[0]) ||
+                                             role_is_time(name_role(traces.items[0].column))));
         if (!of_event_time && may_be_time) {
             return false;
         }

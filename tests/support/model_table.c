@@ -20,18 +20,19 @@ ModelConfig test_model_config(const char *config)
     json_t *all = test_json(text_replace(test_arena(), arena_printf(test_arena(), "{%s}", config), "`", "\""));
     const char *materialized = json_string_value(json_at(all, "materialized"));
     const char *strategy = json_string_value(json_at(all, "strategy"));
-    return (ModelConfig){.materialized = materialized ? materialized : "incremental",
-                         .strategy = strategy,
-                         .microbatch = text_equal(strategy, "microbatch"),
-                         .unique_key = strings_of(json_at(all, "unique_key")),
-                         .key_is_list = json_is_array(json_at(all, "unique_key")),
-                         .predicates = strings_of(json_at(all, "predicates")),
-                         .merge_update_columns = strings_of(json_at(all, "merge_update_columns")),
-                         .merge_exclude_columns = strings_of(json_at(all, "merge_exclude_columns")),
-                         .on_schema_change = json_string_value(json_at(all, "on_schema_change")),
-                         .event_time = "at",
-                         .batch_size = PERIOD_DAY,
-                         .all = all};
+    return (ModelConfig){
+        .materialized = materialized ? materialized : "incremental",
+        .strategy = strategy,
+        .microbatch = text_equal(strategy, "microbatch"),
+        .unique_key = strings_of(json_at(all, "unique_key")),
+        .key_is_list = json_is_array(json_at(all, "unique_key")),
+        .predicates = strings_of(json_at(all, json_at(all, "predicates") ? "predicates" : "incremental_predicates")),
+        .merge_update_columns = strings_of(json_at(all, "merge_update_columns")),
+        .merge_exclude_columns = strings_of(json_at(all, "merge_exclude_columns")),
+        .on_schema_change = json_string_value(json_at(all, "on_schema_change")),
+        .event_time = "at",
+        .batch_size = PERIOD_DAY,
+        .all = all};
 }
 
 static const char *query_of(const ModelTable *table, const char *rows)

@@ -12,6 +12,7 @@ import jinja2
 MACRO = re.compile(r"\{%-?\s*macro\s+(\w+)\s*\(.*?\{%-?\s*endmacro\s*-?%\}", re.DOTALL)
 PARENTS = {"redshift": ["postgres"], "databricks": ["spark"]}
 JINJA = jinja2.Environment(extensions=["jinja2.ext.do"])
+JINJA.filters |= {"as_bool": bool, "as_number": float}
 
 
 class Returned(Exception):

@@ -4,6 +4,8 @@
 
 enum {
     PART_COUNT = 3,
+    DATABASE = 0,
+    SCHEMA = 1,
     IDENTIFIER = 2
 };
 
@@ -166,6 +168,33 @@ static bool run_render(Jinja *jinja, const Call *call, Value *out)
     }
     *out = value_string(unfiltered(scope_in(jinja), relation));
     return true;
+}
+
+/* dbt-athena's two, for statements such as OPTIMIZE. */
+static bool render_within(Jinja *jinja, const Call *call, const char *quote, size_t first_part, Value *out)
+{
+    const DbtRelation *relation = call->data;
+    Arena *arena = scope_in(jinja)->arena;
+    Strings parts = {0};
+    for (size_t i = first_part; i < PART_COUNT; i++) {
+        const char *mark = relation->parts[i].quoted ? quote : "";
+        if (relation->parts[i].text && !relation->hidden[i]) {
+            strings_addf(arena, &parts, "%s%s%s", mark, relation->parts[i].text, mark);
+        }
+    }
+    bool ok = run_render(jinja, call, out);
+    *out = value_string(strings_join(arena, parts, "."));
+    return ok;
+}
+
+static bool run_render_pure(Jinja *jinja, const Call *call, Value *out)
+{
+    return render_within(jinja, call, "", DATABASE, out);
+}
+
+static bool run_render_hive(Jinja *jinja, const Call *call, Value *out)
+{
+    return render_within(jinja, call, "`", SCHEMA, out);
 }
 
 /* ---- Changed copies ---- */
@@ -398,6 +427,8 @@ static bool run_create(Jinja *jinja, const Call *call, Value *out)
 
 static const Native RELATION_METHODS[] = {
     {"render", "", run_render, 0},
+    {"render_pure", "", run_render_pure, 0},
+    {"render_hive", "", run_render_hive, 0},
     {"include", PARTS, run_change, CHANGE_INCLUSION},
     {"quote", PARTS, run_change, CHANGE_QUOTING},
     {"replace_path", PARTS, run_change, CHANGE_PATH},
