@@ -17,9 +17,16 @@ PACKAGES_spark := pyspark==4.2.0 delta-spark==4.4.1
 DBT_ADAPTERS := dbt-adapters==1.25.0 dbt-postgres==1.11.0 dbt-redshift==1.11.2 dbt-snowflake==1.12.4 \
 	dbt-bigquery==1.12.1 dbt-spark==1.11.0 dbt-databricks==1.12.8 dbt-duckdb==1.10.1
 
-.PHONY: warehouses $(WAREHOUSES:%=warehouse-%) adapter-macros java-packages
+# batchproof has no connection to these, so dbt builds the tables that --warehouse is held against.
+LAKES := trino athena spark
+LAKE_ENV = $(WAREHOUSE_ENVS)/lakes
+PACKAGES_lakes := dbt-core==1.11.17 dbt-adapters==1.25.0 dbt-trino==1.11.0 dbt-athena==1.11.1 dbt-spark==1.11.0 \
+	duckdb==2.0.1 $(PACKAGES_spark)
+TRINO_ENV ?= $(BUILD)/trino
 
-warehouses: $(WAREHOUSES:%=warehouse-%)
+.PHONY: $(LAKES:%=warehouse-%) warehouses $(WAREHOUSES:%=warehouse-%) adapter-macros java-packages
+
+warehouses: $(WAREHOUSES:%=warehouse-%) $(LAKES:%=warehouse-%)
 
 adapter-macros:
 	@scripts/python-env $(WAREHOUSE_ENVS)/adapters --no-deps $(DBT_ADAPTERS)
@@ -38,3 +45,16 @@ $(WAREHOUSES:%=warehouse-%): warehouse-%: $(BUILD)/batchproof $(BUILD)/odbc-brid
 	@scripts/python-env $(WAREHOUSE_ENVS)/$(WAREHOUSE_ENV_$*) jinja2 $(PACKAGES_$(WAREHOUSE_ENV_$*))
 	@tests/with-postgres $(WAREHOUSE_ENVS)/$(WAREHOUSE_ENV_$*)/bin/python -B tests/warehouses/run.py $* --only '$(ONLY)' \
 		--batchproof $(BUILD)/batchproof --driver $(BUILD)/odbc-bridge.so --adapters $(WAREHOUSE_ENVS)/adapters
+
+$(TRINO_ENV)/bin/trino-server:
+	micromamba create --yes --quiet --prefix $(abspath $(TRINO_ENV)) --channel conda-forge trino-server=434
+
+warehouse-trino warehouse-athena: $(TRINO_ENV)/bin/trino-server
+warehouse-spark: java-packages
+# dbt-athena brings boto, which looks for credentials on its own. Spark has jars to fetch, and loads neither.
+warehouse-trino warehouse-athena: LOOPBACK_ONLY := tests/with-loopback
+
+$(LAKES:%=warehouse-%): warehouse-%: $(BUILD)/batchproof $(BUILD)/odbc-bridge.so test-packages
+	@scripts/python-env $(LAKE_ENV) $(PACKAGES_lakes)
+	@$(LOOPBACK_ONLY) tests/with-postgres $(LAKE_ENV)/bin/python -B tests/warehouses/lakes.py $* --only '$(ONLY)' \
+		--batchproof $(BUILD)/batchproof --driver $(BUILD)/odbc-bridge.so --trino $(TRINO_ENV)
