@@ -11,6 +11,22 @@ conformance-project: $(BUILD)/batchproof $(BUILD)/describe-project dbt-env
 	$(DBT_ENV)/bin/python tests/projects/conformance.py $(BUILD)/batchproof $(BUILD)/describe-project \
 		$(DBT_ENV)/bin/dbt $(PROJECT)
 
+# `make conformance-newest` does so for what came with dbt 1.12. That dbt is installed without its experimental parser,
+# a download that nothing here uses. Its DuckDB must write files that the C library can read.
+NEWEST_DBT_ENV ?= $(BUILD)/python/dbt-newest
+
+.PHONY: conformance-newest
+
+$(NEWEST_DBT_ENV)/complete: mk/project.mk
+	scripts/python-env $(@D) --no-deps dbt-core==1.12.6 dbt-duckdb==1.12.0
+	sed -n '/experimental-parser/d; s/^Requires-Dist: //p' $(@D)/lib/*/site-packages/dbt_core-*/METADATA >$(@D)/needs
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --no-warn-conflicts --requirement $(@D)/needs \
+		duckdb==$(DUCKDB_VERSION) time-machine
+	touch $@
+
+conformance-newest: $(BUILD)/batchproof $(NEWEST_DBT_ENV)/complete $(LIBDUCKDB)
+	BATCHPROOF_LIBDUCKDB=$(LIBDUCKDB) $(NEWEST_DBT_ENV)/bin/python tests/projects/newest.py $(BUILD)/batchproof
+
 -include $(BUILD)/tests/projects/describe.d
 
 # Debian has no actionlint, so it comes from conda-forge unless it is on the PATH.

@@ -1,0 +1,1 @@
+packages: [{local: packages/ads}]

@@ -1,0 +1,1 @@
+vars: {width: ignored}
