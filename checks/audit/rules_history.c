@@ -13,6 +13,10 @@ Loss check_loss_in_next_run(const Check *check)
     Instant now = study->request->now;
     int64_t lookback = check->assessment->proposal.lookback;
     Window run = {period_shift(study->batch_size, now, -lookback), period_shift(study->batch_size, now, 1)};
+    Instant begin = check->assessment->proposal.begin;
+    if (study->model->under_dbt_2 && begin != NO_INSTANT && run.start < begin) {
+        run.start = period_shift(study->batch_size, begin, 0);
+    }
     return history_lost_by_backfill(check->arena, &check->assessment->measured.history, run,
                                     batch_replaces(study_batch_write(study)));
 }

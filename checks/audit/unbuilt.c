@@ -116,6 +116,7 @@ static bool write_cte(Assembly *assembly, const Part *part, Error *err)
     if (!sql_redirect(assembly->arena, reading->scope.lexicon, query, redirect_input, assembly, &query, err)) {
         return false;
     }
+    query = project_spell_out_locations(assembly->arena, assembly->assessment->request->project, query);
     strings_addf(assembly->arena, &assembly->ctes, "%s as (%s)", part->name, query);
     assembly->path.count--;
     return true;

@@ -127,7 +127,7 @@ static bool examine_table(const Cutover *cutover, OldTable *table, Error *err)
     if (cutover->request->from > all.start) {
         all.start = period_shift(subject->period, cutover->request->from, 0);
     }
-    all.start = next < all.start ? next : all.start; /* dbt's lookback does not stop at begin */
+    all.start = next < all.start ? next : all.start; /* dbt 1's lookback does not stop at begin */
     return subject_read(subject, true, examine, &(Survey){table, all}, err) ||
            (error_is_refusal(err) && recent.start > all.start &&
             subject_read(subject, true, examine, &(Survey){table, recent}, err));

@@ -122,7 +122,7 @@ void secret_follow_variable(const char *name, const char *value)
 /* Whether the text from `start` up to `end` ends in the name of a credential. */
 static bool ends_in_key(const char *start, const char *end)
 {
-    static const char *const KEYS[] = {"password", "pwd",    "passcode",   "passphrase",
+    static const char *const KEYS[] = {"password", "passwd", "pwd",        "passcode", "passphrase",
                                        "token",    "secret", "access_key", "base64"};
     for (size_t i = 0; i < COUNT_OF(KEYS); i++) {
         size_t length = strlen(KEYS[i]);

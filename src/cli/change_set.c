@@ -150,6 +150,16 @@ static void note_unseen_vars(const Search *search)
     }
 }
 
+static void note_borrowed_packages(const Search *search)
+{
+    if (project_borrows_other_packages(search->set->state, search->set->workspace.project)) {
+        LIST_PUSH(
+            search->invocation->arena, &search->set->notes,
+            "--state lists other packages or versions, but has none installed. It was read with the current ones, "
+            "so a change in them goes unseen. Run `dbt deps` there.");
+    }
+}
+
 /* A pass of the selection says nothing of the models below it. */
 static void note_unselected_children(const Search *search, Nodes selected)
 {
@@ -202,6 +212,7 @@ static bool find_tasks(Search *search, Need database, Error *err)
     note_unselected_children(search, models);
     note_removed_models(search);
     note_unseen_vars(search);
+    note_borrowed_packages(search);
     return true;
 }
 

@@ -148,6 +148,8 @@ MUST_CHECK bool project_load_state(Arena *arena, const Project *current, const c
 MUST_CHECK bool project_load_production(Arena *arena, const Project *current, const char *state, const Project **out,
                                         Error *err);
 
+/* Whether --state was read with the current installed packages, though it lists others or other versions. */
+bool project_borrows_other_packages(const Project *state, const Project *current);
 /* Says to run `dbt deps`, where the error has no hint yet and a missing package may be its cause. Returns false. */
 bool project_blame_packages(const Project *project, Error *err);
 
@@ -172,6 +174,9 @@ const char *node_label(Arena *arena, const Node *node);
 const char *node_versioned_label(Arena *arena, const Node *node);
 /* The data_type that its properties give a column, or NULL. */
 const char *node_column_type(const Node *node, const char *column);
+/* Puts its location in the place of each external source that rendered SQL still names once its tables are redirected,
+ * as in read_csv({{ source(...) }}). */
+const char *project_spell_out_locations(Arena *arena, const Project *project, const char *sql);
 /* Whether it ends in .sql, or in .sql.j2 or its kin. */
 bool path_is_sql(const char *path);
 /* The path of one of the project's files, as it opens from the working directory. */

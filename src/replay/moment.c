@@ -159,8 +159,11 @@ static bool redirect_name(void *data, Arena *arena, const NameUse *use, Replacem
 static bool redirect(Context context, const char *sql, const char **out, Error *err)
 {
     const Lexicon *lexicon = &moment_sql(context.moment).dialect->lexicon;
-    return sql_redirect(context.moment->arena, lexicon, sql, redirect_name, &context, out, err) &&
-           (strlen(*out) <= QUERY_SIZE_LIMIT || refuse_size("is larger than the limit of 16 MiB", err));
+    if (!sql_redirect(context.moment->arena, lexicon, sql, redirect_name, &context, out, err)) {
+        return false;
+    }
+    *out = project_spell_out_locations(context.moment->arena, context.reader->home->project, *out);
+    return strlen(*out) <= QUERY_SIZE_LIMIT || refuse_size("is larger than the limit of 16 MiB", err);
 }
 
 static bool is_own_table(const Context *context, const Relation *relation)

@@ -95,3 +95,18 @@ Test(profile, opens_local_files_beside_the_project)
     expect_text(target.db.url, "sqlite:a.db");
     expect_holds(target.db.setup.items[0], "attach 'b.db' as ");
 }
+
+Test(profile, gives_the_database_as_written_unless_db_names_another)
+{
+    Db *db = NULL;
+    assert_ok(db_open(test_arena(),
+                      &(DbOptions){.url = test_postgres(""), .dialect = "postgres", .database = "ANALYTICS"}, &db,
+                      &err));
+    write_output("profiles.yml", "type: postgres, dbname: analytics, schema: dev");
+    const Project *own = load_project((ProjectOptions){.db = db, .db_is_profiles = true});
+    expect_text(json_text(own->target.fields, "database"), "analytics");
+    cr_expect_eq(own->notes.count, 0);
+    const Project *moved = load_project((ProjectOptions){.db = db});
+    expect_text(json_text(moved->target.fields, "database"), "ANALYTICS");
+    expect_holds(moved->notes.items[0], "takes the place of the profile's, analytics");
+}

@@ -139,3 +139,75 @@ Test(selectors, that_match_nothing_are_errors)
     expect_holds(selected("state:modified", ""), "needs --state");
     expect_holds(selected("", "colour:red"), "`colour:` is not supported");
 }
+
+static const char *defined(const char *definition)
+{
+    test_write("selectors.yml", arena_printf(test_arena(),
+                                             "selectors:\n- {name: nightly, definition: 'tag:nightly'}\n"
+                                             "- {name: mine, definition: %s}\n",
+                                             definition));
+    shop = load_project((ProjectOptions){0});
+    return selected("selector:mine", "");
+}
+
+Test(selectors, of_selectors_yml_match_as_in_dbt)
+{
+    test_write("models/exposures.yml", "exposures: [{name: weekly, depends_on: [\"ref('fct_events')\"]},"
+                                       " {name: counted, depends_on: [\"metric('m')\"]}]");
+    const char *cases[][2] = {
+        {"stg_users+1", "stg_users dim_users"},
+        {"{tag: \"{{ 'night' ~ 'ly' }}\"}", "stg_events fct_events"},
+        {"{method: fqn, value: report, parents: true, parents_depth: 1}", "fct_events dim_users report"},
+        {"{method: fqn, value: dim_users, parents: true, parents_depth: 0, children_depth: 1}", "stg_users dim_users"},
+        {"{method: fqn, value: stg_users, childrens_parents: true}",
+         "stg_events fct_events stg_users dim_users report"},
+        {"{method: path, value: models/marts, exclude: ['tag:nightly']}", "dim_users"},
+        {"{union: [report, 'test_type:unit', marts, {exclude: [dim_users]}]}", "fct_events report"},
+        {"{union: [marts, {method: fqn, value: report, exclude: [dim_users]}]}", "fct_events"},
+        {"{intersection: [marts, {union: ['selector:night*', report]}]}", "fct_events"},
+        {"{method: selector, value: nightly, children: true}", "stg_events fct_events report"},
+        {"'+exposure:weekly'", "stg_events fct_events"},
+        {"'1+exposure:shop.week*'", "fct_events"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        expect_text(defined(cases[i][0]), cases[i][1]);
+    }
+    const char *faults[][2] = {
+        {"'selector:mine'", "selectors.yml: selector mine: it leads back to mine"},
+        {"'selector:absent'", "no selector named absent\nselectors.yml has nightly, mine."},
+        {"{union: report}", "take a list"},
+        {"{union: [report], exclude: [marts]}", "the only key"},
+        {"{union: [{exclude: [a]}, {exclude: [b]}]}", "only one `exclude`"},
+        {"{method: tag, parents: true}", "`method` with `value`"},
+        {"'result:error'", "`result:` is not supported"},
+        {"'+exposure:counted'", "depends on a metric"},
+        {"\"{{ env_var('NO_SUCH_VARIABLE') }}\"", "selectors.yml:3: "},
+    };
+    for (size_t i = 0; i < COUNT_OF(faults); i++) {
+        expect_holds(defined(faults[i][0]), faults[i][1]);
+    }
+}
+
+Test(selectors, one_that_compares_with_state_may_match_nothing)
+{
+    state = shop;
+    expect_text(defined("{intersection: [marts, {method: state, value: modified}]}"), "");
+    cr_expect(project_selects_by_state(shop, strings_split(test_arena(), "marts,selector:mine", '|')));
+    cr_expect_not(project_selects_by_state(shop, strings_split(test_arena(), "selector:nightly", '|')));
+}
+
+Test(selectors, the_default_holds_where_nothing_is_named)
+{
+    test_write("selectors.yml", "selectors:\n- {name: 'by night', default: true, definition: 'tag:nightly'}\n"
+                                "- {name: users, definition: dim_users}\n");
+    const char *by_default = batchproof("audit").out;
+    expect_holds(by_default, "default selector, by night");
+    expect_lacks(by_default, "dim_users");
+    expect_holds(batchproof("audit", "--select", "*").out, "dim_users");
+    expect_holds(batchproof("audit", "--exclude", "report").out, "dim_users");
+    expect_holds(batchproof("audit", "dim_users").out, "dim_users: ");
+    expect_holds(batchproof("audit", "--selector", "users").out, "dim_users: ");
+    expect_holds(batchproof("audit", "--selector", "users", "--exclude", "report").err, "--select selector:NAME");
+    test_write("selectors.yml", "selectors: [{name: broken}]");
+    expect_holds(batchproof("audit").out, "No default selector was applied");
+}

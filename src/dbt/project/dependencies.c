@@ -42,11 +42,11 @@ static bool add_packages_in(Loader *loader, const char *folder, Error *err)
     return ok;
 }
 
-/* Appends the `packages` of one of the owner's files to `out`. */
-static bool read_package_list(Loader *loader, const Package *owner, const char *name, json_t *out, Error *err)
+/* Appends the `packages` of one of a package's files to `out`. */
+static bool read_package_list(Arena *arena, const Project *project, const char *folder, const char *name, json_t *out,
+                              Error *err)
 {
-    Arena *arena = loader->arena;
-    const char *file = project_path(arena, loader->project, file_join(arena, owner->folder, name));
+    const char *file = project_path(arena, project, file_join(arena, folder, name));
     const char *text = "";
     Yaml yaml;
     if ((file_exists(file) && !file_read(arena, file, &text, err)) || !yaml_parse(arena, file, text, &yaml, err)) {
@@ -60,8 +60,8 @@ static bool read_package_list(Loader *loader, const Package *owner, const char *
 static bool add_local_packages(Loader *loader, const Package *owner, json_t *listed, Error *err)
 {
     size_t first = json_array_size(listed);
-    if (!read_package_list(loader, owner, "packages.yml", listed, err) ||
-        !read_package_list(loader, owner, "dependencies.yml", listed, err)) {
+    if (!read_package_list(loader->arena, loader->project, owner->folder, "packages.yml", listed, err) ||
+        !read_package_list(loader->arena, loader->project, owner->folder, "dependencies.yml", listed, err)) {
         return false;
     }
     for (size_t i = first; i < json_array_size(listed); i++) {
@@ -145,15 +145,15 @@ static void note_missing_packages(Loader *loader, const json_t *listed)
     json_t *locked = json_adopt(loader->arena, json_array());
     Error unreadable;
     if (!json_array_size(listed) ||
-        !read_package_list(loader, loader->packages.items[0], "package-lock.yml", locked, &unreadable)) {
+        !read_package_list(loader->arena, project, NULL, "package-lock.yml", locked, &unreadable)) {
         json_array_clear(locked);
     }
     project->missing_packages = missing_packages(loader, listed, locked);
-    if (project->missing_packages && !project->options.manifest) {
-        strings_addf(loader->arena, &project->notes,
-                     "The project lists packages that are not installed (%s), so their models and macros were not "
-                     "seen. Run `dbt deps`.",
-                     project->missing_packages);
+    if (project->missing_packages) {
+        strings_addf(
+            loader->arena, &project->notes,
+            "The project lists packages that are not installed (%s), so their %s were not seen. Run `dbt deps`.",
+            project->missing_packages, project->options.manifest ? "vars" : "models and macros");
     }
 }
 
@@ -194,4 +194,26 @@ bool project_blame_packages(const Project *project, Error *err)
         }
     }
     return false;
+}
+
+static json_t *packages_listed(Arena *arena, const Project *project)
+{
+    static const char *const FILES[] = {"packages.yml", "dependencies.yml", "package-lock.yml"};
+    json_t *listed = json_adopt(arena, json_array());
+    Error unreadable;
+    for (size_t i = 0; i < COUNT_OF(FILES); i++) {
+        if (!read_package_list(arena, project, NULL, FILES[i], listed, &unreadable)) {
+            json_array_append_new(listed, json_string(FILES[i]));
+        }
+    }
+    return listed;
+}
+
+bool project_borrows_other_packages(const Project *state, const Project *current)
+{
+    Arena scratch = {0};
+    bool borrows = !state->options.manifest && !state->packages_directory && current->packages_directory;
+    bool others = borrows && !json_equal(packages_listed(&scratch, state), packages_listed(&scratch, current));
+    arena_release(&scratch);
+    return others;
 }

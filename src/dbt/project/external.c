@@ -94,5 +94,19 @@ void loader_locate_source(Loader *loader, Draft *draft, json_t *meta)
     bool is_sql = strchr(location, '(') || location[0] == '\'';
     node->declared_database = node->relation.database;
     node->relation.database = (NamePart){EXTERNAL_DATABASE, true};
+    node->relation.schema.quoted = node->relation.identifier.quoted = true; /* one spelling, to be found again */
     node->relation.location = is_sql ? location : sql_string((Sql){arena, target->dialect}, location);
+}
+
+const char *project_spell_out_locations(Arena *arena, const Project *project, const char *sql)
+{
+    size_t count = strstr(sql, EXTERNAL_DATABASE) ? project->nodes.count : 0;
+    for (size_t i = 0; i < count; i++) {
+        Relation name = project->nodes.items[i]->relation;
+        const char *location = name.location;
+        name.location = NULL;
+        sql = location ? text_replace(arena, sql, sql_relation((Sql){arena, project->target.dialect}, &name), location)
+                       : sql;
+    }
+    return sql;
 }
