@@ -27,7 +27,8 @@ static const Entry STATUSES[] = {
 
 static const Entry ENVIRONMENT[] = {
     {"BATCHPROOF_DB", "The database, where --db is not given."},
-    {"DBT_PROJECT_DIR, DBT_PROFILES_DIR", "As in dbt."},
+    {"DBT_PROJECT_DIR, DBT_PROFILES_DIR, DBT_PROFILE, DBT_TARGET",
+     "As in dbt. Each may also start with DBT_ENGINE_, which wins, and may stand in a .env file."},
     {"DBT_ENV_SECRET*", "Their values are replaced by asterisks in all output."},
     {"PGHOST, PGUSER, PGPASSWORD, ...", "What a postgresql:// URL leaves out, as for psql."},
     {"NO_COLOR", "Turns colour off."},

@@ -35,7 +35,7 @@ typedef struct {
     const json_t *vars;        /* win over all others; or NULL */
     const json_t *environment; /* strings that env_var() gives in place of the real ones; or NULL */
     bool own_sql_only;         /* ephemeral parents are named, but their CTEs are left out */
-    bool names_locations;      /* an external source prints as in dbt, and not as the name of its relation */
+    bool as_dbt_prints;        /* an external source is its location and not its name; a source with a problem fails */
     RenderHost host;
 } RenderRequest;
 

@@ -180,6 +180,10 @@ static bool choose_for_model(Chooser *chooser, Vertex *vertex, Error *err)
 
 static bool choose_for_table(Chooser *chooser, Vertex *vertex, Error *err)
 {
+    if (vertex->node && vertex->node->kind == NODE_SOURCE && vertex->node->problem) { /* its name may be another's */
+        *err = *vertex->node->problem;
+        return false;
+    }
     vertex->fixed = vertex->node && vertex->node->kind == NODE_SEED;
     return in_place_locate(chooser->replay, vertex, true, err) && read_in_place(chooser, vertex, PLACE_NATURAL, err);
 }

@@ -189,6 +189,8 @@ Test(duckdb_profile, an_external_source_replays_by_its_load_time_on_duckdb)
     }
     test_write("models/old.sql", LEGACY "{{ ref('events') }}");
     cr_expect_eq(batchproof("replay", "old", "new", RUNS, "--vars", "{days: 2}").status, 0);
+    write_events("{{ env_var('NO_SUCH_VARIABLE') }}/{name}.csv");
+    expect_holds(batchproof("replay", "old", "new", RUNS).err, "NO_SUCH_VARIABLE is not set");
 }
 
 Test(duckdb_profile, a_location_that_a_model_reads_itself_gives_no_pass_on_duckdb)

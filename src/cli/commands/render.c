@@ -116,7 +116,7 @@ static bool run_render(Invocation *invocation, Error *err)
     Instant at = option_time(&invocation->arguments, OPTION_AT, 0);
     RenderRequest request = {.incremental = option_given(&invocation->arguments, OPTION_INCREMENTAL),
                              .now = at == NO_INSTANT ? instant_now() : at,
-                             .names_locations = true};
+                             .as_dbt_prints = true};
     Workspace workspace;
     const Node *node = NULL;
     ModelConfig config;

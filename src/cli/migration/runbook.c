@@ -6,7 +6,8 @@
 /* Those that mean the same to `verify`. --db is left out, since it may hold a password. */
 static const char *flags_for_verify(Arena *arena, const Arguments *arguments, const char *dbt_flags)
 {
-    static const OptionId SHARED[] = {OPTION_DIALECT, OPTION_WAREHOUSE, OPTION_SCHEDULE, OPTION_TIMEZONE};
+    static const OptionId SHARED[] = {OPTION_DBT_VERSION, OPTION_DIALECT, OPTION_WAREHOUSE, OPTION_SCHEDULE,
+                                      OPTION_TIMEZONE};
     Text flags = {.arena = arena};
     text_add(&flags, dbt_flags);
     for (size_t i = 0; i < COUNT_OF(SHARED); i++) {

@@ -21,7 +21,9 @@ static bool run_dispatch(Jinja *jinja, const Call *call, Value *out)
         return jinja_fail(jinja, "adapter.dispatch found no macro for '%s' among %s", name,
                           strings_join(scope->arena, tried, ", "));
     }
-    const char *absent = macros_missing_before(scope->arena, scope->macros, space, macro);
+    /* Naming its table is left to go on, or no model at all would load. */
+    const char *absent =
+        scope->phase == PHASE_NAME ? NULL : macros_missing_before(scope->arena, scope->macros, space, macro);
     if (absent) {
         return jinja_fail(jinja, "adapter.dispatch looks for the macro '%s' in the package %s first, which is missing",
                           name, absent);

@@ -54,6 +54,10 @@ static bool resolve(Jinja *jinja, Reference reference, Value *out)
     if (!node) {
         return refuse_missing(jinja, &reference);
     }
+    if (node->kind == NODE_SOURCE && node->problem && scope->request->as_dbt_prints) {
+        *jinja_error(jinja) = *node->problem;
+        return false;
+    }
     TrackedInput *input = ARENA_NEW(scope->arena, TrackedInput);
     input->use = (InputUse){.node = node, .file = reference.file, .line = reference.line};
     LIST_PUSH(scope->arena, &scope->inputs, input);

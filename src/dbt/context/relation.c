@@ -79,8 +79,7 @@ Value input_value(Scope *scope, TrackedInput *input)
 static const char *unfiltered(const Scope *scope, const DbtRelation *relation)
 {
     if (relation->external) {
-        return scope->request->names_locations ? relation->external->location
-                                               : relation_text(scope, relation->external);
+        return scope->request->as_dbt_prints ? relation->external->location : relation_text(scope, relation->external);
     }
     Strings parts = {0};
     for (size_t i = 0; i < PART_COUNT; i++) {
