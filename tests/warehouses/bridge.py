@@ -50,3 +50,6 @@ class Bridge(socketserver.ThreadingTCPServer):
         self.refused = []
         self.url = f"odbc:Driver={driver};Port={self.server_address[1]}"
         threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def checks(self, suite):
+        return []

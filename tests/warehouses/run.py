@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Run batchproof through ODBC against what stands in for a warehouse. Needs a throwaway PostgreSQL: see with-postgres.
+"""Run batchproof against what stands in for a warehouse. Needs a throwaway PostgreSQL: see with-postgres.
 
 Each pair of models in shop.py is replayed there, and with --warehouse on PostgreSQL and SQLite. All three must leave
 the tables that the adapter's own macros leave, and report the same. Then compare, verify, volume and clean run
@@ -90,7 +90,11 @@ class Suite:
         self.warehouse = options.warehouse
         self.directory = directory
         self.engine = getattr(importlib.import_module(f"engines.{self.warehouse}"), ENGINES[self.warehouse])()
-        self.bridge = Bridge(self.engine, options.driver.resolve())
+        if options.driver:
+            self.bridge = Bridge(self.engine, options.driver.resolve())
+        else:
+            vendor = getattr(importlib.import_module(f"vendors.{self.warehouse}"), ENGINES[self.warehouse])
+            self.bridge = vendor(self.engine, directory)
         self.session = self.engine.connect()
         for statement in ["create schema raw", *shop.load_statements(self.engine)]:
             self.session.run(statement)
@@ -102,8 +106,9 @@ class Suite:
             "SQLite": ((sqlite := SQLite(directory / "reference.db")).url, sqlite.run),
         }
 
-    def batchproof(self, *arguments, url=None):
-        command = [self.binary, *arguments, "--db", url or self.bridge.url]
+    def batchproof(self, *arguments, url=None, flags=None):
+        url = url or self.bridge.url
+        command = [self.binary, *arguments, *(["--db", url] if url else flags or self.bridge.flags)]
         return subprocess.run(command, cwd=self.directory, capture_output=True, text=True, timeout=1800)
 
     def report(self, *arguments, url=None):
@@ -184,6 +189,7 @@ class Suite:
         yield from production.checks(self)
         yield from kinds.checks(self)
         yield from bigquery_sources.checks(self)
+        yield from self.bridge.checks(self)
         yield "clean", self.check_clean()
 
     def unexpected_refusals(self):
@@ -197,7 +203,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("warehouse", choices=ENGINES)
     parser.add_argument("--batchproof", type=Path, required=True)
-    parser.add_argument("--driver", type=Path, required=True, help="odbc_bridge.c, built")
+    parser.add_argument("--driver", type=Path, help="odbc_bridge.c, built; without it, the vendor's ADBC driver is used")
     parser.add_argument("--adapters", type=Path, required=True, help="an environment that holds dbt's adapters")
     parser.add_argument("--only", default="", help="run the checks whose name matches this regular expression")
     options = parser.parse_args()

@@ -12,10 +12,29 @@ from engines import Engine, Refusal, backslash_string
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
 
 
+def declared_type(name, precision, scale):
+    return {"FIXED": f"NUMBER({precision},{scale})", "TEXT": "VARCHAR(16777216)", "REAL": "FLOAT"}.get(name, name)
+
+
 def type_name(column):
-    name = FIELD_ID_TO_NAME[column.type_code]
-    names = {"FIXED": f"NUMBER({column.precision},{column.scale})", "TEXT": "VARCHAR(16777216)", "REAL": "FLOAT"}
-    return names.get(name, name)
+    return declared_type(FIELD_ID_TO_NAME[column.type_code], column.precision, column.scale)
+
+
+def answer_in_its_place(statement, last_columns):
+    """fakesnow has no query tags, earlier results or plans. None for any other statement."""
+    if statement.startswith("alter session set query_tag"):
+        return [], []
+    if statement == "describe result last_query_id()":
+        return [("name", "VARCHAR"), ("type", "VARCHAR")], last_columns
+    if statement.startswith("explain using json "):
+        return [("content", "VARCHAR")], [['{"Operations": []}']]
+    return None
+
+
+def for_fakesnow(statement):
+    """It has no collations, and DuckDB compares bytes anyway. It adds CASCADE to every DROP SCHEMA."""
+    statement = statement.replace("collate(", "(").replace(", 'utf8')", ")")
+    return re.sub(r"^(drop schema .*) restrict$", r"\1", statement)
 
 
 class Session:
@@ -24,17 +43,10 @@ class Session:
         self.last_columns = []
 
     def run(self, statement):
-        # fakesnow has no query tags, earlier results, plans or collations; DuckDB compares bytes anyway.
-        if statement.startswith("alter session set query_tag"):
-            return [], []
-        if statement == "describe result last_query_id()":
-            return [("name", "VARCHAR"), ("type", "VARCHAR")], self.last_columns
-        if statement.startswith("explain using json "):
-            return [("content", "VARCHAR")], [['{"Operations": []}']]
-        statement = statement.replace("collate(", "(").replace(", 'utf8')", ")")
-        statement = re.sub(r"^(drop schema .*) restrict$", r"\1", statement)  # it adds CASCADE to every one
+        if answer := answer_in_its_place(statement, self.last_columns):
+            return answer
         try:
-            cursor = self.connection.cursor().execute(statement)
+            cursor = self.connection.cursor().execute(for_fakesnow(statement))
             self.last_columns = [(column.name, type_name(column)) for column in cursor.description]
             # Its fetchall merges columns that have the same name.
             values = [column.to_pylist() for column in cursor._arrow_table.columns]
