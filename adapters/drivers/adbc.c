@@ -11,6 +11,8 @@
 #include <string.h>
 
 #define FOR_STATEMENTS "statement."
+/* On a line of its own, where no comment reaches it. */
+#define SCRIPT_BREAK "\n;\n"
 
 /* What one vendor's driver needs beyond the standard. */
 typedef struct {
@@ -356,8 +358,9 @@ static bool submit(Db *db, const char *text, ArrowStream *stream, Result *result
     return ok;
 }
 
-/* What a hook or a header declares goes before each later statement, as in the one script that dbt sends. */
-static bool run_without_session(Db *db, const char *text, Result *result, Error *err)
+/* What a hook or a header has declared goes before each later statement, as in the one script that dbt sends. A write
+ * ends in a query, since the driver would else take the table that was written for the result, and download it. */
+static bool run_as_script(Db *db, const char *text, Result *result, Error *err)
 {
     Adbc *adbc = db->handle;
     Arena arena = {0};
@@ -365,14 +368,15 @@ static bool run_without_session(Db *db, const char *text, Result *result, Error 
     StatementKind kind = parts.count ? parts.items[0].kind : STATEMENT_OTHER;
     bool ok = kind != STATEMENT_TEMPORARY || text_equal(parts.items[0].object, "function");
     if (!ok) {
-        error_set(err, ERROR_INPUT, "a temporary %s needs a session, which %s's ADBC driver cannot keep",
-                  parts.items[0].object, db->dialect->name);
+        error_set(err, ERROR_INPUT, "a temporary %s needs a session, which the ADBC driver cannot keep",
+                  parts.items[0].object);
         error_hint(err, "Connect through ODBC, by naming its driver in BATCHPROOF_ODBC_DRIVER.");
     }
-    ok = ok &&
-         submit(db, arena_printf(&arena, "%s%s", text_string(&adbc->prelude), text), &(ArrowStream){0}, result, err);
-    if (ok && (kind == STATEMENT_SETTING || kind == STATEMENT_TEMPORARY)) {
-        text_addf(&adbc->prelude, "%s\n;\n", text);
+    const char *script = arena_printf(&arena, "%s%s%s", text_string(&adbc->prelude), text,
+                                      kind == STATEMENT_READ ? "" : SCRIPT_BREAK "select 1 limit 0");
+    ok = ok && submit(db, script, &(ArrowStream){0}, result, err);
+    if (ok && db->changed_by && (kind == STATEMENT_SETTING || kind == STATEMENT_TEMPORARY)) {
+        text_addf(&adbc->prelude, "%s" SCRIPT_BREAK, text);
     }
     arena_release(&arena);
     return ok;
@@ -381,8 +385,8 @@ static bool run_without_session(Db *db, const char *text, Result *result, Error 
 static bool run_adbc(Db *db, const char *text, Result *result, Error *err)
 {
     const Adbc *adbc = db->handle;
-    return adbc->vendor.has_no_session && db->changed_by ? run_without_session(db, text, result, err)
-                                                         : submit(db, text, &(ArrowStream){0}, result, err);
+    return adbc->vendor.has_no_session ? run_as_script(db, text, result, err)
+                                       : submit(db, text, &(ArrowStream){0}, result, err);
 }
 
 static bool run_several(Db *db, const char *statements, Error *err)

@@ -41,6 +41,7 @@ class Connection(socketserver.StreamRequestHandler):
 
 class Bridge(socketserver.ThreadingTCPServer):
     daemon_threads = True
+    environment = None
 
     def __init__(self, engine, driver):
         super().__init__(("127.0.0.1", 0), Connection)

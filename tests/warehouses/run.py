@@ -109,7 +109,7 @@ class Suite:
     def batchproof(self, *arguments, url=None, flags=None):
         url = url or self.bridge.url
         command = [self.binary, *arguments, *(["--db", url] if url else flags or self.bridge.flags)]
-        return subprocess.run(command, cwd=self.directory, capture_output=True, text=True, timeout=1800)
+        return subprocess.run(command, cwd=self.directory, env=self.bridge.environment, capture_output=True, text=True, timeout=1800)
 
     def report(self, *arguments, url=None):
         done = self.batchproof(*arguments, "--json", "-", url=url)

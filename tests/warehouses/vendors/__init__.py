@@ -7,6 +7,7 @@ import socket
 
 class Vendor:
     url = None
+    environment = None
 
     def __init__(self, engine, directory):
         if [name for _, name in socket.if_nameindex()] != ["lo"]:
