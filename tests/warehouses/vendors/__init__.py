@@ -14,6 +14,7 @@ class Vendor:
             raise SystemExit("Vendors' drivers look for credentials on their own. Run this under tests/with-loopback.")
         self.engine = engine
         self.directory = directory
+        (directory / "dbt_project.yml").write_text("name: shop")
         self.count = 0
         self.refused = []
         self.flags = self.profile_flags("shop", self.serve())

@@ -58,8 +58,8 @@ class BigQuery(Vendor):
 
     def check_sign_in(self, suite, name, fields, bearer, request):
         self.service.token_requests.clear()
-        yield from self.debug(suite, name, fields)
-        if not self.service.bearers[-1].startswith(f"Bearer {bearer}"):
+        jobs = yield from self.debug(suite, name, fields)
+        if jobs and not self.service.bearers[-1].startswith(f"Bearer {bearer}"):
             yield f"the jobs ran as {self.service.bearers[-1]}"
         if request and not any(request.items() <= form.items() for _, form in self.service.token_requests):
             yield f"no request for a token has {request}: {self.service.token_requests}"
@@ -68,6 +68,8 @@ class BigQuery(Vendor):
         fields = {"method": "oauth", "execution_project": "payer", "location": "EU", "priority": "batch"}
         fields |= {"maximum_bytes_billed": 10**9, "job_execution_timeout_seconds": 300}
         jobs = yield from self.debug(suite, "settings", fields)
+        if not jobs:
+            return
         reference, configuration = jobs[-1]["jobReference"], jobs[-1]["configuration"]
         query = configuration["query"]
         sent = reference["projectId"], reference.get("location"), query.get("priority"), query.get("maximumBytesBilled")
