@@ -8,7 +8,7 @@ WAREHOUSE_ENV_redshift := fakesnow
 WAREHOUSE_ENV_duckdb := fakesnow
 WAREHOUSE_ENV_bigquery := bqemulator
 WAREHOUSE_ENV_databricks := spark
-PACKAGES_fakesnow := fakesnow==0.12.1 snowflake-connector-python==4.8.1 'psycopg[binary]'
+PACKAGES_fakesnow := 'fakesnow[server]==0.12.1' snowflake-connector-python==4.8.1 'psycopg[binary]'
 # Unpinned, bqemulator's OpenTelemetry packages do not resolve to one release.
 PACKAGES_bqemulator := bqemulator==1.4.0 duckdb==2.0.1 zetasql==0.1.5 numpy dbt-adapters==1.25.0 google-cloud-bigquery \
 	opentelemetry-instrumentation-fastapi==0.65b0 opentelemetry-instrumentation-grpc==0.65b0
@@ -16,6 +16,8 @@ PACKAGES_spark := pyspark==4.2.0 delta-spark==4.4.1
 # Only their macros are read.
 DBT_ADAPTERS := dbt-adapters==1.25.0 dbt-postgres==1.11.0 dbt-redshift==1.11.2 dbt-snowflake==1.12.4 \
 	dbt-bigquery==1.12.1 dbt-spark==1.11.0 dbt-databricks==1.12.8 dbt-duckdb==1.10.1
+# `make warehouse-snowflake-adbc` goes through the vendor's real driver, and not the bridge.
+ADBC_WAREHOUSES := warehouse-snowflake-adbc warehouse-bigquery-adbc
 
 # batchproof has no connection to these, so dbt builds the tables that --warehouse is held against.
 LAKES := trino athena spark
@@ -24,9 +26,9 @@ PACKAGES_lakes := dbt-core==1.11.17 dbt-adapters==1.25.0 dbt-trino==1.11.0 dbt-a
 	duckdb==2.0.1 $(PACKAGES_spark)
 TRINO_ENV ?= $(BUILD)/trino
 
-.PHONY: $(LAKES:%=warehouse-%) warehouses $(WAREHOUSES:%=warehouse-%) adapter-macros java-packages
+.PHONY: $(LAKES:%=warehouse-%) warehouses $(WAREHOUSES:%=warehouse-%) $(ADBC_WAREHOUSES) adapter-macros java-packages
 
-warehouses: $(WAREHOUSES:%=warehouse-%) $(LAKES:%=warehouse-%)
+warehouses: $(WAREHOUSES:%=warehouse-%) $(ADBC_WAREHOUSES) $(LAKES:%=warehouse-%)
 
 adapter-macros:
 	@scripts/python-env $(WAREHOUSE_ENVS)/adapters --no-deps $(DBT_ADAPTERS)
@@ -58,3 +60,11 @@ $(LAKES:%=warehouse-%): warehouse-%: $(BUILD)/batchproof $(BUILD)/odbc-bridge.so
 	@scripts/python-env $(LAKE_ENV) $(PACKAGES_lakes)
 	@$(LOOPBACK_ONLY) tests/with-postgres $(LAKE_ENV)/bin/python -B tests/warehouses/lakes.py $* --only '$(ONLY)' \
 		--batchproof $(BUILD)/batchproof --driver $(BUILD)/odbc-bridge.so --trino $(TRINO_ENV)
+
+$(ADBC_WAREHOUSES): warehouse-%-adbc: $(BUILD)/batchproof adapter-macros test-packages
+	@scripts/need-packages loopback
+	@scripts/python-env $(WAREHOUSE_ENVS)/$(WAREHOUSE_ENV_$*) jinja2 $(PACKAGES_$(WAREHOUSE_ENV_$*))
+	@scripts/python-env $(WAREHOUSE_ENVS)/adbc-$* --no-deps adbc-driver-$*==1.11.0
+	@VIRTUAL_ENV=$(abspath $(WAREHOUSE_ENVS))/adbc-$* tests/with-loopback tests/with-postgres \
+		$(WAREHOUSE_ENVS)/$(WAREHOUSE_ENV_$*)/bin/python -B tests/warehouses/run.py $* --only '$(ONLY)' \
+		--batchproof $(BUILD)/batchproof --adapters $(WAREHOUSE_ENVS)/adapters

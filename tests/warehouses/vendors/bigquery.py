@@ -14,6 +14,7 @@ from vendors.tunnel import Tunnel, made_up_certificate
 REST_HOSTS = [f"{name}.googleapis.com" for name in ("bigquery", "oauth2", "sts", "iamcredentials")] + ["idp.invalid"]
 STORAGE_HOST = "bigquerystorage.googleapis.com"
 SCRIPT_BREAK = "\n;\n"
+DECLARATION = re.compile(r"declare (\w+) int64 default (\d+)")
 WITH_ONE_ROW = re.compile(r"select typed\.\* from \(select 1\) as one left join \((.*)\) as typed on true", re.DOTALL)
 
 
@@ -41,8 +42,12 @@ class BigQuery(Vendor):
         self.count += 1
         if configuration["query"].get("maximumBytesBilled") == "1" and "count(*)" in statement:
             raise Refusal("Query exceeded limit for bytes billed: 1")
+        if DECLARATION.fullmatch(statement):
+            return [], []
+        for name, value in DECLARATION.findall("".join(prelude)):  # the analyzer reads no scripts
+            statement = statement.replace(name, value)
         try:
-            result = self.engine.emulate(";\n".join([*prelude, statement])) if prelude else self.engine.run(statement)
+            result = self.engine.run(statement)
         except Refusal as refusal:
             self.refused.append((described[1] if described else statement, refusal))
             raise
@@ -84,6 +89,7 @@ class BigQuery(Vendor):
             path = suite.directory / "models" / f"{side}.sql"
             path.write_text(f"select * from ({path.read_text()}\n) as whole where id > least_id")
         report = suite.report(*arguments)
+        self.refused = []  # batchproof first asks for the model's columns without its header, and can do without
         if report["verdict"] != "identical" or not report["rows"]["legacy"]:
             yield f"the verdict is {report['verdict']}: {report.get('error')}"
 
