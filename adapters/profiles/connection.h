@@ -71,6 +71,7 @@ void uri_add_parameter(Text *uri, const char *key, const char *value);
 void connection_add_parameters(const Connection *connection, Text *uri, const ProfileKey *mappings);
 
 /* RelationRules.session_database. */
+const char *databricks_session_database(Arena *arena, const json_t *output);
 const char *duckdb_session_database(Arena *arena, const json_t *output);
 
 /* One for each Warehouse.connect. */

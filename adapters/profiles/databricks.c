@@ -95,13 +95,18 @@ static bool sign_in(Connection *connection, Error *err)
     return true;
 }
 
+const char *databricks_session_database(Arena *arena, const json_t *output)
+{
+    const char *catalog = json_scalar(arena, json_object_get(output, "database"));
+    catalog = catalog ? catalog : json_text(json_object_get(output, "session_properties"), CATALOG_PROPERTY);
+    return catalog ? catalog : "hive_metastore";
+}
+
 static void add_session(Connection *connection)
 {
     Arena *arena = connection->arena;
     const json_t *properties = connection_json(connection, "session_properties");
-    const char *catalog = connection_field(connection, "database");
-    catalog = catalog ? catalog : json_text(properties, CATALOG_PROPERTY);
-    connection_add_attribute(connection, "Catalog", catalog ? catalog : "hive_metastore");
+    connection_add_attribute(connection, "Catalog", databricks_session_database(arena, connection->output));
     connection_add_attribute(connection, "Schema", connection_field(connection, "schema"));
     Strings names = json_keys(arena, properties);
     for (size_t i = 0; i < names.count; i++) {

@@ -78,6 +78,7 @@ const Warehouse DATABRICKS_WAREHOUSE = {
                  .usual_schema = "public",
                  .quoted = true,
                  .target_database = "catalog",
+                 .session_database = databricks_session_database,
                  .configs = CONFIGS},
     .column = {.string_size = 256,
                .labels = LABELS,
@@ -85,6 +86,7 @@ const Warehouse DATABRICKS_WAREHOUSE = {
                .dtype_is_whole = true,
                .data_type_is_dtype = true},
     .connect = connect_databricks,
+    .compute_config = "databricks_compute",
 
     .strategies = STRATEGIES,
     .layout = layout,

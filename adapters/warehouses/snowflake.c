@@ -50,6 +50,7 @@ const Warehouse SNOWFLAKE_WAREHOUSE = {
     .relation = {.class_name = "SnowflakeRelation", .usual_schema = "public", .target_database = "dbname"},
     .column = {.string_size = 16777216, .labels = LABELS},
     .connect = connect_snowflake,
+    .compute_config = "snowflake_warehouse",
 
     .strategies = STRATEGIES,
     .layout = layout,

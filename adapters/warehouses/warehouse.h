@@ -201,7 +201,8 @@ typedef struct Warehouse {
     ContractRules contract;
     /* Writes the URL and the setup for a profile's output. NULL where batchproof cannot connect. */
     bool (*connect)(Connection *connection, Error *err);
-    const char *billing_limit; /* the profile's field for the most bytes that a statement may be billed; or NULL */
+    const char *compute_config; /* by which a model chooses other compute than the profile's; or NULL */
+    const char *billing_limit;  /* the profile's field for the most bytes that a statement may be billed; or NULL */
 
     /* For an adapter without microbatch, the one that is replayed in its place; it then has none of the fields below.
      * Else NULL. */

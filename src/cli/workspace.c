@@ -172,6 +172,23 @@ static bool keep_to_billing_limit(Arena *arena, Workspace *out, Error *err)
            (!out->connection.most_billed || db_open(arena, &out->connection, &out->db, err));
 }
 
+static void note_other_compute(Invocation *invocation, const Workspace *workspace)
+{
+    const Project *project = workspace->project;
+    const char *config = workspace->db && project ? project->target.adapter->compute_config : NULL;
+    int64_t count = 0;
+    for (size_t i = 0; config && i < project->nodes.count; i++) {
+        count += project->nodes.items[i]->enabled && json_object_get(project->nodes.items[i]->config, config);
+    }
+    Strings notes = {0};
+    if (count) {
+        strings_addf(invocation->arena, &notes,
+                     "The `%s` of %s is not applied: every statement runs on the connection's compute.", config,
+                     text_count(invocation->arena, count, "model"));
+    }
+    add_notes(invocation, notes);
+}
+
 bool workspace_open(Invocation *invocation, const WorkspaceNeeds *needs, Workspace *out, Error *err)
 {
     *out = (Workspace){0};
@@ -188,6 +205,7 @@ bool workspace_open(Invocation *invocation, const WorkspaceNeeds *needs, Workspa
         !keep_to_billing_limit(invocation->arena, out, err)) {
         return false;
     }
+    note_other_compute(invocation, out);
     Strings assumed = {0};
     bool ok = warehouse_choose(invocation, needs->takes_unknown_adapter, out, &assumed, err);
     add_notes(invocation, assumed);

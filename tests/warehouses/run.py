@@ -109,7 +109,9 @@ class Suite:
     def batchproof(self, *arguments, url=None, flags=None):
         url = url or self.bridge.url
         command = [self.binary, *arguments, *(["--db", url] if url else flags or self.bridge.flags)]
-        return subprocess.run(command, cwd=self.directory, env=self.bridge.environment, capture_output=True, text=True, timeout=1800)
+        return subprocess.run(
+            command, cwd=self.directory, env=self.bridge.environment, capture_output=True, text=True, timeout=1800
+        )
 
     def report(self, *arguments, url=None):
         done = self.batchproof(*arguments, "--json", "-", url=url)
@@ -203,7 +205,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("warehouse", choices=ENGINES)
     parser.add_argument("--batchproof", type=Path, required=True)
-    parser.add_argument("--driver", type=Path, help="odbc_bridge.c, built; without it, the vendor's ADBC driver is used")
+    parser.add_argument(
+        "--driver", type=Path, help="odbc_bridge.c, built; without it, the vendor's ADBC driver is used"
+    )
     parser.add_argument("--adapters", type=Path, required=True, help="an environment that holds dbt's adapters")
     parser.add_argument("--only", default="", help="run the checks whose name matches this regular expression")
     options = parser.parse_args()

@@ -125,7 +125,11 @@ class Service:
         except Refusal as refusal:
             job["refusal"] = refusal
         job["columns"], job["rows"] = result or ([], [])
-        table = {"projectId": reference["projectId"], "datasetId": RESULTS, "tableId": reference["jobId"] if result else WRITTEN}
+        table = {
+            "projectId": reference["projectId"],
+            "datasetId": RESULTS,
+            "tableId": reference["jobId"] if result else WRITTEN,
+        }
         resource["configuration"]["query"]["destinationTable"] = table
         resource["status"] = {"state": "DONE"}
         return resource

@@ -34,7 +34,8 @@ MADE_UP_JWT = ".".join(
 
 def as_query(columns, rows):
     selects = [
-        "select " + ", ".join(f'{backslash_string(value)} as "{name}"' for (name, _), value in zip(columns, row, strict=True))
+        "select "
+        + ", ".join(f'{backslash_string(value)} as "{name}"' for (name, _), value in zip(columns, row, strict=True))
         for row in rows
     ]
     return " union all ".join(selects) or "select 1"
@@ -79,7 +80,10 @@ class Snowflake(Vendor):
             response = await server.query_request(types.SimpleNamespace(headers={"Authorization": session}, body=body))
         outcome = json.loads(response.body)
         if outcome["success"]:
-            self.last_columns[session] = [(each["name"], declared_type(each["type"].upper(), each["precision"], each["scale"])) for each in outcome["data"]["rowtype"]]
+            self.last_columns[session] = [
+                (each["name"], declared_type(each["type"].upper(), each["precision"], each["scale"]))
+                for each in outcome["data"]["rowtype"]
+            ]
         else:
             self.refused.append((statement, outcome["message"]))
         response.status_code = 200  # else the driver would try again
@@ -123,10 +127,26 @@ class Snowflake(Vendor):
         for name, (fields, expected) in ways.items():
             yield f"sign-in: {name}", self.check_sign_in(suite, name, fields, expected)
         yield "sign-in: a second factor is asked for once", self.check_asks_once(suite)
+        yield "driver: what is not applied is named", self.check_notes(suite)
 
     def check_asks_once(self, suite):
-        flags = self.profile_flags("mfa", self.place | {"authenticator": "username_password_mfa", "password": "made-up"})
+        flags = self.profile_flags(
+            "mfa", self.place | {"authenticator": "username_password_mfa", "password": "made-up"}
+        )
         self.sign_ins.clear()
         done = suite.batchproof(*suite.write_project(shop.PAIRS["snowflake"]["timing"]), flags=flags)
         if done.returncode == 2 or len(self.sign_ins) != 1:
             yield f"{len(self.sign_ins)} sign-ins, and exit status {done.returncode}: {done.stderr}"
+
+    def check_notes(self, suite):
+        model = shop.incremental("merge", unique_key="id", snowflake_warehouse="large")
+        suite.write_project(shop.Pair(model, model))
+        done = suite.batchproof(
+            "debug", flags=self.profile_flags("tag", self.place | {"password": "p", "query_tag": "t"})
+        )
+        for note in (
+            "The profile's `query_tag` is not applied",
+            "The `snowflake_warehouse` of 2 models is not applied",
+        ):
+            if note not in done.stderr:
+                yield f"it does not say {note!r}: {done.stderr}"

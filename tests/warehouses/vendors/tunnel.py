@@ -39,7 +39,10 @@ class Connection(socketserver.StreamRequestHandler):
             self.wfile.write(b"HTTP/1.1 403 Forbidden\r\n\r\n")
             return
         self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
-        with socket.create_connection(("127.0.0.1", self.server.ports[host])) as far, selectors.DefaultSelector() as both:
+        with (
+            socket.create_connection(("127.0.0.1", self.server.ports[host])) as far,
+            selectors.DefaultSelector() as both,
+        ):
             far.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             both.register(self.request, selectors.EVENT_READ, far)
             both.register(far, selectors.EVENT_READ, self.request)
