@@ -89,9 +89,10 @@ static bool relation_exists(Jinja *jinja, const Relation *relation, bool *out)
 
 static const char *type_of(const Scope *scope, const Relation *relation)
 {
-    for (size_t i = 0; !is_this(scope, relation) && i < scope->macros->nodes.count; i++) {
-        const Node *node = scope->macros->nodes.items[i];
-        if (node->kind == NODE_MODEL && relation_matches(relation, &node->relation)) {
+    Nodes nodes = is_this(scope, relation) ? (Nodes){0} : macros_nodes_at(scope->arena, scope->macros, relation);
+    for (size_t i = 0; i < nodes.count; i++) {
+        const Node *node = nodes.items[i];
+        if (node->kind == NODE_MODEL) {
             const char *materialized = json_text(node->config, "materialized");
             return !materialized || text_equal(materialized, "view") ? "view" : "table";
         }
