@@ -1,5 +1,6 @@
 #include "replay/in_place.h"
 
+#include "adapters/places.h"
 #include "base/json.h"
 #include "dbt/changes.h"
 #include "replay/strategy/snapshot.h"
@@ -30,6 +31,10 @@ static bool refuse_missing(const Replay *replay, const Vertex *vertex, Error *er
               relation_label(replay->arena, &vertex->named));
     error_locate(err, vertex_file(replay->arena, vertex),
                  is_source && vertex->node ? vertex->node->properties_line : 0);
+    if (is_source && db_has_locations(replay->db)) {
+        return error_hint(err, "Check --db or --target, the source's schema and identifier, and that the connection's "
+                               "location is the table's.");
+    }
     return error_hint(err, is_source ? "Check --db or --target, and the source's schema and identifier."
                                      : "Build it with dbt first, or read it from another environment with --state and "
                                        "--defer.");

@@ -4,15 +4,15 @@ import json
 import shutil
 from datetime import UTC, datetime, timedelta
 
+import drills
 import shop
-from drills import PARTITIONS
 from tables import cast
 
 START = datetime(2025, 3, 1, 1, tzinfo=UTC)
 RUNS = ["--at=2025-03-02T14:00", "--at=2025-03-04T14:00", "--no-diagnose"]
 LATE = 1  # happens on the first day, and comes on the fourth
 KEYS = range(8)
-BATCHES = {"event_time": "at_time", "batch_size": "day", "begin": "2025-03-01"} | PARTITIONS["bigquery"]
+BATCHES = {"event_time": "at_time", "batch_size": "day", "begin": "2025-03-01"} | drills.PARTITIONS["bigquery"]
 INGESTION = ["_PARTITION_LOAD_TIME", "_PARTITIONDATE", "_PARTITIONTIME"]
 SOURCE = "{{ source('raw', 'events') }}"
 EVERYTHING = f"select * from {SOURCE}"
@@ -105,7 +105,7 @@ def check_ingestion_time(suite):
     yield from refuses(suite, "has no condition on its partition column _PARTITIONTIME")
     write(suite, "ingested", config, **pair(recent, OWN_BOUNDS))
     yield from loses_the_late_row(suite, "--samples=0")
-    model = report(suite, "drill", "old", "new", *RUNS, "--only=resent")
+    model = report(suite, "drill", "old", "new", *drills.RUNS, "--no-diagnose", "--only=resent")
     if [drill.get("not_drilled") for drill in model.get("drills", [])] != [None]:
         yield f"drilled {model.get('drills')} {model.get('error', '')}"
     model = report(suite, "audit", "old")
@@ -153,7 +153,8 @@ def check_integer_range(suite):
     model = report(suite, "verify", "built", "--at=2025-03-04T23:00")
     if model.get("missing") != 1:
         yield f"verify: {model.get('missing')} missing {model.get('error', '')}"
-    model = report(suite, "volume", "raw.ranged", "--event-time=at_time", "--at=2025-03-04T23:00")
+    load(suite, "weeks", demands=["id"], keys=range(40))
+    model = report(suite, "volume", "raw.weeks", "--event-time=at_time", "--at=2025-03-20T23:00")
     if model["verdict"] == "error":
         yield f"volume: {model['error']}"
 

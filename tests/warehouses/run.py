@@ -44,6 +44,8 @@ REAL_TABLE_LOOKUP = re.compile(
     r"""(describe (query )?)?select \* from \S+\.[`"]?(legacy|old|staged)[`"]? as described where false limit 0""",
     re.IGNORECASE,
 )
+# `clean` asks where the models' dataset lies, and here dbt has not created it.
+LOCATION_LOOKUP = re.compile(r"select @@location, count\(\*\) from \S+\.`public`\.__TABLES__")
 
 
 class Postgres(Engine):
@@ -196,7 +198,8 @@ class Suite:
 
     def unexpected_refusals(self):
         """batchproof passes over some failed statements, such as an experiment's, so each is looked at here."""
-        refused = [each for each in self.bridge.refused if not REAL_TABLE_LOOKUP.fullmatch(each[0])]
+        lookups = (REAL_TABLE_LOOKUP, LOCATION_LOOKUP)
+        refused = [each for each in self.bridge.refused if not any(lookup.fullmatch(each[0]) for lookup in lookups)]
         self.bridge.refused = []
         return [f"refused: {refusal}\n      in: {statement!r}" for statement, refusal in refused[:2]]
 
