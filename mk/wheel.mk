@@ -2,6 +2,8 @@
 WHEEL := $(abspath $(BUILD))/wheel
 WHEEL_GLIBC := 2.17
 WHEEL_CFLAGS ?= -O2
+# That glibc would make macros of the string functions, which take no compound literal.
+WHEEL_CPPFLAGS := -DBUNDLED_LIBRARIES -D__NO_STRING_INLINES
 # conda-forge builds these for that glibc. Some of its builds of SQLite draw in ICU, which changes upper() and like.
 WHEEL_PACKAGES := sysroot_linux-64=$(WHEEL_GLIBC) libpq=18 openssl=3 unixodbc=2.3 jansson=2 yaml=0.2 pcre2=10 \
 	libsqlite=3.53.4=h0c1763c_0 tzdata
@@ -27,7 +29,7 @@ wheel: wheel-libraries
 	@scripts/python-env $(WHEEL_TOOLS) hatchling patchelf auditwheel
 	rm -rf $(WHEEL)/tree $(BUILD)/batchproof-*.whl
 	$(MAKE) install BUILD=$(WHEEL)/objects$(firstword $(WHEEL_CFLAGS)) DESTDIR=$(WHEEL)/tree PREFIX= CFLAGS='$(WHEEL_CFLAGS)' \
-		CPPFLAGS='-DBUNDLED_LIBRARIES' PKG_CONFIG='env PKG_CONFIG_LIBDIR=$(WHEEL_LIBRARIES)/lib/pkgconfig pkg-config' \
+		CPPFLAGS='$(WHEEL_CPPFLAGS)' PKG_CONFIG='env PKG_CONFIG_LIBDIR=$(WHEEL_LIBRARIES)/lib/pkgconfig pkg-config' \
 		CC='$(CC) --sysroot=$(WHEEL_SYSROOT) -B$(WHEEL_SYSROOT)/usr/lib64' LDFLAGS='-s -Wl,-rpath,$(WHEEL_LIBRARIES)/lib'
 	PATH="$(WHEEL_TOOLS)/bin:$$PATH" python -B scripts/wheel/bundle_libraries.py $(WHEEL_LIBRARIES) $(WHEEL)/tree
 	BATCHPROOF_TREE=$(WHEEL)/tree BATCHPROOF_PLATFORM=$(WHEEL_PLATFORM) \
