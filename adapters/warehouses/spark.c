@@ -36,7 +36,10 @@ static Trap batch_trap(const ModelConfig *config, const json_t *target)
 {
     (void)config;
     if (!json_text(target, "endpoint")) {
-        return (Trap){0};
+        return (Trap){.message =
+                          "On Spark dbt compares an input's event time with a string. If that column is a string "
+                          "too, such as '2025-03-01', each batch reads the next day, and begin's day is lost.",
+                      .fix = "Check that it is a date or a timestamp. If not, write event_time as a cast."};
     }
     return (Trap){.message = "dbt-spark refuses microbatch where the profile connects to an `endpoint`.",
                   .fix = "Connect to a `cluster`, or use dbt-databricks.",

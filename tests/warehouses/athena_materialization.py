@@ -58,10 +58,11 @@ class Materialization:
         self.execute(f"create table {table} {layout} as {query}")
 
     def drop_partitions(self, table, conditions):
-        """Glue keeps a partition's values as text."""
-        for condition in conditions:
-            as_text = re.sub(r"(\w+)='?([^' ]*)'?", r"cast(\1 as varchar) = '\2'", condition)
-            self.execute(f"delete from {table} where {as_text}")
+        """dbt writes NULL as None, which is no partition's value."""
+        named = " or ".join(condition for condition in conditions if "None" not in condition)
+        if named:
+            typed = re.sub(r"'\d{4}-\d\d-\d\d'", r"date \g<0>", named)
+            self.execute(f"delete from {table} where {typed}")
 
     def query(self, node, table, batch):
         from dbt.adapters.athena.relation import AthenaRelation
