@@ -80,6 +80,11 @@ static const Synonym CONFIGS[] = {
     {0},
 };
 
+static const char *billing_project(Arena *arena, const json_t *output)
+{
+    return json_scalar(arena, json_object_get(output, "execution_project"));
+}
+
 const Warehouse BIGQUERY_WAREHOUSE = {
     .name = "bigquery",
     .title = "BigQuery",
@@ -91,7 +96,8 @@ const Warehouse BIGQUERY_WAREHOUSE = {
                  .target_database = "project",
                  .target_schema = "dataset",
                  .attributes = RELATION_ATTRIBUTES,
-                 .configs = CONFIGS},
+                 .configs = CONFIGS,
+                 .session_database = billing_project},
     .column = {.string_size = 256,
                .labels = LABELS,
                .numeric_is_unsized = true,

@@ -141,23 +141,26 @@ static bool load_project(Invocation *invocation, Need need, const ProjectOptions
     return true;
 }
 
-/* As in dbt, it holds where nothing else is named or selected. */
+/* As in dbt, it holds where nothing else is named or selected. `convert` prints no report, and still needs a name. */
 static bool select_by_default(Invocation *invocation, const Project *project, Error *err)
 {
     Arena *arena = invocation->arena;
     Arguments *arguments = &invocation->arguments;
     const char *name = project_default_selector(project);
-    if (!command_takes(arena, invocation->command, OPTION_SELECTOR) || arguments->operands.count ||
-        option_given(arguments, OPTION_SELECT) || option_given(arguments, OPTION_EXCLUDE)) {
+    Strings notes = {0};
+    if (!command_takes(arena, invocation->command, OPTION_SELECTOR) || invocation->command->prints_itself ||
+        arguments->operands.count || option_given(arguments, OPTION_SELECT) ||
+        option_given(arguments, OPTION_EXCLUDE)) {
         return true;
     }
     if (project->selectors_problem) {
-        strings_addf(arena, &invocation->report.notes, "No default selector was applied: %s",
+        strings_addf(arena, &notes, "No default selector was applied: %s",
                      error_text(arena, project->selectors_problem));
     } else if (name) {
-        strings_addf(arena, &invocation->report.notes,
+        strings_addf(arena, &notes,
                      "Only the models of the default selector, %s, were taken. For all, pass --select '*'.", name);
     }
+    add_notes(invocation, notes);
     return !name || option_add(arena, arguments, OPTION_SELECT, selector_term(arena, name), err);
 }
 

@@ -1,3 +1,4 @@
+#include "adapters/driver.h"
 #include "base/json.h"
 #include "base/secret.h"
 #include "tests/support/projects.h"
@@ -109,4 +110,14 @@ Test(profile, gives_the_database_as_written_unless_db_names_another)
     const Project *moved = load_project((ProjectOptions){.db = db});
     expect_text(json_text(moved->target.fields, "database"), "ANALYTICS");
     expect_holds(moved->notes.items[0], "takes the place of the profile's, analytics");
+}
+
+Test(profile, keeps_its_database_where_db_is_in_the_project_that_only_pays)
+{
+    Db *db = NULL;
+    assert_ok(db_open(test_arena(), &(DbOptions){.url = test_sqlite("pragma user_version = 1"), .database = "payer"},
+                      &db, &err));
+    db->dialect = dialect_find("bigquery");
+    write_output("profiles.yml", "type: bigquery, project: data, dataset: dev, execution_project: payer");
+    expect_text(load_project((ProjectOptions){.db = db})->target.database, "data");
 }

@@ -208,6 +208,7 @@ Test(selectors, the_default_holds_where_nothing_is_named)
     expect_holds(batchproof("audit", "dim_users").out, "dim_users: ");
     expect_holds(batchproof("audit", "--selector", "users").out, "dim_users: ");
     expect_holds(batchproof("audit", "--selector", "users", "--exclude", "report").err, "--select selector:NAME");
+    expect_holds(batchproof("convert").err, "convert needs a model");
     test_write("selectors.yml", "selectors: [{name: broken}]");
     expect_holds(batchproof("audit").out, "No default selector was applied");
 }
