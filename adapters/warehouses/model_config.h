@@ -27,6 +27,7 @@ typedef struct {
     const char *materialized;
     const char *strategy; /* incremental_strategy as written; NULL leaves it to the warehouse */
     bool microbatch;      /* incremental, with that strategy */
+    bool stops_at_begin;  /* its lookback, as in dbt 2; that of dbt 1 runs batches before `begin` */
     Strings unique_key;
     bool key_is_list; /* some adapters treat a list of one unlike a string */
     Strings predicates;
@@ -38,8 +39,7 @@ typedef struct {
     Period batch_size;      /* these three are set for microbatch alone */
     Instant begin;          /* any offset discarded, as dbt does */
     int64_t lookback;
-    bool stops_at_begin; /* as in dbt 2; the lookback of dbt 1 runs batches before it */
-    Strings pre_hooks;   /* Jinja */
+    Strings pre_hooks; /* Jinja */
     Strings post_hooks;
     const char *sql_header;
     const Contract *contract; /* NULL unless it is enforced */
