@@ -59,7 +59,8 @@ bool lapse_stays(const OldTable *table, const Lapse *lapse)
 
 bool table_needs_partitions(const Cutover *cutover, const OldTable *table)
 {
-    const char *key = warehouse_partition_key(cutover->request->verify.warehouse, &table->patient->subject->config);
+    const char *key =
+        warehouse_partition_key(cutover->request->verify.warehouse, &(ModelConfig){.all = table->model->config});
     if (!key || table->is_missing) {
         return false;
     }

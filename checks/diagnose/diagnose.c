@@ -66,6 +66,7 @@ static const Cause CAUSES[] = {
     IN_ROWS("utc_boundary", sign_local_counts),
     OF_ONE("filtered_join", BATCHED_MODEL, cause_filtered_join),
     OF_ONE("cross_batch", BATCHED_MODEL, cause_cross_batch),
+    OF_ONE("overwrite", BATCHED_MODEL, cause_shared_partitions),
     OF_ONE("begin", BATCHED_MODEL, cause_begin),
     IN_ROWS("begin", sign_begin),
     OF_ONE("future_event_time", BATCHED_MODEL, cause_beyond_last_batch),

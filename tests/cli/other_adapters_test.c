@@ -124,7 +124,22 @@ Test(other_adapters, a_stand_in_is_judged_as_the_profile_says)
     Outcome lossy = batchproof("replay", "fct", "new", "--db", url, "--at", "2025-03-05T06:00", "--json", "-");
     expect_text(json_string_value(json_at(test_json(lossy.out), "warehouse")), "spark");
     cr_expect_eq(json_integer_value(json_at(test_json(lossy.out), "models.0.only_in_legacy")), 4, "%s", lossy.out);
+    expect_holds(lossy.out, "a later one replaced their partition");
     cr_expect_eq(batchproof("replay", "fct", "new", "--db", url, "--warehouse", "trino").status, 0);
+}
+
+Test(other_adapters, migrate_tells_to_partition_a_table_that_exists)
+{
+    const char *url = test_postgres(SHOP);
+    audited_write(OLD("") "select id, at, cast(at as date) as day from" EVENTS GUARDED(
+        "where at > (select max(at) from {{ this }})"));
+    write_profile("type: athena, schema: public");
+    Outcome unbuilt = batchproof("migrate", "fct", "--db", url);
+    cr_expect_eq(unbuilt.status, 0, "%s", said(unbuilt));
+    expect_holds(said(unbuilt), "partitioned_by=['day']");
+    expect_lacks(said(unbuilt), "needs a partition");
+    test_postgres("create table public.fct as select id, at, cast(at as date) as day from raw.events");
+    expect_holds(said(batchproof("migrate", "fct", "--db", url)), "needs a partition for each day");
 }
 
 Test(other_adapters, an_unknown_one_is_named_and_not_judged)

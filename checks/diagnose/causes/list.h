@@ -23,6 +23,7 @@ void cause_unexplained(Diagnosis *diagnosis, Search search);
 void cause_leftover_filter(Diagnosis *diagnosis, Suspect *suspect);
 void cause_unfiltered_upstream(Diagnosis *diagnosis, Suspect *suspect);
 void cause_overwritten_table(Diagnosis *diagnosis, Suspect *suspect);
+void cause_shared_partitions(Diagnosis *diagnosis, Suspect *suspect);
 void cause_listed_partitions(Diagnosis *diagnosis, Suspect *suspect);
 void cause_coarse_key(Diagnosis *diagnosis, Suspect *suspect);
 void cause_kept_column(Diagnosis *diagnosis, Suspect *suspect);

@@ -34,6 +34,30 @@ void cause_overwritten_table(Diagnosis *diagnosis, Suspect *suspect)
     }
 }
 
+/* dbt does not hold a list of partition columns against batch_size. */
+void cause_shared_partitions(Diagnosis *diagnosis, Suspect *suspect)
+{
+    Lab *lab = diagnosis->lab;
+    const ModelConfig *config = &suspect->variant.config;
+    const char *key = lab->warehouse->partitions.key;
+    if (!key || warehouse_batch(lab->warehouse, config) != BATCH_REPLACES_PARTITIONS) {
+        return;
+    }
+    Variant appending;
+    Finding *finding =
+        finding_claim_kind(diagnosis, suspect, "overwrite", "shared_partitions", wiped(diagnosis, suspect, &appending));
+    if (finding) {
+        finding_because(diagnosis, finding,
+                        "on %s, a batch replaces whole partitions of %s. One batch wrote them, and a later one "
+                        "replaced their partition.",
+                        lab->warehouse->title,
+                        strings_join(lab->arena, setting_list(lab->arena, model_setting(config, key)), ", "));
+        finding_at_word(finding, suspect, key);
+        finding_fix(diagnosis, finding, "Put a column in %s that holds the UTC %s of %s.", key,
+                    period_name(config->batch_size), config->event_time);
+    }
+}
+
 static void blame_list(Diagnosis *diagnosis, Finding *finding, const Suspect *suspect, const Variant *dynamic)
 {
     finding_at_word(finding, suspect, "partitions");
