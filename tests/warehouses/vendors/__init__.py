@@ -1,5 +1,5 @@
-"""Vendors' real ADBC drivers, each in front of what stands in for its warehouse. One of these takes the place of the ODBC
-bridge: batchproof connects by a dbt profile, and each statement that the engine refuses is noted."""
+"""Vendors' real ADBC drivers, each in front of what stands in for its warehouse. One of these takes the place of the
+ODBC bridge: batchproof connects by a dbt profile, and each statement that the engine refuses is noted."""
 
 import json
 import socket

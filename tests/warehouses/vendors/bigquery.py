@@ -7,6 +7,7 @@ import re
 import shop
 from bridge import TAG
 from engines import Refusal
+
 from vendors import Vendor
 from vendors.bigquery_service import Service
 from vendors.tunnel import Tunnel, made_up_certificate

@@ -12,9 +12,8 @@ import urllib.parse
 
 import grpc
 import pyarrow
-from google.cloud.bigquery_storage_v1 import types
-
 from engines import Refusal
+from google.cloud.bigquery_storage_v1 import types
 
 RESULTS = "_results"
 WRITTEN = "written"

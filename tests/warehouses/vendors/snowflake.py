@@ -11,16 +11,16 @@ import socket
 import threading
 import types
 
+import shop
 import uvicorn
+from bridge import TAG
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
+from engines import backslash_string
+from engines.snowflake import answer_in_its_place, declared_type, for_fakesnow
 from starlette.applications import Starlette
 from starlette.routing import Route
 
-import shop
-from bridge import TAG
-from engines import backslash_string
-from engines.snowflake import answer_in_its_place, declared_type, for_fakesnow
 from vendors import Vendor
 
 server = importlib.import_module("fakesnow.server")  # fakesnow has a function of that name too

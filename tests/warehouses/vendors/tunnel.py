@@ -1,4 +1,4 @@
-"""A proxy on loopback that answers for hosts itself, for a driver whose endpoints cannot be set. It reaches nothing else."""
+"""A proxy on loopback that answers for hosts itself, for a driver whose endpoints cannot be set."""
 
 import datetime
 import selectors
