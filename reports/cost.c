@@ -47,13 +47,18 @@ const char *phrase_price(Arena *arena, const Price *price)
     return text_string(&text);
 }
 
-static void add_run(Arena *arena, EvidenceTable *table, const char *title, const RunCost *run)
+static const char *reads_of(Arena *arena, const RunCost *run)
 {
     const char *read = rows_and_bytes(arena, run->rows_read, run->bytes_read);
+    return read ? arena_printf(arena, "%s%s", run->read_is_estimate ? "~" : "", read) : "unknown";
+}
+
+static void add_run(Arena *arena, EvidenceTable *table, const char *title, const RunCost *run)
+{
     const char *cells[] = {
         run->batches ? arena_printf(arena, "%s, %s", title, text_count(arena, run->batches, "batch")) : title,
         text_number(arena, run->statements),
-        read ? arena_printf(arena, "%s%s", run->read_is_estimate ? "~" : "", read) : "unknown",
+        reads_of(arena, run),
         arena_printf(arena, "%s%s", run->written_is_estimate ? "~" : "", text_count(arena, run->rows_written, "row")),
     };
     for (size_t i = 0; i < COUNT_OF(cells); i++) {
@@ -64,8 +69,8 @@ static void add_run(Arena *arena, EvidenceTable *table, const char *title, const
 EvidenceTable table_of_cost(Arena *arena, const MigrationCost *cost)
 {
     EvidenceTable table = {.key = "cost", .columns = strings_split(arena, "work statements reads writes", ' ')};
-    add_run(arena, &table, "legacy run", &cost->legacy);
-    add_run(arena, &table, "microbatch run", &cost->microbatch);
+    add_run(arena, &table, "old run", &cost->legacy);
+    add_run(arena, &table, "new run", &cost->microbatch);
     if (cost->first_build.batches) {
         add_run(arena, &table, "first build", &cost->first_build);
     }
@@ -77,4 +82,46 @@ const char *phrase_cost(Arena *arena, const MigrationCost *cost)
     return arena_printf(arena,
                         "Cost in production, by the run of %s (~ marks an estimate%s):", instant_date(arena, cost->run),
                         text_equal(cost->basis, "table_sizes") ? ", in which each table is read whole" : "");
+}
+
+/* NULL where it has none, or where the replay was of files that the migration does not keep. */
+static const MigrationCost *cost_of(const ModelReport *model)
+{
+    return model->replay && !(model->migration && model->migration->rejected) ? model->replay->cost : NULL;
+}
+
+EvidenceTable table_of_all_costs(Arena *arena, const Report *report)
+{
+    EvidenceTable table = {
+        .columns = strings_split(arena, "model,old statements,new statements,old reads,new reads,first build", ',')};
+    for (size_t i = 0; i < report->models.count; i++) {
+        const MigrationCost *cost = cost_of(&report->models.items[i]);
+        if (!cost) {
+            continue;
+        }
+        const Datum cells[] = {
+            datum_text(report->models.items[i].name),
+            datum_integer(cost->legacy.statements),
+            datum_integer(cost->microbatch.statements),
+            datum_text(reads_of(arena, &cost->legacy)),
+            datum_text(reads_of(arena, &cost->microbatch)),
+            datum_text(cost->first_build.batches ? text_count(arena, cost->first_build.batches, "batch") : "")};
+        for (size_t k = 0; k < COUNT_OF(cells); k++) {
+            LIST_PUSH(arena, &table.cells, cells[k]);
+        }
+    }
+    return table;
+}
+
+const char *phrase_all_costs(Arena *arena, const Report *report)
+{
+    int64_t old = 0;
+    int64_t fresh = 0;
+    for (size_t i = 0; i < report->models.count; i++) {
+        const MigrationCost *cost = cost_of(&report->models.items[i]);
+        old += cost ? cost->legacy.statements : 0;
+        fresh += cost ? cost->microbatch.statements : 0;
+    }
+    return arena_printf(arena, "An ordinary run of these models takes %s, and took %s. ~ marks an estimate.",
+                        text_count(arena, fresh, "statement"), text_number(arena, old));
 }

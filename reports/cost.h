@@ -10,5 +10,8 @@ const char *phrase_price(Arena *arena, const Price *price);
 EvidenceTable table_of_cost(Arena *arena, const MigrationCost *cost);
 /* What leads into that table: which run it is of, and where its figures come from. */
 const char *phrase_cost(Arena *arena, const MigrationCost *cost);
+/* A row for each model that has a cost, and their sum in a sentence. */
+EvidenceTable table_of_all_costs(Arena *arena, const Report *report);
+const char *phrase_all_costs(Arena *arena, const Report *report);
 
 #endif

@@ -1,5 +1,7 @@
 #include "reports/drills.h"
 
+#define DRILL_HEADINGS "trouble,old model,rewrite," ADVICE_HEADING
+
 size_t count_shortfalls(const ModelReport *model)
 {
     size_t count = 0;
@@ -34,16 +36,36 @@ const char *phrase_drills(Arena *arena, const ModelReport *model)
                       : arena_printf(arena, "the rewrite survives as much in %s", played);
 }
 
-EvidenceTable table_of_drills(Arena *arena, const ModelReport *model)
+/* With the model's name first, where the table has a column for it. */
+static void add_drill_rows(Arena *arena, EvidenceTable *table, const ModelReport *model, bool named)
 {
-    EvidenceTable table = {.columns = strings_split(arena, "trouble,old model,rewrite,what to do", ',')};
-    table.columns.count -= !count_shortfalls(model);
     for (size_t i = 0; i < model->drills.count; i++) {
         const DrillRecord *drill = &model->drills.items[i];
-        const char *cells[] = {drill->title, drill->legacy.text, drill->microbatch.text,
+        const char *cells[] = {model->name, drill->title, drill->legacy.text, drill->microbatch.text,
                                drill->advice ? drill->advice : ""};
-        for (size_t k = 0; !drill->not_drilled && k < table.columns.count && k < COUNT_OF(cells); k++) {
-            LIST_PUSH(arena, &table.cells, datum_text(cells[k]));
+        for (size_t k = !named; !drill->not_drilled && k < table->columns.count + !named && k < COUNT_OF(cells); k++) {
+            LIST_PUSH(arena, &table->cells, datum_text(cells[k]));
+        }
+    }
+}
+
+EvidenceTable table_of_drills(Arena *arena, const ModelReport *model)
+{
+    EvidenceTable table = {.columns = strings_split(arena, DRILL_HEADINGS, ',')};
+    table.columns.count -= !count_shortfalls(model);
+    add_drill_rows(arena, &table, model, false);
+    return table;
+}
+
+EvidenceTable table_of_all_drills(Arena *arena, const Report *report)
+{
+    EvidenceTable table = {.columns = strings_split(arena, "model," DRILL_HEADINGS, ',')};
+    table.columns.count -= !count_models_behind(report);
+    for (int behind = 1; behind >= 0; behind--) {
+        for (size_t i = 0; i < report->models.count; i++) {
+            if ((count_shortfalls(&report->models.items[i]) > 0) == behind) {
+                add_drill_rows(arena, &table, &report->models.items[i], true);
+            }
         }
     }
     return table;

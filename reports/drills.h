@@ -4,6 +4,7 @@
 
 #include "verdict/record.h"
 
+#define ADVICE_HEADING "what to do"
 #define DRILLS_LEAD "What each version survives:"
 
 /* The drills in which the rewrite survives less. */
@@ -16,6 +17,8 @@ bool differs_only_in_drill(const ModelReport *model);
 const char *phrase_drills(Arena *arena, const ModelReport *model);
 /* A row for each drill that was played. */
 EvidenceTable table_of_drills(Arena *arena, const ModelReport *model);
+/* The same for every model, those that survive less first. */
+EvidenceTable table_of_all_drills(Arena *arena, const Report *report);
 /* A sentence for each reason that something was not drilled. */
 Strings phrase_drill_gaps(Arena *arena, const ModelReport *model);
 

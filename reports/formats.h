@@ -7,6 +7,7 @@
 typedef struct {
     bool colour;
     size_t width; /* at which prose wraps; 0 for never */
+    bool verbose; /* each of several models in full */
 } TerminalStyle;
 
 /* The verdicts, causes and fixes, without the errors. */

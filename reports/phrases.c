@@ -63,7 +63,13 @@ Tone tone_of_report(const Report *report)
 /* Wherever a text is altered, its secrets go first: afterwards they would not be recognised. */
 const char *phrase_key(Arena *arena, const char *key)
 {
-    return text_replace(arena, secret_hide(arena, key), "_", " ");
+    Strings words = strings_split(arena, secret_hide(arena, key), '_');
+    for (size_t i = 0; i < words.count; i++) {
+        for (Side side = SIDE_LEGACY; side <= SIDE_MICROBATCH; side++) {
+            words.items[i] = text_equal(words.items[i], side_name(side)) ? side_word(side) : words.items[i];
+        }
+    }
+    return strings_join(arena, words, " ");
 }
 
 const char *phrase_real(Arena *arena, double real)
@@ -255,6 +261,10 @@ const char *phrase_tally(Arena *arena, const Report *report)
             accepted += model->findings.items[j].accepted != NULL;
         }
     }
+    if (failing && count_verdict(report, VERDICT_IDENTICAL) == report->models.count) {
+        return arena_printf(arena, "the tables match, but there %s %s to mend", failing == 1 ? "is" : "are",
+                            text_count(arena, failing, "finding"));
+    }
     Text tally = {.arena = arena};
     text_add(&tally, report->plan && report->models.count ? phrase_plan_tally(arena, report)
                                                           : tally_of_verdicts(arena, report));
@@ -286,7 +296,7 @@ const char *phrase_setting(Arena *arena, const Report *report)
 static const char *comparison_outcome(Arena *arena, const Comparison *comparison)
 {
     if (comparison->only_in_legacy || comparison->only_in_microbatch) {
-        return arena_printf(arena, "%s only in legacy, %s only in microbatch",
+        return arena_printf(arena, "%s only in old, %s only in new",
                             text_count(arena, comparison->only_in_legacy, "row"),
                             text_number(arena, comparison->only_in_microbatch));
     }
@@ -364,8 +374,8 @@ const char *phrase_strays(Arena *arena, const Comparison *comparison)
     }
     return arena_printf(arena, "Against a full refresh of %s, %s; %s.",
                         text_count(arena, comparison->full_refresh_rows, "row"),
-                        stray_of(arena, "legacy", comparison->legacy_stray),
-                        stray_of(arena, "microbatch", comparison->microbatch_stray));
+                        stray_of(arena, "the old table", comparison->legacy_stray),
+                        stray_of(arena, "the new one", comparison->microbatch_stray));
 }
 
 Facts phrase_kept_tables(Arena *arena, const ReplayRecord *replay)
@@ -416,7 +426,7 @@ const char *phrase_extent(Arena *arena, const Finding *finding)
     if (finding->side == SIDE_BOTH) {
         LIST_PUSH(arena, &parts, "on both sides");
     } else if (finding->side != SIDE_UNKNOWN) {
-        strings_addf(arena, &parts, "on the %s side", side_name(finding->side));
+        strings_addf(arena, &parts, "on the %s side", side_word(finding->side));
     }
     if (finding->accepted) {
         strings_addf(arena, &parts, "accepted by %s", finding->accepted);
@@ -468,7 +478,7 @@ const char *phrase_first_run(Arena *arena, const FirstRun *way)
 EvidenceTable table_of_differing_days(Arena *arena, const Comparison *comparison, size_t limit, size_t *total)
 {
     EvidenceTable table = {
-        .columns = strings_split(arena, "day,legacy,microbatch,only in legacy,only in microbatch", ','),
+        .columns = strings_split(arena, "day,old,new,only in old,only in new", ','),
     };
     *total = 0;
     for (size_t i = 0; i < comparison->days.count; i++) {

@@ -18,7 +18,7 @@ Tone tone_of_model(const ModelReport *model, Severity fail_on);
 Tone tone_of_finding(const Finding *finding);
 Tone tone_of_report(const Report *report);
 
-/* A snake_case key, with spaces. */
+/* A snake_case key, with spaces, and with "old" and "new" for the sides. */
 const char *phrase_key(Arena *arena, const char *key);
 const char *phrase_real(Arena *arena, double real);
 const char *phrase_datum(Arena *arena, Datum datum);

@@ -2,6 +2,7 @@
 #include "base/secret.h"
 #include "cli/help.h"
 #include "cli/output.h"
+#include "cli/report_lineage.h"
 #include "verdict/status.h"
 
 #include <signal.h>
@@ -54,6 +55,7 @@ static bool run_command(Invocation *invocation, Strings words, Error *err)
     if (!sound || !command->run(invocation, err) || !cancel_check(err)) {
         report_fail(arena, report, err);
     }
+    report_add_lineage(arena, invocation->project, report);
     output_reports(invocation);
     if (!command->prints_itself) {
         output_summary(invocation);

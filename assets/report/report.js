@@ -115,7 +115,45 @@ function openModel(link) {
   link.addEventListener("click", () => Object.assign(document.querySelector(link.hash), { open: true, hidden: false }));
 }
 
-document.querySelectorAll(".days a, .plan a").forEach(openModel);
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+// The nearest that lies in that direction. A step aside counts more than a step ahead.
+function neighbour(nodes, from, [right, down]) {
+  const start = from.getBoundingClientRect();
+  const distances = nodes.map((node) => {
+    const box = node.getBoundingClientRect();
+    const [x, y] = [box.left - start.left, box.top - start.top];
+    const ahead = x * right + y * down;
+    return ahead > 0 ? ahead + 3 * Math.abs(x * down + y * right) : Infinity;
+  });
+  const least = Math.min(...distances);
+  return least === Infinity ? from : nodes[distances.indexOf(least)];
+}
+
+// The graph is one stop for the Tab key, and opens on the first model at fault.
+function walkByArrows(parts) {
+  const nodes = [...parts.querySelectorAll("a.node")];
+  const first = parts.querySelector(".first-fault") ?? nodes[0];
+  const choose = (chosen) => nodes.forEach((node) => (node.tabIndex = node === chosen ? 0 : -1));
+  choose(first);
+  parts.addEventListener("keydown", (event) => {
+    if (ARROWS[event.key] && nodes.includes(event.target)) {
+      event.preventDefault();
+      const next = neighbour(nodes, event.target, ARROWS[event.key]);
+      choose(next);
+      next.focus();
+    }
+  });
+  parts.after(element("p", "The arrow keys move between models, and Enter opens one.", "note keys"));
+  if (first?.classList.contains("first-fault")) {
+    const [box, view] = [first.getBoundingClientRect(), parts.getBoundingClientRect()];
+    parts.scrollLeft = box.right > view.right ? box.left - view.left - 40 : 0;
+    parts.scrollTop = box.bottom > view.bottom ? box.top - view.top - 40 : 0;
+  }
+}
+
+document.querySelectorAll('a[href^="#model-"]').forEach(openModel);
+document.querySelectorAll(".parts").forEach(walkByArrows);
 document.querySelectorAll(".days").forEach((days) => (days.scrollLeft = days.scrollWidth));
 document.querySelectorAll(".plot").forEach(enlivenChart);
 document.querySelectorAll(".project").forEach(sortAndFilter);

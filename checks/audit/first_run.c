@@ -113,9 +113,10 @@ static FirstRun plan_keeping(Arena *arena, const Assessment *assessment)
     Instant last_run = newest == NO_INSTANT ? study->request->now - DAY : newest;
     Window gap = {period_shift(study->batch_size, last_run, -assessment->proposal.lookback),
                   period_shift(study->batch_size, study->request->now, 1)};
-    const char *basis = newest == NO_INSTANT
-                            ? "a last legacy run that is taken to be yesterday's; start earlier if it is older"
-                            : arena_printf(arena, "the table's newest row, of %s", instant_date(arena, newest));
+    const char *basis =
+        newest == NO_INSTANT
+            ? "a last run of the old model that is taken to be yesterday's; start earlier if it is older"
+            : arena_printf(arena, "the table's newest row, of %s", instant_date(arena, newest));
     FirstRun run = {
         .key = "keep_table",
         .title = "Keep the table",
@@ -123,7 +124,7 @@ static FirstRun plan_keeping(Arena *arena, const Assessment *assessment)
             arena,
             "Microbatch counts back from the clock and never looks at the table, so one "
             "backfill must close the gap. This one starts a lookback before %s. Older rows "
-            "stay as the legacy model left them.%s%s",
+            "stay as the old model left them.%s%s",
             basis, price_of_backfill(arena, assessment, gap),
             assessment->proposal.partition_by && !text_equal_folded(study_partition(study, "field"), study->event_time)
                 ? " The table must first be partitioned anew: copy it into one that is, with CREATE TABLE AS SELECT."

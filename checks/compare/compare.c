@@ -188,7 +188,7 @@ static bool compare_rows(Arena *arena, Db *db, const ComparePlan *plan, Comparis
                                      .copies = true};
         const char *difference = compare_rows_query(sql, plan, &request);
         LIST_PUSH(arena, &out->sql,
-                  (ShownSql){"The rows that differ; bp_surplus is negative for microbatch's", difference});
+                  (ShownSql){"The rows that differ; bp_surplus is negative for the new table's", difference});
         if (!compare_details(arena, db, plan, difference, &differences, out, err)) {
             return false;
         }
@@ -219,7 +219,7 @@ static void compare_columns(Arena *arena, const ComparePlan *plan, ModelReport *
         LIST_PUSH(arena, &out->sample_columns, name);
         out->schemas_differ = out->schemas_differ || column->retyped;
         if (!text_equal(name, column->microbatch.name) && text_equal_folded(name, column->microbatch.name)) {
-            strings_addf(arena, &model->notes, "The column %s is spelled %s in microbatch.", name,
+            strings_addf(arena, &model->notes, "The column %s is spelled %s in the new table.", name,
                          column->microbatch.name);
         }
     }

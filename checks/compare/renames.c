@@ -34,7 +34,7 @@ static bool add_rename(Arena *arena, ComparePlan *plan, Rename given, Error *err
     const char *flag = arena_printf(arena, "--rename %s=%s", given.legacy, given.microbatch);
     if (!columns_find(plan->legacy_columns, given.legacy) && columns_find(plan->microbatch_columns, given.legacy) &&
         columns_find(plan->legacy_columns, given.microbatch)) {
-        error_set(err, ERROR_INPUT, "%s: the legacy table has no column %s", flag, given.legacy);
+        error_set(err, ERROR_INPUT, "%s: the old table has no column %s", flag, given.legacy);
         return error_hint(err, "The first table's name comes first: --rename %s=%s.", given.microbatch, given.legacy);
     }
     Column found[2];
@@ -109,9 +109,9 @@ bool renames_require(Arena *arena, const ComparePlan *plan, const char *flag, co
             return false;
         }
         if (!column) {
-            error_set(err, ERROR_INPUT, "%s %s: --rename leaves the legacy table's %s without a partner", flag, name,
+            error_set(err, ERROR_INPUT, "%s %s: --rename leaves the old table's %s without a partner", flag, name,
                       name);
-            return error_hint(err, "Name a column by what the legacy table calls it.");
+            return error_hint(err, "Name a column by what the old table calls it.");
         }
     }
     return true;

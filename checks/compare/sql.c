@@ -19,7 +19,7 @@ static int side_sign(Side side)
 const char *compare_title(const ComparePlan *plan, Side side)
 {
     const char *given = plan->options.titles[side == SIDE_MICROBATCH];
-    return given ? given : side == SIDE_MICROBATCH ? "the microbatch table" : "the legacy table";
+    return given ? given : side == SIDE_MICROBATCH ? "the new table" : "the old table";
 }
 
 const Column *compare_time(const ComparePlan *plan, Side side)

@@ -108,7 +108,7 @@ static void pass_blame_down(Arena *arena, Chain chain, const Diagnosed *child)
                 only_legacy_is_at_fault(parent->report)) {
                 finding->side = SIDE_LEGACY;
                 finding->fix.text = arena_printf(arena,
-                                                 "The legacy %s is the faulty one, and its rewrite corrects it. Let "
+                                                 "The old %s is the faulty one, and its rewrite corrects it. Let "
                                                  "these rows through with --accept upstream.",
                                                  finding->subject);
             }

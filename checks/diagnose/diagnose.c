@@ -210,7 +210,7 @@ static Suspect suspect_of(Lab *lab, Side side, const char *table)
                      .mended = built.sql,
                      .played = built.playback,
                      .variant = variant,
-                     .name = side == SIDE_LEGACY ? "the legacy model" : "the microbatch model",
+                     .name = side == SIDE_LEGACY ? "the old model" : "the new model",
                      .sign = side == SIDE_LEGACY ? "bp_sign" : "(-bp_sign)"};
 }
 

@@ -133,7 +133,7 @@ void finding_fix(Diagnosis *diagnosis, Finding *finding, const char *format, ...
                         "load times, and give the real run times with --schedule.",
                         diagnosis->search->real.name);
     } else if (finding->side == SIDE_LEGACY) {
-        text = lab_text(diagnosis->lab, "The legacy model is the faulty one, and the rewrite corrects it. %s", text);
+        text = lab_text(diagnosis->lab, "The old model is the faulty one, and the rewrite corrects it. %s", text);
     }
     finding->fix.text = text;
 }

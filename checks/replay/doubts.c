@@ -66,7 +66,7 @@ static void doubt_assumed(const Doubter *doubter, const Vertex *input, const cha
 
 static void doubt_load_time(const Doubter *doubter, const Vertex *input, bool driving)
 {
-    static const char *const WHY[] = {[ARRIVAL_STAMP] = "which the legacy filter compares with its own load stamp",
+    static const char *const WHY[] = {[ARRIVAL_STAMP] = "which the old filter compares with its own load stamp",
                                       [ARRIVAL_LOADER] = "which its loader writes",
                                       [ARRIVAL_INHERITED] = "which it has from its source"};
     const Source *source = &input->source;

@@ -152,8 +152,7 @@ static void warn_of_growth(Arena *arena, const Gauged *rewrite, const MigrationC
                        .file = vertex_file(arena, rewrite->model),
                        .fix.text = advice(arena, rewrite, blamed)};
     finding.message = arena_printf(
-        arena,
-        "%s of the rewrite reads %s times as much as the legacy model's: %s against %s. It reads %s of %s, in %s.",
+        arena, "%s of the rewrite reads %s times as much as the old model's: %s against %s. It reads %s of %s, in %s.",
         cost->microbatch.read_is_estimate ? "By estimate, an ordinary run" : "An ordinary run",
         text_number(arena, after / before), amount_text(arena, after, by_bytes), amount_text(arena, before, by_bytes),
         amount_text(arena, most, by_bytes), blamed->vertex == rewrite->model ? "its own table" : blamed->label,

@@ -34,7 +34,7 @@ static const char *sentence(Arena *arena, const TestedModel *tested, Side side, 
 {
     const Version *version = side == SIDE_LEGACY ? &tested->legacy : &tested->microbatch;
     const ModelConfig *config = &version->vertex->config;
-    const char *name = side_name(side);
+    const char *name = side_word(side);
     if (config->microbatch && survival.kind != SURVIVAL_LIMIT) {
         int64_t reach = reach_of(tested, version).pause;
         survival = reach < survival.amount ? survival
@@ -44,7 +44,7 @@ static const char *sentence(Arena *arena, const TestedModel *tested, Side side, 
     if (!survival.kind) {
         return NULL;
     }
-    facts_add(arena, &finding->facts, name, datum_text(survival.text));
+    facts_add(arena, &finding->facts, side_name(side), datum_text(survival.text));
     if (survival.kind == SURVIVAL_AT_LEAST) {
         return arena_printf(arena, "The %s model caught up after the longest pause tried, %s.", name,
                             text_count(arena, survival.amount, period_name(tested->period)));

@@ -177,11 +177,10 @@ static void note_real_table(Arena *arena, const RealMatch *real, ModelReport *mo
         arena_printf(arena, "%s %s", text_number(arena, real->matching_rows), real->matching_rows == 1 ? "is" : "are"),
         left_out);
     if (!real->far_apart) {
-        strings_addf(arena, &model->notes, "The replayed legacy table is close to the real %s: %s.", real->table,
-                     match);
+        strings_addf(arena, &model->notes, "The replayed old table is close to the real %s: %s.", real->table, match);
         return;
     }
-    model_report_scope(arena, model, "real_table", "the replayed legacy table is far from the real %s: %s", real->table,
+    model_report_scope(arena, model, "real_table", "the replayed old table is far from the real %s: %s", real->table,
                        match);
     ScopeEntry entry = model->scope.items[model->scope.count - 1];
     for (size_t i = model->scope.count - 1; i > 0; i--) {

@@ -17,14 +17,13 @@ void html_total(Text *out, const char *class_name, const char *title, int64_t ro
 static void add_totals(Text *out, const Comparison *comparison)
 {
     text_add(out, "<dl class=\"totals\">");
-    html_total(out, "legacy", "Legacy rows", comparison->legacy_rows);
-    html_total(out, "microbatch", "Microbatch rows", comparison->microbatch_rows);
+    html_total(out, "legacy", "Old rows", comparison->legacy_rows);
+    html_total(out, "microbatch", "New rows", comparison->microbatch_rows);
     if (comparison->has_full_refresh) {
         html_total(out, "neutral", "Full refresh rows", comparison->full_refresh_rows);
     }
-    html_total(out, comparison->only_in_legacy ? "bad" : "neutral", "Only in legacy", comparison->only_in_legacy);
-    html_total(out, comparison->only_in_microbatch ? "bad" : "neutral", "Only in microbatch",
-               comparison->only_in_microbatch);
+    html_total(out, comparison->only_in_legacy ? "bad" : "neutral", "Only in old", comparison->only_in_legacy);
+    html_total(out, comparison->only_in_microbatch ? "bad" : "neutral", "Only in new", comparison->only_in_microbatch);
     text_add(out, "</dl>\n");
 }
 
@@ -60,10 +59,10 @@ static void add_day_charts(Text *out, const Comparison *comparison)
         LIST_PUSH(arena, &counts.labels, phrase_day(&days.items[i]));
     }
     Chart surplus = {.title = "Rows that differ", .labels = counts.labels, .low = true};
-    double *legacy = chart_add_series(arena, &counts, "legacy", "legacy", SHAPE_BARS);
-    double *microbatch = chart_add_series(arena, &counts, "microbatch", "microbatch", SHAPE_BARS);
-    double *only_legacy = chart_add_series(arena, &surplus, "only in legacy", "legacy", SHAPE_BARS);
-    double *only_microbatch = chart_add_series(arena, &surplus, "only in microbatch", "microbatch", SHAPE_BARS_DOWN);
+    double *legacy = chart_add_series(arena, &counts, "old", "legacy", SHAPE_BARS);
+    double *microbatch = chart_add_series(arena, &counts, "new", "microbatch", SHAPE_BARS);
+    double *only_legacy = chart_add_series(arena, &surplus, "only in old", "legacy", SHAPE_BARS);
+    double *only_microbatch = chart_add_series(arena, &surplus, "only in new", "microbatch", SHAPE_BARS_DOWN);
     for (size_t i = 0; i < days.count; i++) {
         const DayCount *day = &days.items[i];
         counts.marked[i] = day_differs(day);
@@ -134,7 +133,7 @@ void html_samples(Text *out, const Comparison *comparison, const char *const sid
 static void add_columns(Text *out, const Comparison *comparison)
 {
     Arena *arena = out->arena;
-    EvidenceTable table = {.columns = strings_split(arena, "column,legacy type,microbatch type", ',')};
+    EvidenceTable table = {.columns = strings_split(arena, "column,old type,new type", ',')};
     if (comparison->key.count) {
         strings_addf(arena, &table.columns, "changed rows, paired by %s", strings_join(arena, comparison->key, ", "));
     }
@@ -159,7 +158,7 @@ static void add_columns(Text *out, const Comparison *comparison)
 void html_comparison_details(Text *out, const Comparison *comparison)
 {
     Arena *arena = out->arena;
-    html_samples(out, comparison, (const char *const[]){side_name(SIDE_LEGACY), side_name(SIDE_MICROBATCH)});
+    html_samples(out, comparison, (const char *const[]){side_word(SIDE_LEGACY), side_word(SIDE_MICROBATCH)});
     size_t total = 0;
     EvidenceTable days = table_of_differing_days(arena, comparison, SIZE_MAX, &total);
     if (total) {

@@ -1,25 +1,31 @@
 #include "reports/drills.h"
 #include "reports/html/parts.h"
 
+void html_drill_table(Text *out, const EvidenceTable *table)
+{
+    size_t last = table->columns.count - 1;
+    bool has_advice = text_equal(table->columns.items[last], ADVICE_HEADING);
+    text_add(out, "<div class=\"scroll drills\"><table><thead><tr>");
+    for (size_t column = 0; column <= last; column++) {
+        markup_element(out, "th", NULL, table->columns.items[column]);
+    }
+    text_add(out, "</tr></thead><tbody>\n");
+    for (size_t row = 0; row < evidence_rows(table); row++) {
+        text_add(out, has_advice && *evidence_cell(table, row, last).text ? "<tr class=\"behind\">" : "<tr>");
+        for (size_t column = 0; column <= last; column++) {
+            markup_element(out, "td", NULL, evidence_cell(table, row, column).text);
+        }
+        text_add(out, "</tr>\n");
+    }
+    text_add(out, "</tbody></table></div>\n");
+}
+
 void html_drills(Text *out, const ModelReport *model)
 {
     EvidenceTable table = table_of_drills(out->arena, model);
     if (evidence_rows(&table)) {
         markup_element(out, "h4", NULL, "What each version survives");
-        text_add(out, "<div class=\"scroll drills\"><table><thead><tr>");
-        for (size_t column = 0; column < table.columns.count; column++) {
-            markup_element(out, "th", NULL, table.columns.items[column]);
-        }
-        text_add(out, "</tr></thead><tbody>\n");
-        for (size_t row = 0; row < evidence_rows(&table); row++) {
-            bool behind = count_shortfalls(model) && *evidence_cell(&table, row, table.columns.count - 1).text;
-            text_add(out, behind ? "<tr class=\"behind\">" : "<tr>");
-            for (size_t column = 0; column < table.columns.count; column++) {
-                markup_element(out, "td", NULL, evidence_cell(&table, row, column).text);
-            }
-            text_add(out, "</tr>\n");
-        }
-        text_add(out, "</tbody></table></div>\n");
+        html_drill_table(out, &table);
     }
     html_notes(out, phrase_drill_gaps(out->arena, model));
 }

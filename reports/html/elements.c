@@ -11,6 +11,15 @@ const char *html_tone(Tone tone)
     return CLASSES[tone];
 }
 
+const char *html_model_link(Arena *arena, Models models, const ModelReport *model)
+{
+    size_t place = 0;
+    while (place < models.count && models.items[place] != model) {
+        place++;
+    }
+    return arena_printf(arena, "#model-%zu", place);
+}
+
 void html_badge(Text *out, Tone tone, const char *text)
 {
     markup_element(out, "span", arena_printf(out->arena, "badge %s", html_tone(tone)), text);

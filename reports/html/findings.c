@@ -20,7 +20,7 @@ static double number_of(Datum datum)
 /* Each version keeps its colour wherever it is named. */
 static const char *side_class(const char *name, const char *otherwise)
 {
-    if (strstr(name, "legacy")) {
+    if (strstr(name, "legacy") || text_starts_with(name, "old ")) {
         return "legacy";
     }
     return strstr(name, "microbatch") ? "microbatch" : otherwise;
@@ -37,8 +37,9 @@ static void add_chart(Text *out, const EvidenceTable *table)
     }
     for (size_t column = 1; column < table->columns.count; column++) {
         const char *name = phrase_key(arena, table->columns.items[column]);
-        double *values = chart_add_series(arena, &chart, name,
-                                          side_class(name, COLOURS[(column - 1) % COUNT_OF(COLOURS)]), SHAPE_BARS);
+        double *values = chart_add_series(
+            arena, &chart, name, side_class(table->columns.items[column], COLOURS[(column - 1) % COUNT_OF(COLOURS)]),
+            SHAPE_BARS);
         for (size_t row = 0; row < rows; row++) {
             values[row] = number_of(evidence_cell(table, row, column));
         }
@@ -89,7 +90,7 @@ static void add_evidence(Text *out, const Finding *finding)
     }
 }
 
-static void add_fix(Text *out, const Fix *fix)
+void html_fix(Text *out, const Fix *fix)
 {
     text_addf(out, "<div class=\"callout fix %s\">", html_tone(fix->verified ? TONE_GOOD : TONE_PLAIN));
     markup_element(out, "h4", NULL, phrase_fix_label(fix));
@@ -117,7 +118,7 @@ static void add_finding(Text *out, const Finding *finding)
     text_add(out, "</header>");
     markup_element(out, "p", "message", finding->message);
     if (finding->fix.text) {
-        add_fix(out, &finding->fix);
+        html_fix(out, &finding->fix);
     }
     add_evidence(out, finding);
     text_add(out, "</article>\n");

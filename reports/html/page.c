@@ -32,8 +32,8 @@ static void add_replay(Text *out, const ReplayRecord *replay, bool open)
         markup_element(out, "p", NULL, phrase_price(arena, replay->price));
     }
     Facts facts = {0};
-    facts_add(arena, &facts, "legacy_model", datum_text(replay->legacy));
-    facts_add(arena, &facts, "microbatch_model", datum_text(replay->microbatch));
+    facts_add(arena, &facts, "old_model", datum_text(replay->legacy));
+    facts_add(arena, &facts, "new_model", datum_text(replay->microbatch));
     Facts kept = phrase_kept_tables(arena, replay);
     for (size_t i = 0; i < kept.count; i++) {
         const Fact *table = &kept.items[i];
@@ -143,10 +143,10 @@ static void add_model_body(Text *out, const ModelReport *model)
     }
 }
 
-static void add_model_line(Text *out, const ModelReport *model, Severity fail_on, const char *name_tag)
+static void add_model_line(Text *out, const ModelReport *model, Severity fail_on)
 {
     Arena *arena = out->arena;
-    markup_element(out, name_tag, "name", model->name);
+    markup_element(out, "h2", "name", model->name);
     text_add(out, "<span class=\"verdict\">");
     html_badge(out, tone_of_model(model, fail_on), standing_of(arena, model).label);
     text_add(out, "</span><span class=\"outcome\">");
@@ -177,7 +177,7 @@ static void add_model(Text *page, const Report *report, Models models, size_t in
               "data-findings=\"%zu\"%s><summary class=\"line\">",
               index, index, standing_of(&scratch, model).key, markup_escape(&scratch, model->name),
               codes_worth_noting(&scratch, model).count, open ? " open" : "");
-    add_model_line(&out, model, report->fail_on, "h2");
+    add_model_line(&out, model, report->fail_on);
     text_add(&out, "</summary>\n<div class=\"body\">");
     add_model_body(&out, model);
     text_add(&out, "</div></details>\n");
@@ -187,15 +187,6 @@ static void add_model(Text *page, const Report *report, Models models, size_t in
 
 static void add_few_models(Text *out, const Report *report, Models models)
 {
-    if (models.count > 1) {
-        text_add(out, "<nav class=\"list\" aria-label=\"Models\">");
-        for (size_t i = 0; i < models.count; i++) {
-            text_addf(out, "<a class=\"line\" href=\"#model-%zu\">", i);
-            add_model_line(out, models.items[i], report->fail_on, "b");
-            text_add(out, "</a>\n");
-        }
-        text_add(out, "</nav>\n");
-    }
     for (size_t i = 0; i < models.count; i++) {
         add_model(out, report, models, i, true);
     }
@@ -269,6 +260,28 @@ static void add_verdict(Text *out, const Report *report)
     text_add(out, "</header>\n");
 }
 
+/* An audit has its plan in place of a graph and decisions, and `verify` its calendar and its repair. */
+static void add_overview(Text *out, const Report *report, Models models)
+{
+    bool has_digest = models.count > 1 && !report->plan;
+    Digest digest = has_digest ? digest_of(out->arena, report) : (Digest){0};
+    if (has_digest) {
+        html_graph(out, report, &digest, models);
+    }
+    html_calendar(out, report, models);
+    html_repair(out, report->repair);
+    if (report->plan && models.count > 1) {
+        html_plan(out, report, models);
+    }
+    if (report->migration) {
+        html_review(out, report);
+    }
+    if (has_digest) {
+        html_decisions(out, report, &digest, models);
+        html_cost_and_drills(out, report);
+    }
+}
+
 const char *report_html(Arena *arena, const Report *report)
 {
     Text out = {.arena = arena};
@@ -281,14 +294,7 @@ const char *report_html(Arena *arena, const Report *report)
               phrase_headline(arena, report), report->command, asset_text("report/report.css"));
     add_verdict(&out, report);
     Models models = models_worst_first(arena, report);
-    html_calendar(&out, report, models);
-    html_repair(&out, report->repair);
-    if (report->plan && models.count > 1) {
-        html_plan(&out, report, models);
-    }
-    if (report->migration) {
-        html_review(&out, report);
-    }
+    add_overview(&out, report, models);
     if (models.count > OPEN_MODELS || (models.count > 1 && (report->plan || report->migration))) {
         add_project(&out, report, models);
     } else {

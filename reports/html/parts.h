@@ -2,11 +2,13 @@
 #ifndef REPORTS_HTML_PARTS_H
 #define REPORTS_HTML_PARTS_H
 
+#include "reports/digest.h"
 #include "reports/markup.h"
-#include "reports/phrases.h"
 
 /* elements.c */
 const char *html_tone(Tone tone);
+/* #model-N, by its place in `models`. */
+const char *html_model_link(Arena *arena, Models models, const ModelReport *model);
 void html_badge(Text *out, Tone tone, const char *text);
 void html_error(Text *out, const char *error, const char *hint);
 void html_notes(Text *out, Strings notes);
@@ -17,7 +19,13 @@ void html_table(Text *out, const EvidenceTable *table);
 void html_open_fold(Text *out, const char *title, const char *count, bool open);
 void html_close_fold(Text *out);
 
+/* graph.c and digest.c, for several models. */
+void html_graph(Text *out, const Report *report, const Digest *digest, Models models);
+void html_decisions(Text *out, const Report *report, const Digest *digest, Models models);
+void html_cost_and_drills(Text *out, const Report *report);
+
 /* findings.c */
+void html_fix(Text *out, const Fix *fix);
 void html_findings(Text *out, const ModelReport *model);
 
 /* comparison.c: what stands before the findings, and what after them. */
@@ -37,6 +45,8 @@ void html_repair(Text *out, const RepairPlan *plan);
 void html_calendar(Text *out, const Report *report, Models models);
 
 /* drills.c: as for a comparison. */
+/* A row with advice in its last column is marked. */
+void html_drill_table(Text *out, const EvidenceTable *table);
 void html_drills(Text *out, const ModelReport *model);
 void html_drill_plays(Text *out, const ModelReport *model);
 

@@ -5,7 +5,8 @@
 #include <string.h>
 
 enum {
-    PROSE_LENGTH = 1000
+    PROSE_LENGTH = 1000,
+    OVERVIEW_BUDGET = BYTE_BUDGET / 4,
 };
 
 const char *markdown_mark(Tone tone)
@@ -50,15 +51,75 @@ const char *markdown_name(Arena *arena, const char *name)
     return markdown_escape(arena, shown_cut(arena, shown_line(arena, name), NAME_LENGTH));
 }
 
+static const char *fence_for(Arena *arena, const char *code, const char *shortest)
+{
+    const char *fence = shortest;
+    while (strstr(code, fence)) {
+        fence = arena_printf(arena, "%s`", fence);
+    }
+    return fence;
+}
+
 void markdown_code(Text *out, const char *code)
 {
     const char *shown = shown_text(out->arena, code);
-    Text fence = {.arena = out->arena};
-    text_add(&fence, "```");
-    while (strstr(shown, text_string(&fence))) {
-        text_add(&fence, "`");
+    const char *fence = fence_for(out->arena, shown, "```");
+    text_addf(out, "%s\n%s\n%s\n\n", fence, shown, fence);
+}
+
+const char *markdown_inline(Arena *arena, const char *code)
+{
+    const char *shown = shown_line(arena, code);
+    const char *fence = fence_for(arena, shown, "`");
+    const char *gap = fence[1] ? " " : "";
+    return arena_printf(arena, "%s%s%s%s%s", fence, gap, shown, gap, fence);
+}
+
+const char *markdown_whereabouts(Arena *arena, const Finding *finding)
+{
+    Text out = {.arena = arena};
+    const char *details[] = {phrase_extent(arena, finding), phrase_place(arena, finding)};
+    for (size_t i = 0; i < COUNT_OF(details); i++) {
+        if (details[i] && details[i][0]) {
+            text_addf(&out, " · %s", markdown_escape(arena, details[i]));
+        }
     }
-    text_addf(out, "%s\n%s\n%s\n\n", text_string(&fence), shown, text_string(&fence));
+    return text_string(&out);
+}
+
+const char *markdown_step(Arena *arena, const char *indent, size_t index, const char *text, const char *command)
+{
+    const char *start = arena_printf(arena, "%s%zu. ", indent, index + 1);
+    if (!command || !strchr(command, '\n')) {
+        return arena_printf(arena, "%s%s%s%s\n", start, markdown_escape(arena, text), command ? "<br>" : "",
+                            command ? markdown_inline(arena, command) : "");
+    }
+    const char *margin = arena_printf(arena, "\n%*s", (int)strlen(start), "");
+    Text block = {.arena = arena};
+    markdown_code(&block, command);
+    return arena_printf(arena, "%s%s%s%s\n", start, markdown_escape(arena, text), margin,
+                        text_replace(arena, text_trim(arena, text_string(&block)), "\n", margin));
+}
+
+static const char *overview_row(Arena *arena, const ModelReport *model, Severity fail_on)
+{
+    return arena_printf(arena, "| %s | %s | %s | %s |\n", markdown_mark(tone_of_model(model, fail_on)),
+                        markdown_name(arena, model->name),
+                        markdown_escape(arena, phrase_verdict_in_scope(arena, model)),
+                        markdown_escape(arena, strings_join(arena, codes_worth_noting(arena, model), ", ")));
+}
+
+void markdown_overview(Text *out, Models models, Severity fail_on)
+{
+    size_t budget = out->length + OVERVIEW_BUDGET;
+    text_add(out, "| | Model | Verdict | Findings |\n|---|---|---|---|\n");
+    size_t shown = 0;
+    while (shown < models.count &&
+           markdown_within(out, budget, overview_row(out->arena, models.items[shown], fail_on))) {
+        shown++;
+    }
+    text_add(out, "\n");
+    markdown_remainder(out, shown, models.count, "model");
 }
 
 void markdown_remainder(Text *out, size_t shown, size_t total, const char *noun)

@@ -3,10 +3,10 @@
 #include "reports/markdown/parts.h"
 
 enum {
-    RUNBOOK_BUDGET = BYTE_BUDGET / 4
+    RUNBOOK_BUDGET = BYTE_BUDGET / 6
 };
 
-static const char *runbook_text(Arena *arena, const Runbook *runbook, const char *heading)
+static const char *runbook_as_document(Arena *arena, const Runbook *runbook)
 {
     Text out = {.arena = arena};
     for (size_t i = 0; i < runbook->cautions.count; i++) {
@@ -15,7 +15,7 @@ static const char *runbook_text(Arena *arena, const Runbook *runbook, const char
     }
     for (size_t i = 0; i < RUNBOOK_PARTS; i++) {
         RunbookPart part = runbook_part(runbook, i);
-        text_addf(&out, "%s %s\n\n", heading, part.title);
+        text_addf(&out, "## %s\n\n", part.title);
         for (size_t k = 0; k < part.steps.count; k++) {
             const RunbookStep *step = &part.steps.items[k];
             text_addf(&out, "**Step %zu.** %s\n\n", k + 1, markdown_escape(arena, phrase_runbook_step(arena, step)));
@@ -27,11 +27,31 @@ static const char *runbook_text(Arena *arena, const Runbook *runbook, const char
     return text_string(&out);
 }
 
+static const char *runbook_as_list(Arena *arena, const Runbook *runbook)
+{
+    Text out = {.arena = arena};
+    text_add(&out, "### Runbook\n\n");
+    for (size_t i = 0; i < runbook->cautions.count; i++) {
+        text_addf(&out, "- %s %s\n", markdown_mark(TONE_CAUTION),
+                  markdown_escape(arena, runbook->cautions.items[i].text));
+    }
+    for (size_t i = 0; i < RUNBOOK_PARTS; i++) {
+        RunbookPart part = runbook_part(runbook, i);
+        text_addf(&out, "- **%s**\n", part.title);
+        for (size_t k = 0; k < part.steps.count; k++) {
+            const RunbookStep *step = &part.steps.items[k];
+            text_add(&out, markdown_step(arena, "  ", k, phrase_runbook_step(arena, step), step->command));
+        }
+    }
+    text_add(&out, "\n");
+    return text_string(&out);
+}
+
 /* Half a runbook is worse than none. The diff is left to the pull request. */
 void markdown_migration(Text *out, const MigrationRecord *migration)
 {
     if (migration->runbook.cutover.count &&
-        !markdown_within(out, out->length + RUNBOOK_BUDGET, runbook_text(out->arena, &migration->runbook, "###"))) {
+        !markdown_within(out, out->length + RUNBOOK_BUDGET, runbook_as_list(out->arena, &migration->runbook))) {
         text_add(
             out,
             "_The runbook is too long for a comment. `--runbook FILE` writes it, and the HTML report has it._\n\n");
@@ -56,6 +76,6 @@ const char *report_runbook(Arena *arena, const Report *report)
     for (size_t i = 0; i < moved.count; i++) {
         text_addf(&out, "- %s\n", markdown_name(arena, moved.items[i]));
     }
-    text_addf(&out, "\n%s", runbook_text(arena, &migration->runbook, "##"));
+    text_addf(&out, "\n%s", runbook_as_document(arena, &migration->runbook));
     return text_string(&out);
 }

@@ -10,8 +10,7 @@
 #include "verdict/status.h"
 
 enum {
-    OVERVIEW_BUDGET = BYTE_BUDGET / 2,
-    REPAIR_BUDGET = BYTE_BUDGET / 4,
+    REPAIR_BUDGET = BYTE_BUDGET / 8,
     MODEL_BUDGET = BYTE_BUDGET / 5,
     TABLE_ROWS = 10,
     LISTED = 10 /* notes, or commands of a fix */
@@ -38,13 +37,7 @@ static const char *finding_section(Arena *arena, const Finding *finding)
     Text out = {.arena = arena};
     text_addf(&out, "%s **%s** `%s`", markdown_mark(tone_of_finding(finding)), severity_name(finding->severity),
               finding->code);
-    const char *details[] = {phrase_extent(arena, finding), phrase_place(arena, finding)};
-    for (size_t i = 0; i < COUNT_OF(details); i++) {
-        if (details[i] && details[i][0]) {
-            text_addf(&out, " · %s", markdown_escape(arena, details[i]));
-        }
-    }
-    text_addf(&out, "\n\n%s\n\n", markdown_escape(arena, finding->message));
+    text_addf(&out, "%s\n\n%s\n\n", markdown_whereabouts(arena, finding), markdown_escape(arena, finding->message));
     const Fix *fix = &finding->fix;
     if (fix->text) {
         text_addf(&out, "**%s:** %s\n\n", phrase_fix_label(fix), markdown_escape(arena, fix->text));
@@ -126,39 +119,19 @@ static const char *model_section(Arena *arena, const ModelReport *model, Severit
     return text_string(&out);
 }
 
-static const char *overview_row(Arena *arena, const ModelReport *model, Severity fail_on)
-{
-    return arena_printf(arena, "| %s | %s | %s | %s |\n", markdown_mark(tone_of_model(model, fail_on)),
-                        markdown_name(arena, model->name),
-                        markdown_escape(arena, phrase_verdict_in_scope(arena, model)),
-                        markdown_escape(arena, strings_join(arena, codes_worth_noting(arena, model), ", ")));
-}
-
-static void add_overview(Text *out, Models models, Severity fail_on)
-{
-    text_add(out, "| | Model | Verdict | Findings |\n|---|---|---|---|\n");
-    size_t shown = 0;
-    while (shown < models.count &&
-           markdown_within(out, OVERVIEW_BUDGET, overview_row(out->arena, models.items[shown], fail_on))) {
-        shown++;
-    }
-    text_add(out, "\n");
-    markdown_remainder(out, shown, models.count, "model");
-}
-
 static void add_repair(Text *out, const RepairPlan *plan)
 {
     Arena *arena = out->arena;
     size_t budget = out->length + REPAIR_BUDGET;
     size_t shown = 0;
     text_addf(out, "### %s\n\n", phrase_repair(arena, plan));
-    for (bool fits = true; fits && shown < plan->steps.count; shown += fits) {
-        Text step = {.arena = arena};
-        text_addf(&step, "**Step %zu.** %s\n\n", shown + 1,
-                  markdown_escape(arena, phrase_repair_step(arena, &plan->steps.items[shown])));
-        markdown_code(&step, plan->steps.items[shown].command);
-        fits = markdown_within(out, budget, text_string(&step));
+    while (shown < plan->steps.count &&
+           markdown_within(out, budget,
+                           markdown_step(arena, "", shown, phrase_repair_step(arena, &plan->steps.items[shown]),
+                                         plan->steps.items[shown].command))) {
+        shown++;
     }
+    text_add(out, "\n");
     markdown_remainder(out, shown, plan->steps.count, "step");
     for (shown = 0; shown < plan->left.count; shown++) {
         if (!markdown_within(out, budget,
@@ -170,20 +143,16 @@ static void add_repair(Text *out, const RepairPlan *plan)
     markdown_remainder(out, shown, plan->left.count, "unrepaired fault");
 }
 
-static bool is_told_already(Arena *arena, const Report *report, const ModelReport *model)
+static bool is_told_already(const Report *report, const ModelReport *model)
 {
-    if (plan_is_brief(report)) {
-        return !is_faulty_on_microbatch(model, report->fail_on);
-    }
-    return report->models.count > 1 && tone_of_model(model, report->fail_on) == TONE_GOOD && !report->plan &&
-           !shows_rewrite(model) && !codes_worth_noting(arena, model).count && model->verdict != VERDICT_DRILLED;
+    return plan_is_brief(report) && !is_faulty_on_microbatch(model, report->fail_on);
 }
 
 static void add_sections(Text *out, const Report *report, Models models)
 {
     size_t left_out = 0;
     for (size_t i = 0; i < models.count; i++) {
-        if (!is_told_already(out->arena, report, models.items[i])) {
+        if (!is_told_already(report, models.items[i])) {
             left_out += !markdown_within(out, BYTE_BUDGET, model_section(out->arena, models.items[i], report->fail_on));
         }
     }
@@ -197,6 +166,9 @@ const char *report_markdown(Arena *arena, const Report *report)
     text_addf(&out, "## %s batchproof %s: %s\n\n", markdown_mark(tone_of_report(report)), report->command,
               text_lower(arena, has_own_headline ? phrase_headline(arena, report) : phrase_status(report)));
     Models models = models_worst_first(arena, report);
+    /* A plan and drills have their answer in each model's section. */
+    bool has_digest = models.count > 1 && !report->plan && !count_verdict(report, VERDICT_DRILLED) &&
+                      !count_verdict(report, VERDICT_PLANNED);
     if (models.count) {
         text_addf(&out, "%s.\n\n", phrase_tally(arena, report));
     }
@@ -205,8 +177,10 @@ const char *report_markdown(Arena *arena, const Report *report)
     if (plan_is_brief(report)) {
         markdown_plan(&out, report);
     }
-    if (models.count > 1) {
-        add_overview(&out, models, report->fail_on);
+    if (has_digest) {
+        markdown_digest(&out, report, models);
+    } else if (models.count > 1) {
+        markdown_overview(&out, models, report->fail_on);
     }
     if (repair_is_shown(report->repair)) {
         add_repair(&out, report->repair);
@@ -214,7 +188,9 @@ const char *report_markdown(Arena *arena, const Report *report)
     if (report->migration) {
         markdown_migration(&out, report->migration);
     }
-    add_sections(&out, report, models);
+    if (!has_digest) {
+        add_sections(&out, report, models);
+    }
     const char *setting = phrase_setting(arena, report);
     text_addf(&out, "<sub>batchproof %s%s%s</sub>\n", BATCHPROOF_VERSION, *setting ? ", " : "",
               markdown_escape(arena, shown_cut(arena, shown_line(arena, setting), (size_t)2 * NAME_LENGTH)));

@@ -142,6 +142,17 @@ void screen_facts(Screen *screen, size_t indent, Facts facts)
     }
 }
 
+void screen_heading(Screen *screen, const ModelReport *model, Severity fail_on, const char *outcome)
+{
+    Arena *arena = screen->arena;
+    screen_styled(screen, BOLD, model->name);
+    text_add(&screen->out, ": ");
+    screen_styled(screen, screen_colour(tone_of_model(model, fail_on)),
+                  model->migration ? standing_of(arena, model).label : phrase_key(arena, verdict_name(model->verdict)));
+    text_add(&screen->out, *outcome ? ", " : "");
+    screen_line(screen, 0, NULL, outcome);
+}
+
 void screen_finding(Screen *screen, const Finding *finding)
 {
     Arena *arena = screen->arena;

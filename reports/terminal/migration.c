@@ -4,12 +4,10 @@
 
 static void add_heading(Screen *screen, const ModelReport *model, Severity fail_on)
 {
-    const char *outcome = phrase_outcome(screen->arena, model);
-    screen_styled(screen, BOLD, model->name);
-    text_add(&screen->out, ": ");
-    screen_styled(screen, screen_colour(tone_of_model(model, fail_on)), standing_in_migration(model).label);
-    text_addf(&screen->out, "%s%s%s\n", *outcome ? ", " : "",
-              model->verdict == VERDICT_IDENTICAL && !model->migration->obstacles.count ? "identical, " : "", outcome);
+    bool says_identical = model->verdict == VERDICT_IDENTICAL && !model->migration->obstacles.count;
+    screen_heading(
+        screen, model, fail_on,
+        arena_printf(screen->arena, "%s%s", says_identical ? "identical, " : "", phrase_outcome(screen->arena, model)));
 }
 
 void screen_move(Screen *screen, const ModelReport *model, Severity fail_on)

@@ -29,10 +29,16 @@ void screen_remainder(Screen *screen, size_t indent, size_t shown, size_t total)
 void screen_commands(Screen *screen, size_t indent, Strings commands);
 void screen_table(Screen *screen, const EvidenceTable *table, size_t total);
 void screen_facts(Screen *screen, size_t indent, Facts facts);
+/* A model's name, how it stands, and `outcome`, which may be empty. */
+void screen_heading(Screen *screen, const ModelReport *model, Severity fail_on, const char *outcome);
 void screen_finding(Screen *screen, const Finding *finding);
 /* `command` may be NULL. */
 void screen_step(Screen *screen, size_t index, const char *text, const char *command);
 void screen_kept_tables(Screen *screen, const ReplayRecord *replay);
+
+/* digest.c */
+bool screen_has_digest(const Screen *screen, const Report *report);
+void screen_digest(Screen *screen, const Report *report);
 
 /* migration.c */
 void screen_migration(Screen *screen, const Report *report);

@@ -35,7 +35,7 @@ static void add_comparison(Screen *screen, const Comparison *comparison)
     EvidenceTable days = table_of_differing_days(arena, comparison, TABLE_ROWS, &total);
     if (total) {
         screen_prose(screen, 2,
-                     arena_printf(arena, "Legacy has %s and microbatch %s. They differ on %s of %s:",
+                     arena_printf(arena, "The old table has %s and the new one %s. They differ on %s of %s:",
                                   text_count(arena, comparison->legacy_rows, "row"),
                                   text_number(arena, comparison->microbatch_rows), text_number(arena, (int64_t)total),
                                   text_count(arena, (int64_t)comparison->days.count, "day")));
@@ -94,13 +94,7 @@ static void add_first_runs(Screen *screen, const AuditRecord *audit)
 
 static void add_heading(Screen *screen, const ModelReport *model, Severity fail_on)
 {
-    Arena *arena = screen->arena;
-    screen_styled(screen, BOLD, model->name);
-    text_add(&screen->out, ": ");
-    screen_styled(screen, screen_colour(tone_of_model(model, fail_on)),
-                  phrase_key(arena, verdict_name(model->verdict)));
-    const char *outcome = phrase_outcome(arena, model);
-    text_addf(&screen->out, "%s%s\n", *outcome ? ", " : "", outcome);
+    screen_heading(screen, model, fail_on, phrase_outcome(screen->arena, model));
     for (size_t i = 0; i < model->scope.count; i++) {
         screen_labelled(screen, 2, screen_colour(TONE_CAUTION), "Scope", model->scope.items[i].text);
     }
@@ -187,11 +181,15 @@ static void add_body(Screen *screen, const Report *report)
         screen_migration(screen, report);
         return;
     }
-    if (plan_is_brief(report)) {
+    if (plan_is_brief(report) && !screen->style.verbose) {
         screen_plan(screen, report);
         return;
     }
-    screen->detailed |= report->plan != NULL;
+    if (screen_has_digest(screen, report)) {
+        screen_digest(screen, report);
+        return;
+    }
+    screen->detailed |= report->plan || screen->style.verbose;
     for (size_t i = 0; i < report->models.count; i++) {
         add_model(screen, &report->models.items[i], report->fail_on);
     }
@@ -264,14 +262,8 @@ const char *report_terminal_errors(Arena *arena, const Report *report, TerminalS
 {
     Screen screen = {.arena = arena, .out = {.arena = arena}, .style = style};
     Strings hints = {0};
-    if (plan_is_brief(report)) {
+    if (!report->migration) {
         add_shared_errors(&screen, &hints, report);
-    }
-    for (size_t i = 0; !plan_is_brief(report) && !report->migration && i < report->models.count; i++) {
-        const ModelReport *model = &report->models.items[i];
-        if (model->error && !text_equal(model->error, report->error)) {
-            add_error(&screen, &hints, arena_printf(arena, "%s: %s", model->name, model->error), model->hint);
-        }
     }
     if (report->error) {
         add_error(&screen, &hints, report->error, report->hint);

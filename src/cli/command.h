@@ -12,9 +12,10 @@ typedef struct {
     Arena *arena;
     const struct Command *command; /* NULL until one is chosen */
     Arguments arguments;
-    Report report;  /* written in every format asked for once the command returns, also after an error */
-    FileSwap *swap; /* files that the command has replaced, and that go back unless it ends well; or NULL */
-    bool left_some; /* a command that prints itself did only a part of what was asked, and exits 1 */
+    Report report;          /* written in every format asked for once the command returns, also after an error */
+    const Project *project; /* the last that a workspace has loaded; or NULL */
+    FileSwap *swap;         /* files that the command has replaced, and that go back unless it ends well; or NULL */
+    bool left_some;         /* a command that prints itself did only a part of what was asked, and exits 1 */
 } Invocation;
 
 /* A flag that a command takes outside its groups, or with another meaning. A time is then given only once. */

@@ -60,6 +60,8 @@ const Option OPTIONS[OPTION_COUNT] = {
         .help = "Write it as Markdown that fits a pull-request comment."},
     [OPTION_JUNIT] = {.name = "junit", .type = TYPE_FILE, .placeholder = "FILE", .group = GROUP_REPORTS,
         .help = "Write it as JUnit XML, with a test case for each model."},
+    [OPTION_VERBOSE] = {.name = "verbose", .type = TYPE_SWITCH, .group = GROUP_REPORTS,
+        .help = "Print each of several models in full, and not only what is at fault."},
 
     [OPTION_STATE] = {.name = "state", .type = TYPE_FILE, .placeholder = "DIR", .group = GROUP_REPLAY,
         .help = "The old version of the project: a checkout, a manifest.json, or a folder that holds one."},
@@ -80,7 +82,7 @@ const Option OPTIONS[OPTION_COUNT] = {
     [OPTION_SCHEDULE] = {.name = "schedule", .type = TYPE_TEXT, .placeholder = "CRON", .group = GROUP_REPLAY,
         .help = "When the job really runs, such as '0 6 * * *'. Without it, a pass must hold at any time of day."},
     [OPTION_CUTOVER] = {.name = "cutover", .type = TYPE_TIME, .placeholder = "TIME", .group = GROUP_REPLAY,
-        .help = "Only the legacy model runs before TIME; then microbatch takes over a copy of its table."},
+        .help = "Only the old model runs before TIME; then the new one takes over a copy of its table."},
     [OPTION_LOADED_AT] = {.name = "loaded-at", .type = TYPE_TEXT, .placeholder = "REL=COLUMN", .repeats = true,
         .group = GROUP_REPLAY, .help = "When the rows of an input arrived. Default: the source's loaded_at_field."},
     [OPTION_REMOVED_AT] = {.name = "removed-at", .type = TYPE_TEXT, .placeholder = "REL=COLUMN", .repeats = true,

@@ -26,6 +26,7 @@ typedef enum {
     OPTION_HTML,
     OPTION_MARKDOWN,
     OPTION_JUNIT,
+    OPTION_VERBOSE,
     OPTION_AT,
     OPTION_FROM,
     OPTION_TO,
@@ -84,7 +85,7 @@ typedef enum {
     GROUP_PROJECT = 1 << 0,    /* from --project-dir to --dbt-version */
     GROUP_SELECTION = 1 << 1,  /* --select, --exclude, --selector */
     GROUP_DATABASE = 1 << 2,   /* --db, --dialect, --timeout */
-    GROUP_REPORTS = 1 << 3,    /* --json, --html, --markdown, --junit */
+    GROUP_REPORTS = 1 << 3,    /* --json, --html, --markdown, --junit, --verbose */
     GROUP_REPLAY = 1 << 4,     /* --state, --defer, --warehouse, and from --at to --no-diagnose */
     GROUP_COMPARISON = 1 << 5, /* from --key to --exact */
     GROUP_GATE = 1 << 6,       /* --accept, --max-diff, --fail-on, --baseline */

@@ -125,7 +125,9 @@ void output_annotations(const Invocation *invocation)
 void output_summary(const Invocation *invocation)
 {
     FILE *stream = stream_for_people(invocation);
-    print_log(invocation->arena, stream, report_terminal(invocation->arena, &invocation->report, output_style(stream)));
+    TerminalStyle style = output_style(stream);
+    style.verbose = option_given(&invocation->arguments, OPTION_VERBOSE);
+    print_log(invocation->arena, stream, report_terminal(invocation->arena, &invocation->report, style));
 }
 
 /* Someone who takes --json for a switch puts a model's path after it. */

@@ -141,7 +141,7 @@ bool state_tables_find(Arena *arena, const Workspace *workspace, const Project *
     if (!find_state_table(arena, workspace->db, state, pair, err)) {
         return false;
     }
-    strings_addf(arena, &report->notes, "Legacy is %s, from --state. Microbatch is %s.",
+    strings_addf(arena, &report->notes, "The old table is %s, from --state. The new one is %s.",
                  relation_label(arena, &before->relation), relation_label(arena, &model->relation));
     note_other_database(arena, workspace->db, before, report);
     return true;

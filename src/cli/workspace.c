@@ -203,6 +203,7 @@ bool workspace_open(Invocation *invocation, const WorkspaceNeeds *needs, Workspa
     if (!load_project(invocation, needs->project, &options, out, err)) {
         return false;
     }
+    invocation->project = out->project;
     add_notes(invocation, out->project ? out->project->notes : (Strings){0});
     if ((out->project && !select_by_default(invocation, out->project, err)) ||
         !keep_to_billing_limit(invocation->arena, out, err)) {

@@ -139,6 +139,16 @@ const char *severity_name(Severity severity)
     return NAMES[severity];
 }
 
+const char *side_word(Side side)
+{
+    return side == SIDE_LEGACY ? "old" : "new";
+}
+
+const char *side_table(Side side)
+{
+    return side == SIDE_LEGACY ? "the old table" : "the new table";
+}
+
 const char *side_name(Side side)
 {
     static const char *const NAMES[] = {

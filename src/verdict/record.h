@@ -498,6 +498,12 @@ typedef struct {
     bool in_detail;                 /* each model was asked for by name, or there is only one */
 } AuditPlan;
 
+/* A model of the report, or a node on the way from one to another. */
+typedef struct {
+    const char *name;
+    LIST(size_t) parents; /* earlier places in the same list */
+} LineageNode;
+
 typedef struct {
     const char *command;
     const char *warehouse; /* or NULL */
@@ -508,6 +514,7 @@ typedef struct {
     const char *hint;
     Strings notes;
     LIST(ModelReport) models;
+    LIST(LineageNode) lineage; /* empty without a project, or with one model */
     /* Each is NULL where the command makes none. */
     RepairPlan *repair;
     MigrationRecord *migration;
@@ -534,6 +541,9 @@ const char *finding_id(Arena *arena, const ModelReport *model, const Finding *fi
 
 const char *severity_name(Severity severity);
 const char *side_name(Side side);
+/* For prose: "old" or "new", and "the old table" or "the new table". */
+const char *side_word(Side side);
+const char *side_table(Side side);
 const char *verdict_name(Verdict verdict);
 /* NULL for EFFORT_UNKNOWN. */
 const char *effort_name(Effort effort);

@@ -81,11 +81,10 @@ void cause_logic(Diagnosis *diagnosis)
         finding->message = lab_text(lab, "%s The rewrite lacks %s altogether.", finding->message,
                                     text_count(lab->arena, finding->lost_rows, "row"));
     }
-    finding_fix(
-        diagnosis, finding, "%s `batchproof render` shows each one's SQL.",
-        window_cuts_full_refresh(diagnosis)
-            ? "The legacy query follows the clock even on a full refresh, which lacks rows that its runs wrote. "
-              "If its window stands outside is_incremental(), put it inside and replay again."
-            : "No config mends this: make the two queries agree, or accept the change if it is meant.");
+    finding_fix(diagnosis, finding, "%s `batchproof render` shows each one's SQL.",
+                window_cuts_full_refresh(diagnosis)
+                    ? "The old query follows the clock even on a full refresh, which lacks rows that its runs wrote. "
+                      "If its window stands outside is_incremental(), put it inside and replay again."
+                    : "No config mends this: make the two queries agree, or accept the change if it is meant.");
     finding_at_divergence(diagnosis, finding, &new, &old);
 }

@@ -55,7 +55,7 @@ static void add_histogram(Diagnosis *diagnosis, Finding *finding, Lateness laten
         int64_t proven =
             finding->side == SIDE_MICROBATCH && lateness.count ? lateness.items[lateness.count - 1].lookback : 0;
         reach = reach > proven ? reach : proven;
-        add_marker(lab, table, "legacy", reach);
+        add_marker(lab, table, "old model", reach);
         finding_fact(diagnosis, finding, "legacy_reach", datum_integer(reach));
     }
 }

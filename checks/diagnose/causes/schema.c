@@ -42,13 +42,13 @@ void cause_schema(Diagnosis *diagnosis)
         table_add(diagnosis, table, datum_text(column->name));
         table_add(diagnosis, table, datum_text(column->legacy_type));
         table_add(diagnosis, table, datum_text(column->microbatch_type));
-        const char *types = lab_text(lab, "%s is %s in legacy and %s in microbatch", column->name,
+        const char *types = lab_text(lab, "%s is %s in the old table and %s in the new one", column->name,
                                      type_or_absent(column->legacy_type), type_or_absent(column->microbatch_type));
         LIST_PUSH(lab->arena, &differences, types);
         LIST_PUSH(lab->arena, &phrases,
                   column->legacy_type && column->microbatch_type
                       ? types
-                      : lab_text(lab, "%s is only in %s", column->name, column->legacy_type ? "legacy" : "microbatch"));
+                      : lab_text(lab, "%s is only in the %s table", column->name, column->legacy_type ? "old" : "new"));
     }
     finding->subject = strings_join(lab->arena, differences, "; "); /* so that a baseline covers no further one */
     finding->message = lab_text(lab, "The columns differ: %s.%s", strings_join(lab->arena, phrases, "; "),

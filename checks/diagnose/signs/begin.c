@@ -13,8 +13,8 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
     const char *start = instant_brief(arena, first_batch(inquiry));
     Datum oldest = day_label(arena, taken->tallies.items[0].detail);
     finding->side = SIDE_MICROBATCH;
-    finding->message = arena_printf(arena, "Microbatch starts at %s, and lacks %s that legacy has from %s on.", start,
-                                    text_count(arena, finding->rows, "older row"), oldest.text);
+    finding->message = arena_printf(arena, "The new table starts at %s, and lacks %s that the old one has from %s on.",
+                                    start, text_count(arena, finding->rows, "older row"), oldest.text);
     facts_add(arena, &finding->facts, "microbatch_starts", datum_text(start));
     facts_add(arena, &finding->facts, "oldest_day", oldest);
     if (text_equal(oldest.text, "-infinity")) {

@@ -45,13 +45,13 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
         key.count ? arena_printf(arena, "the key (%s) of a row", strings_join(arena, key, ", ")) : "a row";
     finding->side = !taken->microbatch ? SIDE_LEGACY : taken->legacy ? SIDE_BOTH : SIDE_MICROBATCH;
     finding->message = arena_printf(arena, "In %s, %s repeat%s %s that the other table has less often.",
-                                    finding->side == SIDE_BOTH ? "one table" : side_name(finding->side), copies,
+                                    finding->side == SIDE_BOTH ? "one table" : side_table(finding->side), copies,
                                     finding->rows == 1 ? "s" : "", repeated);
     if (key.count) {
         facts_add(arena, &finding->facts, "key", datum_texts(key));
     }
     finding->fix.text = finding->side == SIDE_LEGACY
-                            ? "Microbatch does not have these repeats. Look in the legacy model for a missing or NULL "
+                            ? "The new table does not have these repeats. Look in the old model for a missing or NULL "
                               "unique_key, or a merge predicate narrower than its filter."
                             : "A batch replaces only its own window, so a row that is sent again with another time "
                               "stays twice. Deduplicate upstream, and give the driving input an event_time.";

@@ -69,14 +69,14 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
         finding->side = SIDE_LEGACY;
         finding->message =
             arena_printf(arena,
-                         "Legacy holds a row whose %s lies in the future, and lacks %s from %s on, as "
+                         "The old table holds a row whose %s lies in the future, and lacks %s from %s on, as "
                          "when that row has become the max() that its filter starts from.",
                          column, text_count(arena, taken->microbatch, "row"), finding->facts.items[0].value.text);
-        finding->fix.text = "Microbatch does not have this fault. Correct the future row at its source.";
+        finding->fix.text = "The new table does not have this fault. Correct the future row at its source.";
     } else {
         finding->message =
-            arena_printf(arena, "Only %s has %s whose %s lies beyond the last batch, from %s on.",
-                         taken->legacy ? "legacy" : "microbatch", text_count(arena, finding->rows, "row"), column,
+            arena_printf(arena, "Only the %s table has %s whose %s lies beyond the last batch, from %s on.",
+                         taken->legacy ? "old" : "new", text_count(arena, finding->rows, "row"), column,
                          day_label(arena, taken->tallies.items[0].detail).text);
         finding->fix.text = "Microbatch reads a row only once its time has come. Correct wrong times at the source; "
                             "if the times are right, choose an event_time that is never ahead of the clock.";

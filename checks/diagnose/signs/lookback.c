@@ -42,11 +42,11 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
     finding->side = taken_lacking_side(taken);
     finding->message = arena_printf(arena, "%s arrived up to %s late, after %s had last read their %s.",
                                     text_count(arena, finding->rows, "row"), text_count(arena, latest, period),
-                                    finding->side == SIDE_BOTH ? "one table" : side_name(finding->side), period);
+                                    finding->side == SIDE_BOTH ? "one table" : side_table(finding->side), period);
     facts_add(arena, &finding->facts, "loaded_at", datum_text(inquiry->options.loaded_at));
     taken_table(arena, taken, arena_printf(arena, "%ss_late", period), NULL, finding);
     if (!latest_lost) {
-        finding->fix.text = "Legacy is the one that lost them: the rewrite corrects it.";
+        finding->fix.text = "The old model is the one that lost them, and the rewrite corrects that.";
         return;
     }
     /* A row that arrives after its period's run is first seen by the next period's. */

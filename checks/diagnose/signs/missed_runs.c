@@ -69,7 +69,7 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
     }
     LIST_PUSH(arena, &finding->tables, holes);
     finding->side = SIDE_MICROBATCH;
-    finding->message = arena_printf(arena, "Whole %ss are absent from microbatch: it lacks %s in %s, %s%s.",
+    finding->message = arena_printf(arena, "Whole %ss are absent from the new table: it lacks %s in %s, %s%s.",
                                     period_name(period), text_count(arena, finding->rows, "row"),
                                     text_count(arena, count, "hole"), count > 1 ? "the first " : "", oldest);
     finding->fix.text =

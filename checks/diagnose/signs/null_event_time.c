@@ -7,9 +7,8 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
     Arena *arena = inquiry->arena;
     const char *column = inquiry->comparison->event_time;
     finding->side = taken_lacking_side(taken);
-    finding->message =
-        arena_printf(arena, "Only %s has %s whose %s is NULL. Such rows fall in no batch.",
-                     taken->legacy ? "legacy" : "microbatch", text_count(arena, finding->rows, "row"), column);
+    finding->message = arena_printf(arena, "Only the %s table has %s whose %s is NULL. Such rows fall in no batch.",
+                                    taken->legacy ? "old" : "new", text_count(arena, finding->rows, "row"), column);
     facts_add(arena, &finding->facts, "column", datum_text(column));
     finding->fix.text = "Give them a time upstream, such as by coalescing with the load time, or filter them out of "
                         "both models.";

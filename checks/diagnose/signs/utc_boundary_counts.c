@@ -76,8 +76,9 @@ static bool try_side(Diagnosis *diagnosis, Side local)
     }
     read_quarters(inquiry, universal, first, &counts);
     Finding draft = {.side = local,
-                     .message = arena_printf(arena, "Every day's count agrees once %s's days are cut in local time.",
-                                             side_name(universal))};
+                     .message =
+                         arena_printf(arena, "Every day's count agrees once the %s table's days are cut in local time.",
+                                      side_word(universal))};
     return utc_fit_zones(arena, counts.days, counts_fit, &counts, &draft.facts) &&
            utc_claim(diagnosis, draft, (Claim){.amount = "bp_event is not null"});
 }

@@ -126,7 +126,7 @@ static bool try_pair(Diagnosis *diagnosis, ColumnsOfTimes times, Pair pair)
     facts_add(arena, &draft.facts, "timestamp_column", datum_text(clock));
     draft.message =
         arena_printf(arena, "In %s, %s is the local day of %s, and rows differ where that is not its UTC day.",
-                     draft.side == SIDE_BOTH ? "both tables" : side_name(draft.side), draft.subject, clock);
+                     draft.side == SIDE_BOTH ? "both tables" : side_table(draft.side), draft.subject, clock);
     Claim claim = {condition(inquiry, times, pair, crossing[local]),
                    .detail = utc_hour_of_day(inquiry->sql, pair.clock->epoch)};
     Finding *finding = utc_claim(diagnosis, draft, claim);

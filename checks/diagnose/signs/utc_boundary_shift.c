@@ -129,10 +129,10 @@ static bool try_column(Diagnosis *diagnosis, ColumnsOfTimes times, const ColumnO
     draft.subject = inquiry->plan->shared.items[column->index].legacy.name;
     facts_add(arena, &draft.facts, "column", datum_text(draft.subject));
     draft.message = arena_printf(
-        arena, "The same rows have their %s %s %s in legacy than in microbatch%s.", draft.subject,
+        arena, "The same rows have their %s %s %s in the old table than in the new one%s.", draft.subject,
         duration_text(arena, llabs(first) * SECOND), first > 0 ? "later" : "earlier",
-        draft.side == SIDE_UNKNOWN ? ", so one table has local times; say it is legacy"
-                                   : arena_printf(arena, ", so %s has local times", side_name(draft.side)));
+        draft.side == SIDE_UNKNOWN ? ", so one table has local times; say it is the old one"
+                                   : arena_printf(arena, ", so the %s table has local times", side_word(draft.side)));
     utc_claim(diagnosis, draft,
               (Claim){arena_printf(arena, "%s in (%s)", shift, strings_join(arena, distinct, ", ")),
                       .detail = utc_hour_of_day(inquiry->sql, column->epoch)});
