@@ -5,6 +5,7 @@
 #include "reports/migration.h"
 #include "reports/plan.h"
 #include "reports/verify.h"
+#include "verdict/blame.h"
 #include "verdict/status.h"
 
 #include <inttypes.h>
@@ -257,7 +258,8 @@ const char *phrase_tally(Arena *arena, const Report *report)
     for (size_t i = 0; i < report->models.count; i++) {
         const ModelReport *model = &report->models.items[i];
         for (size_t j = 0; j < model->findings.count; j++) {
-            failing += finding_fails(&model->findings.items[j], report->fail_on);
+            failing += finding_fails(&model->findings.items[j], report->fail_on) &&
+                       !finding_is_inherited(report, &model->findings.items[j]);
             accepted += model->findings.items[j].accepted != NULL;
         }
     }

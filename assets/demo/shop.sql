@@ -9,31 +9,26 @@ select n, seed % 1000 as luck, seed / 1000 % 400 + 1 as customer_id,
        datetime('2025-03-01', '+' || (n * 900 + seed % 900) || ' seconds') as at
 from draws;
 
-create table page_views as
+create table raw_page_views as
 select n as view_id, customer_id,
        case luck % 4 when 0 then '/' when 1 then '/search' when 2 then '/product' else '/basket' end as page,
        at as viewed_at, datetime(at, '+5 minutes') as loaded_at
 from moments;
 
 -- The marketplace sends its orders up to four days late.
-create table orders as
+create table raw_orders as
 select n as order_id, customer_id, case when luck < 180 then 'marketplace' else 'web' end as channel,
        12 + luck % 90 as amount, at as ordered_at,
        datetime(at, '+' || case when luck < 180 then luck * luck / 6 else 5 end || ' minutes') as loaded_at
 from moments
 where customer_id % 5 < 2;
 
-create table payments as
-select n as payment_id, 12 + luck % 90 as amount, at as paid_at, datetime(at, '+5 minutes') as loaded_at
-from moments
-where customer_id % 5 < 3;
-
 drop table moments;
 
--- Two tables in production, where the job runs at 06:00. It did not from 11 to 13 March.
+-- Two tables in production, where the job runs at 06:00. It did not from 11 to 13 March, which left a hole in both.
 create table visits as
-select view_id, customer_id, page, viewed_at from page_views
-where loaded_at <= '2025-03-10 06:00:00' or viewed_at >= '2025-03-13' and loaded_at <= '2025-03-21 06:00:00';
+select view_id, customer_id, page, viewed_at from raw_page_views
+where loaded_at <= '2025-03-10 06:00:00' or viewed_at >= '2025-03-12' and loaded_at <= '2025-03-21 06:00:00';
 
 create table daily_visits as
 select date(viewed_at) as day, count(*) as views, count(distinct customer_id) as customers from visits group by 1;

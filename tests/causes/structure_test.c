@@ -22,7 +22,7 @@ Test(causes, a_missing_column_fails_though_no_row_differs)
     Replayed replayed =
         contrast((Migration){0}, (Migration){.microbatch = KEYED "select id, amount, occurred_at from " EVENTS},
                  "schema unknown 0");
-    expect_holds(json_text_at(replayed_finding(replayed, "schema"), "message"), "user_id is only in legacy");
+    expect_holds(json_text_at(replayed_finding(replayed, "schema"), "message"), "user_id is only in the old table");
 }
 
 Test(causes, a_narrower_type_takes_the_rows_that_it_rounds)

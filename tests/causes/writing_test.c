@@ -62,7 +62,7 @@ Test(writing, a_strategy_that_overwrites_the_whole_table)
                                   .flags = "--warehouse snowflake"},
                       "overwrite legacy 132");
     expect_holds(said(replayed, "overwrite", "message"),
-                 "on Snowflake, the insert_overwrite of the legacy model replaces the whole table");
+                 "on Snowflake, the insert_overwrite of the old model replaces the whole table");
 }
 
 #define BY_PARTITION "partition_by={'field': 'day', 'data_type': 'date', 'granularity': 'day'}"
@@ -119,7 +119,7 @@ Test(writing, a_column_that_a_merge_keeps_on_purpose)
                     .flags = REMOVALS},
         "stale_update legacy 2");
     expect_holds(said(replayed, "stale_update", "message"),
-                 "merge_exclude_columns tells the merge of the legacy model to keep the first value of amount");
+                 "merge_exclude_columns tells the merge of the old model to keep the first value of amount");
     expect_lacks(said(replayed, "stale_update", "fix.text"), "faulty");
 }
 

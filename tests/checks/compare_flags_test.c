@@ -129,7 +129,7 @@ Test(compare_flags, a_column_that_a_rename_displaces_has_no_partner)
 {
     load(ENGINE_POSTGRES, "create table a as select 1 as id, 5 as x; create table b as select 1 as id, 9 as x, 5 as y");
     cr_expect_eq(compare("--rename", "x=y", "--where", "x = 5"), 1);
-    expect_holds(reported("findings.0.message"), "x is only in microbatch");
+    expect_holds(reported("findings.0.message"), "x is only in the new table");
     cr_expect_eq(counted("only_in_legacy"), 0);
     cr_expect_eq(compare("--rename", "x=y", "--ignore-column", "x"), 0);
     test_select(url, "update b set y = 6");
@@ -147,8 +147,8 @@ Test(compare_flags, refuses_a_bad_rename)
         {"x=y,v=w", "not two names"},
         {"x=x", "the same name twice"},
         {"y=x", "--rename x=y."},
-        {"z=y", "the legacy table has no such column"},
-        {"x=z", "the microbatch table has no such column"},
+        {"z=y", "the old table has no such column"},
+        {"x=z", "the new table has no such column"},
         {"x=w", "w is in --rename v=w already"},
         {"v=y", "v is in --rename v=w already"},
     };

@@ -80,7 +80,8 @@ Test(compare_state, compares_parents_first_each_with_its_own_defaults)
     expect_text(verdicts(), "orders different, daily identical");
     expect_text(reported("models.0.key.0"), "id");
     expect_text(reported("models.0.days.0.day"), "2025-03-01");
-    expect_text(reported("models.0.notes.0"), "Legacy is prod.orders, from --state. Microbatch is public.orders.");
+    expect_text(reported("models.0.notes.0"),
+                "The old table is prod.orders, from --state. The new one is public.orders.");
     cr_expect_eq(against_prod("--exclude", "orders"), 0);
     expect_text(verdicts(), "daily identical, users identical");
 }

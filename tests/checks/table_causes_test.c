@@ -115,7 +115,7 @@ TestEachEngine(table_causes, schema)
                   "id, t, cast(amount as integer) as amount");
     test_run(db, "delete from microbatch where id = 30");
     expect_text(causes(db, (Flags){0}), "schema both 958, unexplained unknown 1");
-    expect_holds(first()->message, "loaded is only in legacy");
+    expect_holds(first()->message, "loaded is only in the old table");
 }
 
 TestEachEngine(table_causes, null_event_time)

@@ -39,7 +39,7 @@ Test(output, a_report_on_standard_output_has_it_alone)
     Outcome outcome = compare("--json", "-");
     cr_expect_eq(outcome.status, 1);
     expect_text(status_in(outcome.out), "fail");
-    expect_holds(outcome.err, "1 row only in legacy");
+    expect_holds(outcome.err, "1 row only in old");
     expect_lacks(outcome.err, "\033");
 }
 

@@ -25,7 +25,7 @@ expect_working_binary() {
     elsewhere=$(mktemp -d -p "$work")
     [ "$("$1" --version)" = "batchproof $version" ] || fail "$1 has another version"
     (cd "$elsewhere" && "$1" demo >/dev/null) || fail "$1 demo"
-    expect_in utc_boundary "$(cat "$elsewhere/batchproof-demo/report.html")"
+    expect_in lookback "$(cat "$elsewhere/batchproof-demo/report.html")"
 }
 
 # pip_install ENVIRONMENT PIP-ARGUMENT...: into a fresh virtual environment, made by $PYTHON or python3.

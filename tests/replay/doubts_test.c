@@ -59,7 +59,7 @@ Test(doubts, the_column_that_the_legacy_filter_compares_is_taken_for_the_load_ti
         .microbatch = KEYED LOADED,
         .events_config = UNTIMED});
     expect_text(replayed_causes(replayed), "lookback microbatch 1!");
-    expect_holds(json_text_at(replayed.model, "scope"), "which the legacy filter compares");
+    expect_holds(json_text_at(replayed.model, "scope"), "which the old filter compares");
 }
 
 #define REAL(rows)                                                                                      \

@@ -18,12 +18,12 @@ def chromium():
 
 
 def take_picture(report, picture):
-    """From the top of the page to the end of the first finding's chart."""
+    """From the top of the page to the end of the decisions."""
     with chromium() as browser:
         page = browser.new_page(viewport={"width": 1040, "height": 800}, device_scale_factor=1.5)
         page.goto(Path(report).resolve().as_uri())
-        chart = page.locator(".finding .chart").first.bounding_box()
-        clip = {"x": 0, "y": 0, "width": 1040, "height": chart["y"] + chart["height"] + 8}
+        last = page.locator(".decisions").bounding_box()
+        clip = {"x": 0, "y": 0, "width": 1040, "height": last["y"] + last["height"] + 16}
         page.screenshot(path=picture, full_page=True, clip=clip)
 
 

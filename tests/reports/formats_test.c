@@ -122,9 +122,9 @@ Test(formats, the_terminal_gives_verdict_cause_and_fix)
 {
     Report report = replay_of("orders");
     const char *plain = terminal(test_arena(), &report);
-    expect_holds(plain, "orders: different, 20 rows only in legacy, 0 only in microbatch\n");
-    expect_holds(plain, "    2025-03-04      80          60              20                   0\n");
-    expect_holds(plain, "  error lookback  20 rows, on the microbatch side  orders:3\n");
+    expect_holds(plain, "orders: different, 20 rows only in old, 0 only in new\n");
+    expect_holds(plain, "    2025-03-04   80   60           20            0\n");
+    expect_holds(plain, "  error lookback  20 rows, on the new side  orders:3\n");
     expect_holds(plain, "    Fix, proven by replay: orders\n      lookback=5\n");
     expect_holds(plain, "Failed: 1 different; 1 finding to mend.\n");
     expect_holds(report_terminal(test_arena(), &report, (TerminalStyle){.colour = true}), "\033[1;31mdifferent\033[0m");
@@ -156,7 +156,7 @@ Test(formats, markdown_fits_a_comment_and_keeps_the_failure)
     LIST_PUSH(arena, &report.models, sample_replay(arena, "the_failing_one"));
     const char *markdown = report_markdown(arena, &report);
     cr_expect_lt(strlen(markdown), 65536);
-    expect_holds(markdown, "### ❌ the_failing_one");
+    expect_holds(markdown, "- ❌ **the_failing_one** · `lookback`");
     expect_holds(markdown, "more models");
     cr_expect_eq(occurrences(markdown, "```") % 2, 0);
 }

@@ -67,3 +67,8 @@ def test_markdown_renders_names_as_text(reports, name):
 def test_markdown_tables_have_a_row_for_each_model(reports):
     html = cmarkgfm.github_flavored_markdown_to_html((reports / "audit.md").read_text(encoding="utf-8"))
     assert html.split("</table>")[0].count("<tr>") == 1 + len(read_json(reports, "audit")["models"])
+
+
+@pytest.mark.parametrize("name", ["changed", "migrate", "verify"])
+def test_a_comment_on_a_few_models_is_short(reports, name):
+    assert len((reports / f"{name}.md").read_text(encoding="utf-8").splitlines()) <= 60

@@ -65,12 +65,38 @@ def test_verify_shows_models_against_days_and_then_the_plan(visit):
 
 def test_the_demo_reads_without_javascript(visit):
     page = visit("demo/report", java_script_enabled=False)
-    expect(page.locator("h1")).to_have_text("2 of 3 models differ")
-    expect(page.locator("nav .verdict")).to_have_text(["different", "different", "identical"])
+    expect(page.locator("h1")).to_have_text("3 of 5 models differ")
+    expect(page.locator(".graph h2")).to_contain_text("orders is at fault, and 2 models inherit")
+    expect(page.locator(".decision.bad h3")).to_have_text(["orders"])
+    page.locator(".model summary", has_text="lookback").first.click()
     late = page.locator(".finding", has=page.locator("h3", has_text="lookback")).first
     expect(late.locator(".fix h4")).to_have_text("Fix, proven by replay")
-    expect(late.locator(".rule span")).to_contain_text(["microbatch", "legacy"])
+    expect(late.locator(".rule span")).to_contain_text(["microbatch", "old model"])
     expect(late.locator(".bars").first).to_be_visible()
+
+
+@pytest.mark.parametrize("viewport", [{"width": 1280, "height": 800}, PHONE])
+def test_300_models_open_on_the_one_at_fault(visit, viewport):
+    page = visit("large", viewport=viewport)
+    expect(page.locator(".node")).to_have_count(300)
+    expect(page.locator(".node:visible")).to_have_count(10)
+    expect(page.locator(".first-fault b")).to_have_text("tree20_model1")
+    expect(page.locator(".first-fault")).to_be_in_viewport(ratio=1)
+    expect(page.locator(".node.bad", has_text="inherited")).to_have_count(6)
+    assert page.locator(".carrying").first.get_attribute("d").count("M") == 6
+    tops = [page.locator(part).bounding_box()["y"] for part in (".graph", ".decisions", ".costs", ".project")]
+    assert tops == sorted(tops)
+
+
+def test_the_graph_is_walked_by_keyboard(visit):
+    page = visit("large")
+    page.keyboard.press("Tab")
+    expect(page.locator(".first-fault")).to_be_focused()
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator(":focus b")).to_have_text("tree20_model0")
+    page.keyboard.press("Enter")
+    expect(page.locator(".model[open] .name")).to_have_text(["tree20_model0"])
+    expect(page.locator(".model[open] .body")).to_be_in_viewport()
 
 
 def test_follows_the_theme(visit):
@@ -90,7 +116,7 @@ def test_one_differing_day_in_ten_years_can_be_found(visit):
     expect(chart.locator(".labels")).to_contain_text("2020-06")
     tick = chart.locator(".tick").bounding_box()
     page.mouse.move(tick["x"] + tick["width"] / 2, tick["y"] - 40)
-    expect(chart.locator(".tip > *")).to_have_text(["2020-06-23", "legacy", "30", "microbatch", "29"])
+    expect(chart.locator(".tip > *")).to_have_text(["2020-06-23", "old", "30", "new", "29"])
 
 
 def test_names_and_values_stay_text(visit):

@@ -1,80 +1,73 @@
 #include "base/assets.h"
 #include "base/file.h"
 #include "cli/output.h"
-#include "cli/replay_job.h"
-#include "cli/workspace.h"
+#include "cli/report_lineage.h"
 #include "sql/statement.h"
 
 #include <string.h>
 
-#define DEMO_ASSETS "demo/"
 #define DEMO_PRESENT "2025-03-21T12:00"
 
-/* Each has a NAME_legacy beside it. */
-static const char *const MODELS[] = {"sales", "daily_revenue", "visits"};
-
-/* The project stays on disk, so that the report's files and lines can be opened, and the fixes tried. */
-static bool write_project(Arena *arena, const char *directory, Error *err)
+/* The projects stay on disk, so that the report's files and lines can be opened, and the fix tried. */
+static bool write_assets(Arena *arena, const char *prefix, const char *directory, Error *err)
 {
     if (!file_make_directory(file_join(arena, directory, "models"), err)) {
         return false;
     }
     for (const Asset *asset = ASSETS; asset->path; asset++) {
-        if (text_starts_with(asset->path, DEMO_ASSETS) &&
-            !file_replace(file_join(arena, directory, asset->path + strlen(DEMO_ASSETS)), asset->text, err)) {
-            return false;
-        }
-    }
-    return file_replace(file_join(arena, directory, "shop.db"), "", err); /* to SQLite, an empty database */
-}
-
-static bool load_shop(Arena *arena, Db *db, Error *err)
-{
-    Statements statements = sql_statements(arena, &db_dialect(db)->lexicon, asset_text(DEMO_ASSETS "shop.sql"));
-    for (size_t i = 0; i < statements.count; i++) {
-        if (!db_execute(db, statements.items[i].text, err)) {
+        if (text_starts_with(asset->path, prefix) &&
+            !file_replace(file_join(arena, directory, asset->path + strlen(prefix)), asset->text, err)) {
             return false;
         }
     }
     return true;
 }
 
-static bool replay_model(Invocation *invocation, const Workspace *workspace, const char *name, Error *err)
+static bool write_project(Arena *arena, const char *out, const char *name, Error *err)
 {
-    Arena *arena = invocation->arena;
-    ReplayJob job = {.db = workspace->db,
-                     .warehouse = workspace->warehouse,
-                     .legacy_project = workspace->project,
-                     .microbatch_project = workspace->project,
-                     .shows_progress = true};
-    ModelReport model = {.name = name};
-    JobModel pair = {.arguments = &invocation->arguments, .gate = &(Gate){.max_diff = NULL}, .report = &model};
-    if (!project_find_model(workspace->project, arena_printf(arena, "%s_legacy", name), &pair.legacy, err) ||
-        !project_find_model(workspace->project, name, &pair.microbatch, err)) {
-        return false;
-    }
-    LIST_PUSH(arena, &job.models, pair);
-    replay_job_run(arena, &job);
-    LIST_PUSH(arena, &invocation->report.models, model);
-    return model.verdict != VERDICT_ERROR || error_set(err, ERROR_SYSTEM, "the demo could not replay %s", name);
+    const char *directory = file_join(arena, out, name);
+    return write_assets(arena, "demo/both/", directory, err) &&
+           write_assets(arena, arena_printf(arena, "demo/%s/", name), directory, err);
 }
 
-/* As a command of its own, with its own report. */
-static bool verify_shop(const Invocation *demo, const char *html, Error *err)
+static bool load_shop(const char *path, const char *url, Error *err)
+{
+    Arena arena = {0};
+    Db *db = NULL;
+    bool ok = file_replace(path, "", err) && /* to SQLite, an empty database */
+              db_open(&arena, &(DbOptions){.url = url}, &db, err);
+    Statements statements =
+        ok ? sql_statements(&arena, &db_dialect(db)->lexicon, asset_text("demo/shop.sql")) : (Statements){0};
+    for (size_t i = 0; ok && i < statements.count; i++) {
+        ok = db_execute(db, statements.items[i].text, err);
+    }
+    arena_release(&arena);
+    return ok;
+}
+
+typedef struct {
+    OptionId option;
+    const char *value;
+} Flag;
+
+/* As if it had been typed in the shop, with its own report. `flags` ends with a zeroed one. */
+static bool perform(const Invocation *demo, const Command *command, const Flag *flags, Report *out, Error *err)
 {
     Arena *arena = demo->arena;
-    Invocation verify = {arena, &VERIFY_COMMAND,
-                         .report = {.command = VERIFY_COMMAND.name, .started = demo->report.started}};
-    verify.arguments.values[OPTION_PROJECT_DIR] = demo->arguments.values[OPTION_PROJECT_DIR];
-    verify.arguments.values[OPTION_DB] = demo->arguments.values[OPTION_DB];
-    if (!option_add(arena, &verify.arguments, OPTION_SELECT, "visits+", err) ||
-        !option_add(arena, &verify.arguments, OPTION_AT, DEMO_PRESENT, err) || !VERIFY_COMMAND.run(&verify, err)) {
+    Invocation act = {arena, command, demo->arguments,
+                      .report = {.command = command->name, .started = demo->report.started}};
+    for (; flags->value; flags++) {
+        if (!option_add(arena, &act.arguments, flags->option, flags->value, err)) {
+            return false;
+        }
+    }
+    if (!command->run(&act, err)) {
         return false;
     }
-    output_printf(demo,
-                  "\nIn production, the job was down for three days. `batchproof verify` finds what that left:\n\n");
-    output_summary(&verify);
-    return file_replace(html, report_html(arena, &verify.report), err);
+    report_add_lineage(arena, act.project, &act.report);
+    output_summary(&act);
+    *out = act.report;
+    return true;
 }
 
 static bool run(Invocation *invocation, Error *err)
@@ -83,34 +76,43 @@ static bool run(Invocation *invocation, Error *err)
     Arguments *arguments = &invocation->arguments;
     const char *out = option_given(arguments, OPTION_OUT) ? option_text(arguments, OPTION_OUT) : "batchproof-demo";
     const char *shop = file_join(arena, out, "shop");
-    const char *url = arena_printf(arena, "sqlite:%s/shop.db", shop);
+    const char *database = file_join(arena, shop, "shop.db");
+    const char *url = arena_printf(arena, "sqlite:%s", database);
     const char *html = file_join(arena, out, "report.html");
-    Workspace workspace;
-    if (!write_project(arena, shop, err) || !option_add(arena, arguments, OPTION_PROJECT_DIR, shop, err) ||
-        !option_add(arena, arguments, OPTION_DB, url, err) || !option_add(arena, arguments, OPTION_HTML, html, err) ||
-        !option_add(arena, arguments, OPTION_JSON, file_join(arena, out, "report.json"), err) ||
-        !workspace_open(invocation, &(WorkspaceNeeds){.database = NEED_ALWAYS, .project = NEED_ALWAYS}, &workspace,
-                        err) ||
-        !load_shop(arena, workspace.db, err)) {
+    const char *calendar = file_join(arena, out, "production.html");
+    Report production;
+    if (!write_project(arena, out, "before", err) || !write_project(arena, out, "shop", err) ||
+        !load_shop(database, url, err) || !option_add(arena, arguments, OPTION_PROJECT_DIR, shop, err) ||
+        !option_add(arena, arguments, OPTION_PROFILES_DIR, shop, err) ||
+        !option_add(arena, arguments, OPTION_PROFILE, "shop", err) ||
+        !option_add(arena, arguments, OPTION_TARGET, "dev", err) ||
+        !option_add(arena, arguments, OPTION_DB, url, err)) {
         return false;
     }
-    invocation->report.warehouse = workspace.warehouse->name;
-    for (size_t i = 0; i < COUNT_OF(MODELS); i++) {
-        if (!replay_model(invocation, &workspace, MODELS[i], err)) {
-            return false;
-        }
-    }
-    LIST_PUSH(arena, &invocation->report.notes, "Two of these three migrations are faulty on purpose.");
-    output_summary(invocation);
     output_printf(invocation,
-                  "\nTry a fix in %s/models, then:\n  batchproof replay sales_legacy sales --project-dir %s --db %s\n",
-                  shop, text_shell_word(arena, shop), text_shell_word(arena, url));
-    const char *production = file_join(arena, out, "production.html");
-    if (!verify_shop(invocation, production, err)) {
+                  "1. A pull request moves a shop's five models to microbatch. Built from scratch, old and new\n"
+                  "   give the same tables, so it looks right. Played day by day, they do not:\n\n"
+                  "$ batchproof check --state ../before\n");
+    if (!perform(invocation, &CHECK_COMMAND, (Flag[]){{OPTION_STATE, file_join(arena, out, "before")}, {0}},
+                 &invocation->report, err)) {
         return false;
     }
-    output_printf(invocation, "\nThe calendar of production: %s\nOpen the report: %s\n", production, html);
-    return true;
+    output_printf(
+        invocation,
+        "\n2. In production the job was down for three days. dbt's later runs were green, and left a hole:\n\n"
+        "$ batchproof verify --select visits+ --at " DEMO_PRESENT "\n");
+    if (!perform(invocation, &VERIFY_COMMAND, (Flag[]){{OPTION_SELECT, "visits+"}, {OPTION_AT, DEMO_PRESENT}, {0}},
+                 &production, err) ||
+        !file_replace(calendar, report_html(arena, &production), err)) {
+        return false;
+    }
+    invocation->report.command = DEMO_COMMAND.name;
+    output_printf(invocation,
+                  "\nBoth commands work in %s: try the fix in models/orders.sql.\nThe calendar of production: %s\nOpen "
+                  "the report: %s\n",
+                  shop, calendar, html);
+    return option_add(arena, arguments, OPTION_HTML, html, err) &&
+           option_add(arena, arguments, OPTION_JSON, file_join(arena, out, "report.json"), err);
 }
 
 static const CommandOption OWN_OPTIONS[] = {
@@ -121,11 +123,11 @@ static const CommandOption OWN_OPTIONS[] = {
 const Command DEMO_COMMAND = {
     .name = "demo",
     .operands = "",
-    .summary = "Replay three migrations of a built-in shop, and verify its tables",
+    .summary = "Check a faulty migration of a built-in shop, and find a hole in its tables",
     .description =
-        "Builds a small shop on SQLite and replays three migrations: one loses late rows, one cuts local days at "
-        "UTC midnight, and one is sound. Then it verifies two tables that an outage has left with a hole. Writes "
-        "report.html, report.json, production.html and the shop's dbt project.",
+        "Builds a small shop on SQLite, with its dbt project before and after a move to microbatch. It finds "
+        "the model that loses late orders, and proves the fix. Then it finds the days that an outage has "
+        "left empty, and plans their repair. Writes report.html, report.json and production.html.",
     .examples = "batchproof demo",
     .options = OWN_OPTIONS,
     .prints_itself = true,

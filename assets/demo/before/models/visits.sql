@@ -1,0 +1,7 @@
+{{ config(materialized='incremental', incremental_strategy='merge', unique_key='view_id') }}
+
+select view_id, customer_id, page, viewed_at
+from {{ source('shop', 'page_views') }}
+{% if is_incremental() %}
+where viewed_at > (select max(viewed_at) from {{ this }})
+{% endif %}

@@ -1,0 +1,5 @@
+name: shop
+profile: shop
+models:
+  shop:
+    +meta: {batchproof: {schedule: "0 6 * * *"}}

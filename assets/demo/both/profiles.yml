@@ -1,0 +1,7 @@
+shop:
+  target: dev
+  outputs:
+    dev:
+      type: sqlite
+      schema: main
+      schemas_and_paths: {main: ../shop/shop.db}
