@@ -12,6 +12,7 @@ Test(demo, finds_the_model_at_fault_and_the_hole_in_production)
     expect_holds(outcome.out, "It also changes channel_sales, daily_revenue.");
     expect_holds(outcome.out, "\nvisits: identical");
     expect_holds(outcome.out, "--event-time-start 2025-03-10 --event-time-end 2025-03-12");
+    expect_lacks(outcome.out, "Not repaired");
     expect_text(json_text_at(test_json(test_read("batchproof-demo/report.json")), "command"), "demo");
     expect_holds(test_read("batchproof-demo/production.html"), "2025-03-11: wrong");
 }

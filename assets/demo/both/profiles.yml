@@ -5,3 +5,7 @@ shop:
       type: sqlite
       schema: main
       schemas_and_paths: {main: ../shop/shop.db}
+    prod:
+      type: sqlite
+      schema: main
+      schemas_and_paths: {main: ../shop/production.db}

@@ -4,7 +4,10 @@
 #include "cli/report_lineage.h"
 #include "sql/statement.h"
 
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define DEMO_PRESENT "2025-03-21T12:00"
 
@@ -30,19 +33,30 @@ static bool write_project(Arena *arena, const char *out, const char *name, Error
            write_assets(arena, arena_printf(arena, "demo/%s/", name), directory, err);
 }
 
-static bool load_shop(const char *path, const char *url, Error *err)
+static bool load(Arena *arena, const char *path, const char *script, Error *err)
 {
-    Arena arena = {0};
+    Arena connection = {0};
     Db *db = NULL;
     bool ok = file_replace(path, "", err) && /* to SQLite, an empty database */
-              db_open(&arena, &(DbOptions){.url = url}, &db, err);
-    Statements statements =
-        ok ? sql_statements(&arena, &db_dialect(db)->lexicon, asset_text("demo/shop.sql")) : (Statements){0};
+              db_open(&connection, &(DbOptions){.url = arena_printf(arena, "sqlite:%s", path)}, &db, err);
+    Statements statements = ok ? sql_statements(arena, &db_dialect(db)->lexicon, script) : (Statements){0};
     for (size_t i = 0; ok && i < statements.count; i++) {
         ok = db_execute(db, statements.items[i].text, err);
     }
-    arena_release(&arena);
+    arena_release(&connection);
     return ok;
+}
+
+/* The user's settings for their own project must not lead the demo there. */
+static bool enter_shop(Arena *arena, const char *shop, Error *err)
+{
+    Strings settings = strings_split(arena, "PROJECT_DIR PROFILES_DIR PROFILE TARGET", ' ');
+    for (size_t i = 0; i < settings.count; i++) {
+        unsetenv(arena_printf(arena, "DBT_%s", settings.items[i]));
+        unsetenv(arena_printf(arena, "DBT_ENGINE_%s", settings.items[i]));
+    }
+    unsetenv("BATCHPROOF_DB");
+    return chdir(shop) == 0 || error_set(err, ERROR_SYSTEM, "cannot enter %s: %s", shop, strerror(errno));
 }
 
 typedef struct {
@@ -76,43 +90,37 @@ static bool run(Invocation *invocation, Error *err)
     Arguments *arguments = &invocation->arguments;
     const char *out = option_given(arguments, OPTION_OUT) ? option_text(arguments, OPTION_OUT) : "batchproof-demo";
     const char *shop = file_join(arena, out, "shop");
-    const char *database = file_join(arena, shop, "shop.db");
-    const char *url = arena_printf(arena, "sqlite:%s", database);
-    const char *html = file_join(arena, out, "report.html");
-    const char *calendar = file_join(arena, out, "production.html");
+    const char *sources = asset_text("demo/shop.sql");
     Report production;
     if (!write_project(arena, out, "before", err) || !write_project(arena, out, "shop", err) ||
-        !load_shop(database, url, err) || !option_add(arena, arguments, OPTION_PROJECT_DIR, shop, err) ||
-        !option_add(arena, arguments, OPTION_PROFILES_DIR, shop, err) ||
-        !option_add(arena, arguments, OPTION_PROFILE, "shop", err) ||
-        !option_add(arena, arguments, OPTION_TARGET, "dev", err) ||
-        !option_add(arena, arguments, OPTION_DB, url, err)) {
+        !enter_shop(arena, shop, err) || !load(arena, "shop.db", sources, err) ||
+        !load(arena, "production.db", arena_printf(arena, "%s%s", sources, asset_text("demo/production.sql")), err)) {
         return false;
     }
     output_printf(invocation,
                   "1. A pull request moves a shop's five models to microbatch. Built from scratch, old and new\n"
                   "   give the same tables, so it looks right. Played day by day, they do not:\n\n"
                   "$ batchproof check --state ../before\n");
-    if (!perform(invocation, &CHECK_COMMAND, (Flag[]){{OPTION_STATE, file_join(arena, out, "before")}, {0}},
-                 &invocation->report, err)) {
+    if (!perform(invocation, &CHECK_COMMAND, (Flag[]){{OPTION_STATE, "../before"}, {0}}, &invocation->report, err)) {
         return false;
     }
     output_printf(
         invocation,
         "\n2. In production the job was down for three days. dbt's later runs were green, and left a hole:\n\n"
-        "$ batchproof verify --select visits+ --at " DEMO_PRESENT "\n");
-    if (!perform(invocation, &VERIFY_COMMAND, (Flag[]){{OPTION_SELECT, "visits+"}, {OPTION_AT, DEMO_PRESENT}, {0}},
+        "$ batchproof verify --target prod --select visits+ --at " DEMO_PRESENT "\n");
+    if (!perform(invocation, &VERIFY_COMMAND,
+                 (Flag[]){{OPTION_TARGET, "prod"}, {OPTION_SELECT, "visits+"}, {OPTION_AT, DEMO_PRESENT}, {0}},
                  &production, err) ||
-        !file_replace(calendar, report_html(arena, &production), err)) {
+        !file_replace("../production.html", report_html(arena, &production), err)) {
         return false;
     }
     invocation->report.command = DEMO_COMMAND.name;
     output_printf(invocation,
                   "\nBoth commands work in %s: try the fix in models/orders.sql.\nThe calendar of production: %s\nOpen "
                   "the report: %s\n",
-                  shop, calendar, html);
-    return option_add(arena, arguments, OPTION_HTML, html, err) &&
-           option_add(arena, arguments, OPTION_JSON, file_join(arena, out, "report.json"), err);
+                  shop, file_join(arena, out, "production.html"), file_join(arena, out, "report.html"));
+    return option_add(arena, arguments, OPTION_HTML, "../report.html", err) &&
+           option_add(arena, arguments, OPTION_JSON, "../report.json", err);
 }
 
 static const CommandOption OWN_OPTIONS[] = {

@@ -111,6 +111,9 @@ const char *foresee_shared_keys(ModelTable *table, const ModelWrite *write, cons
 /* dbt widens a text column before it writes, so a value is never cut to the length that the table has now. */
 const char *foresee_stored(Sql sql, const char *from, Columns given, Columns held)
 {
+    if (columns_equal(given, held)) { /* SQLite before 3.46 parses only a dozen levels of subqueries */
+        return from;
+    }
     Strings values = {0};
     for (size_t i = 0; i < held.count; i++) {
         const Column *column = &held.items[i];
