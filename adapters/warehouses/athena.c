@@ -110,8 +110,8 @@ const Warehouse ATHENA_WAREHOUSE = {
     .partitions = {.key = "partitioned_by", .come_last = true, .misses_null = true},
     .casts_retyped_columns = true,
 
-    /* The cast lets text, such as a partition's '2025-03-01', be an event time. */
     .batch_bound = {.input = "cast($1 as timestamp) $2 timestamp $3",
                     .as_postgres = "cast($1 as timestamp) $2 $3",
-                    .needs_type = true},
+                    .needs_type = true,
+                    .reads_text = true},
 };

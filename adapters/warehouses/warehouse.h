@@ -117,6 +117,7 @@ typedef struct {
     const char *deletion;    /* as it deletes the batch's rows; NULL where that is the same */
     const char *as_postgres; /* keeps the same rows as `input`, on an engine that treats times as PostgreSQL does */
     bool needs_type;         /* the warehouse compares no time with a bare string */
+    bool reads_text;         /* it casts the column, so a string such as '2025-03-01' can be an event time */
 } BatchBound;
 
 /* Something that the audit should tell of a model's batches. */

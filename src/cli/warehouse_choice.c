@@ -50,7 +50,7 @@ bool warehouse_choose(Invocation *invocation, bool takes_unknown, Workspace *wor
     if (!command_takes(arena, invocation->command, OPTION_WAREHOUSE)) {
         return true;
     }
-    invocation->report.warehouse = workspace->warehouse->name;
+    invocation->report.warehouse = workspace->warehouse->is_unknown ? NULL : workspace->warehouse->name;
     if (workspace->warehouse->is_unknown && !takes_unknown) {
         error_set(err, ERROR_INPUT, "the adapter %s is unknown to batchproof, so it cannot tell what dbt does there",
                   workspace->warehouse->name);

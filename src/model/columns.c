@@ -149,7 +149,8 @@ bool study_knows_other_type(const Study *study, const Node *node, const char *co
     ColumnKind kind = stored     ? stored->kind
                       : declared ? dialect_kind(study->request->project->target.dialect, declared)
                                  : KIND_UNTYPED;
-    return kind != KIND_UNTYPED && !kind_is_time(kind);
+    return kind != KIND_UNTYPED && !kind_is_time(kind) &&
+           !(kind == KIND_TEXT && study->request->warehouse->batch_bound.reads_text);
 }
 
 static bool keeps_batch(const Study *study, const Trace *trace, bool encoded)

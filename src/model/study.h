@@ -101,7 +101,7 @@ const char *study_spell_column(const Study *study, const Node *node, const char 
 bool study_is_run_stamp(const Study *study, const Node *node, const char *column);
 /* By its name. But a time that a model above takes from the clock says when dbt loaded the row. */
 Role study_column_role(const Study *study, const Node *node, const char *column);
-/* Whether its table or its properties give a column of an input a type that is no date or timestamp. */
+/* Whether its table or its properties give a column of an input a type that dbt's filter takes for no time. */
 bool study_knows_other_type(const Study *study, const Node *node, const char *column);
 /* Whether two columns of an input always lie in one batch: they are one, or its SQL makes both of one time. */
 bool study_same_time(const Study *study, const Node *node, const char *column, const char *other);

@@ -142,6 +142,20 @@ Test(other_adapters, migrate_tells_to_partition_a_table_that_exists)
     expect_holds(said(batchproof("migrate", "fct", "--db", url)), "needs a partition for each day");
 }
 
+Test(other_adapters, only_athena_cuts_by_a_day_that_is_a_string)
+{
+    const char *url = test_postgres(SHOP "; create table raw.clicks as select id, loaded_at, to_char(at, 'YYYY-MM-DD') "
+                                         "as dt from raw.events");
+    audited_write("{{ config(materialized='incremental', incremental_strategy='insert_overwrite', "
+                  "partitioned_by=['dt'], partition_by='dt', event_time='dt', begin='2025-03-01', lookback=2) }}"
+                  "select id, dt from" CLICKS GUARDED("where dt >= (select max(dt) from {{ this }})"));
+    write_profile("type: athena, schema: public");
+    Outcome moved = batchproof("migrate", "fct", "--db", url, "--loaded-at", "raw.clicks=loaded_at");
+    cr_expect_eq(moved.status, 0, "%s", said(moved));
+    write_profile("type: spark, schema: public");
+    expect_holds(said(batchproof("convert", "fct", "--db", url)), "a number or a text");
+}
+
 Test(other_adapters, an_unknown_one_is_named_and_not_judged)
 {
     const char *url = test_postgres(SHOP);
@@ -152,6 +166,7 @@ Test(other_adapters, an_unknown_one_is_named_and_not_judged)
         cr_expect_eq(audits[i].status, 0);
         expect_holds(audits[i].out, "clickhouse is unknown");
         expect_lacks(audits[i].out, "PostgreSQL");
+        expect_lacks(audits[i].out, "as dbt behaves on");
         expect_lacks(audits[i].out, "1 can move now");
     }
     expect_holds(batchproof("audit", "--warehouse", "postgres").out, "audit.key_required");
