@@ -1,5 +1,6 @@
 """verify, its plan and the audit's count of history, so that each of their statements runs in the dialect."""
 
+import functools
 import json
 import shutil
 from datetime import UTC, datetime, timedelta
@@ -30,6 +31,7 @@ def event(engine, key, share=None, step=None):
     return f"select {key} as id, {share} as share, {at} as at_time, {loaded} as loaded_at"
 
 
+@functools.cache  # several checks read it, and none changes it
 def build_production(suite):
     engine = suite.engine
     built = [event(engine, key, share=99 * (key == 1)) for key in BUILT] + [event(engine, 90, step=2.5)]
