@@ -35,7 +35,8 @@
         case when {{ first_date }} < {{ second_date }} then ceil({{ between }}) else floor({{ between }}) end
     {%- else -%}
         {%- set day = 'date_add(%s, 1)' if datepart == 'week' else '%s' -%}
-        {{ _bp_call('timestampdiff', datepart, dbt.date_trunc(datepart, day % first_date), dbt.date_trunc(datepart, day % second_date)) }}
+        {%- set count = _bp_call('timestampdiff', datepart, dbt.date_trunc(datepart, day % first_date), dbt.date_trunc(datepart, day % second_date)) -%}
+        {{ _bp_cast(count, 'int') if datepart in ('day', 'year') else count }}
     {%- endif -%}
 {%- endmacro %}
 
