@@ -2,6 +2,7 @@
 #include "adapters/link.h"
 #include "adapters/message.h"
 #include "adapters/partition_filters.h"
+#include "adapters/prelude.h"
 #include "base/cancel.h"
 #include "sql/statement.h"
 
@@ -55,8 +56,9 @@ static bool run_watched(Db *db, Arena *arena, const char *statement, bool severa
     const char *text = arena_printf(arena, "%s%s", tag, statement);
     db_count_statement(db);
     watch_begin(host->watch, timeout_of(db), !db->ignores_signals);
-    bool ok = several && db->driver->run_all ? db->driver->run_all(host, text, err)
-                                             : db->driver->run(host, text, result, err);
+    bool ok = several && db->driver->run_all             ? db->driver->run_all(host, text, err)
+              : host->has_no_session && host->changed_by ? prelude_run(host, text, result, err)
+                                                         : db->driver->run(host, text, result, err);
     bool interrupted = watch_end(host->watch);
     host->last_used = instant_now();
     if (!ok) {

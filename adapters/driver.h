@@ -93,6 +93,8 @@ struct Db {
     void *handle;    /* NULL while there is no connection */
     Watch *watch;
     DbEntry entry;
+    const char *prelude; /* see prelude.h; or NULL */
+    bool has_no_session;
     bool needs_row_for_columns; /* the driver gives an empty result no columns */
     bool pooled;                /* or the driver cannot tell */
     bool pinned;                /* see link.h */

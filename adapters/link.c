@@ -209,6 +209,7 @@ void link_close(Db *db)
     db->handle = NULL;
     db->changed_by = NULL;
     db->write_guard = NULL;
+    db->prelude = NULL;
     db->pinned = db->lost = db->stale = false;
 }
 

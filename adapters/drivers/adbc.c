@@ -3,6 +3,7 @@
 #include "adapters/driver.h"
 #include "adapters/drivers/adbc_library.h"
 #include "adapters/drivers/connection_string.h"
+#include "adapters/prelude.h"
 #include "base/cancel.h"
 #include "sql/statement.h"
 
@@ -11,8 +12,6 @@
 #include <string.h>
 
 #define FOR_STATEMENTS "statement."
-/* On a line of its own, where no comment reaches it. */
-#define SCRIPT_BREAK "\n;\n"
 
 /* What one vendor's driver needs beyond the standard. */
 typedef struct {
@@ -22,13 +21,15 @@ typedef struct {
     const char *time_limit;    /* for milliseconds, where cancelling only stops the waiting; or NULL */
     bool has_no_session;
     bool needs_row_for_columns;
+    bool downloads_written; /* it takes the table that a statement wrote for the result, unless a query follows */
 } Vendor;
 
 static const Vendor VENDORS[] = {
     /* COPY takes only a plain query: no EXPLAIN or SHOW. */
     {&POSTGRES_DIALECT, .option = "adbc.postgresql.use_copy"},
     {&BIGQUERY_DIALECT, .billing_limit = "adbc.bigquery.sql.query.max_bytes_billed",
-     .time_limit = "adbc.bigquery.sql.query.job_timeout", .has_no_session = true, .needs_row_for_columns = true},
+     .time_limit = "adbc.bigquery.sql.query.job_timeout", .has_no_session = true, .needs_row_for_columns = true,
+     .downloads_written = true},
 };
 
 typedef struct {
@@ -40,7 +41,6 @@ typedef struct {
     atomic_bool has_answered; /* until then, all of this belongs to the thread that connects */
     Error failure;
     Vendor vendor;
-    Text prelude;         /* without a session: the user's statements that would have changed it */
     pthread_mutex_t lock; /* so that a statement is not released while it is being cancelled */
     AdbcHandle *statement;
 } Adbc;
@@ -284,7 +284,6 @@ static bool open_adbc(Db *db, Error *err)
     Adbc *adbc = ARENA_NEW(&own, Adbc);
     adbc->arena = own;
     adbc->has_answered = true;
-    adbc->prelude.arena = db->arena;
     pthread_mutex_init(&adbc->lock, NULL);
     arena_defer(db->arena, close_connection, adbc);
     adbc->string = connection_string_read(&adbc->arena, as_connection_string(db->arena, db->url));
@@ -297,6 +296,7 @@ static bool open_adbc(Db *db, Error *err)
     for (size_t i = 0; i < COUNT_OF(VENDORS); i++) {
         adbc->vendor = VENDORS[i].dialect == db->dialect ? VENDORS[i] : adbc->vendor;
     }
+    db->has_no_session = adbc->vendor.has_no_session;
     db->needs_row_for_columns = adbc->vendor.needs_row_for_columns;
     return true;
 }
@@ -358,35 +358,17 @@ static bool submit(Db *db, const char *text, ArrowStream *stream, Result *result
     return ok;
 }
 
-/* What a hook or a header has declared goes before each later statement, as in the one script that dbt sends. A write
- * ends in a query, since the driver would else take the table that was written for the result, and download it. */
-static bool run_as_script(Db *db, const char *text, Result *result, Error *err)
-{
-    Adbc *adbc = db->handle;
-    Arena arena = {0};
-    Statements parts = sql_statements(&arena, &db->dialect->lexicon, text);
-    StatementKind kind = parts.count ? parts.items[0].kind : STATEMENT_OTHER;
-    bool ok = kind != STATEMENT_TEMPORARY || text_equal(parts.items[0].object, "function");
-    if (!ok) {
-        error_set(err, ERROR_INPUT, "a temporary %s needs a session, which the ADBC driver cannot keep",
-                  parts.items[0].object);
-        error_hint(err, "Connect through ODBC, by naming its driver in BATCHPROOF_ODBC_DRIVER.");
-    }
-    const char *script = arena_printf(&arena, "%s%s%s", text_string(&adbc->prelude), text,
-                                      kind == STATEMENT_READ ? "" : SCRIPT_BREAK "select 1 limit 0");
-    ok = ok && submit(db, script, &(ArrowStream){0}, result, err);
-    if (ok && db->changed_by && (kind == STATEMENT_SETTING || kind == STATEMENT_TEMPORARY)) {
-        text_addf(&adbc->prelude, "%s" SCRIPT_BREAK, text);
-    }
-    arena_release(&arena);
-    return ok;
-}
-
 static bool run_adbc(Db *db, const char *text, Result *result, Error *err)
 {
     const Adbc *adbc = db->handle;
-    return adbc->vendor.has_no_session ? run_as_script(db, text, result, err)
-                                       : submit(db, text, &(ArrowStream){0}, result, err);
+    Arena arena = {0};
+    Statements parts =
+        adbc->vendor.downloads_written ? sql_statements(&arena, &db->dialect->lexicon, text) : (Statements){0};
+    bool needs_query = parts.count && parts.items[parts.count - 1].kind != STATEMENT_READ;
+    bool ok = submit(db, needs_query ? arena_printf(&arena, "%s" SCRIPT_BREAK "select 1 limit 0", text) : text,
+                     &(ArrowStream){0}, result, err);
+    arena_release(&arena);
+    return ok;
 }
 
 static bool run_several(Db *db, const char *statements, Error *err)

@@ -175,6 +175,9 @@ static bool open_odbc(Db *db, Error *err)
     db->handle = odbc;
     db->label = arena_printf(db->arena, "odbc:%s", string.label);
     db->dialect = detect_dialect(db->arena, odbc);
+    /* What a data source sets cannot be seen here. */
+    db->has_no_session = db->dialect == &BIGQUERY_DIALECT && !connection_string_value(&string, "DSN") &&
+                         !text_equal(connection_string_value(&string, "EnableSession"), "1");
     return true;
 }
 

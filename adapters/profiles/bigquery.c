@@ -193,7 +193,8 @@ static void use_odbc(Connection *connection, Method method, const char *payer)
     connection_add_attribute(connection, "Catalog", payer);
     connection_add_attribute(connection, "DefaultDataset", pays_itself ? connection_field(connection, "schema") : NULL);
     sign_in_by_odbc(connection, method);
-    connection_add_attribute(connection, "EnableSession", "1");
+    /* A session stays where it began, so without a location it might not reach the data. */
+    connection_add_attribute(connection, "EnableSession", connection->location ? "1" : NULL);
     connection_add_attribute(connection, "SessionLocation", connection->location);
     /* Google's key, and Simba's. A driver passes over one that it does not know, so the outcome is checked. */
     connection_add_attribute(connection, "ServiceAccountImpersonationEmail", account);

@@ -144,6 +144,7 @@ Test(profile_mapping, each_sign_in_is_spelled_for_odbc)
     expect_holds(joined(options_of(BIGQUERY "method: oauth, impersonate_service_account: r@p").setup),
                  "session_user()) = lower('r@p')");
     expect_holds(refusal_of(BIGQUERY "method: oauth-secrets, token: t"), "gcloud auth application-default login");
+    expect_lacks(options_of(BIGQUERY "method: oauth").url, "EnableSession");
     expect_holds(refusal_of(BIGQUERY "method: other"), "Choose one of oauth, service-account,");
     expect_holds(refusal_of(REDSHIFT "method: oauth_token_identity_center"), "no `token_endpoint`");
 }

@@ -46,7 +46,7 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
     facts_add(arena, &finding->facts, "loaded_at", datum_text(inquiry->options.loaded_at));
     taken_table(arena, taken, arena_printf(arena, "%ss_late", period), NULL, finding);
     if (!latest_lost) {
-        finding->fix.text = "The old model is the one that lost them, and the rewrite corrects that.";
+        finding->fix.text = "The old model is the one that lost them, and the rewrite corrects it.";
         return;
     }
     /* A row that arrives after its period's run is first seen by the next period's. */
