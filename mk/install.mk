@@ -14,14 +14,11 @@ INSTALLED_DOCS = $(DESTDIR)$(PREFIX)/share/doc/batchproof
 # MODE, FROM, TO. The install of macOS makes no folders on the way.
 install_file = (umask 022 && mkdir -p "$$(dirname "$3")") && install -m $1 $2 "$3"
 
-.PHONY: install uninstall dist deb docs test-install
+.PHONY: install uninstall dist deb test-install
 
 $(BUILD)/generated/%: $(BUILD)/batchproof
 	@mkdir -p $(@D)
 	@$(BUILD)/batchproof generate $* >$@
-
-docs: $(BUILD)/generated/markdown
-	cp $< docs/commands.md
 
 install: $(BUILD)/batchproof $(GENERATED)
 	$(call install_file,755,$(BUILD)/batchproof,$(INSTALLED_BINARY))

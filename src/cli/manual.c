@@ -197,9 +197,7 @@ const char *manual_markdown(Arena *arena)
         markdown_heading, markdown_paragraph, markdown_code, "\n| %s | Meaning |\n|---|---|\n", markdown_entry, "",
     };
     Text out = {.arena = arena};
-    text_add(&out, "# Commands and flags\n\n"
-                   "`batchproof COMMAND --help` and `man batchproof` say the same.\n`make docs` writes this page from "
-                   "the tables in `src/cli/`.\n");
+    text_add(&out, "# Commands and flags\n");
     add_reference(&out, &MARKDOWN);
     return text_string(&out);
 }

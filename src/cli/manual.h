@@ -5,7 +5,6 @@
 #include "base/arena.h"
 
 const char *manual_roff(Arena *arena);
-/* docs/commands.md */
 const char *manual_markdown(Arena *arena);
 
 const char *completion_bash(Arena *arena);

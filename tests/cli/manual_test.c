@@ -1,15 +1,5 @@
-#include "base/file.h"
 #include "cli/command_line.h"
-#include "cli/manual.h"
 #include "tests/support/support.h"
-
-Test(manual, the_page_in_docs_is_current)
-{
-    const char *page = "";
-    Error err;
-    assert_ok(file_read(test_arena(), "docs/commands.md", &page, &err));
-    cr_expect(text_equal(page, manual_markdown(test_arena())), "docs/commands.md is out of date: run `make docs`");
-}
 
 Test(manual, every_example_is_a_command_line_that_parses)
 {
