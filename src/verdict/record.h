@@ -271,7 +271,7 @@ typedef struct {
     EvidenceTable plays;
 } DrillRecord;
 
-/* Something that narrowed the check, or that it had to assume. docs/replay.md lists the kinds. */
+/* Something that narrowed the check, or that it had to assume. docs/verdicts.md lists the kinds. */
 typedef struct {
     const char *kind;
     const char *text;
