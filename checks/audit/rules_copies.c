@@ -112,6 +112,49 @@ bool keys_may_keep_their_batch(const Assessment *assessment)
            !(window && copies_differ_in_event_time(study, window));
 }
 
+/* Other times of the result that the key is made of, here or in a model above. */
+static Strings times_of_key(const Study *study)
+{
+    const Reading *full = study->full;
+    Traces key = study_key_traces(study);
+    Strings times = {0};
+    for (size_t i = 0; i < study->columns.count; i++) {
+        const char *name = study->columns.items[i];
+        Traces traces = name_role(name) == ROLE_EVENT_TIME && !text_equal_folded(name, study->event_time)
+                            ? lineage_of_output(&full->lineage, full->outline->root, name)
+                            : (Traces){0};
+        const ModelInput *input =
+            traces.count == 1 && !traces.items[0].computed ? study_input(study, traces.items[0].table) : NULL;
+        for (size_t k = 0; input && input->driving && k < key.count; k++) {
+            ModelInput timed = *input;
+            timed.time_column = traces.items[0].column;
+            if (key.items[k].table == input->item && study_column_tells_batch(study, &timed, key.items[k].column)) {
+                LIST_PUSH(study->arena, &times, name);
+                break;
+            }
+        }
+    }
+    return times;
+}
+
+static const char *advise_on_copies(const Study *study)
+{
+    const char *usual =
+        "Make sure that a key's event time never changes, or remove copies upstream. Keep a unique test on the key.";
+    Strings times = times_of_key(study);
+    if (times.count) {
+        return arena_printf(
+            study->arena,
+            "Choose an event time that the key is made of, with --event-time or in the config: %s. A key "
+            "then stays in one batch.",
+            strings_join(study->arena, times, " or "));
+    }
+    return event_time_follows_loads(study)
+               ? arena_printf(study->arena, "If a column says when each row happened, name it with --event-time. %s",
+                              usual)
+               : usual;
+}
+
 void rule_deduplication(Check *check)
 {
     const Study *study = check->study;
@@ -129,7 +172,7 @@ void rule_deduplication(Check *check)
                    : arena_printf(check->arena, " The input has %s now.", text_count(check->arena, moving, "such key"));
     Finding *finding = check_flag(
         check, window ? reading_place(study->full, window->call.start) : study_place_of(study, "unique_key"), NULL,
-        "Make sure that a key's event time never changes, or remove copies upstream. Keep a unique test on the key.",
+        advise_on_copies(study),
         "Microbatch on %s does not use unique_key%s. A row with a known %s and another %s will stand in two batches.%s",
         warehouse->title,
         window ? arena_printf(check->arena, ", and %s removes copies only within a batch", window_name(study, window))

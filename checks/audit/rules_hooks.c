@@ -7,19 +7,29 @@ enum {
     QUOTED_TOKENS = 7
 };
 
+static void add_statements(const Study *study, const char *sql, Statements *all)
+{
+    Statements statements = sql_statements(study->arena, study->full->scope.lexicon, sql);
+    for (size_t i = 0; i < statements.count; i++) {
+        LIST_PUSH(study->arena, all, statements.items[i]);
+    }
+}
+
+/* What the hooks print, and what they send themselves by run_query or statement. */
 static Statements hook_statements(const Study *study, Strings hooks)
 {
     Statements all = {0};
     for (size_t i = 0; i < hooks.count; i++) {
         Rendered hook;
         Error ignored;
-        Statements statements = render_hook(study->arena, reading_request(study->arena, study->request, true),
-                                            hooks.items[i], &hook, &ignored)
-                                    ? sql_statements(study->arena, study->full->scope.lexicon, hook.sql)
-                                    : (Statements){0};
-        for (size_t k = 0; k < statements.count; k++) {
-            LIST_PUSH(study->arena, &all, statements.items[k]);
+        if (!render_hook(study->arena, reading_request(study->arena, study->request, true), hooks.items[i], &hook,
+                         &ignored)) {
+            continue;
         }
+        for (size_t k = 0; k < hook.queries.count; k++) {
+            add_statements(study, hook.queries.items[k], &all);
+        }
+        add_statements(study, hook.sql, &all);
     }
     return all;
 }

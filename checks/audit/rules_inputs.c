@@ -5,6 +5,7 @@
 #include "model/cut_names.h"
 #include "model/outer_joins.h"
 #include "model/parent_windows.h"
+#include "model/rival_times.h"
 #include "replay/strategy/strategy.h"
 
 void rule_load_time_filter(Check *check)
@@ -59,7 +60,11 @@ static void flag_missing_filter(Check *check, const char *fix)
 {
     const Reading *later = check->study->incremental;
     Span change = {first_change(check->study), later->outline->tokens.count};
-    if (span_is_empty(change)) {
+    if (span_is_empty(change) && study_only_appends(check->study) && !check->study->config.pre_hooks.count) {
+        check_flag(check, check_filter_place(check), NULL, fix,
+                   "It has no incremental filter, so each run appends all its input again. Batches write each row "
+                   "once, and see late or changed rows only within the lookback.");
+    } else if (span_is_empty(change)) {
         check_flag(check, check_filter_place(check), NULL, fix,
                    "It has no incremental filter, so each run reads all its input. Batches see late or changed rows "
                    "only within the lookback.");
@@ -252,6 +257,20 @@ static void flag_loose_bounds(Check *check, const ModelInput *input)
     }
 }
 
+static void flag_rival_time(Check *check, const ModelInput *input)
+{
+    const Study *study = check->study;
+    const char *rival = study_rival_time(study, input);
+    if (rival) {
+        check_flag(check, input->place, input->label,
+                   "Compute that time in a model upstream, or add .render() and filter the result by model.batch.",
+                   "%s is cut into batches by %s, but the model's %s also depends on %s. A row whose two times fall in "
+                   "different batches is written by the wrong one.",
+                   input->label, input->event_time, study->event_time, rival)
+            ->severity = SEVERITY_WARNING;
+    }
+}
+
 void rule_event_time_mismatch(Check *check)
 {
     const Study *study = check->study;
@@ -259,6 +278,9 @@ void rule_event_time_mismatch(Check *check)
         const ModelInput *input = &study->inputs.items[i];
         if (input->driving && input->time_column && !is_cut_by_dbt(input)) {
             flag_loose_bounds(check, input);
+        }
+        if (study->config.microbatch && input->driving && is_cut_by_dbt(input) && !study->full->knows_batch) {
+            flag_rival_time(check, input);
         }
         if (!input->driving || !is_cut_by_dbt(input) || !input->time_column ||
             study_same_time(study, input->node, input->event_time, input->time_column)) {
@@ -331,11 +353,23 @@ void rule_filtered_name(Check *check)
     }
 }
 
+static bool only_appends(const Warehouse *warehouse, const ModelConfig *config)
+{
+    WriteMethod method = strategy_method(warehouse, config);
+    return method && method <= METHOD_REPLACE_ON_KEYS && !strategy_merges_by_key(warehouse, config);
+}
+
 bool study_only_appends(const Study *study)
 {
-    const Warehouse *warehouse = study->request->warehouse;
-    WriteMethod method = strategy_method(warehouse, &study->config);
-    return method && method <= METHOD_REPLACE_ON_KEYS && !strategy_merges_by_key(warehouse, &study->config);
+    return only_appends(study->request->warehouse, &study->config);
+}
+
+static bool keeps_every_load(const Study *study, const Node *node)
+{
+    ModelConfig config;
+    Error ignored;
+    return node && node_is_incremental(node) && config_read(study->arena, node, &config, &ignored) &&
+           !config.pre_hooks.count && (config.microbatch || only_appends(study->request->warehouse, &config));
 }
 
 /* No column is made of other rows or of another table, so the table would be of no use if its source kept the rows. */
@@ -361,7 +395,8 @@ static const char *find_sign_of_archive(const Check *check, const ModelInput *dr
     const Study *study = check->study;
     const Measured *measured = &check->assessment->measured;
     if (!study->filter) {
-        return !study->config.pre_hooks.count && text_equal(study->full->rendered.sql, study->incremental->rendered.sql)
+        return !keeps_every_load(study, driver->node) && !study->config.pre_hooks.count &&
+                       text_equal(study->full->rendered.sql, study->incremental->rendered.sql)
                    ? "Each run appends all of"
                    : NULL;
     }
@@ -371,6 +406,42 @@ static const char *find_sign_of_archive(const Check *check, const ModelInput *dr
     return study->filter->bound.kind == BOUND_WATERMARK && !driver->event_time && only_copies_source(study, driver)
                ? "Each run only appends a copy of the new rows of"
                : NULL;
+}
+
+/* What suggests that the table collects rows which a model above it goes on to drop or change; or NULL. */
+static const char *find_sign_of_collecting(const Check *check, const ModelInput *input)
+{
+    const Study *study = check->study;
+    const Node *node = input->node;
+    if (!input->driving || !node || node->kind != NODE_MODEL || keeps_every_load(study, node)) {
+        return NULL;
+    }
+    if (study_only_appends(study) && json_is_false(json_object_get(study->model->config, "full_refresh"))) {
+        return "It only appends and has full_refresh=false, so it seems to be a log of";
+    }
+    bool is_measured = check->assessment->measured.history.basis >= HISTORY_BY_DAYS;
+    return !study->filter && strategy_merges_by_key(study->request->warehouse, &study->config) &&
+                   text_equal(config_text(node, "materialized"), "table") &&
+                   (!is_measured || check_loss_in_next_run(check).rows)
+               ? "It has no filter, so it seems to be incremental only to collect the rows of"
+               : NULL;
+}
+
+static void flag_collected_rows(Check *check)
+{
+    const Study *study = check->study;
+    for (size_t i = 0; i < study->inputs.count && batch_replaces(study_batch_write(study)); i++) {
+        const ModelInput *input = &study->inputs.items[i];
+        const char *sign = find_sign_of_collecting(check, input);
+        if (sign) {
+            check_flag(check, input->place, input->label,
+                       "Keep it as it is. If the input does keep its rows, turn this rule off.",
+                       "%s %s, which each run can change. A batch would delete the rows of its %s that have left "
+                       "that input.",
+                       sign, input->label, period_name(study->batch_size));
+            return;
+        }
+    }
 }
 
 void rule_load_archive(Check *check)
@@ -389,6 +460,8 @@ void rule_load_archive(Check *check)
                    "%s %s, which therefore seems to hold only the latest load. A batch would replace the earlier loads "
                    "of its %s with that one.",
                    sign, driver->label, period_name(study->batch_size));
+    } else {
+        flag_collected_rows(check);
     }
 }
 
@@ -400,15 +473,28 @@ void rule_windowed_parent(Check *check)
         const ParentWindow *window = &windows.items[i];
         const Filter *filter = window->filter;
         const char *name = window->parent->name;
+        Place place = reading_place(window->reading, window->span.start);
+        const char *quote = reading_quote(window->reading, window->span);
+        if (!filter) {
+            check_flag(check, place, name, "Keep the model as it is, or take its event time from the rows themselves.",
+                       "%s gives all its rows one time, `%s`. A batch of any other time finds nothing in it.", name,
+                       quote);
+            continue;
+        }
+        if (window->parent == study->model) {
+            check_flag(check, place, name, "Keep the model as it is, or take that condition out.",
+                       "Each run builds only the rows that pass `%s`. A batch of any other time would be left empty.",
+                       quote);
+            continue;
+        }
         bool is_history =
             filter_window(filter) >= HISTORY_LIMIT_DAYS * DAY &&
             filter_window(filter) > (check->assessment->proposal.lookback + 1) * period_unit(study->batch_size);
-        check_flag(check, reading_place(window->reading, filter->condition.start), name,
+        check_flag(check, place, name,
                    is_history
                        ? "Do not backfill or rebuild further back than that."
                        : arena_printf(check->arena, "Take that filter out of %s, or move it to microbatch too.", name),
-                   "%s holds only the rows that pass `%s`. A batch of any other time finds nothing in it.", name,
-                   reading_quote(window->reading, filter->condition))
+                   "%s holds only the rows that pass `%s`. A batch of any other time finds nothing in it.", name, quote)
             ->severity = is_history ? SEVERITY_INFO : SEVERITY_WARNING;
     }
 }

@@ -1,6 +1,7 @@
 #include "convert/cutting.h"
 
 #include "model/outer_joins.h"
+#include "model/rival_times.h"
 
 #include <string.h>
 
@@ -145,6 +146,13 @@ static const char *find_flaw(const Cutting *cutting)
     for (size_t i = 0; i < study->event_traces.count; i++) {
         const Trace *trace = &study->event_traces.items[i];
         const ModelInput *input = study_input(study, trace->table);
+        const char *rival = input && input->driving ? study_rival_time(study, input) : NULL;
+        if (rival) {
+            return arena_printf(study->arena,
+                                "%s depends on %s as well as on %s of %s. If dbt cut that input, a batch would write "
+                                "rows of other batches, and each run would add them again.",
+                                study->event_time, rival, input->time_column, input->label);
+        }
         TimeSteps cut = {.grain = trace->steps.grain, .months = trace->steps.months};
         if (input && input->driving && !steps_keep_batch(&cut, study->batch_size)) {
             return arena_printf(study->arena, "%s can lie in another %s than the %s of %s that it comes from.",

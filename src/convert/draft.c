@@ -1,6 +1,7 @@
 #include "convert/draft.h"
 
 #include "base/file.h"
+#include "base/json.h"
 #include "convert/contract.h"
 #include "model/cut_names.h"
 
@@ -263,6 +264,29 @@ static void note_cutting(Draft *draft)
                   : "");
 }
 
+static void note_unpruned_inputs(Draft *draft, const Study *study)
+{
+    for (size_t i = 0; i < study->inputs.count; i++) {
+        const ModelInput *input = &study->inputs.items[i];
+        const json_t *partition =
+            input->cut && input->node ? json_object_get(input->node->config, "partition_by") : NULL;
+        const char *field = json_text(partition, "field");
+        const char *column = field ? given_event_time(draft->given, input->node) : NULL;
+        if (!column || text_equal_folded(name_unquoted(draft->arena, column), field)) {
+            continue;
+        }
+        bool is_required = json_is_true(json_object_get(input->node->config, "require_partition_filter"));
+        const char *note = arena_printf(
+            draft->arena,
+            "dbt cuts %s by %s, but its partitions go by %s. So each batch may scan all of it%s. To avoid that, add a "
+            "condition on %s from model.batch.",
+            input->label, column, field, is_required ? ", or fail on its require_partition_filter" : "", field);
+        if (!strings_contain(draft->notes, note)) {
+            LIST_PUSH(draft->arena, &draft->notes, note);
+        }
+    }
+}
+
 /* A joined input was read as far back as the lookback reaches. */
 static int64_t least_margin(const Draft *draft)
 {
@@ -280,6 +304,7 @@ static bool edit_sql(Draft *draft, Sketch *sketch, Error *err)
     }
     edited = cutting_apply(&draft->cutting, &edited);
     annotate_parents(draft, &edited);
+    note_unpruned_inputs(draft, &edited);
     Error unedited;
     if (!edit_inputs(&edited, draft->given, sketch, &unedited)) {
         move_add_obstacle(draft->arena, &draft->move, "convert.input", &unedited);

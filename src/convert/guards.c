@@ -82,6 +82,33 @@ Offsets template_guards(Arena *arena, const char *code)
     return guards;
 }
 
+static bool tests_full_refresh(Tokens tokens, size_t at)
+{
+    bool is_flag = token_is(tokens.items[at], "flags") && token_is(token_at(tokens, at + 2), "FULL_REFRESH");
+    bool is_call = token_is(tokens.items[at], "should_full_refresh") && token_is(token_at(tokens, at + 2), ")");
+    return (is_flag || is_call) && token_in(tokens.items[at - 1], "if elif and or not (") &&
+           (at + 3 == tokens.count || token_in(token_at(tokens, at + 3), "and or )"));
+}
+
+const char *template_guard_full_refresh(Arena *arena, const char *code)
+{
+    Tags tags = template_tags(arena, code);
+    const char *edited = code;
+    for (size_t i = tags.count; i-- > 0;) {
+        Tokens tokens = tags.items[i].tokens;
+        for (size_t at = tag_is_statement(&tags.items[i], "if elif") ? tokens.count : 0; at-- > 1;) {
+            if (tests_full_refresh(tokens, at)) {
+                bool negated = token_is(tokens.items[at - 1], "not");
+                Token last = tokens.items[at + 2];
+                edited = edit_replace(arena, edited, (size_t)(tokens.items[at - negated].start - code),
+                                      (size_t)(last.start - code) + last.length,
+                                      negated ? "is_incremental()" : "not is_incremental()");
+            }
+        }
+    }
+    return edited;
+}
+
 /* One call, among the tokens of its tag. */
 typedef struct {
     const Tag *tag;

@@ -29,6 +29,8 @@ typedef LIST(size_t) Offsets;
 
 /* Where each is_incremental() starts, but for one that is only printed. */
 Offsets template_guards(Arena *arena, const char *code);
+/* With `not is_incremental()` wherever an {% if %} tests flags.FULL_REFRESH or should_full_refresh(). */
+const char *template_guard_full_refresh(Arena *arena, const char *code);
 /* As if the one at `guard` were always `value`. Its {% if %} goes where that decides it. */
 const char *template_resolve_guard(Arena *arena, const char *code, size_t guard, bool value);
 /* As if it were `value` in a batch, for a macro that old-style models call too. `code` itself where it is so already.

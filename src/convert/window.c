@@ -290,7 +290,8 @@ static bool check_result(const Editor *editor, Error *err)
     if (scope_find_own(&reading->scope, all) < all.end || reading_own_query(reading)) {
         error_set(err, ERROR_INPUT, "it would still query its own table once the filter is gone");
     } else if (depends_on_table(editor)) {
-        error_set(err, ERROR_INPUT, "a macro or variable makes more than its filter depend on is_incremental()");
+        error_set(err, ERROR_INPUT,
+                  "a macro or variable makes more than its filter depend on is_incremental() or --full-refresh");
     } else if ((has_loose_connective(reading) && !has_loose_connective(old->incremental)) ||
                (!text_equal(skeleton, conditions_skeleton(old->full)) &&
                 !text_equal(skeleton, conditions_skeleton(old->incremental)))) {
@@ -408,5 +409,16 @@ bool edit_window(const Cutting *cutting, int64_t margin, Sketch *sketch, Strings
                   reading_quote(study->incremental, chief->condition));
         return refuse_at(study->incremental, chief->condition.start, err);
     }
-    return try_fates(cutting, margin, sketch, notes, err) || try_fates(cutting, 0, sketch, notes, err);
+    if (try_fates(cutting, margin, sketch, notes, err) || try_fates(cutting, 0, sketch, notes, err)) {
+        return true;
+    }
+    /* Only now, since a test of that flag may have another job, such as to refuse a full refresh. */
+    const char *code = template_guard_full_refresh(sketch->arena, sketch->files.items[0].text);
+    Sketch guarded = sketch_with(sketch, 0, code);
+    if (code == sketch->files.items[0].text ||
+        !(try_fates(cutting, margin, &guarded, notes, err) || try_fates(cutting, 0, &guarded, notes, err))) {
+        return false;
+    }
+    *sketch = guarded;
+    return true;
 }

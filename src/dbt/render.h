@@ -36,6 +36,7 @@ typedef struct {
     const json_t *environment; /* strings that env_var() gives in place of the real ones; or NULL */
     bool own_sql_only;         /* ephemeral parents are named, but their CTEs are left out */
     bool as_dbt_prints;        /* an external source is its location and not its name; a source with a problem fails */
+    Strings own_columns;       /* of `this`, in place of a placeholder; or empty */
     RenderHost host;
 } RenderRequest;
 

@@ -1,4 +1,5 @@
 /* The columns of a model's result, as far as its SQL, its inputs' properties and the database show them. */
+#include "model/comparison.h"
 #include "model/memory.h"
 #include "model/run_stamps.h"
 #include "model/study.h"
@@ -68,6 +69,40 @@ void study_list_columns(Study *study)
     study->columns_known = add_result_columns(study, study->full, 0, &study->columns);
 }
 
+static bool is_plain_time(const Reading *reading, Span span)
+{
+    TimeSteps steps = {0};
+    Span core = time_expression_peel(reading->lineage.arena, reading->outline, span, &steps);
+    const char *name = lineage_column_name(reading->lineage.arena, reading->outline, core);
+    return steps.result != RESULT_NO_TIME &&
+           (steps.result == RESULT_TIME || time_expression_is_clock(reading->outline, core) ||
+            (name && role_is_time(name_role(name)) && !name_is_unit(name, "hour day week month period")));
+}
+
+static bool is_column_of(const Reading *reading, const Select *select, Span span, const Trace *trace)
+{
+    Traces traces = lineage_column_name(reading->lineage.arena, reading->outline, span)
+                        ? lineage_of_expression(&reading->lineage, select, span)
+                        : (Traces){0};
+    return traces.count == 1 && !traces.items[0].computed && traces.items[0].steps.result == RESULT_UNCHANGED &&
+           traces_contain(traces, trace);
+}
+
+/* As in `day_key between valid_from_date and valid_to_date`. */
+static bool is_compared_with_time(const Reading *reading, const Trace *trace)
+{
+    Filters filters = filters_read(&reading->scope, reading->selects);
+    for (size_t i = 0; i < filters.count; i++) {
+        const Filter *filter = &filters.items[i];
+        Comparison sides = span_comparison(reading->lineage.arena, reading->outline, filter->condition);
+        if ((is_column_of(reading, filter->select, sides.left, trace) && is_plain_time(reading, sides.right)) ||
+            (is_column_of(reading, filter->select, sides.right, trace) && is_plain_time(reading, sides.left))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool has_time_type(const Study *study, const Reading *reading, const char *name)
 {
     const Dialect *dialect = study->request->project->target.dialect;
@@ -79,7 +114,7 @@ static bool has_time_type(const Study *study, const Reading *reading, const char
         }
         const Node *node = reading_node(reading, traces.items[0].table);
         if (!node) {
-            return false;
+            return is_compared_with_time(reading, &traces.items[0]);
         }
         name = traces.items[0].column;
         Parent parent = look_up(study, node);
@@ -87,6 +122,9 @@ static bool has_time_type(const Study *study, const Reading *reading, const char
         const char *declared = node_column_type(node, name);
         if (stored || declared) {
             return kind_is_time(stored ? stored->kind : dialect_kind(dialect, declared));
+        }
+        if (is_compared_with_time(reading, &traces.items[0])) {
+            return true;
         }
         reading = parent.reading;
     }

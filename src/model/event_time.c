@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define COUNTED_UNITS "hour week month period"
+
 enum {
     SCORE_CANDIDATE = 10,
     SCORE_CLUE = 5,
@@ -91,10 +93,35 @@ static bool is_time_of_key(const Study *study, const char *name, Traces traces)
     return is_part;
 }
 
+/* Nothing but its name, which ends in one of those units, says that it is a time. */
+static bool may_be_number(const Study *study, const char *name, Traces traces)
+{
+    if (!name_is_unit(name, COUNTED_UNITS) || !traces.count || has_start_date(study, traces)) {
+        return false;
+    }
+    const Trace *trace = &traces.items[0];
+    bool is_made_of_time = role_is_time(name_role(trace->column)) && !name_is_unit(trace->column, COUNTED_UNITS);
+    bool meets_time = study->filter && text_equal_folded(study->filter_column, name) &&
+                      (study->filter->bound.kind == BOUND_CLOCK || study->filter->bound.literal);
+    return trace->steps.result == RESULT_NO_TIME ||
+           (!is_made_of_time && !meets_time && trace->steps.grain == GRAIN_EXACT &&
+            !study_typed_times(study, (Strings){&name, 1, 0}).count);
+}
+
+/* A week or a month beside a year is counted within that year. */
+static bool is_calendar_number(const Study *study, const char *name, Traces traces)
+{
+    bool has_year = false;
+    for (size_t i = 0; i < study->columns.count; i++) {
+        has_year |= name_is_unit(study->columns.items[i], "year");
+    }
+    return has_year && !text_equal_folded(study_partition(study, "field"), name) && may_be_number(study, name, traces);
+}
+
 /* What the model does with a time, that it would hardly do with another than its event time. */
 static const char *find_clue(const Study *study, const char *name, Traces traces)
 {
-    if (name_role(name) != ROLE_EVENT_TIME) {
+    if (name_role(name) != ROLE_EVENT_TIME || may_be_number(study, name, traces)) {
         return NULL;
     }
     return shapes_table(study, name)             ? "the table is clustered or partitioned by it"
@@ -136,13 +163,15 @@ static int score_column(const Study *study, const Clues *clues, const char *name
     /* A window on a generated series is one on dates, whatever their column is called. */
     bool is_spine = clues->generates && traces.count == 0 && text_equal_folded(study->filter_column, name);
     Role role = is_spine && name_role(name) == ROLE_UNKNOWN ? ROLE_EVENT_TIME : name_role(name);
+    role = role == ROLE_ID && strings_contain_folded(clues->typed, name) ? ROLE_UNKNOWN : role;
     int score = 0;
     for (size_t i = 0; i < traces.count; i++) {
         int of_trace = score_trace(study, clues, &traces.items[i]);
         score = i == 0 || of_trace > score ? of_trace : score;
     }
     /* A time that comes from no input, such as the clock's, cannot divide the rows into batches. */
-    if ((traces.count == 0 && !(clues->generates && role == ROLE_EVENT_TIME)) || role == ROLE_ID) {
+    if ((traces.count == 0 && !(clues->generates && role == ROLE_EVENT_TIME)) || role == ROLE_ID ||
+        is_calendar_number(study, name, traces)) {
         return 0;
     }
     if (study->filter && study->filter_role == ROLE_EVENT_TIME &&

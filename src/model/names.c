@@ -96,6 +96,11 @@ Role name_role(const char *name)
     return timed || token_in(last, "created occurred") ? ROLE_EVENT_TIME : ROLE_UNKNOWN;
 }
 
+bool name_is_unit(const char *name, const char *units)
+{
+    return token_in(last_word(name), units) && !name_has_word(name, TIME_WORDS);
+}
+
 Strings name_subjects(Arena *arena, const char *name)
 {
     Strings subjects = {0};

@@ -13,6 +13,8 @@ typedef enum {
 } Role;
 
 Role name_role(const char *name);
+/* Whether it ends in one of `units` and has no word for a time, as `menu_week`. Such a column may be a number. */
+bool name_is_unit(const char *name, const char *units);
 /* The words that say what a time is the time of: `order` for `o_orderdate`. */
 Strings name_subjects(Arena *arena, const char *name);
 /* A column as a config names it, without its quotes. */

@@ -8,12 +8,13 @@
 typedef struct {
     const Node *parent;
     const Reading *reading;
-    const Filter *filter;
-    bool on_event_time; /* the model's event time comes from the column that it bounds, or is joined to that */
+    const Filter *filter; /* NULL where all its rows get one time that it looks up */
+    Span span;            /* of that condition, or of that time */
 } ParentWindow;
 typedef LIST(ParentWindow) ParentWindows;
 
-/* One for each such parent, up to the incremental models above, which keep their history. */
+/* One for each such parent, up to the incremental models above, which keep their history. An old-style model is
+ * itself among them where it looks up the one day that it builds. */
 ParentWindows study_parent_windows(const Study *study);
 
 #endif

@@ -209,6 +209,23 @@ static Rendered copy_rendered(Arena *arena, const Rendered *from)
     return copy;
 }
 
+/* Those of its properties, and those that the SQL of its first build names. */
+static Strings own_column_names(Arena *arena, const ReadRequest *request)
+{
+    Reading *first = NULL;
+    Error ignored;
+    FromItems hidden = {0};
+    Strings names = reading_outline(arena, request, false, &first, &ignored)
+                        ? lineage_output_names(&first->lineage, first->outline->root, &hidden)
+                        : (Strings){0};
+    for (size_t i = 0; i < request->model->columns.count; i++) {
+        if (!strings_contain_folded(names, request->model->columns.items[i].name)) {
+            LIST_PUSH(arena, &names, request->model->columns.items[i].name);
+        }
+    }
+    return names;
+}
+
 /* Rendering takes many times the memory of its result, and a graph has thousands of models. */
 static bool render_apart(Arena *arena, const ReadRequest *request, bool incremental, Rendered *out, Error *err)
 {
@@ -219,6 +236,12 @@ static bool render_apart(Arena *arena, const ReadRequest *request, bool incremen
     /* Some models refuse --full-refresh; their first build shows the same SQL. */
     render->full_refresh = false;
     ok = ok || (!incremental && render_model(&scratch, render, &rendered, err));
+    /* Others check the columns of their table, and raise an error at a placeholder. */
+    if (!ok && incremental) {
+        Error again;
+        render->own_columns = own_column_names(&scratch, request);
+        ok = render->own_columns.count && render_model(&scratch, render, &rendered, &again);
+    }
     if (ok) {
         *out = copy_rendered(arena, &rendered);
     }
@@ -276,6 +299,12 @@ static void read_literal(Bound *bound, const Bound *later, Instant now)
     bound->steps.shift += floor_divide(bound->literal - anchor + MINUTE - 1, MINUTE) * MINUTE;
 }
 
+/* `valid_to = '9999-12-31'` picks the current rows, also where a var holds the date. */
+static bool starts_at_end_of_time(const Filter *filter)
+{
+    return filter->lower && filter->bound.literal >= instant_of(2099, 1, 1, 0, 0, 0);
+}
+
 bool reading_make(Arena *arena, const ReadRequest *request, bool incremental, Reading **out, Error *err)
 {
     if (!reading_outline(arena, request, incremental, out, err)) {
@@ -285,7 +314,8 @@ bool reading_make(Arena *arena, const ReadRequest *request, bool incremental, Re
     (*out)->filters = filters;
     Reading *later = NULL;
     for (size_t i = 0; i < filters.count; i++) {
-        if (filters.items[i].bound.kind != BOUND_FIXED || !reading_is_computed(*out, filters.items[i].bound.token)) {
+        if (filters.items[i].bound.kind != BOUND_FIXED || starts_at_end_of_time(&filters.items[i]) ||
+            !reading_is_computed(*out, filters.items[i].bound.token)) {
             continue;
         }
         if (!later) {

@@ -91,7 +91,8 @@ int64_t study_legacy_lookback(const Study *study, Period size);
 /* The filter that decides it, or NULL. */
 const Filter *study_widest_filter(const Study *study, Period size);
 
-/* Those of the result's columns that a cast, a data_type or the database shows to be dates or timestamps. */
+/* Those of the result's columns that a cast, a comparison, a data_type or the database shows to be dates or timestamps.
+ */
 Strings study_typed_times(const Study *study, Strings names);
 
 /* A column of the node as its event_time must be written: in quotes where the model's SQL has it only so, unless the

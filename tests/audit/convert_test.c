@@ -280,3 +280,26 @@ Test(convert_command, puts_every_file_back_when_a_write_fails)
     expect_text(test_read("models/listed.yml"), properties);
     cr_expect_not(file_exists(file_join(test_arena(), test_directory(), "models/stg.yml")));
 }
+
+Test(convert, removes_a_window_that_the_full_refresh_flag_chooses)
+{
+    const char *windows[] = {
+        "{% if flags.FULL_REFRESH %}at >= '2023-01-01'{% else %}at >= current_date - 2{% endif %}",
+        "{% if not should_full_refresh() %}at >= current_date - 2{% else %}at >= '2023-01-01'{% endif %}"};
+    for (size_t i = 0; i < COUNT_OF(windows); i++) {
+        const char *sql = converted_sql(with_part(LEGACY FROM_EVENTS "where %s and id > 0", windows[i]), "postgres");
+        expect_holds(sql, "at >= '2023-01-01' and id > 0");
+        expect_lacks(sql, "{%");
+    }
+    const char *refusal = "{% if flags.FULL_REFRESH %}{{ exceptions.raise_compiler_error('no') }}{% endif %}";
+    expect_holds(converted_sql(with_part(LEGACY "%s" FROM_EVENTS WATERMARK, refusal), "postgres"), refusal);
+}
+
+Test(convert, reads_a_model_that_checks_the_columns_of_its_table)
+{
+    const char *model = LEGACY "{% if is_incremental() and '%s' not in adapter.get_columns_in_relation(this) | "
+                               "map(attribute='name') %}{{ exceptions.raise_compiler_error('old table') }}"
+                               "{% endif %}" FROM_EVENTS WATERMARK;
+    expect_text(converted_obstacles(with_part(model, "at"), "postgres"), "");
+    expect_holds(converted_obstacles(with_part(model, "gone"), "postgres"), "old table");
+}

@@ -196,3 +196,72 @@ Test(audit_rules, finds_a_microbatch_model_whose_time_is_optional)
     cr_expect_not_null(audited_finding(&loose, "filtered_join"));
     cr_expect_null(audited_finding(&matched, "filtered_join"));
 }
+
+#define CHOSEN_TIME(where)                                                                                        \
+    GIVEN(", event_time='seen_at'")                                                                               \
+    "with e as (select * from" EVENTS where ") select e.id, %s as seen_at from e left join" CLICKS "c on c.id = " \
+                                                                                                   "e.id\n"
+
+static const char *const CHOSEN_TIMES[] = {"coalesce(c.clicked_at, e.at)",
+                                           "nvl(e.paid_at, e.at)",
+                                           "greatest(e.at, e.paid_at)",
+                                           "iff(e.paid, e.paid_at, e.at)",
+                                           "case when e.paid then e.paid_at else e.at end",
+                                           "coalesce((select max(starts_at) from" PLANS "), e.at)"};
+
+Test(convert_time, cuts_no_input_by_one_of_several_times)
+{
+    for (size_t i = 0; i < COUNT_OF(CHOSEN_TIMES); i++) {
+        expect_holds(converted_obstacles(with_part(CHOSEN_TIME(AFTER("at")), CHOSEN_TIMES[i]), "snowflake"),
+                     "as well as on at of raw.events");
+    }
+    const char *sql = converted_sql(with_part(CHOSEN_TIME("") AFTER("e.at"), CHOSEN_TIMES[0]), "snowflake");
+    expect_holds(sql, "{{ source('raw', 'events').render() }}");
+    expect_holds(sql, "coalesce(c.clicked_at, e.at) >= ");
+}
+
+Test(audit_rules, find_a_microbatch_model_with_one_of_several_times)
+{
+    const char *model =
+        MICROBATCH("") "select e.id, coalesce(c.clicked_at, e.at) as at from" EVENTS "e left join" CLICKS "c on %s";
+    ModelReport by_id = audited(with_part(model, "c.id = e.id"), "snowflake");
+    ModelReport by_time = audited(with_part(model, "c.clicked_at = e.at"), "snowflake");
+    cr_expect_not_null(audited_finding(&by_id, "event_time_mismatch"));
+    cr_expect_null(audited_finding(&by_time, "event_time_mismatch"));
+}
+
+Test(convert_time, takes_no_number_of_a_week_for_an_event_time)
+{
+    expect_text(event_time_of(GIVEN("") "select concat(id, year, week) as id, year as menu_year, week as menu_week, "
+                                        "created_at from" CLICKS),
+                "created_at");
+    const char *model = GIVEN("") "select concat(user_id, %s) as id, %s as menu_week from" CLICKS;
+    expect_holds(converted_obstacles(with_part(model, "week"), "postgres"), "Nothing says which");
+    expect_text(converted_obstacles(with_part(model, "week::date"), "postgres"), "");
+}
+
+Test(convert_time, takes_a_key_that_a_parent_compares_with_dates_for_a_time)
+{
+    const char *parent = "select c.day_key, c.id from" CLICKS "c join" PLANS "p on c.day_key between %s";
+    test_write("models/stg.sql", with_part(parent, "p.start_dt and p.end_dt"));
+    expect_text(event_time_of(GIVEN("") "select * from" STG), "day_key");
+    test_write("models/stg.sql", with_part(parent, "p.first_key and p.last_key"));
+    expect_text(event_time_of(GIVEN("") "select * from" STG), "");
+}
+
+Test(convert_time, offers_the_time_in_a_parents_hash_in_place_of_a_load_time)
+{
+    test_write("models/stg.sql", "select md5(ad || date_start) as id, date_start, seen_at, loaded_at from" CLICKS);
+    const char *model = GIVEN(", event_time='%s'") "select * from" STG;
+    expect_holds(converted_obstacles(with_part(model, "loaded_at"), "snowflake"), "in the config: date_start.");
+    expect_text(converted_obstacles(with_part(model, "date_start"), "snowflake"), "");
+}
+
+Test(convert_time, tells_of_a_parent_that_is_cut_by_another_column_than_its_partitions)
+{
+    test_write("models/stg.sql", "{{ config(materialized='incremental', partition_by={'field': 'day'}) }}"
+                                 "select id, at, date(at) as day from" CLICKS);
+    const char *model = GIVEN(", event_time='day'") "select id, %s as day from" STG AFTER("day");
+    expect_holds(converted_notes(with_part(model, "date(at)"), "bigquery"), "its partitions go by day");
+    expect_lacks(converted_notes(with_part(model, "day"), "bigquery"), "its partitions go by");
+}

@@ -142,7 +142,11 @@ static bool run_get_columns(Jinja *jinja, const Call *call, Value *out)
         return true;
     }
     const RenderHost *host = &scope->request->host;
-    if (!host->columns && (scope->request->incremental || !is_this(scope, &relation))) {
+    Strings own = is_this(scope, &relation) ? scope->request->own_columns : (Strings){0};
+    for (size_t i = 0; i < own.count; i++) {
+        list_add(scope->arena, *out, column_value(scope, own.items[i], "text"));
+    }
+    if (!host->columns && !own.count && (scope->request->incremental || !is_this(scope, &relation))) {
         list_add(scope->arena, *out, placeholder_column(scope, relation.identifier.text));
     }
     if (host->columns && !host->columns(host->context, scope->arena, &relation, &columns, jinja_error(jinja))) {
