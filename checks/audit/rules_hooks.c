@@ -15,15 +15,19 @@ static void add_statements(const Study *study, const char *sql, Statements *all)
     }
 }
 
-/* What the hooks print, and what they send themselves by run_query or statement. */
-static Statements hook_statements(const Study *study, Strings hooks)
+/* What the hooks print, and what they send themselves by run_query or statement. *unread is why one cannot be
+ * rendered; it may be NULL. */
+static Statements hook_statements(const Study *study, Strings hooks, const char **unread)
 {
     Statements all = {0};
     for (size_t i = 0; i < hooks.count; i++) {
         Rendered hook;
-        Error ignored;
+        Error err;
         if (!render_hook(study->arena, reading_request(study->arena, study->request, true), hooks.items[i], &hook,
-                         &ignored)) {
+                         &err)) {
+            if (unread) {
+                *unread = arena_strdup(study->arena, err.message);
+            }
             continue;
         }
         for (size_t k = 0; k < hook.queries.count; k++) {
@@ -55,7 +59,15 @@ static bool changes_rows(const Study *study, const Statement *statement)
 static void check_hooks(Check *check, Strings hooks, const char *kind, const char *batch)
 {
     const Study *study = check->study;
-    Statements statements = hook_statements(study, hooks);
+    const char *unread = NULL;
+    Statements statements = hook_statements(study, hooks, &unread);
+    if (unread) {
+        check_flag(check, study_place_of(study, kind), arena_printf(study->arena, "unread %s", kind),
+                   "Check that it changes no rows of the model or its inputs.",
+                   "A %s cannot be rendered (%s). Microbatch runs it once, with the %s batch of a run.", kind, unread,
+                   batch)
+            ->severity = SEVERITY_INFO;
+    }
     for (size_t i = 0; i < statements.count; i++) {
         if (changes_rows(study, &statements.items[i])) {
             check_flag(check, study_place_of(study, kind), kind,
@@ -82,7 +94,7 @@ static bool only_tunes(const Statement *statement)
 void rule_session_hook(Check *check)
 {
     const Study *study = check->study;
-    Statements statements = hook_statements(study, study->config.pre_hooks);
+    Statements statements = hook_statements(study, study->config.pre_hooks, NULL);
     for (size_t i = 0; i < statements.count; i++) {
         const Statement *statement = &statements.items[i];
         if (statement->kind == STATEMENT_SETTING || statement->kind == STATEMENT_TEMPORARY) {

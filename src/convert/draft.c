@@ -264,13 +264,22 @@ static void note_cutting(Draft *draft)
                   : "");
 }
 
+/* The column by which the engine could skip most of an input: that of its partitions, or of the old window. */
+static const char *pruning_column(const Study *old, const Node *node)
+{
+    const char *field = json_text(json_object_get(node->config, "partition_by"), "field");
+    const Select *select = old->filter && old->filter_role == ROLE_EVENT_TIME ? old->filter->select : NULL;
+    bool bounds_input = !field && select && old->filter_column && select->from.count == 1 &&
+                        reading_node(old->incremental, &select->from.items[0]) == node &&
+                        (node->problem || reader_offer(old->request->reader, node, old->filter_column) == OFFER_SURE);
+    return bounds_input ? old->filter_column : field;
+}
+
 static void note_unpruned_inputs(Draft *draft, const Study *study)
 {
     for (size_t i = 0; i < study->inputs.count; i++) {
         const ModelInput *input = &study->inputs.items[i];
-        const json_t *partition =
-            input->cut && input->node ? json_object_get(input->node->config, "partition_by") : NULL;
-        const char *field = json_text(partition, "field");
+        const char *field = input->cut && input->node ? pruning_column(draft->study, input->node) : NULL;
         const char *column = field ? given_event_time(draft->given, input->node) : NULL;
         if (!column || text_equal_folded(name_unquoted(draft->arena, column), field)) {
             continue;
@@ -278,9 +287,9 @@ static void note_unpruned_inputs(Draft *draft, const Study *study)
         bool is_required = json_is_true(json_object_get(input->node->config, "require_partition_filter"));
         const char *note = arena_printf(
             draft->arena,
-            "dbt cuts %s by %s, but its partitions go by %s. So each batch may scan all of it%s. To avoid that, add a "
-            "condition on %s from model.batch.",
-            input->label, column, field, is_required ? ", or fail on its require_partition_filter" : "", field);
+            "dbt cuts %s by %s, and not by %s. If its partitions go by %s, each batch may scan all of it%s. To avoid "
+            "that, add a condition on %s from model.batch.",
+            input->label, column, field, field, is_required ? ", or fail on its require_partition_filter" : "", field);
         if (!strings_contain(draft->notes, note)) {
             LIST_PUSH(draft->arena, &draft->notes, note);
         }

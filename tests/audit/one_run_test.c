@@ -22,6 +22,8 @@ Test(audit_one_run, finds_a_hook_that_sends_its_own_statement)
     cr_expect(finds("hook_changes_rows", with_part(model, "by_query(this)")));
     cr_expect(finds("hook_changes_rows", with_part(model, "by_statement(this)")));
     cr_expect_not(finds("hook_changes_rows", with_part(model, "by_query('logs.runs')")));
+    expect_holds(converted_notes(LEGACY "{{ config(post_hook='{{ missing() }}') }}" FROM_EVENTS WATERMARK, "postgres"),
+                 "A post_hook cannot be rendered");
 }
 
 Test(audit_one_run, finds_a_parent_that_a_control_table_limits)

@@ -200,7 +200,7 @@ Test(audit_rules, finds_a_microbatch_model_whose_time_is_optional)
 #define CHOSEN_TIME(where)                                                                                        \
     GIVEN(", event_time='seen_at'")                                                                               \
     "with e as (select * from" EVENTS where ") select e.id, %s as seen_at from e left join" CLICKS "c on c.id = " \
-                                                                                                   "e.id\n"
+    "e.id\n"
 
 static const char *const CHOSEN_TIMES[] = {"coalesce(c.clicked_at, e.at)",
                                            "nvl(e.paid_at, e.at)",
@@ -264,4 +264,6 @@ Test(convert_time, tells_of_a_parent_that_is_cut_by_another_column_than_its_part
     const char *model = GIVEN(", event_time='day'") "select id, %s as day from" STG AFTER("day");
     expect_holds(converted_notes(with_part(model, "date(at)"), "bigquery"), "its partitions go by day");
     expect_lacks(converted_notes(with_part(model, "day"), "bigquery"), "its partitions go by");
+    test_write("models/stg.sql", "select id, at, date(at) as day from" CLICKS);
+    expect_holds(converted_notes(with_part(model, "date(at)"), "bigquery"), "by at, and not by day");
 }
