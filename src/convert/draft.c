@@ -268,11 +268,14 @@ static void note_cutting(Draft *draft)
 static const char *pruning_column(const Study *old, const Node *node)
 {
     const char *field = json_text(json_object_get(node->config, "partition_by"), "field");
-    const Select *select = old->filter && old->filter_role == ROLE_EVENT_TIME ? old->filter->select : NULL;
-    bool bounds_input = !field && select && old->filter_column && select->from.count == 1 &&
-                        reading_node(old->incremental, &select->from.items[0]) == node &&
-                        (node->problem || reader_offer(old->request->reader, node, old->filter_column) == OFFER_SURE);
-    return bounds_input ? old->filter_column : field;
+    if (field || !old->filter || !old->filter_column || old->filter_role != ROLE_EVENT_TIME) {
+        return field;
+    }
+    Traces bounded = lineage_of_expression(&old->incremental->lineage, old->filter->select, old->filter->subject);
+    return bounded.count && reading_node(old->incremental, bounded.items[0].table) == node &&
+                   (node->problem || reader_offer(old->request->reader, node, old->filter_column) == OFFER_SURE)
+               ? old->filter_column
+               : NULL;
 }
 
 static void note_unpruned_inputs(Draft *draft, const Study *study)
