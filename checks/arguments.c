@@ -24,8 +24,8 @@ bool argument_time_column(Arena *arena, Columns columns, const char *flag, const
         return false;
     }
     if (out->kind == KIND_BOOLEAN || out->kind == KIND_BINARY || out->kind == KIND_JSON || out->kind == KIND_OTHER) {
-        error_set(err, ERROR_INPUT, "%s %s: in %s it is of type %s, and no date or timestamp", flag, name, table,
-                  out->type);
+        error_set(err, ERROR_INPUT, "%s %s: in %s it is of type %s, which is not a date or a timestamp", flag, name,
+                  table, out->type);
         return error_hint(err, "Name another column, or cast this one in the model or in a view.");
     }
     return true;
@@ -39,7 +39,7 @@ bool argument_condition(Sql sql, const char *condition, Error *err)
         whole = whole && !token_is(tokens.items[i], ";");
     }
     if (!whole) {
-        error_set(err, ERROR_INPUT, "--where is not one whole condition: %s", condition);
+        error_set(err, ERROR_INPUT, "--where is not a single, complete condition: %s", condition);
         return error_hint(err, "Check its parentheses and quotes, and leave out any semicolon.");
     }
     return true;

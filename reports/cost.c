@@ -25,7 +25,8 @@ const char *phrase_price(Arena *arena, const Price *price)
     const char *read = rows_and_bytes(arena, price->rows_read, price->bytes_read);
     Text text = {.arena = arena};
     text_addf(&text, "%s about %s",
-              price->of_drills ? "If each limit is where the configs suggest, the drills take" : "A pass takes",
+              price->of_drills ? "If each model survives as much as its config suggests, the drills take"
+                               : "A pass takes",
               text_count(arena, price->statements, "statement"));
     text_addf(&text, "%s.",
               price->schedules > 1 ? arena_printf(arena, ", over %s", text_count(arena, price->schedules, "schedule"))
@@ -79,9 +80,9 @@ EvidenceTable table_of_cost(Arena *arena, const MigrationCost *cost)
 
 const char *phrase_cost(Arena *arena, const MigrationCost *cost)
 {
-    return arena_printf(arena,
-                        "Cost in production, by the run of %s (~ marks an estimate%s):", instant_date(arena, cost->run),
-                        text_equal(cost->basis, "table_sizes") ? ", in which each table is read whole" : "");
+    return arena_printf(
+        arena, "Cost in production, based on the run of %s (~ marks an estimate%s):", instant_date(arena, cost->run),
+        text_equal(cost->basis, "table_sizes") ? ", in which each table is read whole" : "");
 }
 
 /* NULL where it has none, or where the replay was of files that the migration does not keep. */
@@ -122,6 +123,7 @@ const char *phrase_all_costs(Arena *arena, const Report *report)
         old += cost ? cost->legacy.statements : 0;
         fresh += cost ? cost->microbatch.statements : 0;
     }
-    return arena_printf(arena, "An ordinary run of these models takes %s, and took %s. ~ marks an estimate.",
-                        text_count(arena, fresh, "statement"), text_number(arena, old));
+    return arena_printf(
+        arena, "An ordinary run of these models takes %s after the change, and %s before. ~ marks an estimate.",
+        text_count(arena, fresh, "statement"), text_number(arena, old));
 }

@@ -123,7 +123,7 @@ const char *phrase_blame(Arena *arena, const Digest *digest)
     if (!heirs.count) {
         return NULL;
     }
-    return arena_printf(arena, "%s %s at fault, and %s %s from above.", phrase_models(arena, at_fault),
+    return arena_printf(arena, "%s %s at fault, and %s %s from upstream.", phrase_models(arena, at_fault),
                         at_fault.count == 1 ? "is" : "are", text_count(arena, (int64_t)heirs.count, "model"),
                         heirs.count == 1 ? "inherits wrong rows" : "inherit wrong rows");
 }

@@ -118,9 +118,10 @@ Strings phrase_move_remarks(Arena *arena, const ModelReport *model)
         LIST_PUSH(arena, &remarks, move->fixes.items[i]);
     }
     if (model->replay && move->rejected && !move->selected) {
-        LIST_PUSH(arena, &remarks, "This is what its parent's move would do to it. The diff does not hold that move.");
+        LIST_PUSH(arena, &remarks,
+                  "This is what its parent's move would do to it. The diff does not include that move.");
     } else if (model->replay && !move->rejected && move->obstacles.count) {
-        LIST_PUSH(arena, &remarks, "Its last replay was of the model as it is, below the models that move.");
+        LIST_PUSH(arena, &remarks, "Its last replay used the unchanged model, with its parents moved to microbatch.");
     }
     return remarks;
 }

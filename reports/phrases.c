@@ -167,6 +167,10 @@ const char *phrase_status(const Report *report)
         [STATUS_FAIL] = "Failed",
         [STATUS_ERROR] = "Could not check",
     };
+    size_t errors = count_verdict(report, VERDICT_ERROR);
+    if (report_status(report) == STATUS_ERROR && errors && errors < report->models.count) {
+        return "Could not check every model";
+    }
     return tone_of_report(report) == TONE_PLAIN ? "Planned, not run" : WORDS[report_status(report)];
 }
 
@@ -210,7 +214,8 @@ const char *phrase_headline(Arena *arena, const Report *report)
                         : share_of_models(arena, different, all, "differs from a rebuild", "differ from a rebuild");
     }
     if (verifies && status == STATUS_PASS && count_verdict(report, VERDICT_IDENTICAL) == all) {
-        return any_scope(report) ? "Right, within a narrowed scope" : "Production is right on these days";
+        return any_scope(report) ? "Production is right, as far as it was checked"
+                                 : "Production is right on these days";
     }
     if (status == STATUS_FAIL && all == 1 && differs_only_in_drill(&report->models.items[0])) {
         return "The tables differ when rows come late";
@@ -225,7 +230,7 @@ const char *phrase_headline(Arena *arena, const Report *report)
         return "Passed, with accepted differences";
     }
     if (status == STATUS_PASS && all && count_verdict(report, VERDICT_IDENTICAL) == all) {
-        return any_scope(report) ? "Identical, within a narrowed scope" : "The tables are identical";
+        return any_scope(report) ? "Identical, as far as they were checked" : "The tables are identical";
     }
     return phrase_status(report);
 }
@@ -264,7 +269,7 @@ const char *phrase_tally(Arena *arena, const Report *report)
         }
     }
     if (failing && count_verdict(report, VERDICT_IDENTICAL) == report->models.count) {
-        return arena_printf(arena, "the tables match, but there %s %s to mend", failing == 1 ? "is" : "are",
+        return arena_printf(arena, "the tables match, but there %s %s to fix", failing == 1 ? "is" : "are",
                             text_count(arena, failing, "finding"));
     }
     Text tally = {.arena = arena};
@@ -275,7 +280,7 @@ const char *phrase_tally(Arena *arena, const Report *report)
         text_addf(&tally, "; the rewrite survives less in %s", text_count(arena, (int64_t)behind, "model"));
     }
     if (failing) {
-        text_addf(&tally, "; %s to mend", text_count(arena, failing, "finding"));
+        text_addf(&tally, "; %s to fix", text_count(arena, failing, "finding"));
     }
     if (accepted) {
         text_addf(&tally, "; %s accepted", text_count(arena, accepted, "finding"));
@@ -434,7 +439,7 @@ const char *phrase_extent(Arena *arena, const Finding *finding)
         strings_addf(arena, &parts, "accepted by %s", finding->accepted);
     }
     if (finding->mended) {
-        LIST_PUSH(arena, &parts, "convert mends this");
+        LIST_PUSH(arena, &parts, "convert fixes this");
     }
     Strings fresh = {0};
     for (size_t i = 0; !finding->accepted && i < finding->periods.count; i++) {
@@ -443,7 +448,7 @@ const char *phrase_extent(Arena *arena, const Finding *finding)
         }
     }
     if (fresh.count && fresh.count < finding->periods.count) {
-        strings_addf(arena, &parts, "accepted but for %s%s", fresh.items[0],
+        strings_addf(arena, &parts, "accepted except for %s%s", fresh.items[0],
                      fresh.count > 1 ? arena_printf(arena, " and %zu more", fresh.count - 1) : "");
     }
     return strings_join(arena, parts, ", ");

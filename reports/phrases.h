@@ -32,7 +32,7 @@ const char *phrase_period(Arena *arena, const VolumeRecord *volume, const Volume
 const char *phrase_status(const Report *report);
 /* The answer to what was asked, such as "2 of 3 models differ". */
 const char *phrase_headline(Arena *arena, const Report *report);
-/* "1 identical, 2 different; 2 findings to mend" */
+/* "1 identical, 2 different; 2 findings to fix" */
 const char *phrase_tally(Arena *arena, const Report *report);
 /* The database and whose behaviour was reproduced; empty where the report names neither. */
 const char *phrase_setting(Arena *arena, const Report *report);

@@ -151,5 +151,7 @@ SharedErrors errors_by_reason(Arena *arena, const Report *report)
 
 const char *phrase_shared_error(Arena *arena, const SharedError *error)
 {
-    return arena_printf(arena, "%s: %s", phrase_some(arena, error->models, 1), error->first->error);
+    const char *models = phrase_some(arena, error->models, 1);
+    bool names_itself = text_starts_with(error->first->error, arena_printf(arena, "%s ", models));
+    return names_itself ? error->first->error : arena_printf(arena, "%s: %s", models, error->first->error);
 }

@@ -46,7 +46,7 @@ const char *phrase_verified_extent(Arena *arena, const VerifyRecord *verified)
     }
     text_addf(&text, ", and a rebuild %s.", text_number(arena, verified->total.expected));
     if (verified->pending_rows) {
-        text_addf(&text, " The next ordinary run reaches %s, which %s pending.",
+        text_addf(&text, " The next ordinary run will rebuild %s, which %s counted as pending and not as wrong.",
                   text_count(arena, verified->pending_rows, "differing row"),
                   verified->pending_rows == 1 ? "is" : "are");
     }

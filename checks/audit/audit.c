@@ -141,12 +141,12 @@ static void add_notes(Arena *arena, const Assessment *assessment, ModelReport *r
                      study->filter_column ? ", on " : "", study->filter_column ? study->filter_column : "");
     }
     if (report->audit->first_runs.count) {
-        strings_addf(arena, &report->notes, "lookback is %lld because %s.", (long long)assessment->proposal.lookback,
+        strings_addf(arena, &report->notes, "lookback=%lld: %s.", (long long)assessment->proposal.lookback,
                      assessment->proposal.lookback_reason);
         if (study->filter && study->filter->bound.kind == BOUND_WATERMARK) {
             LIST_PUSH(arena, &report->notes,
-                      "max() catches up after an outage and a lookback does not: after a longer pause, `batchproof "
-                      "verify` plans the backfills.");
+                      "After an outage, the old max() filter catches up by itself, but microbatch does not. If a pause "
+                      "is longer than the lookback, `batchproof verify` plans the backfills.");
         }
     }
     for (size_t i = 0; i < assessment->notes.count; i++) {

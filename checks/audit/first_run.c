@@ -21,11 +21,11 @@ static const char *price_of_rebuild(Arena *arena, const Assessment *assessment)
     bool guarded = json_is_false(json_object_get(assessment->study.model->config, "full_refresh"));
     const char *guard = "";
     if (guarded && history->lost.rows) {
-        guard = " full_refresh=false guards those rows, and makes dbt ignore the flag.";
+        guard = " full_refresh=false protects those rows, and makes dbt ignore the flag.";
     } else if (guarded && is_safe) {
         guard = " So full_refresh=false, which makes dbt ignore the flag, can be removed first.";
     } else if (guarded) {
-        guard = " full_refresh=false usually guards such history, and makes dbt ignore the flag.";
+        guard = " full_refresh=false is usually there to protect such history, and makes dbt ignore the flag.";
     }
     const char *count = history_how_to_count(history);
     return arena_printf(arena, "%s%s%s%s", history_describe(arena, history), *count ? " " : "", count, guard);
@@ -48,8 +48,8 @@ static const char *price_of_backfill(Arena *arena, const Assessment *assessment,
     }
     if (deletes && history->basis != HISTORY_COUNTED) {
         return arena_printf(arena,
-                            " On %s it also deletes the rows of those days that the sources no longer hold. How many "
-                            "that is was not measured.",
+                            " On %s it also deletes the rows of those days that the sources no longer hold. Those rows "
+                            "were not counted.",
                             warehouse->title);
     }
     return "";
@@ -74,12 +74,12 @@ static FirstRun plan_full_refresh(Arena *arena, const Assessment *assessment)
 static FirstRun plan_chunks(Arena *arena, const Assessment *assessment)
 {
     const Study *study = &assessment->study;
-    FirstRun run = {.key = "chunks",
-                    .title = "A rebuild in chunks",
-                    .text =
-                        "The same batches in commands that can be spread out and repeated. Only the first may carry "
-                        "--full-refresh: each command that has it drops the chunks before it.",
-                    .batches = -1};
+    FirstRun run = {
+        .key = "chunks",
+        .title = "A rebuild in chunks",
+        .text = "Builds the same batches with several commands, which you can run at different times and repeat. Give "
+                "--full-refresh to the first command only, since it drops all that was built before.",
+        .batches = -1};
     if (assessment->proposal.begin == NO_INSTANT) {
         const char *name = text_shell_word(arena, study->model->name);
         strings_addf(arena, &run.commands,
@@ -113,18 +113,17 @@ static FirstRun plan_keeping(Arena *arena, const Assessment *assessment)
     Instant last_run = newest == NO_INSTANT ? study->request->now - DAY : newest;
     Window gap = {period_shift(study->batch_size, last_run, -assessment->proposal.lookback),
                   period_shift(study->batch_size, study->request->now, 1)};
-    const char *basis =
-        newest == NO_INSTANT
-            ? "a last run of the old model that is taken to be yesterday's; start earlier if it is older"
-            : arena_printf(arena, "the table's newest row, of %s", instant_date(arena, newest));
+    const char *basis = newest == NO_INSTANT ? "yesterday. If the old model last ran before yesterday, start earlier"
+                                             : arena_printf(arena, "the table's newest row, which is from %s",
+                                                            instant_date(arena, newest));
     FirstRun run = {
         .key = "keep_table",
         .title = "Keep the table",
         .text = arena_printf(
             arena,
-            "Microbatch counts back from the clock and never looks at the table, so one "
-            "backfill must close the gap. This one starts a lookback before %s. Older rows "
-            "stay as the old model left them.%s%s",
+            "Microbatch counts its batches back from the time of the run, and not from the newest row of the table. So "
+            "run one backfill to close the gap. It starts one lookback before %s. Older rows stay as the old model "
+            "left them.%s%s",
             basis, price_of_backfill(arena, assessment, gap),
             assessment->proposal.partition_by && !text_equal_folded(study_partition(study, "field"), study->event_time)
                 ? " The table must first be partitioned anew: copy it into one that is, with CREATE TABLE AS SELECT."

@@ -34,7 +34,7 @@ static const char *reason_for(Arena *arena, const History *history, LossKind kin
     case LOSS_LOWER_TOTALS:
         return "whose totals would come back lower";
     default:
-        return "that the sources have lost, which last only until its parents are rebuilt too";
+        return "that the sources have lost, and that are gone once its parents are rebuilt too";
     }
 }
 
@@ -42,7 +42,7 @@ const char *history_describe(Arena *arena, const History *history)
 {
     if (history->basis == HISTORY_UNKNOWN || history->basis == HISTORY_NO_TABLE) {
         return arena_printf(
-            arena, "A full refresh loses every row that the sources no longer hold. How many was not measured%s.",
+            arena, "A full refresh loses every row that the sources no longer hold. Those rows were not counted%s.",
             history->basis == HISTORY_NO_TABLE ? arena_printf(arena, ", as there is no table %s", history->table) : "");
     }
     bool exact = history->basis == HISTORY_COUNTED;

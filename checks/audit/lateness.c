@@ -193,13 +193,14 @@ bool measure_lateness(Assessment *assessment, Error *err)
         }
     }
     if (needs.count == 0) {
-        return error_set(err, ERROR_INPUT, "%s",
-                         all.count
-                             ? "all rows were loaded within one day"
-                             : "neither a loaded_at_field nor --loaded-at names the load time of the driving input");
+        return error_set(
+            err, ERROR_INPUT, "%s",
+            all.count ? "all rows were loaded within one day"
+                      : "neither a loaded_at_field nor --loaded-at names the load time of the model's main input");
     }
     if (untimed.count) {
-        strings_addf(study->arena, &assessment->caveats, "Lateness leaves out %s, for want of a load time.",
+        strings_addf(study->arena, &assessment->caveats,
+                     "Late rows were not measured in %s, since no load time is known there.",
                      strings_join(study->arena, untimed, ", "));
     }
     assessment->measured.lateness.load_column = strings_join(study->arena, columns, ", ");

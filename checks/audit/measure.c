@@ -185,7 +185,7 @@ bool assessment_measure(Assessment *assessment, Error *err)
     static const struct {
         const char *subject;
         bool (*measure)(Assessment *assessment, Error *err);
-    } STEPS[] = {{"How late its rows have come was", measure_lateness},
+    } STEPS[] = {{"The delay of late rows was", measure_lateness},
                  {"Event times were", measure_inputs},
                  {"Keys were", measure_keys},
                  {"Keys in several batches were", measure_moving_keys},

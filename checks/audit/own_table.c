@@ -284,7 +284,7 @@ static void sum_up(Assessment *assessment)
 static bool excuse(Assessment *assessment, const char *what, const Error *err)
 {
     if (error_is_refusal(err)) {
-        strings_addf(assessment->study.arena, &assessment->notes, "The table was not held against %s: %s.", what,
+        strings_addf(assessment->study.arena, &assessment->notes, "The table was not compared with %s: %s.", what,
                      err->message);
     }
     return error_is_refusal(err);
@@ -312,7 +312,8 @@ static bool find_table(Assessment *assessment, Relation *found, Error *err)
     if (namesakes.count != 1) {
         return true;
     }
-    strings_addf(study->arena, &assessment->caveats, "With no profile to name its schema, %s is taken for its table.",
+    strings_addf(study->arena, &assessment->caveats,
+                 "No profile names the model's schema, so its table is assumed to be %s.",
                  relation_label(study->arena, &namesakes.items[0]));
     return db_find(db, study->arena, &namesakes.items[0], found, err);
 }

@@ -92,7 +92,8 @@ static void propose_key(Assessment *assessment)
         proposal->key_reason = "it is unique and never NULL in the data";
     } else if (!measured->checked_key.count && !key_is_period(study, study->config.unique_key)) {
         proposal->key = study->config.unique_key;
-        proposal->key_reason = "it is the old key, though delete+insert never needed that to be unique";
+        proposal->key_reason =
+            "it is the old unique_key, which may not be unique, since delete+insert does not need that";
         proposal->key_guessed = proposal->key.count > 0;
     }
 }
@@ -121,7 +122,7 @@ static void propose_lookback(Assessment *assessment)
     } else if (lateness->load_column) {
         proposal->lookback = lateness->lookback_all > legacy ? lateness->lookback_all : legacy;
         proposal->lookback_reason =
-            arena_printf(study->arena, "it covers the latest row that %s shows", lateness->load_column);
+            arena_printf(study->arena, "it covers the longest delay that %s shows", lateness->load_column);
     } else if (study->filter && study->filter->bound.kind == BOUND_PASSED) {
         proposal->lookback = 1;
         proposal->lookback_reason = "the scheduler chooses the window, with --event-time-start and --event-time-end";
@@ -204,10 +205,9 @@ static void propose_begin(Assessment *assessment)
         return;
     }
     if (partial && start != NO_INSTANT && assessment->measured.oldest == NO_INSTANT) {
-        proposal->begin_guess = arena_printf(study->arena,
-                                             "Only some branches of its union start on %s, so that day "
-                                             "would be a guess at begin.",
-                                             instant_date(study->arena, start));
+        proposal->begin_guess = arena_printf(
+            study->arena, "Only some branches of its union start on %s, so that day may not be the right begin.",
+            instant_date(study->arena, start));
     }
     start = partial ? NO_INSTANT : start;
     bool measured = assessment->measured.oldest > start;

@@ -128,7 +128,8 @@ static bool read_disabled(const Study *study, Strings *out, Error *err)
         code = text_starts_with(code, "audit.") ? code : arena_printf(study->arena, "audit.%s", code);
         if (!strings_contain(codes, code)) {
             const char *nearest = strings_nearest(codes, code);
-            error_set(err, ERROR_INPUT, "meta.batchproof.disable_rules names %s, which is no rule", name);
+            error_set(err, ERROR_INPUT, "meta.batchproof.disable_rules names %s, which is not the code of a rule",
+                      name);
             return nearest ? error_hint(err, "Did you mean %s?", nearest)
                            : error_hint(err, "Use the code that a finding shows, such as audit.cross_batch.");
         }

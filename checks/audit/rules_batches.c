@@ -23,16 +23,17 @@ static const char *describe_crossing(const Study *study, const Crossing *crossin
         return crossing->keys.count ? arena_printf(arena, "`%s` is partitioned by %s", quote, by)
                                     : arena_printf(arena, "`%s` has no PARTITION BY", quote);
     case CROSSING_GROUP:
-        return crossing->keys.count ? arena_printf(arena, "An aggregate is grouped by %s", by)
-                                    : arena_printf(arena, "`%s` totals the whole input", quote);
+        return crossing->keys.count ? arena_printf(arena, "The query groups rows by %s", by)
+                                    : arena_printf(arena, "`%s` totals the whole table", quote);
     case CROSSING_JOIN:
-        return arena_printf(arena, "`%s` joins two sides that are both cut into batches, and not on %s", quote,
-                            study->event_time);
+        return arena_printf(arena, "`%s` joins two inputs that dbt filters to the batch, and does not join them on %s",
+                            quote, study->event_time);
     case CROSSING_SUBQUERY:
-        return arena_printf(arena, "`%s` looks into an input that is cut into batches, and not by %s", quote,
-                            study->event_time);
+        return arena_printf(
+            arena, "`%s` looks up rows in an input that dbt filters to the batch, and does not match them on %s", quote,
+            study->event_time);
     case CROSSING_EXTENT:
-        return arena_printf(arena, "`%s` takes its range from an input that is cut into batches", quote);
+        return arena_printf(arena, "`%s` takes its range from an input that dbt filters to the batch", quote);
     default:
         return arena_printf(arena, "`%s` chooses among all rows", quote);
     }
@@ -47,8 +48,9 @@ static const char *crossing_effect(const Crossing *crossing)
         return "Under microbatch it applies to each batch.";
     }
     return crossing->spread == SPANS_BATCHES
-               ? "Those rows can lie in several batches, and under microbatch it sees one batch at a time."
-               : "That is safe only if such rows always share a batch, as it sees one batch at a time.";
+               ? "Rows that belong together can lie in different batches, and microbatch sees only one batch at a time."
+               : "Microbatch sees one batch at a time, so this is safe only if rows that belong together are always in "
+                 "the same batch.";
 }
 
 /* With the period in its partition, a row_number() that removes copies would keep one in each batch. */
@@ -58,13 +60,12 @@ static const char *crossing_fix(Check *check, const Crossing *crossing)
     const char *whole = "the input whole with .render(), and filter the result by model.batch";
     if (crossing->kind == CROSSING_PICK) {
         return arena_printf(check->arena,
-                            "Choose the row in a model upstream or downstream, which sees all history; or "
-                            "read %s.",
+                            "Choose the row in a model upstream or downstream, which sees all history. Or read %s.",
                             whole);
     }
     if (crossing->kind == CROSSING_WINDOW || crossing->kind == CROSSING_GROUP) {
         return arena_printf(check->arena,
-                            "Compute it in a model downstream; or read %s. If a result for each %s is what you want, "
+                            "Compute it in a model downstream. Or read %s. If a result for each %s is what you want, "
                             "add the %s of %s to it.",
                             whole, period_name(study->batch_size), period_name(study->batch_size), study->event_time);
     }
@@ -111,8 +112,8 @@ void rule_local_days(Check *check)
                                                                 duration_text(check->arena, shift > 0 ? shift : -shift),
                                                                 shift > 0 ? "after" : "before", trace->column);
             check_flag(check, study_place_of(study, trace->steps.zone ? trace->steps.zone : trace->column), NULL,
-                       "Give the input a column with the local time and make that its event_time; or keep the model "
-                       "in UTC and convert downstream.",
+                       "Give the input a column with the local time and make that its event_time. Or keep the model in "
+                       "UTC and convert downstream.",
                        "%s is %s, but dbt cuts %s at UTC boundaries. So the rows of one %s are not those of one batch.",
                        study->event_time, zone, input->label, period_name(study->batch_size));
         }
@@ -183,8 +184,8 @@ void rule_reads_this(Check *check)
     if (own && !is_cut_by_batch(study, own)) {
         check_flag(check, reading_place(study->incremental, own->span.start), NULL,
                    "Read only rows before model.batch.event_time_start, and set concurrent_batches to false.",
-                   "It reads its own table. When an old batch runs again it sees that batch's rows and later ones, "
-                   "and so gives another result.");
+                   "It reads its own table. When an old batch runs again, it also sees its own rows and later ones, so "
+                   "its result changes.");
     }
 }
 
@@ -200,8 +201,8 @@ void rule_date_spine(Check *check)
     if (generator) {
         check_flag(check, reading_place(study->full, generator), NULL,
                    "Generate it from model.batch.event_time_start to model.batch.event_time_end.",
-                   "%s comes from a generated series of dates, which dbt does not cut. Every batch gives rows for all "
-                   "of it, with the inputs of one period.",
+                   "%s comes from a generated series of dates, which dbt does not filter to the batch. So every batch "
+                   "gives a row for every date, but sees only the input of its own period.",
                    study->event_time);
     }
 }

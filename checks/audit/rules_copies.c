@@ -55,11 +55,11 @@ static void flag_merged_copies(Check *check, const WindowCall *window)
     const Study *study = check->study;
     Ordering ordering = window_ordering(study, window);
     if (!ordering.by_event_time || !ordering.descending) {
-        check_flag(check, reading_place(study->full, window->call.start), NULL, "Remove copies in a model upstream.",
-                   "%s chooses one row for each %s only within a batch. Of copies in several batches, the "
-                   "merge keeps the one with the latest %s.",
-                   window_name(study, window), strings_join(check->arena, study->config.unique_key, ", "),
-                   study->event_time)
+        check_flag(
+            check, reading_place(study->full, window->call.start), NULL, "Remove the duplicates in a model upstream.",
+            "%s chooses one row for each %s only within a batch. If a key is in several batches, the merge keeps the "
+            "one with the latest %s.",
+            window_name(study, window), strings_join(check->arena, study->config.unique_key, ", "), study->event_time)
             ->severity = ordering.by_event_time ? SEVERITY_WARNING : SEVERITY_INFO;
     }
 }
@@ -173,10 +173,11 @@ void rule_deduplication(Check *check)
     Finding *finding = check_flag(
         check, window ? reading_place(study->full, window->call.start) : study_place_of(study, "unique_key"), NULL,
         advise_on_copies(study),
-        "Microbatch on %s does not use unique_key%s. A row with a known %s and another %s will stand in two batches.%s",
+        "Microbatch on %s does not use unique_key%s. If the same %s comes again with another %s, the table can hold it twice.%s",
         warehouse->title,
-        window ? arena_printf(check->arena, ", and %s removes copies only within a batch", window_name(study, window))
-               : "",
+        window
+            ? arena_printf(check->arena, ", and %s removes duplicates only within a batch", window_name(study, window))
+            : "",
         strings_join(check->arena, study->config.unique_key, ", "), study->event_time, count);
     bool is_brief = window && study_spread(study, outline_select_at(study->full->outline, window->at),
                                            window->partition) == STAYS_PERHAPS;

@@ -34,14 +34,15 @@ void rule_late_rows(Check *check)
         return;
     }
     const char *fix = arena_printf(
-        check->arena, "A lookback of %lld covers 99%% of the rows, %lld covers 99.9%% and %lld all.",
+        check->arena, "Raise lookback: %lld covers 99%% of the rows, %lld covers 99.9%%, and %lld covers them all.",
         (long long)lateness->lookback_99, (long long)lateness->lookback_999, (long long)lateness->lookback_all);
-    Finding *finding = check_flag(check, driver_place(check), NULL, fix,
-                                  "%s of %s arrived too late for a lookback of %lld%s, by %s. The latest took %s.",
-                                  text_number(check->arena, missed), text_count(check->arena, lateness->rows, "row"),
-                                  (long long)check->assessment->proposal.lookback,
-                                  missed == borderline ? " if a run falls between a batch's end and their load" : "",
-                                  lateness->load_column, duration_text(check->arena, lateness->delay_longest));
+    Finding *finding =
+        check_flag(check, driver_place(check), NULL, fix,
+                   "%s of %s arrived too late for lookback=%lld%s, going by %s. The longest delay was %s.",
+                   text_number(check->arena, missed), text_count(check->arena, lateness->rows, "row"),
+                   (long long)check->assessment->proposal.lookback,
+                   missed == borderline ? " if the job runs after their batch ends but before they load" : "",
+                   lateness->load_column, duration_text(check->arena, lateness->delay_longest));
     finding->rows = missed;
     LIST_PUSH(check->arena, &finding->tables, table);
     if (missed == borderline) {
@@ -82,7 +83,7 @@ void rule_future_event_time(Check *check)
     if (rows) {
         check_flag(check, driver_place(check), NULL, "Correct or exclude them upstream.",
                    "The event time is in the future in %s of the input. No batch reads such a row until its time "
-                   "comes, and it stops a max() filter until then.",
+                   "comes. Until then, it also makes a max() filter skip all new rows.",
                    text_count(check->arena, rows, "row"))
             ->rows = rows;
     }
@@ -96,7 +97,7 @@ static void flag_key(Check *check, int64_t rows, const char *fault, const char *
     }
     Finding *finding =
         check_flag(check, study_place_of(study, "unique_key"), NULL,
-                   "Mend the rows upstream, or use a key that is unique and never NULL.", "The key %s %s in %s. %s",
+                   "Fix the rows upstream, or use a key that is unique and never NULL.", "The key %s %s in %s. %s",
                    strings_join(check->arena, check->assessment->measured.checked_key, ", "), fault,
                    text_count(check->arena, rows, "row"), effect);
     finding->rows = rows;
@@ -125,8 +126,8 @@ void rule_small_table(Check *check)
     if (rows >= 0 && rows < SMALL_TABLE_ROWS && !history->lost.rows) {
         check_flag(check, driver_place(check), NULL,
                    history_is_safe(history) ? "Consider materialized='table'."
-                                            : "Consider materialized='table', unless the table holds history that the "
-                                              "sources have lost. That was not measured.",
+                                            : "Consider materialized='table', but first check that the table holds no "
+                                              "history that the sources have lost.",
                    "The input has only %s. Rebuilding it whole is likely to cost less than running batches.",
                    text_count(check->arena, rows, "row"));
     }

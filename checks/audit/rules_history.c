@@ -43,7 +43,7 @@ void rule_history_only_in_table(Check *check)
     bool by_begin = history->kinds[LOSS_BEFORE_BEGIN].rows == history->lost.rows;
     const char *fix = guarded    ? "Keep the table, and keep full_refresh=false."
                       : by_begin ? "Move begin back before any full refresh, or keep the table."
-                                 : "Keep the table, and set full_refresh=false to guard it.";
+                                 : "Keep the table, and set full_refresh=false to protect it.";
     Finding *finding = check_flag(check, study_place_of(study, guarded ? "full_refresh" : "materialized"), NULL, fix,
                                   "%s%s", history_describe(check->arena, history), in_next_run);
     finding->rows = history->lost.rows;
@@ -62,9 +62,10 @@ void rule_full_refresh_off(Check *check)
         return;
     }
     bool is_safe = history_is_safe(history);
-    const char *fix = is_safe ? "Leave it unset until the new table has been built and compared with the old one."
-                              : arena_printf(check->arena, "Keep it for now, as it usually guards such rows. %s",
-                                             history_how_to_count(history));
+    const char *fix =
+        is_safe ? "Leave it unset until the new table has been built and compared with the old one."
+                : arena_printf(check->arena, "Keep it for now, as it is usually there to protect such rows. %s",
+                               history_how_to_count(history));
     /* Where the old model had it too, the migration only kept the guard. */
     bool is_new = previous && !node_is_microbatch(previous) &&
                   (is_safe || !json_is_false(json_object_get(previous->config, "full_refresh")));

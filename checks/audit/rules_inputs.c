@@ -15,10 +15,11 @@ void rule_load_time_filter(Check *check)
     if (!study->filter || (!updates && study->filter_role != ROLE_LOAD_TIME)) {
         return;
     }
-    const char *fix = updates
-                          ? "Move it only if rows stop changing within the lookback; audit with --db to measure that."
-                          : "Choose a lookback from the real lateness, which an audit with --db measures, and "
-                            "backfill for what is later still. " BACKFILL_CAUTION;
+    const char *fix =
+        updates
+            ? "Move it to microbatch only if rows stop changing within the lookback. Audit with --db to measure that."
+            : "Audit with --db to measure how late rows arrive, and choose a lookback that covers that. Backfill when "
+              "rows come later. " BACKFILL_CAUTION;
     if (check->assessment->measured.lateness.load_column) {
         fix = arena_printf(check->arena, "A lookback of %lld covers 99%% of the rows so far, and %lld covers them all.",
                            (long long)check->assessment->measured.lateness.lookback_99,
@@ -70,8 +71,8 @@ static void flag_missing_filter(Check *check, const char *fix)
                    "only within the lookback.");
     } else {
         check_flag(check, reading_place(later, change.start), NULL, fix,
-                   "A later run differs from a full refresh at `%s`, but no filter could be read there. Batches see "
-                   "late or changed rows only within the lookback.",
+                   "An incremental run differs from a full refresh at `%s`, but batchproof cannot read that as a "
+                   "filter. Batches see late or changed rows only within the lookback.",
                    reading_quote(later, change));
     }
 }
@@ -80,14 +81,14 @@ void rule_unknown_window(Check *check)
 {
     const Study *study = check->study;
     const Filter *filter = study->filter;
-    const char *measure = "Choose a lookback from the real lateness, which an audit with --db measures.";
+    const char *measure = "Audit with --db to measure how late rows arrive, and choose a lookback that covers that.";
     if (study->filter_role == ROLE_LOAD_TIME || study->filter_role == ROLE_UPDATE_TIME) {
         return;
     }
     if (study_legacy_lookback(study, study->batch_size) >= 0) {
         if (study->filter_column && !any_filter_on_event_time(study)) {
             check_flag(check, check_filter_place(check), NULL, "Widen the lookback by the longest gap between the two.",
-                       "The old window is on %s, but batches go by %s. That it covers the same rows is a guess.",
+                       "The old filter is on %s, but batches go by %s. The two may not cover the same rows.",
                        study->filter_column, study->event_time)
                 ->severity = SEVERITY_INFO;
         }
@@ -96,16 +97,15 @@ void rule_unknown_window(Check *check)
     } else if (filter->bound.kind == BOUND_PASSED) {
         check_flag(check, check_filter_place(check), NULL,
                    "Have the scheduler pass --event-time-start and --event-time-end in place of the vars.",
-                   "Its window is passed in: `%s`.%s", check_filter_quote(check),
-                   any_filter_on_event_time(study) ? ""
-                                                   : arena_printf(check->arena,
-                                                                  " Batches go by %s, and that they "
-                                                                  "cover the same rows is a guess.",
-                                                                  study->event_time))
+                   "Its time range comes from vars: `%s`.%s", check_filter_quote(check),
+                   any_filter_on_event_time(study)
+                       ? ""
+                       : arena_printf(check->arena, " Batches go by %s, so they may not cover the same rows.",
+                                      study->event_time))
             ->severity = SEVERITY_INFO;
     } else if (study->filter_role == ROLE_EVENT_TIME && filter->bound.kind != BOUND_ANTI_JOIN) {
         check_flag(check, check_filter_place(check), NULL, "Set lookback to cover that filter.",
-                   "How far back `%s` reaches could not be read.", check_filter_quote(check));
+                   "batchproof cannot tell how far back `%s` reaches.", check_filter_quote(check));
     } else {
         check_flag(check, check_filter_place(check), NULL, measure,
                    "It finds new rows by `%s`, whatever their %s. Batches see only those within the lookback.",
@@ -121,9 +121,9 @@ static const char *uncut_effect(const Study *study)
     case BATCH_REPLACES_OR_FAILS:
         return "and fail on the first row outside the batch";
     case BATCH_UNKNOWN:
-        return "which at the least costs a full scan each";
+        return "which costs at least a full scan for each batch";
     default:
-        return "at the cost of a full scan each";
+        return "which costs a full scan for each batch";
     }
 }
 
@@ -183,12 +183,12 @@ static void flag_lack_of_inputs(Check *check)
 {
     const Study *study = check->study;
     if (!study_driver(study) && !study->full->knows_batch && !reading_find_generator(study->full)) {
-        check_flag(
-            check, check_filter_place(check), NULL,
-            "Load those rows into a table and read that as a source, or filter them by model.batch yourself.",
-            "No table gives the model its rows, so dbt has nothing to cut. On %s every batch %s all of them, %s.",
-            study->request->warehouse->title, study->config.microbatch ? "will read" : "would read",
-            uncut_effect(study))
+        check_flag(check, check_filter_place(check), NULL,
+                   "Load those rows into a table and read that as a source, or filter them by model.batch yourself.",
+                   "The model's rows do not come from a table, so dbt has nothing to filter. On %s every batch %s all "
+                   "of them, %s.",
+                   study->request->warehouse->title, study->config.microbatch ? "will read" : "would read",
+                   uncut_effect(study))
             ->severity = SEVERITY_WARNING;
     }
 }
@@ -205,11 +205,11 @@ void rule_unfiltered_upstream(Check *check)
             continue;
         }
         const char *cause = !input->node       ? "is not a ref or source"
-                            : input->opted_out ? "opts out with .render(), or is not printed as a plain ref or source"
+                            : input->opted_out ? "opts out with .render(), or is not written as a plain ref or source"
                                                : "has no event_time";
         const char *fix =
             !input->node       ? "Declare it as a source with an event_time."
-            : input->opted_out ? "Print it as a plain ref or source, without .render(); or filter it by model.batch."
+            : input->opted_out ? "Write it as a plain ref or source, without .render(). Or filter it by model.batch."
             : input->time_column
                 ? arena_printf(check->arena, "Set event_time: %s in the config of %s.", input->time_column,
                                input->label)
@@ -251,7 +251,7 @@ static void flag_loose_bounds(Check *check, const ModelInput *input)
                                 "Also keep only the rows whose %s lies between model.batch.event_time_start and "
                                 "model.batch.event_time_end.",
                                 input->time_column),
-                   "`%s` does not hold %s to the batch, and %s comes from its %s. A batch writes parts of other %ss.",
+                   "`%s` does not limit %s to the batch, and %s comes from its %s. A batch writes parts of other %ss.",
                    reading_quote(full, loose->condition), input->label, study->event_time, input->time_column,
                    period_name(study->batch_size));
     }
@@ -288,8 +288,8 @@ void rule_event_time_mismatch(Check *check)
         }
         check_flag(check, input->place, input->label,
                    "Make both name the same time, unless the two always fall in the same batch.",
-                   "%s is cut into batches by %s, but the model's %s comes from its %s. A row whose two times fall in "
-                   "different batches is written by the wrong one.",
+                   "dbt filters %s by %s, but the model's %s comes from its %s. A row whose two times fall in "
+                   "different batches is written by the wrong batch.",
                    input->label, input->event_time, study->event_time, input->time_column);
     }
 }
@@ -297,7 +297,7 @@ void rule_event_time_mismatch(Check *check)
 void rule_filtered_join(Check *check)
 {
     const Study *study = check->study;
-    const char *fix = "Add .render() to that ref or source, so that it is read whole; filter a large one by "
+    const char *fix = "Add .render() to that ref or source, so that it is read whole. If it is large, filter it by "
                       "model.batch, with a margin.";
     const ModelInput *driver = study_driver(study);
     if (study->config.microbatch && is_cut_by_dbt(driver) && !study->full->knows_batch && study->event_time &&
@@ -321,7 +321,8 @@ void rule_filtered_join(Check *check)
         const ModelInput *input = &study->inputs.items[i];
         if (input->event_time && !input->opted_out && !input->cut) {
             check_flag(check, input->place, input->label, fix,
-                       "%s is cut into batches by %s but joined on %s, which is safe only if the two share a batch.",
+                       "dbt filters %s by %s, but the join is on %s. That is safe only if both times are always in the "
+                       "same batch.",
                        input->label, input->event_time, input->time_column ? input->time_column : "another column")
                 ->severity = SEVERITY_INFO;
         }
@@ -338,7 +339,7 @@ void rule_filtered_name(Check *check)
             const char *label = node_label(check->arena, name->node);
             check_flag(check, cut_name_place(study->full, name), label, "Add .render() to that ref or source.",
                        name->naming == NAMED_IN_QUERY
-                           ? "dbt cuts %s to the batch inside run_query too, so each batch gets another answer."
+                           ? "dbt filters %s to the batch inside run_query too, so each batch gets another answer."
                            : "dbt puts its filter around %s even where that is only a name, as inside a string.",
                        label);
         }
@@ -348,7 +349,7 @@ void rule_filtered_name(Check *check)
         const char *label = node_label(check->arena, hooked.items[i]);
         if (config_text(hooked.items[i], "event_time")) {
             check_flag(check, study_place_of(study, "_hook"), label, "Add .render() to that ref or source.",
-                       "dbt cuts %s to one batch inside a hook too.", label);
+                       "dbt filters %s to one batch inside a hook too.", label);
         }
     }
 }
@@ -454,10 +455,10 @@ void rule_load_archive(Check *check)
     if (sign) {
         check_flag(check, driver->place, driver->label,
                    study->filter && check->assessment->measured.history.basis < HISTORY_BY_DAYS
-                       ? "If the source keeps its rows, give it an event_time, or let --db check that. Else keep the "
-                         "model as it is."
+                       ? "If the source keeps its rows, give it an event_time, or let --db check that. Otherwise keep "
+                         "the model as it is."
                        : "Keep it as it is. If the input does keep its rows, turn this rule off.",
-                   "%s %s, which therefore seems to hold only the latest load. A batch would replace the earlier loads "
+                   "%s %s. So that input seems to hold only its latest load. A batch would replace the earlier loads "
                    "of its %s with that one.",
                    sign, driver->label, period_name(study->batch_size));
     } else {

@@ -113,7 +113,7 @@ void rule_unguarded_filter(Check *check)
     const Filter *filter = check->study->filter;
     if (filter && !filter->guarded && (filter->bound.kind == BOUND_CLOCK || filter->bound.kind == BOUND_PASSED)) {
         check_flag(check, check_filter_place(check), NULL, "Put it inside {% if is_incremental() %}.",
-                   "`%s` stands outside is_incremental(), so a full refresh would drop all older rows.",
+                   "`%s` is outside is_incremental(), so a full refresh would drop all older rows.",
                    check_filter_quote(check));
     }
 }
@@ -136,9 +136,10 @@ void rule_strict_watermark(Check *check)
     const Filter *filter = study->filter;
     if (filter && filter->bound.kind == BOUND_WATERMARK && filter->strict && filter_window(filter) == 0 &&
         role_is_time(study->filter_role)) {
-        check_flag(check, check_filter_place(check), NULL, "Use >=, with a unique_key so that no row is added twice.",
-                   "`>` skips for good any row that arrives later with the same %s as the newest one.",
-                   study->filter_column);
+        check_flag(
+            check, check_filter_place(check), NULL, "Use >=, with a unique_key so that no row is added twice.",
+            "The filter uses `>`. If a row arrives later with the same %s as the newest row, no run ever reads it.",
+            study->filter_column);
     }
 }
 

@@ -37,8 +37,9 @@ void rule_leftover_filter(Check *check)
     }
     if (may_be_meant(study, filter)) {
         check_flag(check, check_filter_place(check), NULL,
-                   "Remove it if it is the old window. If it is meant, do not backfill outside it.",
-                   "`%s` holds in every batch, and a batch outside it finds no rows there.", check_filter_quote(check))
+                   "Remove it if it is the old incremental filter. If you need it, do not backfill outside its range.",
+                   "`%s` applies to every batch, so a batch outside that range finds no rows.",
+                   check_filter_quote(check))
             ->severity = SEVERITY_WARNING;
         return;
     }
@@ -83,16 +84,18 @@ void rule_short_lookback(Check *check)
     Place place = study_place_of(study, strstr(study->model->code, "lookback") ? "lookback" : "microbatch");
     if (needed > study->config.lookback) {
         Finding *finding = check_flag(
-            check, place, NULL, arena_printf(check->arena, "Set lookback to %lld.", (long long)needed),
-            "lookback is %lld, but the old filter, %s, can reach back %s.", (long long)study->config.lookback, filter,
+            check, place, NULL,
+            arena_printf(check->arena, "Set lookback=%lld to reach as far back as the old filter.", (long long)needed),
+            "lookback is %lld, but the old filter (%s) can reach back %s.", (long long)study->config.lookback, filter,
             text_count(check->arena, needed, period_name(study->batch_size)));
         facts_add(check->arena, &finding->fix.config, "lookback", datum_integer(needed));
     } else if (needed < 0 && study->config.lookback == 1 && !strstr(study->model->code, "lookback") &&
                !check->assessment->measured.lateness.load_column) {
-        check_flag(check, place, NULL,
-                   "Audit with --state to compare it with the old filter, or with --db to measure lateness.",
-                   "lookback is left at its default of 1, so a row more than one %s late is never read.",
-                   period_name(study->batch_size))
+        check_flag(
+            check, place, NULL,
+            "Audit with --state to compare it with the old filter, or with --db to measure how late rows arrive.",
+            "lookback is left at its default of 1, so a row more than one %s late is never read.",
+            period_name(study->batch_size))
             ->severity = SEVERITY_INFO;
     }
 }

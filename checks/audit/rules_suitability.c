@@ -123,8 +123,8 @@ void rule_mutable_rows(Check *check)
                    keys_quote(study, version->partition), study->filter_column);
     } else if (keyed && marker) {
         check_flag(check, reading_place(study->full, marker), NULL, KEEP_MERGE,
-                   "%s suggests that it applies a change feed (CDC; a guess from the name). A change must replace a "
-                   "row of any age.",
+                   "%s suggests that it applies a change feed (CDC; a guess from the name). A change can be to a row "
+                   "of any age, and microbatch rebuilds recent batches only.",
                    reading_quote(study->full, (Span){marker, marker + 1}));
     } else if (keyed && !study->config.event_time && !(driver && driver->event_time && !is_dimension) &&
                ((is_dimension && by_change) ||
@@ -234,8 +234,8 @@ void rule_all_history(Check *check)
             !study->config.event_time && !study_keys_hold_event_formula(study, select, keys)) {
             check_flag(check, reading_place(study->full, select->group_by.items[0].start), NULL,
                        "Put daily totals on microbatch, and add them up in a view or table on top; or keep the merge.",
-                       "It totals all history by %s, and no period divides those groups. Each batch would write a "
-                       "total of its own rows alone.",
+                       "It totals all history by %s, with no date in the grouping. Each batch would write a total of "
+                       "only its own rows.",
                        keys_quote(study, keys));
         }
     }
@@ -253,7 +253,7 @@ void rule_id_or_status_filter(Check *check)
         (study->filter_column || study->filter->bound.kind != BOUND_WATERMARK)) {
         check_flag(check, check_filter_place(check), NULL,
                    "Keep its present strategy. If an input has a time for each row, select it and set event_time.",
-                   "It finds new rows by `%s`, and no column is seen to be an event time by which to cut batches.",
+                   "It finds new rows by `%s`, and no column was found that could be its event_time.",
                    check_filter_quote(check));
     }
 }
@@ -265,8 +265,8 @@ void rule_no_time_column(Check *check)
         check_flag(check, check_filter_place(check), NULL,
                    "Keep its present strategy, or make it a table. If a column does say when a row happened, name it "
                    "as event_time and audit again. " REBUILD_CAUTION,
-                   "No column of an input is seen to say when each row of the result happened. An update time, or the "
-                   "time of the run, cannot cut an input into batches.");
+                   "No input column was found that says when each row happened. An update time, or the time of the "
+                   "run, does not work as an event_time.");
     }
 }
 
@@ -291,11 +291,10 @@ void rule_whole_table(Check *check)
     const ModelInput *driver = study_driver(study);
     if (!study->filter && !study->config.event_time && !(driver && driver->event_time) &&
         strategy_overwrites_table(check->arena, study->request->project, study->request->warehouse, &study->config)) {
-        check_flag(
-            check, study_place_of(study, "incremental_strategy"), NULL,
-            "Keep it, or make it a table. If its old rows never change, set event_time and audit again.",
-            "It has no filter, and each run replaces the whole table. Under microbatch older rows would no longer "
-            "follow their inputs.");
+        check_flag(check, study_place_of(study, "incremental_strategy"), NULL,
+                   "Keep it, or make it a table. If its old rows never change, set event_time and audit again.",
+                   "It has no filter, and each run replaces the whole table. Under microbatch, older rows would no "
+                   "longer change when their inputs do.");
     }
 }
 

@@ -48,7 +48,7 @@ static bool read_unbuilt(Assembly *assembly, Part *part, Error *err)
         return error_set(err, ERROR_INPUT, "%s does not exist", relation_label(arena, &node->relation));
     }
     if (++assembly->unbuilt > UNBUILT_LIMIT) {
-        return error_set(err, ERROR_INPUT, "%s rests on more than %d models that have no table",
+        return error_set(err, ERROR_INPUT, "%s depends on more than %d models that have no table",
                          assembly->parts.items[0].node->name, UNBUILT_LIMIT);
     }
     ReadRequest request = read_request(assembly->assessment->study.request->reader, node);

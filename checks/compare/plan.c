@@ -121,7 +121,8 @@ static bool plan_columns(Arena *arena, ComparePlan *plan, Error *err)
         }
     }
     if (!plan->shared.count) {
-        return error_set(err, ERROR_INPUT, "the tables have no column to compare: none is in both and not ignored");
+        return error_set(err, ERROR_INPUT,
+                         "there is no column to compare: each one is ignored, or is in only one table");
     }
     return true;
 }

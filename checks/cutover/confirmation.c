@@ -115,10 +115,13 @@ void cutover_add_confirmation(Cutover *cutover)
         const char *why = arena_printf(
             arena, "%s%s%s",
             cutover->out->verify.count
-                ? "The same for these."
-                : "Holds the tables against a rebuild, and prints the backfills that are still needed.",
-            strstr(flags.items[i], " --accept ") ? " --accept lets the rows through that the runbook keeps." : "",
-            cutover->request->is_db_given && !cutover->out->verify.count ? " Add the --db that migrate had." : "");
+                ? "Do the same for these models."
+                : "Compare the tables with a rebuild. This prints the backfills that are still needed.",
+            strstr(flags.items[i], " --accept ") ? " --accept allows the old rows that this runbook keeps on purpose."
+                                                 : "",
+            cutover->request->is_db_given && !cutover->out->verify.count
+                ? " Add the same --db that you gave to migrate."
+                : "");
         LIST_PUSH(arena, &cutover->out->verify,
                   (RunbookStep){cutover_verify_command(cutover, chosen, flags.items[i]), why,
                                 .models = cutover_names(cutover, chosen)});

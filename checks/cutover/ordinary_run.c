@@ -86,8 +86,8 @@ static const char *remark_on_others(const Cutover *cutover, Nodes others)
         if (before && node_is_incremental(before) && !node_is_microbatch(others.items[i]) &&
             old_model_appends_blindly(cutover, before)) {
             text_addf(&warnings,
-                      " %s appends without looking at its table, so run this in place of a scheduled run, or its "
-                      "rows will stand twice.",
+                      " %s appends without looking at its table, so run this in place of a scheduled run, or its rows "
+                      "will be duplicated.",
                       names.items[i]);
         }
     }

@@ -17,10 +17,11 @@ static void caution_of_absence(const Cutover *cutover)
     }
     Strings names = cutover_names(cutover, missing);
     if (names.count) {
-        caution(cutover, NULL,
-                "This target has no table for %s, so no backfill is planned and no row is counted. If production has "
-                "one, give migrate its --target. Do not run --full-refresh there, which may lose history.",
-                strings_join(cutover->arena, names, ", "));
+        caution(
+            cutover, NULL,
+            "This target has no table for %s, so no backfill is planned and no row is counted. If production has one, "
+            "run migrate with production's --target. Do not run --full-refresh there, since that may lose history.",
+            strings_join(cutover->arena, names, ", "));
     }
 }
 
@@ -62,13 +63,12 @@ static void caution_of_old_values(const Cutover *cutover, const OldTable *table)
     }
     if (changed) {
         Arena *arena = cutover->arena;
-        caution(
-            cutover, table->name,
-            "%s has %s with other values than a rebuild gives%s. They may be the values of their day, so they stay. "
-            "`batchproof verify %s --from %s` plans their repair.",
-            table->name, text_count(arena, changed, "older row"),
-            missing ? arena_printf(arena, ", and lacks %s beside them", text_count(arena, missing, "row")) : "",
-            text_shell_word(arena, table->name), instant_date(arena, first));
+        caution(cutover, table->name,
+                "%s has %s with other values than a rebuild gives%s. Those values may have been right when they were "
+                "written, so the runbook keeps them. `batchproof verify %s --from %s` plans their repair.",
+                table->name, text_count(arena, changed, "older row"),
+                missing ? arena_printf(arena, ", and lacks %s beside them", text_count(arena, missing, "row")) : "",
+                text_shell_word(arena, table->name), instant_date(arena, first));
     }
 }
 
@@ -79,7 +79,7 @@ static void add_cautions(const Cutover *cutover, const RepairPlan *repair)
         const OldTable *table = &cutover->tables.items[i];
         if (table->unknown) {
             caution(cutover, table->name,
-                    "%s could not be held against its rewrite: %s. Its table is kept, with no backfill. What a "
+                    "%s could not be compared with its rewrite: %s. Its table is kept, with no backfill. What a "
                     "--full-refresh would lose is not known.",
                     table->name, table->unknown);
         } else if (!table->is_missing) {

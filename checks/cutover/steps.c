@@ -201,7 +201,7 @@ static void add_first_run(const Cutover *cutover, const RunCommand *command, boo
     Text why = {.arena = cutover->arena};
     bool is_counted = true;
     bool any_missing = false;
-    text_add(&why, is_first ? "The first ordinary run on microbatch." : "That run goes on.");
+    text_add(&why, is_first ? "The first ordinary run on microbatch." : "Continue that run with this command.");
     for (size_t i = 0; i < cutover->tables.count; i++) {
         const OldTable *table = &cutover->tables.items[i];
         if (command->tables[i]) {
@@ -223,8 +223,8 @@ static void add_first_run(const Cutover *cutover, const RunCommand *command, boo
 void cutover_add_steps(Cutover *cutover, const RepairPlan *repair)
 {
     Strings all = cutover_names(cutover, NULL);
-    add_step(cutover, (RunbookStep){.why = "Pause the job, let a run that is under way end, and deploy the diff. "
-                                           "The rewrites take over the old tables.",
+    add_step(cutover, (RunbookStep){.why = "Pause the job, wait until no run is active, and deploy the diff. The "
+                                           "rewrites take over the old tables.",
                                     .models = all});
     add_backup(cutover);
     for (size_t i = 0; i < cutover->tables.count; i++) {
@@ -243,6 +243,6 @@ void cutover_add_steps(Cutover *cutover, const RepairPlan *repair)
         add_first_run(cutover, &first_run.items[i], i == 0);
     }
     add_step(cutover, (RunbookStep){.why = "Start the job again. From now on, a pause that is longer than a model's "
-                                           "lookback leaves a hole, which verify finds.",
+                                           "lookback leaves a hole. `batchproof verify` finds such holes.",
                                     .models = all});
 }

@@ -70,8 +70,8 @@ static void read_old_model(const Cutover *cutover, size_t index, Resumption *out
         note_for(cutover, table,
                  arena_printf(arena,
                               "The old %s appends without looking at its table, and microbatch has written up to the "
-                              "present. Delete the rows that its next run will select%s%s, or they will stand twice. "
-                              "That run adds them again, but for any that the sources have lost.",
+                              "present. Delete the rows that its next run will select%s%s, or they will be duplicated. "
+                              "That run adds them again, except for any that the sources have lost.",
                               table->name, filter ? ", by " : "", filter ? filter->text : ""),
                  out);
         out->before_its_run.items[out->before_its_run.count - 1].rows_lost = UNCOUNTED;
@@ -89,7 +89,7 @@ static void add_run(const Cutover *cutover, const bool *chosen, const char *why,
     RunCommands commands = cutover_ordinary_run(cutover, chosen, false);
     for (size_t i = 0; i < commands.count; i++) {
         RunbookStep step = commands.items[i].step;
-        step.why = arena_printf(cutover->arena, "%s%s%s", i ? "That run goes on." : why, step.why,
+        step.why = arena_printf(cutover->arena, "%s%s%s", i ? "Continue that run with this command." : why, step.why,
                                 i + 1 == commands.count ? afterwards : "");
         step.rows_lost = step.rows_overwritten = UNCOUNTED;
         add_step(cutover, step);
@@ -108,7 +108,7 @@ static void add_last_microbatch_steps(const Cutover *cutover, const Resumption *
             : "";
     for (size_t i = 0; i < cutover->out->verify.count; i++) {
         RunbookStep step = cutover->out->verify.items[i];
-        step.why = i ? "The same for these."
+        step.why = i ? "Do the same for these models."
                      : arena_printf(arena,
                                     "Pause the job. While the models are still on microbatch, verify them and follow "
                                     "any repair plan, since the old ones cannot be backfilled.%s",
@@ -138,6 +138,6 @@ void cutover_add_way_back(Cutover *cutover)
     for (size_t i = 0; i < resumption.before_its_run.count; i++) {
         add_step(cutover, resumption.before_its_run.items[i]);
     }
-    add_run(cutover, NULL, "The old models go on from the tables as they are, with no --full-refresh.",
+    add_run(cutover, NULL, "Run the old models on the tables as they are, with no --full-refresh.",
             " Then start the job again.");
 }

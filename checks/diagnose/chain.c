@@ -81,7 +81,7 @@ static void pass_fixes_down(Arena *arena, Chain chain, const Diagnosed *child, F
     }
     finding->fix.text =
         arena_printf(arena, "Apply the fix %s. %s these rows too.", strings_join(arena, fixes, ", and "),
-                     fixes.count > 1 ? "Together they mend" : "It mends");
+                     fixes.count > 1 ? "Together they fix" : "It fixes");
     finding->fix.verified = true;
 }
 
@@ -108,8 +108,8 @@ static void pass_blame_down(Arena *arena, Chain chain, const Diagnosed *child)
                 only_legacy_is_at_fault(parent->report)) {
                 finding->side = SIDE_LEGACY;
                 finding->fix.text = arena_printf(arena,
-                                                 "The old %s is the faulty one, and its rewrite corrects it. Let "
-                                                 "these rows through with --accept upstream.",
+                                                 "The fault is in the old %s, and its rewrite corrects it. Let these "
+                                                 "rows through with --accept upstream.",
                                                  finding->subject);
             }
         }
@@ -123,7 +123,7 @@ static void withdraw_proofs(Arena *arena, Chain chain, const Diagnosed *child, c
         for (size_t k = 0; (model == child || is_above(model, child)) && k < model->mends.count; k++) {
             Fix *fix = &model->report->findings.items[model->mends.items[k].finding].fix;
             if (fix->verified) {
-                fix->text = arena_printf(arena, "%s That mends these rows, but with every fix in place %s.", fix->text,
+                fix->text = arena_printf(arena, "%s That fixes these rows, but with every fix in place %s.", fix->text,
                                          outcome);
                 fix->verified = false;
                 fix->proven_alone = true;

@@ -277,15 +277,18 @@ static void stop_at_budget(Diagnosis *diagnosis)
     diagnosis->mends->count = diagnosis->settled->mends;
     count_the_rest(diagnosis, SEARCH_STOPPED);
     if (both_stray(model->comparison)) {
-        LIST_PUSH(lab->arena, &model->findings,
-                  (Finding){.code = "unexplained",
-                            .subject = "stopped",
-                            .severity = SEVERITY_WARNING,
-                            .side = SIDE_BOTH,
-                            .message = "Both versions stray from a full refresh, and the search for why was stopped."});
+        LIST_PUSH(
+            lab->arena, &model->findings,
+            (Finding){
+                .code = "unexplained",
+                .subject = "stopped",
+                .severity = SEVERITY_WARNING,
+                .side = SIDE_BOTH,
+                .message =
+                    "Both versions differ from a full refresh. The search for the cause stopped before it found one."});
     }
-    strings_addf(lab->arena, &model->notes, "The search for causes stopped early, since %s. The verdict stands.",
-                 lab->err.message);
+    strings_addf(lab->arena, &model->notes,
+                 "The search for causes stopped early, since %s. The comparison itself is complete.", lab->err.message);
 }
 
 bool causes_find(Lab *lab, const CauseSearch *search, ModelReport *model, Mends *mends, Error *err)

@@ -4,6 +4,7 @@
 #include "base/secret.h"
 #include "checks/diagnose/lost.h"
 
+#include <ctype.h>
 #include <string.h>
 
 enum {
@@ -118,22 +119,24 @@ void finding_because(Diagnosis *diagnosis, Finding *finding, const char *format,
     const char *rows = text_count(lab->arena, finding->rows, "row");
     finding->message = diagnosis->severity == SEVERITY_ERROR
                            ? lab_text(lab, "%s %s because %s", rows, finding->rows == 1 ? "differs" : "differ", reason)
-                           : lab_text(lab, "Both versions stray from a full refresh by %s, because %s", rows, reason);
+                           : lab_text(lab, "Both versions differ from a full refresh in %s, because %s", rows, reason);
 }
 
 void finding_fix(Diagnosis *diagnosis, Finding *finding, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *text = arena_vprintf(diagnosis->lab->arena, format, arguments);
+    char *advice = arena_vprintf(diagnosis->lab->arena, format, arguments);
     va_end(arguments);
+    const char *text = advice;
     if (finding->unconfirmed) {
         text = lab_text(diagnosis->lab,
-                        "The real table %s does not show this, so it may come from what the replay assumed. Check the "
-                        "load times, and give the real run times with --schedule.",
+                        "The real table %s does not have this fault, so it may come from an assumption of the replay. "
+                        "Check the load times, and give the real run times with --schedule.",
                         diagnosis->search->real.name);
     } else if (finding->side == SIDE_LEGACY) {
-        text = lab_text(diagnosis->lab, "The old model is the faulty one, and the rewrite corrects it. %s", text);
+        advice[0] = (char)tolower((unsigned char)advice[0]);
+        text = lab_text(diagnosis->lab, "The rewrite does not have this fault. To fix the old model too: %s", advice);
     }
     finding->fix.text = text;
 }

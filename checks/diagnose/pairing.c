@@ -85,7 +85,7 @@ Strings pairing_choose_key(Diagnosis *diagnosis)
     diagnosis->reference_repeats_key = chosen.repeats > 0;
     if (chosen.repeats) {
         strings_addf(arena, &diagnosis->model->notes,
-                     "The full refresh repeats the key (%s) in %s, so it is a reference and not the truth.",
+                     "The full refresh repeats the key (%s) in %s, so the full refresh may be wrong too.",
                      strings_join(arena, chosen.key, ", "), text_count(arena, chosen.repeats, "row"));
     }
     return chosen.key;

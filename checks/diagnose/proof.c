@@ -110,13 +110,13 @@ void finding_proven(Diagnosis *diagnosis, Finding *finding, const Suspect *suspe
     }
     if (left) {
         finding->fix.text =
-            lab_text(lab, "%s That mends these rows only once the model's other faults are mended.", finding->fix.text);
+            lab_text(lab, "%s That fixes these rows only once the model's other faults are fixed.", finding->fix.text);
     } else if (effects.broken || effects.gone) {
         finding->fix.text = lab_text(
             lab,
-            effects.broken ? "%s That mends these rows, but in a replay with it %s went wrong."
-                           : "%s That mends these rows, but it removes %s that both versions "
-                             "hold and the query no longer gives.",
+            effects.broken
+                ? "%s That fixes these rows, but in a replay with it %s went wrong."
+                : "%s That fixes these rows, but it removes %s that both versions hold and the query no longer gives.",
             finding->fix.text, text_count(lab->arena, effects.broken ? effects.broken : effects.gone, "other row"));
         finding_fact(diagnosis, finding, "rows_broken_by_fix", datum_integer(effects.broken + effects.gone));
     } else {
@@ -180,8 +180,8 @@ void finding_verify(Diagnosis *diagnosis, Finding *finding, const Suspect *suspe
     Lab *lab = diagnosis->lab;
     int64_t more = more_batches(suspect, variant);
     if (more > MOST_BATCHES_TO_VERIFY) {
-        finding->fix.text = lab_text(lab, "%s This was not tried, as it takes %s more batches.", finding->fix.text,
-                                     text_number(lab->arena, more));
+        finding->fix.text = lab_text(lab, "%s This fix was not replayed, as it takes %s more batches.",
+                                     finding->fix.text, text_number(lab->arena, more));
         return;
     }
     int64_t remaining = finding_left_by(diagnosis, suspect, variant);
@@ -189,8 +189,8 @@ void finding_verify(Diagnosis *diagnosis, Finding *finding, const Suspect *suspe
         return;
     }
     if (remaining) {
-        finding->fix.text = lab_text(lab, "%s In a replay with that, %s of these still differed.", finding->fix.text,
-                                     text_number(lab->arena, remaining));
+        finding->fix.text = lab_text(lab, "%s In a replay with this fix, %s of these rows still differed.",
+                                     finding->fix.text, text_number(lab->arena, remaining));
         return;
     }
     finding_proven(diagnosis, finding, suspect, variant);

@@ -303,10 +303,10 @@ static void name_safe_hours(Diagnosis *diagnosis, Finding *finding, const Suspec
     if (safe < steps) {
         finding_fact(diagnosis, finding, "safe_from", datum_text(from));
     }
-    finding->message =
-        safe < steps
-            ? lab_text(lab, "%s A job that runs at %s or later would not have this difference.", finding->message, from)
-            : lab_text(lab, "%s That is so at any time of the %s.", finding->message, period_name(period));
+    finding->message = safe < steps ? lab_text(lab, "%s A job that runs at %s or later would not have this difference.",
+                                               finding->message, from)
+                                    : lab_text(lab, "%s This happens at whatever time of the %s the job runs.",
+                                               finding->message, period_name(period));
 }
 
 bool timing_propose_lookback(Diagnosis *diagnosis, Finding *finding, const Suspect *suspect, Lateness lateness)
@@ -324,7 +324,7 @@ bool timing_propose_lookback(Diagnosis *diagnosis, Finding *finding, const Suspe
         lookback += finding_left_by(diagnosis, suspect, &earliest) > finding_left_by(diagnosis, suspect, &wider);
         wider = variant_with(lab, wider, (Edit){EDIT_LOOKBACK, .number = lookback});
     }
-    finding_fix(diagnosis, finding, "Set lookback=%lld, the smallest that reads these rows again in time%s.",
+    finding_fix(diagnosis, finding, "Set lookback=%lld, the smallest value that picks up these rows%s.",
                 (long long)lookback, any_hour ? ", whenever the job runs" : "");
     facts_add(lab->arena, &finding->fix.config, "lookback", datum_integer(lookback));
     finding_at_word(finding, suspect, "lookback");

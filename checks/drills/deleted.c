@@ -86,16 +86,17 @@ static Drilled drill_input(Drillee *drillee, const Vertex *input)
     Instant seen = runs_from_on(deletion.runs, deletion.victims->came);
     int64_t most = batches_until(&deletion, plan_last_run(&calm));
     if (seen == NO_INSTANT || batches_until(&deletion, seen) >= most) {
-        return not_drilled(drillee, "the runs end before the rows of %s could go", input->label);
+        return not_drilled(drillee, "the runs end before rows of %s could be deleted", input->label);
     }
     Survival microbatch = find_limit(&deletion, &drillee->microbatch, batches_until(&deletion, seen), most);
     Survival legacy = find_limit(&deletion, &drillee->legacy, batches_until(&deletion, seen), most);
     Drilled drilled = drilled_limits(drillee, "Deleted rows", legacy, microbatch);
     victims_record(drillee, deletion.victims, &drilled);
     if (drilled.shortfall) {
-        drilled.shortfall =
-            drill_text(drillee, "Deleted rows: the old model removes one that goes after %s, the rewrite %s.",
-                       legacy.text, microbatch.amount ? drill_text(drillee, "only up to %s", microbatch.text) : "none");
+        drilled.shortfall = drill_text(
+            drillee, "Deleted rows: the old model removes a row that is deleted after %s, and the rewrite %s.",
+            legacy.text,
+            microbatch.amount ? drill_text(drillee, "does so only up to %s", microbatch.text) : "removes none");
         propose_fix(&deletion, &drilled);
     }
     return drilled;

@@ -51,8 +51,8 @@ Drilled drilled_limits(const Drillee *drillee, const char *title, Survival legac
     Drilled drilled = {
         .record = {.unit = period_name(drillee->tested->period), .legacy = legacy, .microbatch = microbatch}};
     if (microbatch.kind == SURVIVAL_LIMIT && microbatch.amount < legacy.amount) {
-        drilled.shortfall = drill_text(drillee, "%s: the old model survives %s, the rewrite %s.", title, legacy.text,
-                                       text_number(drillee->field->arena, microbatch.amount));
+        drilled.shortfall = drill_text(drillee, "%s: the old model survives %s, the rewrite only %s.", title,
+                                       legacy.text, microbatch.text);
     }
     return drilled;
 }

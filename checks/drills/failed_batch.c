@@ -57,7 +57,9 @@ static Healing play_failures(const Mishap *mishap, const Contender *contender)
 static Survival survival_of(Healing healing)
 {
     Survival survival = survival_of_answer(healing.by_itself);
-    survival.text = healing.by_itself ? "heals" : healing.with_retry ? "heals with dbt retry" : "does not heal";
+    survival.text = healing.by_itself    ? "recovers"
+                    : healing.with_retry ? "recovers with dbt retry"
+                                         : "does not recover";
     return survival;
 }
 
@@ -99,13 +101,13 @@ Drilled drill_failed_batch(Drillee *drillee)
     facts_add(field->arena, &drilled.record.facts, "legacy_with_retry", datum_boolean(old.with_retry));
     facts_add(field->arena, &drilled.record.facts, "microbatch_with_retry", datum_boolean(rewrite.with_retry));
     if (old.by_itself && !rewrite.by_itself) {
-        drilled.shortfall = drill_text(drillee,
-                                       "A failed run: the old model heals by itself. Where %s, later runs do not mend "
-                                       "the rewrite.",
-                                       rewrite.first_harmful);
+        drilled.shortfall = drill_text(
+            drillee,
+            "A failed run: the old model recovers by itself. When %s, later runs do not repair the rewrite's table.",
+            rewrite.first_harmful);
         propose_fix(&mishap, rewrite, &drilled);
     } else if (old.with_retry && !rewrite.with_retry) {
-        drilled.shortfall = "A failed run: `dbt retry` mends the old model, and not the rewrite.";
+        drilled.shortfall = "A failed run: `dbt retry` repairs the old table, but not the new one.";
         propose_fix(&mishap, rewrite, &drilled);
     }
     return drilled;

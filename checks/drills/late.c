@@ -24,17 +24,16 @@ static void mention_rows_kept_in_part(Sweep *sweep, int64_t batches, Drilled *dr
     if (drilled->shortfall) {
         drilled->fix.text = drill_text(
             drillee, "%s In some batches the old model also keeps a part of the rows that are up to %s late%s%s.",
-            drilled->fix.text, lateness, lookbacks.edits.count ? "; those take " : "",
+            drilled->fix.text, lateness, lookbacks.edits.count ? "; to keep those, set " : "",
             lookbacks.edits.count ? lookbacks.settings : "");
     } else if (until > batches + FAR_BEYOND && 2 * until > most) {
         drilled->old_still_reads = until;
     } else {
-        drilled->caution =
-            drill_text(drillee,
-                       "Late rows: in some batches the old model keeps a part of those that are %s%s late, "
-                       "and the rewrite loses them. That can happen where a window ends within a batch, or a "
-                       "max() has stood still for want of rows or runs.",
-                       until > batches ? "up to " : "", lateness);
+        drilled->caution = drill_text(drillee,
+                                      "Late rows: in some batches the old model keeps a part of those that are %s%s "
+                                      "late, and the rewrite loses them. That can happen where a window ends within a "
+                                      "batch, or where max() did not move because there were no new rows or no runs.",
+                                      until > batches ? "up to " : "", lateness);
         if (lookbacks.edits.count) {
             lookbacks_propose(drillee, lookbacks, false, drilled);
         } else {
@@ -81,7 +80,7 @@ static bool find_better_batch(Drillee *drillee, const Vertex *input, Instants ru
     }
     if (best.shortfall && best.record.legacy.amount > settled) {
         const char *start = instant_brief(drillee->field->arena, period_start(drillee->tested->period, batch));
-        best.shortfall = drill_text(drillee, "%s That is for the batch of %s, where the old model does best.",
+        best.shortfall = drill_text(drillee, "%s This was measured on the batch of %s, where the old model does best.",
                                     best.shortfall, start);
         *drilled = best;
         return true;

@@ -94,7 +94,7 @@ static void propose_no_equal(const Drillee *drillee, Drilled *drilled)
                                     "%s The old model kept the rows however late the drill made them, and no lookback "
                                     "does that.",
                                     drilled->shortfall);
-    drilled->record.advice = "no lookback is as safe";
+    drilled->record.advice = "no lookback is enough";
     drilled->fix.text = "Choose a lookback that covers the latest rows that you expect, and backfill when some come "
                         "later. " BACKFILL_CAUTION;
 }

@@ -91,7 +91,8 @@ static void propose_fix(const Pause *pause, Drilled *drilled)
         remedy_backfill(drillee, &drillee->microbatch, troubled, (Window){oldest, end_of(pause, old.amount)});
     if (plan_equal(&backfilled, &troubled)) {
         drilled->record.advice = "widen its filter";
-        drilled->fix.text = "Let the rewrite's filter start from the newest row of its table, and not from the clock.";
+        drilled->fix.text =
+            "Let the rewrite's filter start from the newest row of its table, and not from the current time.";
         return;
     }
     drilled->record.advice = "backfill after a pause";

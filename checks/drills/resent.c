@@ -5,7 +5,7 @@
 static Survival survival_of(Harm harm)
 {
     Survival survival = survival_of_answer(!harm.rows && !harm.failure);
-    survival.text = harm.failure ? "the run fails" : harm.rows ? "counts twice" : "stands once";
+    survival.text = harm.failure ? "the run fails" : harm.rows ? "counted twice" : "kept once";
     return survival;
 }
 
@@ -36,8 +36,9 @@ static Drilled drill_input(Drillee *drillee, const Vertex *input)
         const char *outcome = rewrite.failure ? drill_text(drillee, "The rewrite fails: %s", rewrite.failure->message)
                                               : drill_text(drillee, "The rewrite gets %s wrong",
                                                            text_count(field->arena, rewrite.rows, "row"));
-        drilled.shortfall = drill_text(drillee, "Rows of %s that are delivered again stand once in the old model. %s.",
-                                       input->label, outcome);
+        drilled.shortfall =
+            drill_text(drillee, "Rows of %s that are delivered again appear only once in the old table. %s.",
+                       input->label, outcome);
         drilled.record.advice = "keep one row for each key";
         drilled.fix.text = "A batch reads both deliveries. Keep one row for each key in the query, as with "
                            "row_number() over the key.";

@@ -100,7 +100,7 @@ static Survival survival_of(const Clock *clock, const bool *safe)
     survival.amount = (int64_t)survival.times.count;
     survival.text = survival.amount == clock->slots ? "any time"
                     : survival.amount               ? name_ranges(clock, safe)
-                                                    : "no time";
+                                                    : "at no time";
     return survival;
 }
 
@@ -147,10 +147,10 @@ static void note_lost_anyway(const Clock *clock, const Contender *contender, con
     int64_t rows =
         harm_rows(drillee, contender, fresh, best, drill_text(drillee, "runs at %s and not one build", time));
     if (rows) {
-        record->left_out = drill_text(drillee, "%s%seven at %s the %s gets %s wrong, which no time is blamed for",
-                                      record->left_out ? record->left_out : "", record->left_out ? "; " : "", time,
-                                      contender->side == SIDE_LEGACY ? "old model" : "rewrite",
-                                      text_count(drillee->field->arena, rows, "row"));
+        record->left_out = drill_text(
+            drillee, "%s%seven at %s the %s gets %s wrong, so those rows are not counted here",
+            record->left_out ? record->left_out : "", record->left_out ? "; " : "", time,
+            contender->side == SIDE_LEGACY ? "old model" : "rewrite", text_count(drillee->field->arena, rows, "row"));
     }
 }
 
@@ -193,8 +193,8 @@ Drilled drill_run_hour(Drillee *drillee)
     }
     if (worse.end) {
         drilled.shortfall = drill_text(drillee,
-                                       "The time of the runs: at %s the rewrite loses rows that a run at another time "
-                                       "would have got, and the old model does not.",
+                                       "The time of the runs: at %s the rewrite loses rows that it keeps when it runs "
+                                       "at another time. The old model does not lose them.",
                                        name_ranges(&clock, only_old));
         propose_fix(&clock, worse, &drilled);
     }

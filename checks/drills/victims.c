@@ -36,7 +36,7 @@ const char *victims_obstacle(const Drillee *drillee, const Vertex *input)
 Drilled victims_drill_each_input(Drillee *drillee, Drilled (*drill)(Drillee *, const Vertex *input))
 {
     Inputs inputs = drillee->microbatch.version->inputs;
-    Drilled worst = not_drilled(drillee, "no driving input has rows that arrive over time");
+    Drilled worst = not_drilled(drillee, "the model's rows do not come from an input that is loaded over time");
     Strings left_out = {0};
     for (size_t i = 0; i < inputs.count; i++) {
         const Vertex *input = inputs.items[i].vertex;

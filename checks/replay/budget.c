@@ -114,8 +114,8 @@ bool budget_hint(Error *err)
 {
     return err->kind == ERROR_BUDGET &&
            error_hint(err,
-                      "Raise %s, or replay less: --history 30d cuts the past, and --schedule leaves out the other "
-                      "hours. --dry-run shows the price.",
+                      "Raise %s, or replay less: --history 30d leaves out older rows, and --schedule leaves out the "
+                      "other times of day. --dry-run shows the cost.",
                       strstr(err->message, "--max-bytes") ? "--max-bytes" : "--max-statements");
 }
 
@@ -135,7 +135,7 @@ bool budget_approve(Budget *budget, const Dialect *dialect, const Quote *quote, 
         return budget_hint(err);
     }
     if (budget->given.bytes && quote->unsized && dialect->ceiling.statements) {
-        error_set(err, ERROR_BUDGET, "--max-bytes cannot be kept, since the warehouse gives no size for %s",
+        error_set(err, ERROR_BUDGET, "--max-bytes cannot be enforced, since the warehouse gives no size for %s",
                   quote->unsized);
         return error_hint(err, "Limit the replay with --max-statements and --history instead.");
     }
@@ -165,7 +165,7 @@ void budget_begin_diagnosis(Budget *budget, Outlook outlook)
     if (!budget->given.statements && meter->statements + ceiling < meter->statement_limit.most) {
         meter->statement_limit =
             (Limit){meter->statements + ceiling,
-                    arena_printf(budget->arena, "its ceiling of %s, which --max-statements replaces",
+                    arena_printf(budget->arena, "its default limit of %s, which --max-statements changes",
                                  text_count(budget->arena, ceiling, "statement"))};
     }
 }

@@ -57,11 +57,12 @@ static void doubt_assumed(const Doubter *doubter, const Vertex *input, const cha
     }
     const char *consequence =
         doubter->trial->round->check->drills.count ? ""
-        : stand_in
-            ? arena_printf(doubter->arena, ". Making some of them late settled nothing, since %s", stand_in->flaw)
-            : ", and late rows cannot show";
+        : stand_in ? arena_printf(doubter->arena, ". A test that made some of them late gave no answer, since %s",
+                                  stand_in->flaw)
+                   : ", and late rows were not tested";
     doubt_add(doubter->arena, doubter->report, "assumed_on_time", next_step,
-              "%s has no load time, so its rows are taken to arrive at their event time%s", input->label, consequence);
+              "%s has no load time, so its rows are assumed to arrive at their event time%s", input->label,
+              consequence);
 }
 
 static void doubt_load_time(const Doubter *doubter, const Vertex *input, bool driving)
@@ -75,23 +76,24 @@ static void doubt_load_time(const Doubter *doubter, const Vertex *input, bool dr
         doubt_assumed(doubter, input, next_step);
     } else if (driving && source->untimed) {
         doubt_add(doubter->arena, doubter->report, "assumed_on_time", next_step,
-                  "%s has no load time and no event time, so its rows are taken to be always there, and late rows "
-                  "cannot show",
+                  "%s has no load time and no event time, so its rows are assumed to be there from the start, and late "
+                  "rows were not tested",
                   input->label);
     } else if (source->arrival == ARRIVAL_VALIDITY && !validity_is_arrival(input)) {
-        doubt_add(doubter->arena, doubter->report, "snapshot_validity", next_step,
-                  "the snapshot %s has no load time, so its rows are taken to arrive at %s, and late ones cannot show",
-                  input->label, source->loaded.sql);
+        doubt_add(
+            doubter->arena, doubter->report, "snapshot_validity", next_step,
+            "the snapshot %s has no load time, so its rows are assumed to arrive at %s, and late rows were not tested",
+            input->label, source->loaded.sql);
     } else if (driving && source->event.sql && text_equal(source->event.sql, source->loaded.sql)) {
         doubt_add(doubter->arena, doubter->report, "assumed_on_time", NULL,
                   "the load time of %s is its event time, so none of its rows can be late", input->label);
     } else if (source_is_timed_by_storage(db_sql(doubter->replay->db, doubter->arena), source)) {
         doubt_add(doubter->arena, doubter->report, "assumed_load_time", NULL,
-                  "the rows of %s are taken to arrive at %s, which may be only the start of their partition",
+                  "the rows of %s are assumed to arrive at %s, which may be only the start of their partition",
                   input->label, source->loaded.sql);
     } else if (source->arrival < COUNT_OF(WHY) && WHY[source->arrival]) {
         doubt_add(doubter->arena, doubter->report, "assumed_load_time", NULL,
-                  "the rows of %s are taken to arrive at %s, %s", input->label, source->loaded.sql,
+                  "the rows of %s are assumed to arrive at %s, %s", input->label, source->loaded.sql,
                   WHY[source->arrival]);
     }
 }
@@ -104,11 +106,11 @@ static void doubt_in_place(const Doubter *doubter, const Vertex *input)
                                                               : "is a seed";
     if (!is_source && !input->unreached) {
         doubt_add(doubter->arena, doubter->report, "read_in_place", COMPARE_INSTEAD,
-                  "%s %s, so both sides read its one real table, and the change to it or above it cannot show",
+                  "%s %s, so both sides read its one real table, and a change to it or upstream of it was not tested",
                   input->label, why);
     } else if (input->place_reason != PLACE_NATURAL) {
         doubt_add(doubter->arena, doubter->report, "read_in_place", NULL,
-                  "%s %s, so its real table was read and it was not played", input->label, why);
+                  "%s %s, so its real table was read, and its runs were not replayed", input->label, why);
     }
 }
 
@@ -141,18 +143,19 @@ static void doubt_inputs(const Doubter *doubter, const Version *version)
         }
         if (input->source.assumed_filtered) {
             doubt_add(doubter->arena, doubter->report, "assumed_event_time", NULL,
-                      "%s is taken to declare event_time: %s, so that dbt cuts it to each batch", input->label,
+                      "%s is assumed to have event_time: %s, so that dbt filters it to each batch", input->label,
                       input->event_column);
         }
     }
     if (version->vertex->source.untimed) {
-        doubt_add(
-            doubter->arena, doubter->report, "assumed_on_time",
-            doubter->check->assume_on_time ? NULL
-                                           : "Read them in a view and name its load column with --loaded-at, or pass "
-                                             "--assume-on-time if no row is ever late.",
-            "%s gets rows from a file or a function, so they are taken to be always there, and late ones cannot show",
-            version->vertex->label);
+        doubt_add(doubter->arena, doubter->report, "assumed_on_time",
+                  doubter->check->assume_on_time
+                      ? NULL
+                      : "Read them in a view and name its load column with --loaded-at, or pass "
+                        "--assume-on-time if no row is ever late.",
+                  "%s gets rows from a file or a function, so they are assumed to be there from the start, and late "
+                  "rows were not tested",
+                  version->vertex->label);
     }
     if (version->vertex->home->project->has_start_hooks) {
         doubt_add(doubter->arena, doubter->report, "not_replayed", NULL,
@@ -332,7 +335,8 @@ static bool doubt_runs(const Doubter *doubter, Error *err)
             : NULL;
     bool arrivals = false;
     if (left_out && left_out->window.start < left_out->window.end) {
-        doubt_add(doubter->arena, doubter->report, "history", NULL, "--history left out the driving rows before %s",
+        doubt_add(doubter->arena, doubter->report, "history", NULL,
+                  "--history left out the main input's rows before %s",
                   instant_brief(doubter->arena, left_out->window.end));
     }
     if (runs.count == 1) {
@@ -343,13 +347,13 @@ static bool doubt_runs(const Doubter *doubter, Error *err)
     }
     if (round->schedules->unmeasured) {
         doubt_add(doubter->arena, doubter->report, "late_rows_unplayed", NULL,
-                  "no column of %s is the model's event time, so its late rows were looked for from %s on alone",
+                  "no column of %s is the model's event time, so its late rows were looked for only from %s on",
                   round->schedules->unmeasured->label,
                   instant_date(doubter->arena, round->schedules->each.items[0].runs.items[0]));
     }
     if (round->schedules->unplayed) {
         doubt_add(doubter->arena, doubter->report, "late_rows_unplayed", NULL,
-                  "rows came later than the lookback reaches on %s that no run covered; --from plays them all",
+                  "rows came too late for the lookback on %s that no run covered; an earlier --from replays those too",
                   text_count(doubter->arena, round->schedules->unplayed,
                              round->schedules->period == PERIOD_HOUR ? "more hour" : "more day"));
     }
@@ -362,7 +366,7 @@ static bool doubt_runs(const Doubter *doubter, Error *err)
     }
     if (!arrivals) {
         doubt_add(doubter->arena, doubter->report, "no_arrivals", next_step,
-                  "no row arrived between the first run and the last, so late rows were not put to the test");
+                  "no row arrived between the first run and the last, so late rows were not tested");
     }
     return true;
 }

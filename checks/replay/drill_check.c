@@ -2,6 +2,7 @@
 
 #include "checks/replay/doubts.h"
 #include "checks/replay/record.h"
+#include "verdict/advice.h"
 
 typedef struct {
     Round calm;       /* both versions of every model, with no trouble */
@@ -59,8 +60,8 @@ static void fail_unfinished(const Drilling *drilling, const Outcomes *outcomes, 
     Error err = drilling->field->err;
     error_wrap(&err, "%s %s not drilled", strings_join(arena, left, ", "), left.count > 1 ? "were" : "was");
     err.hint[0] = '\0';
-    error_hint(&err, "Raise the limit, or drill less: --only NAME picks drills, and --history 30d cuts the past. "
-                     "--dry-run shows the price.");
+    error_hint(&err, "Raise the limit, or drill less: --only NAME picks drills, and --history 30d leaves out older "
+                     "rows. --dry-run shows the cost.");
     model_report_fail(arena, report, &err);
 }
 
@@ -123,6 +124,7 @@ static bool record_model(const Drilling *drilling, Outcomes *outcomes, size_t in
     } else {
         (drilling->check->scratch.listing ? record_price : record_drills)(drilling, outcomes, index);
     }
+    advice_settle_lookback(arena, check->report);
     gate_apply(arena, check->gate, check->report);
     return true;
 }
@@ -144,7 +146,7 @@ bool drill_check(Replay *replay, const ReplayCheck *check, Budget *budget, Error
     }
     if (replay->request->timing.cutover != NO_INSTANT) {
         LIST_PUSH(replay->arena, &drilling.checks.items[0]->report->notes,
-                  "Drills play the time after a migration, so --cutover has no part in them.");
+                  "--cutover was not used, since drills test the time after a migration.");
     }
     Outcomes outcomes = {.drilled = ARENA_ARRAY(replay->arena, Drilled, drilling.drillees.count * check->drills.count)};
     if (!schedules_choose(replay, &schedules, err)) {

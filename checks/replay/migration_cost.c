@@ -114,8 +114,8 @@ static const char *advice(Arena *arena, const Gauged *rewrite, const TableRead *
     }
     if (read->cut == INPUT_WHOLE) {
         return arena_printf(arena,
-                            "dbt does not cut %s to the batch. If each batch needs only its own period of it, give it "
-                            "an event_time; otherwise lower the lookback, or use larger batches.",
+                            "dbt does not filter %s to the batch. If each batch needs only its own period of it, give "
+                            "it an event_time. Otherwise lower the lookback, or use larger batches.",
                             read->label);
     }
     return arena_printf(arena,

@@ -23,7 +23,7 @@ const Drilled *outage_tolerance_drill(Field *field, const TestedModel *tested, c
     *drilled = drills_run(&drillee, "outage");
     if (field->thinning && !drilled->record.not_drilled) {
         drilled->record.left_out =
-            drill_text(&drillee, "That was tried on one row in %s; `batchproof drill` plays all.",
+            drill_text(&drillee, "That was tested on a sample of one row in %s. `batchproof drill` uses all rows.",
                        text_number(field->arena, field->thinning));
     }
     return drilled;

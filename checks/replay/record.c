@@ -85,7 +85,8 @@ static void note_changed_parents(Arena *arena, const Version *version, ModelRepo
         }
     }
     if (changed.count) {
-        strings_addf(arena, &model->notes, "Changed above it, and built by each side in its own way: %s.",
+        strings_addf(arena, &model->notes,
+                     "These upstream models changed too, so each side read its own version of them: %s.",
                      strings_join(arena, changed, ", "));
     }
 }
@@ -137,10 +138,13 @@ static void note_schedules(Arena *arena, const Trial *trial, ModelReport *model)
                                                               : "It was also tried with";
     Strings sentences = {0};
     if (schedules->any_hour) {
-        LIST_PUSH(arena, &sentences, "A pass has to hold whenever the job runs; --schedule gives the real times.");
+        LIST_PUSH(arena, &sentences,
+                  "The job's run times are not known, so the model must pass at any time of day. Give the real times "
+                  "with --schedule.");
     }
     if (shown->purpose == SCHEDULE_EARLIER) {
-        LIST_PUSH(arena, &sentences, "These runs are not the newest: they cover rows that those do not test.");
+        LIST_PUSH(arena, &sentences,
+                  "These are earlier runs, chosen because they test rows that the newest runs do not.");
     }
     if (others.count) {
         strings_addf(arena, &sentences, "%s %s.", lead, strings_join(arena, others, ", "));
@@ -172,7 +176,7 @@ static void note_real_table(Arena *arena, const RealMatch *real, ModelReport *mo
     const char *left_out =
         real->left_out.count ? arena_printf(arena, ", leaving out %s", strings_join(arena, real->left_out, ", ")) : "";
     const char *match = arena_printf(
-        arena, "on the replayed days it has %s and the replay %s, of which %s alike%s",
+        arena, "on the replayed days the real table has %s and the replay has %s, of which %s the same%s",
         text_count(arena, real->real_rows, "row"), text_number(arena, real->replayed_rows),
         arena_printf(arena, "%s %s", text_number(arena, real->matching_rows), real->matching_rows == 1 ? "is" : "are"),
         left_out);

@@ -10,6 +10,7 @@
 #include "checks/replay/migration_cost.h"
 #include "checks/replay/outage_tolerance.h"
 #include "checks/replay/record.h"
+#include "verdict/advice.h"
 #include "verdict/doubts.h"
 
 /* Where one model stands. */
@@ -351,11 +352,13 @@ static void record_cost(const Proceedings *proceedings, const Standing *standing
     migration_cost_record(replay, standing->main, report);
     if (proceedings->budget->given.bytes && replay->quote.unsized) {
         strings_addf(replay->arena, &report->notes,
-                     "--max-bytes could not be kept, since the database gives no size for %s.", replay->quote.unsized);
+                     "--max-bytes could not be enforced, since the database gives no size for %s.",
+                     replay->quote.unsized);
     }
     if (standing->partly_tried) {
         LIST_PUSH(replay->arena, &report->notes,
-                  "Earlier runs with later rows could not be tried to the end, and may need a longer lookback.");
+                  "Some earlier days had rows that arrived even later. Their replay could not be finished, so a longer "
+                  "lookback may be needed.");
     }
 }
 
@@ -381,6 +384,7 @@ static bool conclude(Proceedings *proceedings, const Standing *standing, Error *
         }
         record_cost(proceedings, standing, report);
     }
+    advice_settle_lookback(replay->arena, report);
     gate_apply(replay->arena, standing->check->gate, report);
     const ScopeEntry *doubt = report->unchanged ? doubt_in_the_way(report) : NULL;
     bool matters = true;

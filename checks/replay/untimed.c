@@ -41,7 +41,7 @@ static const char *flaw_in_pass(const Drillee *drillee, const Drilled *drilled)
         return filter_flaw(drillee, "old", old.otherwise_filtered);
     }
     if (old.branches) {
-        return "the old filter changes with the day or the hour, and how far it then reads cannot be told";
+        return "the old filter changes with the day or the hour, and how far back it then reads is not known";
     }
     if (drilled->old_still_reads) {
         return drill_text(drillee,
@@ -125,11 +125,12 @@ static Finding lookback_error(Arena *arena, const Vertex *rewrite, const StandIn
                        .line = setting ? text_line_at(rewrite->node->code, (size_t)(setting - rewrite->node->code)) : 0,
                        .fix = stand_in->drilled.fix};
     finding.message = arena_printf(
-        arena, "%s A drill made those rows late. %s has no load time, so nothing tells whether real ones have been.",
+        arena,
+        "%s A drill made those rows late. %s has no load time, so it is not known whether real rows have been late.",
         stand_in->drilled.shortfall, stand_in->input->label);
     if (!finding.fix.verified) {
         finding.fix.text = arena_printf(arena,
-                                        "%s To let real arrivals decide, pass --loaded-at %s=COLUMN. To take the "
+                                        "%s To test with the real load times, pass --loaded-at %s=COLUMN. To take the "
                                         "risk, pass --accept lookback.",
                                         finding.fix.text, text_shell_word(arena, stand_in->input->label));
     }

@@ -9,15 +9,16 @@ static void add_blind_steps(Arena *arena, const Hole *hole, const char *flags, R
 {
     for (size_t i = 0; i < hole->times.count; i++) {
         Window range = hole->times.items[i];
-        RepairStep step = {.command = arena_printf(arena, "dbt run --select %s%s%s", text_shell_word(arena, hole->name),
-                                                   commands_range(arena, range), flags),
-                           .why = arena_printf(arena,
-                                               "%s is out of range, and was not held against its parents. This loses "
-                                               "any rows of these days that they no longer hold, "
-                                               "and those were not counted: `batchproof verify` counts them. Run it "
-                                               "only if the model is on microbatch, and then its descendants too.",
-                                               hole->name),
-                           .batches = batch_count(hole->period, range)};
+        RepairStep step = {
+            .command = arena_printf(arena, "dbt run --select %s%s%s", text_shell_word(arena, hole->name),
+                                    commands_range(arena, range), flags),
+            .why =
+                arena_printf(arena,
+                             "%s has an unusual volume, and was not compared with its parents. This command loses any "
+                             "rows of these days that the parents no longer hold, so count them first with `batchproof "
+                             "verify`. Run it only if the model is on microbatch. Then run the models downstream too.",
+                             hole->name),
+            .batches = batch_count(hole->period, range)};
         LIST_PUSH(arena, &step.models, hole->name);
         LIST_PUSH(arena, &plan->steps, step);
     }
@@ -39,15 +40,16 @@ static void take_commands(Arena *arena, const Hole *hole, RepairPlan *plan)
     for (size_t i = 0; i < hole->report->findings.count; i++) {
         Fix *fix = &hole->report->findings.items[i].fix;
         if (fix->commands.count) {
-            fix->text = commands.count ? "Follow the repair plan." : "No run mends this. The repair plan says why.";
+            fix->text = commands.count ? "Follow the repair plan." : "No run fixes this. The repair plan says why.";
             fix->commands = commands;
         }
     }
     if (!commands.count && !is_mentioned) {
-        LIST_PUSH(arena, &plan->left,
-                  (Unrepaired){
-                      label, arena_printf(arena, "%s has just what its parents give for %s, so look further upstream.",
-                                          label, windows_text(arena, hole->times, hole->period))});
+        LIST_PUSH(
+            arena, &plan->left,
+            (Unrepaired){label,
+                         arena_printf(arena, "%s has exactly what its parents give for %s, so look further upstream.",
+                                      label, windows_text(arena, hole->times, hole->period))});
     }
 }
 

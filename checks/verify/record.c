@@ -219,7 +219,7 @@ static void add_scope(const Examination *examination, ModelReport *model)
         LIST_PUSH(arena, &model->notes, "It has no event time, so the whole table was read. --event-time names one.");
     } else if (!rebuild->is_cut) {
         LIST_PUSH(arena, &model->notes,
-                  "Only its result could be cut to these days, so its inputs may have been read whole.");
+                  "Only its result could be filtered to these days, so its inputs may have been read whole.");
     }
 }
 

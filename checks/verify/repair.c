@@ -138,7 +138,7 @@ static void note_limits(Planner *planner, const Vertex *vertex, const Visit *vis
     }
     if (above.opaque) {
         leave(planner, vertex,
-              "%s may need more, which depends on what the steps make of %s. Verify it again after them.",
+              "%s may need more repair, depending on how the steps change %s. Verify it again after them.",
               vertex->label, above.opaque);
     }
 }

@@ -38,13 +38,14 @@ static void add_failure(const Examination *examination, RunFailure failure, Mode
         return;
     }
     Finding finding = {.code = "failed_batch", .subject = "last_run", .severity = SEVERITY_WARNING};
-    finding.message = unnamed.count ? arena_printf(arena,
-                                                   "dbt's last run failed for %s, as %s says. That is pending, right "
-                                                   "by now, or before the days verified.",
-                                                   windows_text(arena, unnamed, subject->period), path)
-                                    : arena_printf(arena, "dbt's last run did not build it: %s has the status %s.",
-                                                   path, failure.status);
-    finding.fix.text = "Mend what made it fail, which dbt's log tells, before the next run.";
+    finding.message =
+        unnamed.count
+            ? arena_printf(arena,
+                           "dbt's last run failed for %s, as %s says. This is not counted as an error: the next run "
+                           "builds that again, or it is correct by now, or it is before the verified days.",
+                           windows_text(arena, unnamed, subject->period), path)
+            : arena_printf(arena, "dbt's last run did not build it: %s has the status %s.", path, failure.status);
+    finding.fix.text = "Find the error in dbt's log, and fix it before the next run.";
     LIST_PUSH(arena, &model->findings, finding);
 }
 
@@ -70,7 +71,7 @@ static void add_standstill(const Examination *examination, RunFailure failure, M
                                              since, text_count(arena, waiting, "row"))
                               : arena_printf(arena, "The table has no row after %s, and its parents give none.", since);
     finding.fix.text =
-        fails     ? "Its last run failed. Mend that, and the next one catches up."
+        fails     ? "Its last run failed. Fix that, and the next one catches up."
         : waiting ? "See why the job has not run. Its next run catches up."
                   : "If rows are due, see whether the job and the loads still run, and verify again after that.";
     LIST_PUSH(arena, &model->findings, finding);

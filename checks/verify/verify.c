@@ -128,7 +128,7 @@ static void note_inherited_faults(Arena *arena, const RepairPlan *plan, const Pa
         gate_apply(arena, &patient->subject->settings.gate, model);
     } else if (model->verdict == VERDICT_IDENTICAL && step < plan->steps.count && !patient->catches_up) {
         strings_addf(arena, &model->notes,
-                     "It matches its parents, but they are wrong. Step %zu of the plan repairs it.", step + 1);
+                     "It matches its parents' tables, but those are wrong. Step %zu of the plan repairs it.", step + 1);
     }
 }
 

@@ -72,7 +72,7 @@ static const char *message_of(Arena *arena, const JudgedGroup *judged, const Run
         text_addf(&text, " The rise lasts through %s.", label_at(arena, judged, hole->end - 1));
     }
     if (judged->judgement.bands[run->first].basis != BASIS_HISTORY) {
-        text_add(&text, " There was little history then, so later periods were used too.");
+        text_add(&text, " There was little history before it, so the usual size also comes from later periods.");
     }
     return text_string(&text);
 }
@@ -112,8 +112,8 @@ static const char *advice_of(const JudgedGroup *judged, const Run *run)
         return "See whether the source has the rows, then run these batches again.";
     }
     return judged->judgement.bands[run->first].doubled
-               ? "If the new level is right, let these days through with --accept. If rows were loaded twice, mend "
-                 "the source and run these batches again."
+               ? "If the new level is right, let these days through with --accept. If rows were loaded twice, fix the "
+                 "source and run these batches again."
                : "Look for rows that were loaded twice. Once the source is right, run these batches again.";
 }
 

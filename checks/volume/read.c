@@ -109,7 +109,8 @@ static bool find_sources(Arena *arena, Db *db, const VolumeOptions *options, Sou
         return false;
     }
     if (options->sum && !kind_is_number(out->sum.kind) && out->sum.kind != KIND_UNTYPED) {
-        return error_set(err, ERROR_INPUT, "--sum %s: it is of type %s, and no number", options->sum, out->sum.type);
+        return error_set(err, ERROR_INPUT, "--sum %s: it is of type %s, which is not a number", options->sum,
+                         out->sum.type);
     }
     if (options->period == INTERVAL_HOUR && out->time.kind == KIND_DATE) {
         error_set(err, ERROR_INPUT, "--period hour: %s is a date, and has no hours", out->time.name);

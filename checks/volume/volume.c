@@ -42,7 +42,8 @@ static bool refuse_negative(const Check *check, const Volumes *volumes, Error *e
         negative += volumes->values[at] < 0;
     }
     if (10 * negative > filled) {
-        error_set(err, ERROR_INPUT, "--sum %s is often below zero, so it is no volume", check->options->sum);
+        error_set(err, ERROR_INPUT, "--sum %s is often below zero, so it cannot be used as a volume",
+                  check->options->sum);
         return error_hint(err, "Sum a count or a gross amount, or leave --sum out to count rows.");
     }
     return true;
@@ -206,7 +207,7 @@ static bool refuse_short_history(const Check *check, bool has_rows, Error *err)
     if (!has_rows) {
         error_set(err, ERROR_INPUT, "there is no history to judge by: no rows from %s to %s", period_label(check, 0),
                   last);
-        return error_hint(err, "If the table ends earlier, say when it is with --at.");
+        return error_hint(err, "If the table ends earlier, give its last day with --at.");
     }
     error_set(err, ERROR_INPUT, "too little history to judge %s: it needs %s before it", last, history_needed(check));
     return error_hint(err, "Check again when the table has more, or compare it with the table that it replaces.");

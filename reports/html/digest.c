@@ -67,7 +67,7 @@ static void add_reservations(Text *out, const Digest *digest, Models models)
 {
     Arena *arena = out->arena;
     if (digest->scopes.count) {
-        html_open_fold(out, "What narrowed the check", text_number(arena, (int64_t)digest->scopes.count),
+        html_open_fold(out, "Limits of this check", text_number(arena, (int64_t)digest->scopes.count),
                        digest->scopes.count <= OPEN_DECISIONS);
         for (size_t i = 0; i < digest->scopes.count; i++) {
             text_add(out, "<p class=\"note\">");

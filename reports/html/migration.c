@@ -30,7 +30,8 @@ void html_review(Text *out, const Report *report)
         if (change) {
             strings_addf(arena, &points, "%s: %s", model->name, change);
         } else if (model->verdict == VERDICT_NOT_CHECKED && !model->migration->rejected) {
-            strings_addf(arena, &points, "%s lies below a model that moves, and could not be checked.", model->name);
+            strings_addf(arena, &points, "%s is downstream of a model that moves, and could not be checked.",
+                         model->name);
         }
     }
     for (size_t i = 0; i < runbook->cutover.count; i++) {

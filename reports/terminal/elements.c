@@ -145,12 +145,31 @@ void screen_facts(Screen *screen, size_t indent, Facts facts)
 void screen_heading(Screen *screen, const ModelReport *model, Severity fail_on, const char *outcome)
 {
     Arena *arena = screen->arena;
+    screen->model = model->name;
     screen_styled(screen, BOLD, model->name);
     text_add(&screen->out, ": ");
     screen_styled(screen, screen_colour(tone_of_model(model, fail_on)),
                   model->migration ? standing_of(arena, model).label : phrase_key(arena, verdict_name(model->verdict)));
     text_add(&screen->out, *outcome ? ", " : "");
     screen_line(screen, 0, NULL, outcome);
+}
+
+/* The earlier model that had this very finding, or NULL if it is new. */
+static const char *said_for(Screen *screen, const Finding *finding)
+{
+    Arena *arena = screen->arena;
+    const Fix *fix = &finding->fix;
+    const char *text =
+        arena_printf(arena, "%s\n%s\n%s: %s\n%s\n%s", finding->code, finding->message, phrase_fix_label(fix),
+                     fix->text ? fix->text : "", phrase_config(arena, fix->config, (Strings){0}),
+                     strings_join(arena, fix->commands, "\n"));
+    for (size_t i = 0; i < screen->said.count; i++) {
+        if (text_equal(screen->said.items[i].key, text)) {
+            return screen->said.items[i].value.text;
+        }
+    }
+    facts_add(arena, &screen->said, text, datum_text(screen->model));
+    return NULL;
 }
 
 void screen_finding(Screen *screen, const Finding *finding)
@@ -166,6 +185,11 @@ void screen_finding(Screen *screen, const Finding *finding)
             text_add(&screen->out, "  ");
             screen_styled(screen, FAINT, details[i]);
         }
+    }
+    const char *earlier = screen->detailed ? NULL : said_for(screen, finding);
+    if (earlier && !text_equal(earlier, screen->model)) {
+        screen_line(screen, 2, NULL, arena_printf(arena, "(the same as for %s)", earlier));
+        return;
     }
     text_add(&screen->out, "\n");
     screen_prose(screen, 4, finding->message);

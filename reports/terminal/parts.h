@@ -14,6 +14,8 @@ typedef struct {
     Text out;
     TerminalStyle style;
     bool detailed;
+    const char *model; /* of the last heading */
+    Facts said;        /* the text of each finding that was printed, with its model's name */
 } Screen;
 
 /* elements.c */

@@ -187,22 +187,24 @@ static void add_body(Screen *screen, const Report *report)
     }
     if (screen_has_digest(screen, report)) {
         screen_digest(screen, report);
+        add_repair(screen, report->repair);
         return;
     }
-    screen->detailed |= report->plan || screen->style.verbose;
+    screen->detailed |= report->plan != NULL;
     for (size_t i = 0; i < report->models.count; i++) {
         add_model(screen, &report->models.items[i], report->fail_on);
     }
     add_repair(screen, report->repair);
 }
 
-/* A plan or a migration that went well has its numbers to show, and no test that it passed. */
+/* A plan, a migration that went well, or drills that only warn have their numbers to show, and no test that passed. */
 static void add_last_line(Screen *screen, const Report *report)
 {
     Status status = report_status(report);
     const char *tally = phrase_tally(screen->arena, report);
     const char *colour = screen_colour(tone_of_report(report));
-    if ((report->plan && status == STATUS_PASS) || (report->migration && status != STATUS_ERROR)) {
+    bool warns = count_verdict(report, VERDICT_DRILLED) && count_models_behind(report);
+    if (((report->plan || warns) && status == STATUS_PASS) || (report->migration && status != STATUS_ERROR)) {
         screen_line(screen, 0, BOLD, arena_printf(screen->arena, "%s.", tally));
     } else {
         screen_styled(screen, colour, phrase_status(report));
@@ -212,7 +214,8 @@ static void add_last_line(Screen *screen, const Report *report)
 
 const char *report_terminal(Arena *arena, const Report *report, TerminalStyle style)
 {
-    Screen screen = {arena, {.arena = arena}, style, report->models.count <= DETAILED_MODELS};
+    Screen screen = {
+        arena, {.arena = arena}, style, .detailed = style.verbose || report->models.count <= DETAILED_MODELS};
     if (report->error && !report->models.count) {
         return "";
     }

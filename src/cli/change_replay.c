@@ -9,6 +9,7 @@
 #include "cli/progress.h"
 #include "dbt/changes.h"
 #include "dbt/config.h"
+#include "verdict/advice.h"
 
 #include <stdatomic.h>
 
@@ -92,6 +93,7 @@ static void finish_new_model(Arena *arena, Task *task)
     report->verdict = report->audit ? report->audit->verdict : VERDICT_NOT_CHECKED;
     model_report_scope(arena, report, "new_model", "new since --state, so %s",
                        report->audit ? "audited and not replayed" : "it has no old version to replay");
+    advice_settle_lookback(arena, report);
     gate_apply(arena, &task->gate, report);
 }
 

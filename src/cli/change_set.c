@@ -88,7 +88,7 @@ static void consider(const Search *search, const Node *model)
     if (changes.count > 0) {
         strings_addf(arena, &task->report.notes, "Changed: %s.", strings_join(arena, changes, "; "));
     } else if (task->report.unchanged) {
-        strings_addf(arena, &task->report.notes, "Unchanged, but below %s, which has changed.",
+        strings_addf(arena, &task->report.notes, "Unchanged, but downstream of %s, which has changed.",
                      node_label(arena, above));
     }
     LIST_PUSH(arena, &set->tasks, task);
@@ -145,18 +145,18 @@ static void note_unseen_vars(const Search *search)
     const Package *root = macros_package(project->macros, project->name);
     if ((project->options.manifest || search->set->state->options.manifest) && root &&
         json_object_size(root->vars) > 0) {
-        LIST_PUSH(search->invocation->arena, &search->set->notes,
-                  "A manifest holds no vars, so a changed var goes unseen. To check those too, compare two checkouts.");
+        LIST_PUSH(
+            search->invocation->arena, &search->set->notes,
+            "A manifest holds no vars, so a changed var is not noticed. To check those too, compare two checkouts.");
     }
 }
 
 static void note_borrowed_packages(const Search *search)
 {
     if (project_borrows_other_packages(search->set->state, search->set->workspace.project)) {
-        LIST_PUSH(
-            search->invocation->arena, &search->set->notes,
-            "--state lists other packages or versions, but has none installed. It was read with the current ones, "
-            "so a change in them goes unseen. Run `dbt deps` there.");
+        LIST_PUSH(search->invocation->arena, &search->set->notes,
+                  "--state lists other packages or versions, but has none installed. It was read with the current "
+                  "ones, so a change in them is not noticed. Run `dbt deps` there.");
     }
 }
 
@@ -185,7 +185,7 @@ static void note_unselected_children(const Search *search, Nodes selected)
         }
     }
     if (left_out.count) {
-        strings_addf(arena, &search->set->notes, "Below these models but not selected, and so not checked: %s.",
+        strings_addf(arena, &search->set->notes, "Downstream of these models but not selected, and so not checked: %s.",
                      strings_join(arena, left_out, ", "));
     }
 }

@@ -191,7 +191,7 @@ bool command_line_split(Arena *arena, const Command *command, Strings words, Arg
 static bool select_by_selector(Arena *arena, Arguments *arguments, Error *err)
 {
     if (option_given(arguments, OPTION_SELECT) || option_given(arguments, OPTION_EXCLUDE)) {
-        error_set(err, ERROR_INPUT, "--selector goes with neither --select nor --exclude, which dbt would ignore");
+        error_set(err, ERROR_INPUT, "--selector cannot be combined with --select or --exclude, which dbt would ignore");
         return error_hint(err, "To combine them, write --select selector:NAME.");
     }
     return option_add(arena, arguments, OPTION_SELECT, selector_term(arena, option_text(arguments, OPTION_SELECTOR)),

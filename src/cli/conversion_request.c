@@ -24,7 +24,7 @@ static bool mark_operands(const Project *project, Strings operands, bool *chosen
         }
         if (!node_is_incremental(model)) {
             error_set(err, ERROR_INPUT, "%s is not an incremental model", model->name);
-            return error_hint(err, "Name one, or take those below it with --select and a + after its name.");
+            return error_hint(err, "Name one, or pick those downstream with --select and a + after its name.");
         }
         chosen[model->position] = true;
     }

@@ -46,9 +46,9 @@ const char *help_overview(Arena *arena)
     for (const Command *const *command = COMMANDS; *command; command++) {
         add_entry(&out, COMMAND_COLUMN, (*command)->name, (*command)->summary);
     }
-    text_add(&out, "\nStart with 'batchproof demo'. 'batchproof COMMAND --help' lists a command's flags, and\n"
-                   "'batchproof --version' prints the version.\n\n"
-                   "Exit status: 0 passed, 1 a finding stands, 2 could not check.\n");
+    text_add(&out,
+             "\nStart with 'batchproof demo'. 'batchproof COMMAND --help' lists a command's flags, and\n'batchproof "
+             "--version' prints the version.\n\nExit status: 0 passed, 1 failed, 2 could not check.\n");
     return text_string(&out);
 }
 

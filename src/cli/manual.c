@@ -19,7 +19,7 @@ static const Entry VALUES[] = {
 
 static const Entry STATUSES[] = {
     {"0", "The check passed."},
-    {"1", "A finding stands: an error, or under --fail-on warning a warning."},
+    {"1", "The check failed: it found an error, or a warning under --fail-on warning."},
     {"2", "Something could not be checked, or there was nothing to check."},
     {"130, 143", "SIGINT or SIGTERM arrived. The scratch tables were dropped first."},
     {0},

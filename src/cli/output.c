@@ -146,7 +146,7 @@ static bool looks_like_input(Arena *arena, const char *path)
 static bool check_destination(Arena *arena, const char *flag, const char *path, Error *err)
 {
     if (looks_like_input(arena, path)) {
-        error_set(err, ERROR_INPUT, "--%s would overwrite %s, which is no report", flag, path);
+        error_set(err, ERROR_INPUT, "--%s would overwrite %s, which is not a report", flag, path);
         return error_hint(err, "Give --%s the report's own file, or - for standard output.", flag);
     }
     if (file_is_directory(path)) {

@@ -28,7 +28,7 @@ static bool use_conversion(Invocation *invocation, const Workspace *workspace, R
     }
     job->microbatch_project = conversion.project;
     pair->microbatch = project_node(job->microbatch_project, pair->legacy->id);
-    strings_addf(arena, &pair->report->notes, "The microbatch version is what `batchproof convert %s` prints.",
+    strings_addf(arena, &pair->report->notes, "The new version is what `batchproof convert %s` prints.",
                  text_shell_word(arena, pair->legacy->name));
     for (size_t i = 0; i < rewrite->notes.count; i++) {
         LIST_PUSH(arena, &pair->report->notes, rewrite->notes.items[i]);
@@ -62,7 +62,7 @@ static bool choose_versions(Invocation *invocation, const Workspace *workspace, 
         return job->legacy_project == old ? error_wrap(err, "in %s", state) : false;
     }
     if (pair->legacy == pair->microbatch && operands.count == 2) {
-        error_set(err, ERROR_INPUT, "both operands name %s", pair->legacy->name);
+        error_set(err, ERROR_INPUT, "both arguments name %s", pair->legacy->name);
         return error_hint(err, "Give the old model and its rewrite, or one model and --state with the old checkout.");
     }
     return pair->legacy != pair->microbatch || use_conversion(invocation, workspace, job, pair, err);
@@ -112,9 +112,8 @@ bool pair_replay_run(Invocation *invocation, ReplayKind kind, Error *err)
     if (selects == (arguments->operands.count > 0)) {
         error_set(err, ERROR_INPUT,
                   selects ? "%s takes models or --select, and not both" : "%s needs a model, or --select", name);
-        return error_hint(err,
-                          "Write `batchproof %s [LEGACY] MICROBATCH`, or `batchproof %s --select MODEL+ --state DIR`.",
-                          name, name);
+        return error_hint(err, "Write `batchproof %s [OLD] NEW`, or `batchproof %s --select MODEL+ --state DIR`.", name,
+                          name);
     }
     return selects ? change_replay_run(invocation, kind, err) : replay_pair(invocation, kind, err);
 }

@@ -159,7 +159,7 @@ static bool has_same_columns(Arena *arena, Db *db, const char *table, Columns be
         return false;
     }
     if (!columns_equal(now, before)) {
-        error_set(err, ERROR_CONNECTION, "%s got other columns while it was compared", table);
+        error_set(err, ERROR_CONNECTION, "the columns of %s changed while it was compared", table);
         return error_hint(err, "Compare again when dbt has finished building it.");
     }
     return true;

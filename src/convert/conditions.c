@@ -343,16 +343,18 @@ static const char *explain_window(const Cutting *cutting, const Fate *fate, cons
     }
     if (!filter->guarded && filter->bound.kind < BOUND_WATERMARK &&
         (filter->lower || filter->bound.kind != BOUND_PASSED)) {
-        return arena_printf(arena,
-                            "`%s` stood outside is_incremental(), and is taken for the window. A full refresh now "
-                            "builds all history from begin. If it was a business rule, put it back.",
-                            quote);
+        return arena_printf(
+            arena,
+            "`%s` was outside is_incremental(), but looks like the incremental filter, so it is removed. A full "
+            "refresh now builds all history from begin. If it was a business rule, put it back.",
+            quote);
     }
     if (fate->subject && !fate->margin && filter->lower && !study_filters_event_time(cutting->study, filter)) {
-        return arena_printf(arena,
-                            "The batch's bounds on %s take the place of `%s`. If the engine skipped data by that, "
-                            "each batch now reads it all: put it back from model.batch, with a margin.",
-                            cutting->study->event_time, quote);
+        return arena_printf(
+            arena,
+            "The batch's filter on %s replaces `%s`. If that condition let the warehouse skip data, each batch now "
+            "reads all of it. In that case, write the condition again with model.batch and a margin.",
+            cutting->study->event_time, quote);
     }
     if (uncut && !fate->subject && (filter->lower || filter->bound.kind != BOUND_PASSED)) {
         return arena_printf(
@@ -364,16 +366,16 @@ static const char *explain_window(const Cutting *cutting, const Fate *fate, cons
     if (cutting->study->filter && filter->lower && !fate->subject && filter->bound.kind != BOUND_ANTI_JOIN &&
         !filter->among_others && !bounds_batch_time(cutting, filter) &&
         !text_equal(filter->text, cutting->study->filter->text)) {
-        return arena_printf(
-            arena, "`%s` bounds another column than %s, and goes with the window. Rows that it kept out are now built.",
-            quote, cutting->study->event_time);
+        return arena_printf(arena,
+                            "`%s` filters another column than %s, and is removed with the incremental filter. Rows "
+                            "that it kept out are now built.",
+                            quote, cutting->study->event_time);
     }
     return filter->among_others || filter->bound.kind <= BOUND_FETCHED
-               ? arena_printf(
-                     arena,
-                     "All of `%s` is taken for the window, and goes. A run now builds the batches of its lookback, "
-                     "which may be other rows%s.",
-                     quote, name_has_word(filter->text, "null") ? ", and never a row with no event time" : "")
+               ? arena_printf(arena,
+                              "All of `%s` is treated as the incremental filter, and is removed. A run now builds the "
+                              "batches of its lookback, which may be other rows%s.",
+                              quote, name_has_word(filter->text, "null") ? ", and never a row with no event time" : "")
                : NULL;
 }
 
@@ -383,12 +385,13 @@ static const char *explain_survivor(const Cutting *cutting, const Fate *fate, co
     const Filter *filter = fate->condition.filter;
     if (filter->guarded && (filter->lower || filter->bound.kind != BOUND_CLOCK)) {
         return arena_printf(arena,
-                            "`%s` stood under is_incremental() and is no part of the window. It is kept, and now "
-                            "also holds in a full refresh.",
+                            "`%s` was inside is_incremental(), but is not part of the filter on time. It is kept, and "
+                            "now also applies to a full refresh.",
                             quote);
     }
     if (filter->bound.kind == BOUND_CLOCK && filter->lower && filter_window(filter) > 0) {
-        return arena_printf(arena, "`%s` held in every run, and is kept. A backfill finds no rows before that.", quote);
+        return arena_printf(arena, "`%s` applied to every run, and is kept. A backfill finds no rows before that.",
+                            quote);
     }
     return NULL;
 }
@@ -405,7 +408,7 @@ static const char *explain_first_build(const Cutting *cutting, const Fate *fate,
         filter->lower && (filter->bound.kind == BOUND_FIXED || filter->bound.kind == BOUND_PASSED) && !filter->single;
     return is_start
                ? NULL
-               : arena_printf(arena, "Only a full refresh had `%s`. It is kept, and now holds in every run.", quote);
+               : arena_printf(arena, "Only a full refresh had `%s`. It is kept, and now applies to every run.", quote);
 }
 
 void fates_explain(const Cutting *cutting, Fates fates, const Reading *rewrite, Strings *notes)
@@ -425,8 +428,8 @@ void fates_explain(const Cutting *cutting, Fates fates, const Reading *rewrite, 
         }
         bool bounds_above = fate->goes ? !span_is_empty(fate->end)
                                        : filter->guarded && !filter->lower && filter->bound.kind == BOUND_CLOCK;
-        note =
-            arena_printf(study->arena, "The upper bound of `%s` is kept, and now also holds in a full refresh.", quote);
+        note = arena_printf(study->arena, "The upper bound of `%s` is kept, and now also applies to a full refresh.",
+                            quote);
         if (bounds_above && filter->guarded && !strings_contain(*notes, note)) {
             LIST_PUSH(study->arena, notes, note);
         }

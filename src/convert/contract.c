@@ -75,7 +75,7 @@ bool edit_contract_types(Arena *arena, const Warehouse *warehouse, const Node *m
     }
     if (changes.count) {
         strings_addf(arena, notes,
-                     "dbt translates no data_type of a contract inside a batch, so %s. The types stay the same.",
+                     "dbt does not translate a contract's data_type inside a batch, so %s. The types stay the same.",
                      strings_join(arena, changes, ", "));
     }
     return true;

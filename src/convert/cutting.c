@@ -139,8 +139,8 @@ static const char *find_flaw(const Cutting *cutting)
     const FromItem *optional = study_optional_time(study);
     if (optional) {
         return arena_printf(study->arena,
-                            "%s comes from the optional side of an outer join, `%s`. With that side cut, every batch "
-                            "would give all the other rows too, with a NULL for their time.",
+                            "%s comes from the optional side of an outer join, `%s`. If dbt filtered that side, every "
+                            "batch would give all the other rows too, with a NULL for their time.",
                             study->event_time, optional->alias ? optional->alias : reading_quote(full, optional->span));
     }
     for (size_t i = 0; i < study->event_traces.count; i++) {
@@ -166,7 +166,7 @@ static const char *find_flaw(const Cutting *cutting)
         }
         if (input && input->driving && input->node && input->time_column &&
             study_knows_other_type(study, input->node, input->time_column)) {
-            return arena_printf(study->arena, "%s of %s is no date or timestamp, so dbt cannot cut by it.",
+            return arena_printf(study->arena, "%s of %s is not a date or a timestamp, so dbt cannot filter by it.",
                                 input->time_column, input->label);
         }
     }
@@ -236,7 +236,7 @@ static const char *find_caveat(const Study *study)
         }
         if (input && input->driving && (trace->steps.has_default || has_uncut_stand_in(study, trace))) {
             return arena_printf(study->arena,
-                                "%s has a stand-in where %s of %s is NULL, but no batch reads such a row.",
+                                "%s has a default value where %s of %s is NULL, but no batch reads such a row.",
                                 study->event_time, trace->column, input->label);
         }
     }

@@ -37,9 +37,9 @@ static bool refuse_input(const ModelInput *input, const Project *project, Error 
 {
     const Node *node = input->node;
     error_set(err, ERROR_INPUT, "%s gives the model its rows, but %s", input->label,
-              !node                 ? "is no ref or source"
-              : input->opted_out    ? "is not printed as a plain ref or source"
-              : !input->time_column ? "none of its columns is plainly the event time"
+              !node                 ? "is not a ref or source"
+              : input->opted_out    ? "is not written as a plain ref or source"
+              : !input->time_column ? "it is not clear which of its columns is the event time"
               : node->path && !text_equal(node->package, project->name) ? "belongs to another package or project"
                                                                         : "no project declares it");
     error_locate(err, input->place.file, input->place.line);
@@ -256,9 +256,9 @@ static void note_cutting(Draft *draft)
         reads_all |= input->driving && !cutting->subjects[input->select->index];
     }
     strings_addf(
-        draft->arena, &draft->notes, "%s, so the batch's bounds stand where the old window stood.%s",
+        draft->arena, &draft->notes, "%s, so a filter on model.batch replaces the old filter in the same place.%s",
         cutting->spans_batches ? "Its SQL needs the rows of other batches"
-                               : arena_printf(draft->arena, "dbt cannot cut %s by %s",
+                               : arena_printf(draft->arena, "dbt cannot filter %s by %s",
                                               driver ? driver->label : "its input", draft->study->event_time),
         reads_all ? " Each batch may then read as much as an old run did: keep the table, rather than build it again."
                   : "");

@@ -178,7 +178,8 @@ void draft_judge_proposal(Draft *draft)
     }
     if (proposal->lookback_guessed && !draft->takes_guesses) {
         ask(draft, "convert.lookback", "Neither the old filter nor a load time says how late rows arrive.",
-            "Choose with --lookback N; or give --db and a load time, by --loaded-at or the source's loaded_at_field.");
+            "Choose a lookback with --lookback N. Or measure it: give --db, and name a load time with --loaded-at or "
+            "the source's loaded_at_field.");
     }
     if (study_batch_write(study) == BATCH_MERGES && !proposal->key.count) {
         ask(draft, "convert.key",

@@ -172,10 +172,10 @@ static bool meet_wishes(Editor *editor, GivenTimes given, Sketch *sketch, Error 
         const char *label = node_label(sketch->arena, name->node);
         Place place = cut_name_place(editor->reading, name);
         bool wraps = editor->wishes[i] == WISH_WRAPPED;
-        error_set(err, ERROR_INPUT, "%s %s, and the place that prints it cannot be edited for that alone", label,
+        error_set(err, ERROR_INPUT, "%s %s, and convert cannot edit that one use of it", label,
                   wraps                            ? "must be wrapped in a subquery"
                   : name->naming == NAMED_AS_TABLE ? "must be read whole"
-                  : name->naming == NAMED_IN_QUERY ? "would be cut to the batch inside run_query"
+                  : name->naming == NAMED_IN_QUERY ? "would be filtered to the batch inside run_query"
                                                    : "is named inside a string, which dbt's filter would break");
         error_locate(err, place.file, place.line);
         return wraps ? error_hint(err, "Write it as (select * from {{ ... }}) there, and convert again.")
@@ -191,7 +191,7 @@ static bool check_hooks(const Sketch *sketch, GivenTimes given, bool only_new, E
     for (size_t i = 0; i < inputs.count; i++) {
         const Node *input = inputs.items[i];
         if (given_event_time(given, input) && !(only_new && config_text(input, "event_time"))) {
-            error_set(err, ERROR_INPUT, "a hook reads %s, and dbt would cut that to one batch",
+            error_set(err, ERROR_INPUT, "a hook reads %s, and dbt would filter that to one batch",
                       node_label(sketch->arena, input));
             return error_hint(err, "Add .render() to that ref or source in the hook, and convert again.");
         }

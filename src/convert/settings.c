@@ -65,7 +65,7 @@ void draft_choose_lookback(Draft *draft)
     const char *reason = parent && !proposal->lookback_given
                              ? arena_printf(arena, "each run of %s builds that many %ss again", parent->name, unit)
                              : proposal->lookback_reason;
-    strings_addf(arena, &draft->routine, "lookback is %lld%s: %s.", (long long)draft->lookback,
+    strings_addf(arena, &draft->routine, "lookback=%lld%s: %s.", (long long)draft->lookback,
                  proposal->lookback_guessed && !parent ? ", a guess" : "", reason);
     if (parent && draft->lookback < needed) {
         strings_addf(arena, &draft->notes,
@@ -82,8 +82,8 @@ void draft_choose_lookback(Draft *draft)
     }
     if (study->filter && study->filter->bound.kind == BOUND_WATERMARK) {
         LIST_PUSH(arena, &draft->routine,
-                  "max() took every row after the table's newest, however late it came. A lookback does not: after an "
-                  "outage or a late load, `batchproof verify` plans the backfills.");
+                  "The old max() filter took every row that was newer than the table, however late it came. A lookback "
+                  "does not. After an outage or a late load, `batchproof verify` plans the backfills.");
     }
     if (study->filter && study->filter->bound.kind == BOUND_PASSED) {
         strings_addf(arena, &draft->routine, "A run without those flags builds the unfinished %s too.", unit);
@@ -149,7 +149,7 @@ static void drop_old_settings(Draft *draft, Settings *settings)
         }
         if (is_set(study->model->config, key) && i >= idle.count) {
             strings_addf(arena, &draft->notes,
-                         "%s goes: a batch writes its rows whole, so every column gets its newest value.", key);
+                         "%s is removed: a batch writes its rows whole, so every column gets its newest value.", key);
         }
     }
 }
@@ -165,8 +165,8 @@ static void note_way_of_writing(Draft *draft)
     if (batch_replaces(study_batch_write(study)) && !replaced_periods) {
         bool appended = study_only_appends(study);
         strings_addf(draft->arena, appended ? &draft->notes : &draft->routine,
-                     "Each batch replaces its %s. A row that has left the input goes from the "
-                     "table when its batch runs again; the old %s kept it.%s",
+                     "Each batch replaces its %s. A row that is no longer in the input is removed when its batch runs "
+                     "again. The old %s kept it.%s",
                      period_name(study->batch_size), old,
                      appended ? " If the input is emptied at each load, do not convert this model. --db counts the "
                                 "rows that only the table holds."
@@ -254,8 +254,8 @@ static void note_null_times(Draft *draft)
         return;
     }
     strings_addf(draft->arena, &draft->notes,
-                 "Each old run took rows whose %s is NULL, and no batch does. No not_null test rules them out: --db "
-                 "counts them.",
+                 "Each old run took rows whose %s is NULL, and no batch does. No not_null test covers that column. "
+                 "Give --db to count such rows.",
                  study->event_time);
 }
 

@@ -327,8 +327,8 @@ static void explain_unseen_branches(const Editor *editor, const char *before, St
             !strstr(editor->sketch.files.items[0].text, text) && !strstr(old->incremental->rendered.sql, text) &&
             !strstr(old->full->rendered.sql, text)) {
             strings_addf(old->arena, notes,
-                         "`%s` on line %d goes with its is_incremental() block. This target and these vars do "
-                         "not reach it, so it was not read: put it back if it is a business rule.",
+                         "`%s` on line %d is removed with its is_incremental() block. It does not run with this target "
+                         "and these vars, so it was not examined. Put it back if it is a business rule.",
                          text_trim(old->arena,
                                    tokens_spelled(old->arena, words, (Span){0, words.count < 12 ? words.count : 12})),
                          text_line_at(before, tag->end));
@@ -376,7 +376,7 @@ static void explain(const Editor *editor, Strings *notes)
     if (!text_equal(full, later)) {
         bool keeps_full = text_equal(conditions_skeleton(editor->reading), full);
         strings_addf(old->arena, notes,
-                     "A later run differed from a full refresh in more than its conditions, first at %s. The "
+                     "An incremental run differed from a full refresh in more than its filter, first at %s. The "
                      "rewrite has the SQL of %s.",
                      first_difference(old->arena, later, full), keeps_full ? "a full refresh" : "a later run");
     }
@@ -405,7 +405,7 @@ bool edit_window(const Cutting *cutting, int64_t margin, Sketch *sketch, Strings
     const Study *study = cutting->study;
     const Filter *chief = study->filter;
     if (chief && chief->bound.kind <= BOUND_FIXED && !filter_is_window(study, chief)) {
-        error_set(err, ERROR_INPUT, "`%s` is no filter on time that batches could take over",
+        error_set(err, ERROR_INPUT, "`%s` is not a filter on time, so batches cannot replace it",
                   reading_quote(study->incremental, chief->condition));
         return refuse_at(study->incremental, chief->condition.start, err);
     }

@@ -528,7 +528,7 @@ static bool refuse_broken_sql(const Moment *moment, const Rendered *rendered, Er
         Token token = tokens.items[i];
         if (token_is(token, ";")) {
             return refuse_at(rendered, token,
-                             "a model is one query, which dbt puts in parentheses, so it can hold no semicolon",
+                             "the model's SQL has a semicolon, which fails because dbt puts the query in parentheses",
                              "Remove the semicolon.", err);
         }
         if (token.kind == TOKEN_STRING && strstr(token_text(moment->arena, token), FILTERED_SCHEMA ".")) {
@@ -651,7 +651,7 @@ bool moment_blame(const Moment *moment, const Rendered *rendered, const char *qu
     }
     error_locate(err, vertex_file(moment->arena, moment->model), 0);
     if (err->kind == ERROR_SQL && !shown_columns_explain(moment_sql(moment), rendered->sql, FILTERED_SCHEMA, err)) {
-        error_hint(err, "Mend the model's SQL; `batchproof render %s` shows it.",
+        error_hint(err, "Fix the model's SQL; `batchproof render %s` shows it.",
                    text_shell_word(moment->arena, moment->model->node->name));
     }
     return false;

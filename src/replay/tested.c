@@ -318,12 +318,12 @@ static bool refuse_timeless(const Replay *replay, const Version *version, const 
         timed = timed || version->inputs.items[i].vertex->source.loaded.sql;
     }
     if (!timed) {
-        error_set(err, ERROR_INPUT, "nothing tells when the rows that %s reads arrived", version->vertex->label);
+        error_set(err, ERROR_INPUT, "no load time is known for the rows that %s reads", version->vertex->label);
         return error_hint(err, "Name a load column with --loaded-at SCHEMA.TABLE=COLUMN, or give the source a "
                                "loaded_at_field. The model must read it by ref, source or a name with its schema.");
     }
     if (replay->request->history && !known[version->vertex->index].has_event) {
-        error_set(err, ERROR_INPUT, "--history cannot cut the driving input of %s, which has no event time",
+        error_set(err, ERROR_INPUT, "--history cannot shorten the main input of %s, since that input has no event time",
                   version->vertex->label);
         return error_hint(err, "Give that input an event_time, or leave --history out.");
     }

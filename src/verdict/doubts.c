@@ -45,7 +45,7 @@ void doubts_leave_unchecked(Arena *arena, ModelReport *model, const char *reason
     Finding warning = {
         .code = "not_replayed", .subject = "unchanged", .severity = SEVERITY_WARNING, .file = model->file};
     warning.message =
-        arena_printf(arena, "%s has not changed, but a change above it reaches it, and that could not be checked: %s.",
+        arena_printf(arena, "%s has not changed, but an upstream change reaches it, and that could not be checked: %s.",
                      model->name, reason);
     warning.fix.text = next_step;
     LIST_PUSH(arena, &model->findings, warning);

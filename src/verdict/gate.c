@@ -113,7 +113,7 @@ static void accept_few_rows(Arena *arena, const Gate *gate, ModelReport *model)
     }
     double allowed = gate->max_amount * (gate->max_is_percent ? (double)reference / 100 : 1);
     if ((double)differing > allowed * (1 + 1e-12)) { /* 0.7% of 1,000 rows is 7, whatever the rounding */
-        strings_addf(arena, &model->notes, "The difference of %s is past --max-diff %s.",
+        strings_addf(arena, &model->notes, "The difference of %s is more than --max-diff %s.",
                      text_count(arena, differing, "row"), gate->max_diff);
         return;
     }

@@ -264,7 +264,7 @@ Test(audit, measures_lateness_of_every_branch_behind_stacked_diamonds)
     expect_text(audited_fact(report.audit->measured, "input_rows"), "120");
     expect_text(audited_fact(report.audit->measured, "load_time"), "loaded_at, _fivetran_synced");
     expect_text(audited_fact(report.audit->measured, "lookback_for_all"), "5");
-    expect_holds(strings_join(test_arena(), report.notes, " "), "Lateness leaves out raw.plans");
+    expect_holds(strings_join(test_arena(), report.notes, " "), "Late rows were not measured in raw.plans");
 }
 
 Test(audit, says_where_the_owner_of_the_event_time_is_a_guess)

@@ -21,22 +21,23 @@ Test(convert_conditions, keep_what_is_no_window_and_say_so)
         {GUARDED("where at::date between current_date - 3 and current_date - 1"), "where at::date <= current_date - 1",
          "upper bound"},
         {GUARDED("where at::date = current_date - 1"), "where at::date <= current_date - 1", "upper bound"},
-        {GUARDED("where (at >= current_date - 3 and kind = 'buy')"), "where (kind = 'buy')", "no part of the window"},
+        {GUARDED("where (at >= current_date - 3 and kind = 'buy')"), "where (kind = 'buy')",
+         "not part of the filter on time"},
         {GUARDED("where at >= current_date - 3 and at >= '2024-01-01'"), "where at >= '2024-01-01'",
-         "no part of the window"},
+         "not part of the filter on time"},
         {GUARDED("where at >= current_date - 3 and ends_at > current_date"), "where ends_at > current_date",
-         "no part of the window"},
+         "not part of the filter on time"},
         {GUARDED("where at >= " CUT_OFF " and at between " START " and " END), "where at >= " CUT_OFF,
-         "no part of the window"},
+         "not part of the filter on time"},
         {GUARDED("where at between " START " and " END " and at < " CUT_OFF), "where at < " CUT_OFF,
-         "no part of the window"},
+         "not part of the filter on time"},
         {GUARDED("where at between (select max(at) from {{ this }}) and " CUT_OFF), "where at <= " CUT_OFF,
          "upper bound"},
         {"where at < " END GUARDED("and at >= " START), "where at < " END, "must go on passing"},
         {"where at >= current_date - 365" GUARDED("and at >= current_date - 3"), "where at >= current_date - 365",
-         "held in every run"},
+         "applied to every run"},
         {EITHER("where at >= current_date - 3", "where kind <> 'test'"), "where kind <> 'test'",
-         "now holds in every run"},
+         "now applies to every run"},
         {"where id not in (select id from" PLANS GUARDED("where id > (select max(id) from {{ this }})") ")" GUARDED(
              "and at > current_date - 3"),
          "where id not in (select id from {{ source('raw', 'plans').render() }} )", "reads all of raw.plans"},
@@ -56,16 +57,17 @@ Test(convert_conditions, keep_what_is_no_window_and_say_so)
 Test(convert_conditions, tell_of_a_window_that_was_more_than_one)
 {
     const char *cases[][2] = {
-        {GUARDED("where at > current_date - 3 or kind = 'open'"), "is taken for the window"},
-        {"where at >= current_date - 3", "stood outside is_incremental()"},
+        {GUARDED("where at > current_date - 3 or kind = 'open'"), "is treated as the incremental filter"},
+        {"where at >= current_date - 3", "was outside is_incremental()"},
         {"where " EITHER("at >= current_date - 3", "at >= current_date - 90") " and true", "begin now says"},
         {"{% set day = run_query('select max(at) from ' ~ this).columns[0][0] if is_incremental() else '2024-01-01' %}"
          "where at between date '{{ day }}' and date '{{ day }}' + 15",
          "Only a full refresh had"},
-        {GUARDED("where at > current_date - 3 and shipped_at > current_date - 1"), "bounds another column than at"},
+        {GUARDED("where at > current_date - 3 and shipped_at > current_date - 1"), "filters another column than at"},
         {GUARDED("where at > current_date - 3 {% if target.name == 'prod' %} and kind <> 'test' {% endif %}"),
          "`and kind <> 'test'` on line 4"},
-        {GUARDED("where at > current_date - 3 and datediff(day, at, current_date) < 3"), "is taken for the window"},
+        {GUARDED("where at > current_date - 3 and datediff(day, at, current_date) < 3"),
+         "is treated as the incremental filter"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         expect_lacks(rest_of(cases[i][0]), "where at");

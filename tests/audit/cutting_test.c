@@ -31,7 +31,7 @@ Test(convert_cutting, refuses_that_where_the_old_window_stood_before_it)
 {
     for (size_t i = 0; i < COUNT_OF(ACROSS_DAYS); i++) {
         expect_holds(converted_obstacles(with_part(LEGACY IMPORT(RECENT("at")) "%s", ACROSS_DAYS[i]), "postgres"),
-                     "can lie in several batches");
+                     "can lie in different batches");
     }
 }
 
@@ -117,7 +117,7 @@ Test(convert_cutting, refuses_rows_that_come_from_no_table)
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
         expect_holds(
             converted_obstacles(with_part(LEGACY "select id, at from %s\n" WATERMARK, sources[i]), "snowflake"),
-            "dbt has nothing to cut");
+            "dbt has nothing to filter");
     }
     expect_holds(converted_obstacles(LEGACY FROM_EVENTS WATERMARK "union all select 0, current_date", "snowflake"),
                  "comes from no input");
@@ -222,9 +222,9 @@ Test(convert_cutting, refuses_a_merge_that_would_keep_vanished_rows)
 
 Test(convert_cutting, takes_copies_for_resent_rows_only_where_their_order_says_so)
 {
-    expect_holds(converted_notes(ONE_COPY("loaded_at desc"), "snowflake"), "will stand in two batches");
-    expect_holds(converted_obstacles(ONE_COPY("at desc"), "snowflake"), "will stand in two batches");
-    expect_holds(converted_obstacles(ONE_COPY("version desc"), "snowflake"), "will stand in two batches");
+    expect_holds(converted_notes(ONE_COPY("loaded_at desc"), "snowflake"), "the table can hold it twice");
+    expect_holds(converted_obstacles(ONE_COPY("at desc"), "snowflake"), "the table can hold it twice");
+    expect_holds(converted_obstacles(ONE_COPY("version desc"), "snowflake"), "the table can hold it twice");
     expect_holds(converted_obstacles(ONE_COPY("at"), "postgres"), "merge keeps the one with the latest at");
 }
 
@@ -246,7 +246,7 @@ Test(convert_cutting, refuses_to_drop_a_key_whose_rows_move_with_each_load)
     expect_holds(converted_obstacles("{{ config(materialized='incremental', unique_key='id', begin='2025-03-01', "
                                      "event_time='loaded_at') }} select id, loaded_at from" EVENTS RECENT("loaded_at"),
                                      "snowflake"),
-                 "will stand in two batches");
+                 "the table can hold it twice");
 }
 
 #define WITH_ARCHIVE(table)                                                                                      \
@@ -256,7 +256,7 @@ Test(convert_cutting, refuses_to_drop_a_key_whose_rows_move_with_each_load)
 
 Test(convert_cutting, cuts_a_branch_that_only_a_full_refresh_has_or_refuses_it)
 {
-    expect_holds(converted_obstacles(WITH_ARCHIVE("archive.events"), "postgres"), "is no ref or source");
+    expect_holds(converted_obstacles(WITH_ARCHIVE("archive.events"), "postgres"), "is not a ref or source");
     expect_holds(converted_sql(WITH_ARCHIVE(CLICKS), "postgres"), "where at between '2025-03-01' and '2025-03-05'");
 }
 
@@ -286,7 +286,7 @@ Test(convert_cutting, takes_no_unique_test_for_a_fixed_event_time)
     expect_holds(converted_obstacles("{{ config(materialized='incremental', unique_key='id', begin='2025-03-01', "
                                      "event_time='loaded_at') }} select * from {{ ref('stg') }}" RECENT("loaded_at"),
                                      "snowflake"),
-                 "will stand in two batches");
+                 "the table can hold it twice");
 }
 
 Test(convert_cutting, takes_no_flag_for_a_time)
@@ -324,7 +324,7 @@ Test(convert_cutting, tells_of_the_pruning_that_goes_with_a_window)
         converted_notes(MERGE(", begin='2025-03-01', event_time='sent_on'") "select id, cast(body.sent as timestamp) "
                                                                             "as sent_on from" EVENTS RECENT("at"),
                         "postgres"),
-        "each batch now reads it all");
+        "each batch now reads all of it");
 }
 
 Test(convert_cutting, refuses_sql_that_reads_the_key_from_the_config)
@@ -353,8 +353,8 @@ Test(convert_cutting, gives_an_obstacle_once_and_warns_of_an_emptied_input)
     const char *obstacles = converted_obstacles(LEGACY "select * from ({% for i in [1, 2] %}select id, at from logs.a "
                                                        "{{ 'union all' if loop.first }} {% endfor %}) as x",
                                                 "postgres");
-    const char *first = strstr(obstacles, "is no ref or source");
-    cr_expect(first && !strstr(first + 1, "is no ref or source"), "%s", obstacles);
+    const char *first = strstr(obstacles, "is not a ref or source");
+    cr_expect(first && !strstr(first + 1, "is not a ref or source"), "%s", obstacles);
     expect_holds(converted_notes(APPEND(", begin='2025-03-01'") FROM_EVENTS WATERMARK, "snowflake"),
                  "emptied at each load");
 }

@@ -87,7 +87,7 @@ Test(audit_history, looks_through_a_parent_that_keeps_history)
     ModelReport report = audit_on(MERGE("") "select id, at from {{ ref('parent') }}" WATERMARK, "postgres",
                                   COPIED "create table parent as table fct;" FIRST_DAYS_EXPIRE);
     expect_text(measured(&report, "lost_with_parent_rebuilt"), "54");
-    expect_holds(audited_finding(&report, "history_only_in_table")->message, "until its parents are rebuilt");
+    expect_holds(audited_finding(&report, "history_only_in_table")->message, "gone once its parents are rebuilt");
 }
 
 Test(audit_history, counts_whole_days_where_the_query_cannot_be_run)
@@ -138,7 +138,7 @@ Test(audit_history, says_what_it_did_not_measure)
         ModelReport report = audit_on(GUARDED_LEGACY, "postgres", databases[i]);
         plan(&report, 0, "keep_table");
         expect_holds(plan(&report, 1, "full_refresh")->text, "was not measured");
-        expect_holds(plan(&report, 2, "chunks")->text, "full_refresh=false usually guards");
+        expect_holds(plan(&report, 2, "chunks")->text, "full_refresh=false is usually there to protect");
         report = audit_on(MICROBATCH(", unique_key='id', full_refresh=false") FROM_EVENTS, "postgres", databases[i]);
         expect_holds(audited_finding(&report, "full_refresh_off")->fix.text, "Keep it");
     }

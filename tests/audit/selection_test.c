@@ -65,7 +65,7 @@ Test(convert_selection, prints_the_rewrite_with_begin_to_fill_in_and_writes_noth
     Outcome outcome = batchproof("convert", "fct", "--write");
     cr_expect_eq(outcome.status, 2);
     expect_holds(outcome.out, "begin='" BEGIN_TO_FILL_IN "'");
-    expect_holds(outcome.err, "2025-03-03, so that day would be a guess");
+    expect_holds(outcome.err, "2025-03-03, so that day may not be the right begin");
     expect_text(test_read("models/fct.sql"), model);
 }
 

@@ -115,7 +115,7 @@ Test(convert_time, keeps_a_limit_of_years_that_every_run_obeys)
 {
     const char *model = GIVEN("") FROM_EVENTS "where at >= current_date - interval '5 years'";
     expect_holds(converted_sql(model, "postgres"), "where at >= current_date - interval '5 years'");
-    expect_holds(converted_notes(model, "postgres"), "held in every run, and is kept");
+    expect_holds(converted_notes(model, "postgres"), "applied to every run, and is kept");
 }
 
 #define OPTIONAL(join, rest) LEGACY "select p.id, e.at from" PLANS "p " join EVENTS "e on e.id = p.id " rest
@@ -160,7 +160,7 @@ Test(convert_time, refuses_an_append_that_only_copies_a_source)
 {
     expect_holds(converted_obstacles(
                      APPENDS "with c as (select * from" CLICKS ") select id::int, at from c" AFTER("at"), "snowflake"),
-                 "seems to hold only the latest load");
+                 "seems to hold only its latest load");
     expect_text(converted_obstacles(APPENDS "select id, at, price * n as total from" CLICKS AFTER("at"), "snowflake"),
                 "");
     expect_text(converted_obstacles(APPENDS FROM_EVENTS AFTER("at"), "snowflake"), "");

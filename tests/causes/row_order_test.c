@@ -104,5 +104,5 @@ Test(row_order, ties_do_not_hide_another_sort)
     cr_expect_eq(replayed.outcome.status, 1);
     expect_text(codes(replayed), "logic row_order");
     expect_text(said(replayed, "row_order", "severity"), "warning");
-    expect_holds(said(replayed, "logic", "message"), "no order of the rows makes the two agree");
+    expect_holds(said(replayed, "logic", "message"), "no order makes the two queries agree");
 }

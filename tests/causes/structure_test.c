@@ -38,7 +38,7 @@ Test(causes, different_logic_is_found_at_its_line)
     Replayed replayed =
         contrast((Migration){0}, (Migration){.microbatch = KEYED SELECT_EVENTS "where id <> 7"}, "logic microbatch 1");
     expect_text(json_text_at(replayed_finding(replayed, "logic"), "line"), "3");
-    expect_holds(json_text_at(replayed_finding(replayed, "logic"), "fix.text"), "make the two queries agree");
+    expect_holds(json_text_at(replayed_finding(replayed, "logic"), "fix.text"), "Make the two queries agree");
 }
 
 Test(causes, columns_that_differ_on_every_run_are_named)
@@ -258,5 +258,5 @@ Test(causes, a_hook_that_one_version_alone_has_is_not_taken_for_another_query)
     Replayed replayed = migration_replay(
         (Migration){.microbatch = MICROBATCH(DAILY ", unique_key='id', post_hook='delete from {{ this }} where id = 7'")
                         SELECT_EVENTS});
-    expect_holds(json_text_at(replayed_finding(replayed, "logic"), "message"), "one query, and other hooks");
+    expect_holds(json_text_at(replayed_finding(replayed, "logic"), "message"), "the same query, but different hooks");
 }

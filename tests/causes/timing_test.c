@@ -164,7 +164,7 @@ Test(causes, a_tie_with_the_watermark)
             .legacy =
                 MERGE SELECT_EVENTS WHEN_INCREMENTAL("where occurred_at > (select max(occurred_at) from {{ this }})")},
         "watermark legacy 1");
-    expect_holds(json_text_at(replayed_finding(replayed, "watermark"), "message"), "equals the maximum");
+    expect_holds(json_text_at(replayed_finding(replayed, "watermark"), "message"), "equals the max()");
 }
 
 Test(causes, wall_clock_times_in_a_quarter_hour_zone)

@@ -211,6 +211,6 @@ Test(truth, a_row_that_a_cut_window_leaves_out_is_no_late_row)
     Replayed replayed = migration_replay((Migration){
         .legacy = MERGE FOLLOWERS(WHEN_INCREMENTAL("where occurred_at > (select max(occurred_at) from {{ this }})")),
         .microbatch = TABLE FOLLOWERS("")});
-    expect_holds(said(replayed, "cross_batch", "message"), "from those alone the query does not give them");
+    expect_holds(said(replayed, "cross_batch", "message"), "the query needs rows of other runs to give them");
     cr_expect_null(replayed_finding(replayed, "watermark"));
 }

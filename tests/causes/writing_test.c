@@ -120,7 +120,7 @@ Test(writing, a_column_that_a_merge_keeps_on_purpose)
         "stale_update legacy 2");
     expect_holds(said(replayed, "stale_update", "message"),
                  "merge_exclude_columns tells the merge of the old model to keep the first value of amount");
-    expect_lacks(said(replayed, "stale_update", "fix.text"), "faulty");
+    expect_lacks(said(replayed, "stale_update", "fix.text"), "To fix the old model");
 }
 
 Test(writing, no_advice_to_add_the_key_that_the_model_has)

@@ -300,7 +300,7 @@ Test(compare, refuses_bad_input_and_says_why)
         {"microbatch", "--max-diff", "few", "neither a count of rows"},
         {"microbatch", "--select", "orders", "and not both"},
         {"microbatch", "--state", ".", "and not both"},
-        {"microbatch", "--where", "1 = 1) or (1 = 1", "not one whole condition"},
+        {"microbatch", "--where", "1 = 1) or (1 = 1", "not a single, complete condition"},
         {"microbatch", "--where", "nonsense > 1", "--where on the old table"},
         {"microbatch", "--where", "id = 99", "nothing was compared"},
         {"microbatch", "--loaded-at", "loaded", "has no such column"},

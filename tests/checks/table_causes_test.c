@@ -274,7 +274,7 @@ Test(table_causes, are_not_sought_with_no_diagnose)
     Outcome outcome = batchproof("compare", "legacy", "microbatch", "--event-time", "t", "--no-diagnose", "--db",
                                  test_engine_url(ENGINE_SQLITE));
     cr_expect_eq(outcome.status, 1);
-    expect_holds(outcome.out, "No cause was sought for 24 rows");
+    expect_holds(outcome.out, "No cause was looked for for 24 rows");
 }
 
 TestEachEngine(table_causes, names_no_cause_of_time_without_an_event_time)

@@ -154,7 +154,7 @@ Test(drills, run_hour_tells_of_rows_that_every_hour_loses)
                        "update events set _loaded_at = datetime(occurred_at, '+3 days') where id in (300, 301);"});
     expect_text(drilled_figures(replayed), "run_hour 24 from 0/24 from 0");
     expect_text(json_text_at(replayed.model, "drills.0.left_out"),
-                "even at 23:00 the rewrite gets 2 rows wrong, which no time is blamed for");
+                "even at 23:00 the rewrite gets 2 rows wrong, so those rows are not counted here");
 }
 
 Test(drills, a_job_that_would_run_before_the_load_is_drilled_after_it)
@@ -242,7 +242,7 @@ TestBothEngines(drills, a_resent_row_stands_once_where_a_key_or_the_query_sees_t
     Replayed replayed = exercise_fct(engine, exercise);
     expect_text(drilled_figures(replayed), "resent true/false");
     expect_text(replayed_causes(replayed), "~drill.resent microbatch 0");
-    expect_holds(replayed.outcome.out, engine == ENGINE_SQLITE ? "counts twice" : "the run fails");
+    expect_holds(replayed.outcome.out, engine == ENGINE_SQLITE ? "counted twice" : "the run fails");
     exercise.microbatch = LOOKING_BACK(1) LATEST_DELIVERY;
     expect_text(drilled_figures(exercise_fct(engine, exercise)), "resent true/true");
 }

@@ -200,7 +200,7 @@ Test(migrate, blames_no_old_model_for_a_rewrite_that_fails)
                                         "and occurred_at >= (select max(occurred_at) from {{ this }})"));
     Checked run = migrated_run("--no-diagnose " FEW_RUNS);
     expect_holds(run.outcome.err, "The old model runs, but its rewrite fails");
-    expect_lacks(test_read("report.json"), "Mend the model's SQL");
+    expect_lacks(test_read("report.json"), "Fix the model's SQL");
 }
 
 Test(migrate, shows_a_hook_of_a_child_with_its_own_names)

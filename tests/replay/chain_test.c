@@ -151,7 +151,8 @@ Test(chain, an_unchanged_model_that_cannot_be_replayed_is_a_warning)
     cr_expect_eq(checked.outcome.status, 0, "%s%s", checked.outcome.out, checked.outcome.err);
     expect_holds(checked.outcome.out, "1 identical, 3 not checked");
     expect_holds(fact(checked, "scored", "not_replayed", "message"), "Python model");
-    expect_holds(fact(checked, "after_python", "not_replayed", "message"), "the change to it or above it cannot show");
+    expect_holds(fact(checked, "after_python", "not_replayed", "message"),
+                 "a change to it or upstream of it was not tested");
     expect_holds(fact(checked, "quiet", "not_replayed", "message"), "came out empty");
 }
 
@@ -233,7 +234,7 @@ Test(chain, a_row_that_two_parents_lose_needs_the_fixes_of_both)
                                                "b") ") as b using (id)\n" SINCE_MAXIMUM(6)}}});
     const json_t *finding = replayed_finding(checked_model(checked, "kid"), "upstream");
     expect_holds(json_text_at(finding, "message"), "With the same a and b on both sides");
-    expect_holds(json_text_at(finding, "fix"), "for lookback to a, and for lookback to b. Together they mend");
+    expect_holds(json_text_at(finding, "fix"), "for lookback to a, and for lookback to b. Together they fix");
 }
 
 Test(chain, a_row_that_the_legacy_parent_loses_is_no_fault_of_the_new_side)

@@ -88,7 +88,7 @@ Test(doubts, the_old_model_is_not_blamed_for_what_its_real_table_does_not_show)
     Replayed replayed =
         migration_replay((Migration){.change = ONE_LATE_ROW REAL(""), .legacy = LOSING, .microbatch = CATCHING});
     expect_text(replayed_causes(replayed), "lookback unknown 1");
-    expect_lacks(replayed.outcome.out, "faulty");
+    expect_lacks(replayed.outcome.out, "To fix the old model");
     expect_text(json_text_at(replayed_finding(replayed, "lookback"), "id"),
                 blamed); /* so that a baseline still knows it */
 }

@@ -275,7 +275,7 @@ Test(graph, a_built_dimension_that_reads_the_clock_is_played_though_its_source_h
         expect_text(form_of(checked, "parent"), "built at each run");
         expect_text(checked_verdicts(checked), "fct different");
         const json_t *finding = replayed_finding(checked_model(checked, "fct"), "stale_update");
-        expect_holds(json_text_at(finding, "message"), "parent, upstream, reads the clock");
+        expect_holds(json_text_at(finding, "message"), "parent, upstream, uses the current time");
         expect_lacks(checked_causes(checked, "fct"), "lookback");
     }
 }

@@ -189,9 +189,9 @@ Test(guards, what_cannot_be_timed_or_cut_is_refused)
 #define IDS "select id from " EVENTS
     Migration migration = {.legacy = TABLE IDS, .microbatch = MERGE IDS, .events_config = "{}"};
     migration.flags = "--assume-on-time";
-    expect_refusal(migration_replay(migration), "nothing tells when the rows", "--loaded-at");
+    expect_refusal(migration_replay(migration), "no load time is known for the rows", "--loaded-at");
     migration.flags = "--loaded-at raw.events=_loaded_at --history 2d";
-    expect_refusal(migration_replay(migration), "--history cannot cut", "event_time");
+    expect_refusal(migration_replay(migration), "--history cannot shorten", "event_time");
 }
 
 Test(guards, a_parent_that_dbt_would_refuse_fails_the_unchanged_model_below)

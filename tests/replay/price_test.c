@@ -108,7 +108,7 @@ Test(price, a_diagnosis_that_would_go_over_stops_and_keeps_the_verdict)
         cr_expect_eq(rows, 3);
         cr_expect_leq(number_at(replayed, "replay.statements_sent"), limit);
         expect_text(test_select(replayed.url, SCRATCH_TABLES), "0");
-        stopped += strstr(json_text_at(replayed.model, "notes"), "The verdict stands") != NULL;
+        stopped += strstr(json_text_at(replayed.model, "notes"), "The comparison itself is complete") != NULL;
     }
     cr_expect_gt(stopped, 0);
 }

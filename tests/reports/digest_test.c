@@ -83,7 +83,7 @@ Test(digest, five_models_fit_a_screen_and_a_short_comment)
     const char *screen = report_terminal(arena, &report, (TerminalStyle){.width = 80});
     cr_expect_leq(count_of(screen, "\n"), 24, "%s", screen);
     expect_holds(screen, "inherited from facts\n");
-    expect_holds(screen, "Failed: 2 identical, 3 different; 1 finding to mend.");
+    expect_holds(screen, "Failed: 2 identical, 3 different; 1 finding to fix.");
     expect_holds(report_terminal(arena, &report, (TerminalStyle){.verbose = true}), "error upstream");
     const char *comment = report_markdown(arena, &report);
     cr_expect_lt(strstr(comment, "**facts**"), strstr(comment, "| Model |"));
@@ -125,7 +125,7 @@ Test(digest, matching_tables_are_not_said_to_fail)
     Report report = {.command = "check"};
     add(&report, "facts", "", "")->verdict = VERDICT_IDENTICAL;
     expect_holds(report_terminal(test_arena(), &report, (TerminalStyle){0}),
-                 "Failed: the tables match, but there is 1 finding to mend.");
+                 "Failed: the tables match, but there is 1 finding to fix.");
 }
 
 static void expect_tidy(const GraphPart *part, size_t *nodes, size_t *edges)
@@ -167,4 +167,46 @@ Test(digest, a_layout_has_every_node_and_edge_and_no_overlap)
         cr_expect_eq(nodes_drawn, report.lineage.count);
         cr_expect_eq(edges_drawn, edges);
     }
+}
+
+Test(digest, drills_of_many_models_share_one_table)
+{
+    Arena *arena = test_arena();
+    Report report = {.command = "drill", .fail_on = SEVERITY_ERROR};
+    for (int i = 0; i < 5; i++) {
+        ModelReport model = {.name = arena_printf(arena, "m%d", i), .verdict = VERDICT_DRILLED};
+        LIST_PUSH(arena, &model.drills,
+                  (DrillRecord){.name = "late",
+                                .title = "late rows",
+                                .legacy.text = "7 days",
+                                .microbatch.text = "1 day",
+                                .advice = i ? "set lookback=7" : "set lookback=9"});
+        LIST_PUSH(arena, &model.drills,
+                  (DrillRecord){.name = "rerun", .title = "repeated run", .not_drilled = "no run"});
+        LIST_PUSH(arena, &model.findings,
+                  (Finding){.code = "drill.late", .severity = SEVERITY_WARNING, .message = "Late rows."});
+        LIST_PUSH(arena, &report.models, model);
+    }
+    const char *screen = report_terminal(arena, &report, (TerminalStyle){0});
+    expect_holds(screen, "set lookback=9  m0\n");
+    expect_holds(screen, "set lookback=7  m1 and 3 more\n");
+    cr_expect_eq(count_of(screen, "Not drilled (repeated run): no run"), 1);
+    expect_lacks(screen, "Late rows.");
+    expect_holds(screen, "\n5 drilled; the rewrite survives less in 5 models.\n");
+    cr_expect_eq(count_of(report_terminal(arena, &report, (TerminalStyle){.verbose = true}), "Late rows."), 5);
+}
+
+Test(digest, a_finding_that_is_listed_for_each_model_is_spelled_out_once)
+{
+    Arena *arena = test_arena();
+    Report report = {.command = "volume"};
+    for (int i = 0; i < 5; i++) {
+        ModelReport model = {.name = arena_printf(arena, "m%d", i), .verdict = VERDICT_ANOMALOUS};
+        LIST_PUSH(arena, &model.findings, (Finding){.code = "drop", .message = i < 4 ? "A day is empty." : "Two are."});
+        LIST_PUSH(arena, &report.models, model);
+    }
+    const char *screen = report_terminal(arena, &report, (TerminalStyle){0});
+    cr_expect_eq(count_of(screen, "A day is empty."), 1);
+    cr_expect_eq(count_of(screen, "(the same as for m0)"), 3);
+    expect_holds(screen, "Two are.");
 }

@@ -126,7 +126,7 @@ Test(formats, the_terminal_gives_verdict_cause_and_fix)
     expect_holds(plain, "    2025-03-04   80   60           20            0\n");
     expect_holds(plain, "  error lookback  20 rows, on the new side  orders:3\n");
     expect_holds(plain, "    Fix, proven by replay: orders\n      lookback=5\n");
-    expect_holds(plain, "Failed: 1 different; 1 finding to mend.\n");
+    expect_holds(plain, "Failed: 1 different; 1 finding to fix.\n");
     expect_holds(report_terminal(test_arena(), &report, (TerminalStyle){.colour = true}), "\033[1;31mdifferent\033[0m");
 }
 

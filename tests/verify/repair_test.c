@@ -311,5 +311,5 @@ Test(repair, is_a_plain_backfill_for_a_table_of_no_model)
     Outcome outcome = batchproof("volume", "other", "--event-time", "occurred_at", "--db", production_url(), "--at",
                                  PRESENT, "--json", "-");
     expect_text(repair_commands(outcome), BACKFILL("other", "03", "08"));
-    expect_holds(json_text_at(test_json(outcome.out), "repair.0.why"), "was not held against its parents");
+    expect_holds(json_text_at(test_json(outcome.out), "repair.0.why"), "was not compared with its parents");
 }

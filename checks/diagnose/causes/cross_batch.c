@@ -46,9 +46,9 @@ static void explain(Diagnosis *diagnosis, Finding *finding, const Suspect *suspe
         finding_at_sql(diagnosis, finding, &rendered, origin.start);
     }
     finding_fix(diagnosis, finding,
-                "This needs a rewrite: partition the window, or group, by the batch's period as well; "
-                "or move the step to a model downstream; or read the input with .render() and keep "
-                "only the result's rows between model.batch.event_time_start and event_time_end.");
+                "Change the SQL in one of three ways. Add the batch's period to the PARTITION BY or GROUP BY. Or move "
+                "this step to a model downstream. Or read the input with .render(), and keep only the result's rows "
+                "between model.batch.event_time_start and event_time_end.");
 }
 
 void cause_cross_batch(Diagnosis *diagnosis, Suspect *suspect)

@@ -68,13 +68,12 @@ static const char *how_to_replace(const Diagnosis *diagnosis, const Suspect *sus
                "them.";
     }
     if (config->unique_key.count) {
-        return lab_text(lab, "Its strategy, %s, ignores unique_key. Until then, choose one that merges.",
+        return lab_text(lab, "Its strategy, %s, ignores unique_key. Choose one that merges.",
                         strategy_name(lab->warehouse, config));
     }
     WriteMethod method = strategy_method(lab->warehouse, config);
-    return method == METHOD_MERGE || method == METHOD_DELETE_KEYS
-               ? "Until then, give it a unique_key."
-               : "Until then, give it a unique_key and a strategy that merges.";
+    return method == METHOD_MERGE || method == METHOD_DELETE_KEYS ? "Give it a unique_key."
+                                                                  : "Give it a unique_key and a strategy that merges.";
 }
 
 /* The blame where the suspect holds a key more often than its own query gives it. */
@@ -131,15 +130,15 @@ static void absorbed_copies(Diagnosis *diagnosis, const Suspect *suspect)
     if (finding) {
         finding_blame(diagnosis, finding, between_versions ? other : suspect);
         finding_at_word(finding, between_versions ? other : suspect, "config");
-        finding_because(
-            diagnosis, finding,
-            "the query gives the same %s more than once: the unique_key of %s absorbs the repeats, and %s keeps them.",
-            key_text(diagnosis), suspect->name, between_versions ? other->name : "a full refresh");
-        finding->fix.text = lab_text(lab,
-                                     "Remove the repeats in the query, such as by row_number() over (partition by %s "
-                                     "order by the load time desc) = 1. "
-                                     "That holds across batches only while the repeats share their event time.",
-                                     key_text(diagnosis));
+        finding_because(diagnosis, finding,
+                        "the query gives the same %s more than once: the unique_key of %s removes the duplicates, and "
+                        "%s keeps them.",
+                        key_text(diagnosis), suspect->name, between_versions ? other->name : "a full refresh");
+        finding->fix.text = lab_text(
+            lab,
+            "Remove the duplicates in the query, such as by row_number() over (partition by %s order by the load time "
+            "desc) = 1. Under microbatch that works only if the duplicates have the same event time.",
+            key_text(diagnosis));
     }
 }
 

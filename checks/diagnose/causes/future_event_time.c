@@ -24,8 +24,8 @@ void cause_beyond_last_batch(Diagnosis *diagnosis, Suspect *suspect)
     }
     finding_at_word(finding, suspect, "event_time");
     finding_fix(diagnosis, finding,
-                "They appear only when the clock reaches them. Correct wrong times upstream; for rows "
-                "that are planned ahead, batch by a time that is never in the future, such as their creation.");
+                "Correct wrong times upstream. If the times are right, use an event_time that is never in the future, "
+                "such as when the row was created. As it is, these rows appear only when their time comes.");
 }
 
 void cause_frozen_watermark(Diagnosis *diagnosis, Suspect *suspect)
@@ -50,12 +50,13 @@ void cause_frozen_watermark(Diagnosis *diagnosis, Suspect *suspect)
     }
     const char *dated =
         watermarks[frozen] < SQL_EPOCH_INFINITY ? instant_brief(lab->arena, watermarks[frozen] * SECOND) : "infinity";
-    finding_because(diagnosis, finding,
-                    "a row dated %s became the maximum of %s, whose filter let nothing older in from the run at %s on.",
-                    dated, suspect->name, instant_brief(lab->arena, runs.items[frozen]));
+    finding_because(
+        diagnosis, finding,
+        "a row dated %s became the max() of %s. Its filter then skipped every older row, starting with the run at %s.",
+        dated, suspect->name, instant_brief(lab->arena, runs.items[frozen]));
     finding_fact(diagnosis, finding, "watermark", datum_text(dated));
     finding_fact(diagnosis, finding, "frozen_since", datum_text(instant_iso(lab->arena, runs.items[frozen])));
     finding_at_word(finding, suspect, "is_incremental");
-    finding_fix(diagnosis, finding, "Until then, leave future rows out of its max(), and refresh it fully once.");
+    finding_fix(diagnosis, finding, "Leave future rows out of its max(), and run one full refresh.");
     suspect_adopt(diagnosis, suspect, &blind);
 }

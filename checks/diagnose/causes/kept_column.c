@@ -52,7 +52,7 @@ void cause_column_kept_by_both(Diagnosis *diagnosis)
         finding->side = SIDE_BOTH;
         finding_because(diagnosis, finding, "both merges keep the first value of %s that they see%s.",
                         columns.count ? strings_join(lab->arena, columns, " and ") : "some columns",
-                        diagnosis->severity == SEVERITY_ERROR ? ", and they saw other ones first" : "");
+                        diagnosis->severity == SEVERITY_ERROR ? ", and each saw a different value first" : "");
         finding->fix.text = "If that is meant, leave those columns out with --ignore-column.";
     }
 }

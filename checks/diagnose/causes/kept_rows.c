@@ -21,8 +21,9 @@ static void propose_removal(Diagnosis *diagnosis, Finding *finding, Suspect *sus
     if (!suspect->variant.config.microbatch) {
         finding_fix(diagnosis, finding, "%s",
                     never_removes(diagnosis, suspect)
-                        ? "Its strategy never removes a row that the query no longer gives."
-                        : "No later run of it replaced these rows.");
+                        ? "Delete such rows in a post-hook, since its strategy never removes a row that the query no "
+                          "longer gives."
+                        : "Delete such rows in a post-hook, since no later run replaced them.");
     } else if (never_removes(diagnosis, suspect)) {
         finding_fix(diagnosis, finding,
                     "On %s a batch merges and deletes nothing, whatever the lookback. Delete such rows in a "

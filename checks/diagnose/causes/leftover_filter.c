@@ -16,7 +16,8 @@ void cause_leftover_filter(Diagnosis *diagnosis, Suspect *suspect)
         return;
     }
     finding_because(diagnosis, finding,
-                    "an is_incremental() filter is still in %s, and it cuts every batch a second time.", suspect->name);
+                    "an is_incremental() filter is still in %s, and it filters every batch a second time.",
+                    suspect->name);
     finding_at_divergence(diagnosis, finding, &guarded, &plain);
     finding_fix(diagnosis, finding, "Remove the is_incremental() block: dbt filters each batch's inputs itself.");
     finding_proven(diagnosis, finding, &faulty, &without);

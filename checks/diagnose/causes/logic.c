@@ -64,7 +64,8 @@ void cause_logic(Diagnosis *diagnosis)
     suspect_whole_query(diagnosis, microbatch, &new);
     bool hooks_differ = !text_equal(hooks_text(lab, &lab->legacy), hooks_text(lab, &lab->microbatch));
     if (hooks_differ && only_hooks_differ(diagnosis, &old, &new)) {
-        finding_because(diagnosis, finding, "the two versions have one query, and other hooks or another sql_header.");
+        finding_because(diagnosis, finding,
+                        "the two versions have the same query, but different hooks or a different sql_header.");
         finding_fix(diagnosis, finding, "Give both the same hooks, or accept the change if it is meant.");
         finding_at_word(finding, microbatch, "hook");
         return;
@@ -74,8 +75,9 @@ void cause_logic(Diagnosis *diagnosis)
                     diagnosis->parents_differ ? "each on its own parents, which have changed too" : "on the same input",
                     columns.count ? ", in " : "", strings_join(lab->arena, columns, ", "));
     if (diagnosis->ties_hide_logic) {
-        finding->message = lab_text(lab, "%s Ties decide %s too, but no order of the rows makes the two agree.",
-                                    finding->message, strings_join(lab->arena, diagnosis->swaying_columns, " and "));
+        finding->message =
+            lab_text(lab, "%s Ties in the row order also affect %s, but no order makes the two queries agree.",
+                     finding->message, strings_join(lab->arena, diagnosis->swaying_columns, " and "));
     }
     if (finding->lost_rows) {
         finding->message = lab_text(lab, "%s The rewrite lacks %s altogether.", finding->message,
@@ -83,8 +85,8 @@ void cause_logic(Diagnosis *diagnosis)
     }
     finding_fix(diagnosis, finding, "%s `batchproof render` shows each one's SQL.",
                 window_cuts_full_refresh(diagnosis)
-                    ? "The old query follows the clock even on a full refresh, which lacks rows that its runs wrote. "
-                      "If its window stands outside is_incremental(), put it inside and replay again."
-                    : "No config mends this: make the two queries agree, or accept the change if it is meant.");
+                    ? "The old query filters by the current time even in a full refresh, so a full refresh lacks rows "
+                      "that its runs wrote. If that filter is outside is_incremental(), put it inside and replay again."
+                    : "No config fixes this. Make the two queries agree, or accept the change if it is meant.");
     finding_at_divergence(diagnosis, finding, &new, &old);
 }

@@ -88,8 +88,8 @@ static void mention_zone(Diagnosis *diagnosis, Finding *finding, const Suspect *
     if (gap.offset <= -2 * HOUR && gap.zones.count && arrival_gap_is_steady(lab, &gap)) {
         const char *offset = offset_text(lab->arena, gap.offset);
         finding->message = lab_text(lab,
-                                    "%s No row of %s loads sooner than %s after its time: if that is a wall clock at "
-                                    "%s, as in %s, convert it to UTC.",
+                                    "%s No row of %s loads sooner than %s after its time: if that is local time at %s, "
+                                    "as in %s, convert it to UTC.",
                                     finding->message, gap.input->label, duration_text(lab->arena, -gap.lead), offset,
                                     gap.zones.items[0]);
         finding_fact(diagnosis, finding, "possible_offset", datum_text(offset));
@@ -129,7 +129,7 @@ static bool explain(Diagnosis *diagnosis, Finding *finding, Suspect *suspect, in
     const char *reader = config->microbatch
                              ? lab_text(lab, "%s (lookback=%lld)", suspect->name, (long long)config->lookback)
                              : suspect->name;
-    const char *when = latest ? lab_text(lab, "up to %s after their own %s, which %s no longer read",
+    const char *when = latest ? lab_text(lab, "up to %s after their own %s. By then %s no longer read it",
                                          text_count(lab->arena, latest, unit), unit, reader)
                               : lab_text(lab, "within their own %s, but after %s had read past them", unit, reader);
     int64_t late = count_late(diagnosis, suspect, finding->rows);
@@ -171,7 +171,7 @@ void cause_lookback(Diagnosis *diagnosis, Suspect *suspect)
     int64_t latest = lateness.count ? lateness.items[lateness.count - 1].lookback : 0;
     bool some_late = explain(diagnosis, finding, suspect, latest);
     finding_fact(diagnosis, finding, "most_batches_late", datum_integer(latest));
-    finding_fix(diagnosis, finding, "Its filter does not reach back far enough for these rows.");
+    finding_fix(diagnosis, finding, "Let its filter reach further back, so that it reads these rows.");
     finding_at_word(finding, suspect, config->microbatch ? "microbatch" : "is_incremental");
     if (config->microbatch) {
         finding_fact(diagnosis, finding, "lookback", datum_integer(config->lookback));

@@ -131,8 +131,8 @@ void cause_skipped_batches(Diagnosis *diagnosis, Suspect *suspect)
     }
     const ModelConfig *config = &suspect->variant.config;
     finding_because(diagnosis, finding,
-                    "no run of %s finished the batches from %s up to %s%s: dbt counts lookback=%lld back from the "
-                    "clock, and never catches up.",
+                    "no run of %s finished the batches from %s up to %s%s. dbt counts lookback=%lld back from the time "
+                    "of the run, so later runs never catch up.",
                     suspect->name, instant_brief(lab->arena, holes.items[0].start),
                     instant_brief(lab->arena, holes.items[0].end),
                     holes.count > 1 ? lab_text(lab, ", or those of %s",
@@ -185,10 +185,10 @@ void cause_outrun_window(Diagnosis *diagnosis, Suspect *suspect)
                                               : amount);
     if (finding) {
         finding_because(diagnosis, finding,
-                        "%s reads a window that ends at the clock, and they fell out of it while runs were paused.",
+                        "%s reads only a fixed time back from each run, and the runs were paused for longer than that.",
                         suspect->name);
         finding_fact(diagnosis, finding, "runs_missed", datum_integer((int64_t)(runs.count - lab->runs.count)));
         finding_at_word(finding, suspect, "is_incremental");
-        finding_fix(diagnosis, finding, "A full refresh fills the hole in its table. " FULL_REFRESH_CAUTION);
+        finding_fix(diagnosis, finding, "Run a full refresh to fill the hole. " FULL_REFRESH_CAUTION);
     }
 }

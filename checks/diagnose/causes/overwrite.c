@@ -29,7 +29,7 @@ void cause_overwritten_table(Diagnosis *diagnosis, Suspect *suspect)
                         "wiped them.",
                         lab->warehouse->title, strategy_name(lab->warehouse, config), suspect->name);
         finding_at_word(finding, suspect, "incremental_strategy");
-        finding_fix(diagnosis, finding, "Until then, choose a strategy that keeps the other rows.");
+        finding_fix(diagnosis, finding, "Choose a strategy that keeps the other rows.");
         suspect_adopt(diagnosis, suspect, &appending);
     }
 }
@@ -112,7 +112,6 @@ void cause_replaced_in_part(Diagnosis *diagnosis, Suspect *suspect)
                         "its filter let through.",
                         suspect->name);
         finding_at_word(finding, suspect, "is_incremental");
-        finding_fix(diagnosis, finding,
-                    "Until then, make its filter cover all of each key or period that it replaces.");
+        finding_fix(diagnosis, finding, "Make its filter cover all of each key or period that it replaces.");
     }
 }

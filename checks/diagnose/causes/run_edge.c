@@ -3,7 +3,7 @@
 #include "checks/diagnose/origin.h"
 #include "checks/diagnose/timing.h"
 
-#define READ_WHOLE_PARTITIONS "Until then, let each run read and write all of every partition of the window."
+#define READ_WHOLE_PARTITIONS "Let each run read and write all rows of each partition of the window function."
 
 /* The rows that it holds and its whole query never gave, and those that it lacks in their place. NULL where even the
  * right rows were never given: a post-hook makes them, and the history says nothing. */
@@ -70,8 +70,9 @@ static void blame_window(Diagnosis *diagnosis, const Suspect *suspect, const cha
     finding_blame(diagnosis, finding, suspect);
     finding_fact(diagnosis, finding, "kind", datum_text(finding->subject));
     Strings columns = finding_changed_columns(diagnosis, finding);
-    finding_because(diagnosis, finding, "in %s, `%s` sees only the rows of one run, and is cut at that run's edge%s%s.",
-                    suspect->name, window.text, columns.count ? "; that changes " : "",
+    finding_because(diagnosis, finding,
+                    "in %s, `%s` sees only the rows of one run, and misses those of other runs%s%s.", suspect->name,
+                    window.text, columns.count ? "; that changes " : "",
                     strings_join(diagnosis->lab->arena, columns, ", "));
     finding_at_sql(diagnosis, finding, rendered, window.start);
     finding_fix(diagnosis, finding, READ_WHOLE_PARTITIONS);
@@ -83,12 +84,11 @@ static void blame_filter(Diagnosis *diagnosis, const Suspect *suspect, const cha
     if (finding) {
         finding_changed_columns(diagnosis, finding);
         finding_because(diagnosis, finding,
-                        "the filter of %s let through only a part of what they are made from, so it holds values that "
-                        "its whole query never gave.",
+                        "the filter of %s selected only some of their source rows, so it holds values that a full "
+                        "refresh never gives.",
                         suspect->name);
         finding_at_word(finding, suspect, "is_incremental");
-        finding_fix(diagnosis, finding,
-                    "Until then, make its filter cover all of each key or period that it replaces.");
+        finding_fix(diagnosis, finding, "Make its filter cover all of each key or period that it replaces.");
     }
 }
 
@@ -139,9 +139,10 @@ void cause_dropped_at_run_edge(Diagnosis *diagnosis, Suspect *suspect)
                            suspect_blame_where(diagnosis, suspect, lab_text(lab, "%s and %s = 0", newer, alone)));
     if (finding) {
         finding->subject = "dropped_at_run_edge";
-        finding_because(diagnosis, finding,
-                        "in %s, `%s` sees only the rows of one run, and from those alone the query does not give them.",
-                        suspect->name, origin.text);
+        finding_because(
+            diagnosis, finding,
+            "in %s, `%s` sees only the rows of one run, and the query needs rows of other runs to give them.",
+            suspect->name, origin.text);
         finding_at_sql(diagnosis, finding, &rendered, origin.start);
         finding_fix(diagnosis, finding, READ_WHOLE_PARTITIONS);
     }

@@ -82,14 +82,14 @@ void cause_stale_update(Diagnosis *diagnosis, Suspect *suspect)
                     period_name(lab->tested->period));
     finding_changed_columns(diagnosis, finding);
     if (!suspect->variant.config.microbatch) {
-        finding_fix(diagnosis, finding, "Its filter has to follow the time of the change.");
+        finding_fix(diagnosis, finding, "Filter on the time at which a row last changed.");
     } else if (timing_propose_lookback(diagnosis, finding, suspect, timing_lateness(diagnosis, suspect))) {
         finding->fix.text =
             lab_text(lab, "%s If rows can change at any age, no lookback is enough.", finding->fix.text);
     } else {
         finding_because(
             diagnosis, finding,
-            "the source rows that they are made from changed, and %s ran their batch again without taking that in.",
+            "the source rows that they are made from changed, and %s ran their batch again but kept the old values.",
             suspect->name);
         finding_fix(diagnosis, finding, "%s",
                     suspect->variant.config.predicates.count
@@ -145,8 +145,8 @@ void cause_aged_out(Diagnosis *diagnosis, Suspect *suspect)
     if (finding) {
         finding->subject = "clock";
         finding_because(diagnosis, finding,
-                        "%s reads the clock, which has moved on since %s wrote them: with the same %s it "
-                        "would no longer give them.",
+                        "%s uses the current time, which has changed since %s wrote them. With the same %s, it would "
+                        "no longer give them.",
                         above ? lab_text(lab, "%s, upstream,", above->label) : "the query", suspect->name,
                         above ? "sources" : "input");
         finding_fix(diagnosis, finding,

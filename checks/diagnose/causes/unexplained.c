@@ -4,10 +4,11 @@ static const struct {
     const char *reason;
     const char *fix;
 } WORDS[] = {
-    [SEARCH_FINISHED] = {"of something that no experiment showed.",
-                         "Replay with --keep, and look these rows up in the three tables."},
-    [SEARCH_SKIPPED] = {"of something that was not looked for.", "Replay without --no-diagnose to find the cause."},
-    [SEARCH_STOPPED] = {"of something that was not found before the search had to stop.",
+    [SEARCH_FINISHED] =
+        {"of a cause that batchproof could not find.",
+         "Replay with --keep, and look these rows up in the old table, the new table and the full refresh."},
+    [SEARCH_SKIPPED] = {"of a cause that was not looked for.", "Replay without --no-diagnose to find the cause."},
+    [SEARCH_STOPPED] = {"of a cause that was not found before the search reached its limit.",
                         "Replay with a higher --max-statements or --max-bytes to find the cause."},
 };
 
@@ -24,9 +25,9 @@ static void point_to_replay(Diagnosis *diagnosis, Finding *finding, Search searc
     if (changed.count) {
         finding_fact(diagnosis, finding, "changed_columns", datum_texts(changed));
     }
-    finding->message = lab_text(lab, "%s for %s.",
-                                search == SEARCH_SKIPPED ? "No cause was sought" : "The two tables alone show no cause",
-                                text_count(lab->arena, finding->rows, "row"));
+    finding->message = lab_text(
+        lab, "%s for %s.", search == SEARCH_SKIPPED ? "No cause was looked for" : "The two tables alone show no cause",
+        text_count(lab->arena, finding->rows, "row"));
     finding->fix.text =
         lab_text(lab, "Run `batchproof replay` on the two models: it plays their runs again.%s%s",
                  diagnosis->ledger.plan->key.count ? "" : " With --key, compare shows which columns changed.",

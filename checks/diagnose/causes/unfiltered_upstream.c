@@ -64,16 +64,17 @@ void cause_unfiltered_upstream(Diagnosis *diagnosis, Suspect *suspect)
     const char *inputs = strings_join(lab->arena, labels, " and ");
     finding->file = first->file;
     finding->line = first->line;
-    finding_because(diagnosis, finding,
-                    "%s %s, so dbt does not cut it to the batch, and batches of %s %s rows outside their own window%s.",
-                    inputs, first->opted_out ? "is read with .render()" : "has no event_time", suspect->name,
-                    can_declare ? "read" : "wrote", rendered.saw_batch ? ", though it uses model.batch" : "");
+    finding_because(
+        diagnosis, finding,
+        "%s %s, so dbt does not filter it to the batch, and batches of %s %s rows outside their own window%s.", inputs,
+        first->opted_out ? "is read with .render()" : "has no event_time", suspect->name,
+        can_declare ? "read" : "wrote", rendered.saw_batch ? ", though it uses model.batch" : "");
     finding_fact(diagnosis, finding, "inputs", datum_texts(labels));
     if (can_declare) {
         finding_fix(diagnosis, finding, "Set %s.%s", strings_join(lab->arena, settings, ", and "),
                     others.count ? lab_text(lab,
-                                            " dbt then cuts it in the batches of %s too, which was not tried: where "
-                                            "all of it is needed, read it with .render().",
+                                            " dbt then filters it in the batches of %s too, which was not tested. If "
+                                            "such a model needs all of it, read it there with .render().",
                                             strings_join(lab->arena, others, " and "))
                                  : "");
         facts_add(lab->arena, &finding->fix.config, "upstream_event_time", datum_text(column));

@@ -53,13 +53,15 @@ static void explain(Diagnosis *diagnosis, Finding *finding, const Edit *edit, St
         finding_fact(diagnosis, finding, "differs_since", datum_text(instant_iso(lab->arena, since)));
     }
     if (edit->kind == EDIT_UNBATCHED) {
-        finding_because(
-            diagnosis, finding,
-            "%s, upstream, holds other rows than its query gives. With it built whole at each run, they agree.", names);
+        finding_because(diagnosis, finding,
+                        "the upstream model %s holds other rows than its query gives. When it is rebuilt at each run, "
+                        "the difference goes away.",
+                        names);
     } else {
-        finding_because(diagnosis, finding, "%s, upstream, %s. With the same %s on both sides, they agree.", names,
+        finding_because(diagnosis, finding,
+                        "the upstream model %s %s. With the same %s on both sides, the difference goes away.", names,
                         since == NO_INSTANT ? "has changed"
-                                            : lab_text(lab, "differs between the versions, first after the run at %s",
+                                            : lab_text(lab, "differs between the versions, starting with the run at %s",
                                                        instant_brief(lab->arena, since)),
                         strings_join(lab->arena, swapped, " and "));
     }

@@ -143,11 +143,11 @@ void cause_local_days(Diagnosis *diagnosis, Suspect *suspect)
                             strstr(suspect->variant.version->vertex->node->code, zone)
                         ? zone
                         : "event_time");
-    finding_fix(diagnosis, finding,
-                "dbt has no setting for the zone of batches. Compute the local time in a model upstream and make that "
-                "column its event_time, so that input and result are cut alike. A replay with batches cut in %s mended "
-                "these rows.",
-                zone);
+    finding_fix(
+        diagnosis, finding,
+        "dbt has no setting for the zone of batches. Compute the local time in a model upstream and make that column "
+        "its event_time, so that input and result are cut alike. A replay with batches cut in %s fixed these rows.",
+        zone);
     int64_t offset = zone_offset(zone, days.end);
     if (offset < 0) {
         finding->fix.text = lab_text(lab, "%s dbt's clock stays in UTC, so let lookback cover a further %s.",
@@ -177,7 +177,7 @@ void cause_wall_clock(Diagnosis *diagnosis, Suspect *suspect)
     }
     finding->subject = "wall_clock";
     finding_because(diagnosis, finding,
-                    "%s holds wall-clock time at %s, as in %s: rows load up to %s before their time, so the newest lie "
+                    "%s holds local time at %s, as in %s. Rows load up to %s before their time, so the newest lie "
                     "beyond the last batch of %s.",
                     gap.input->label, add_offsets(diagnosis, finding, gap.zones, gap.days), gap.zones.items[0],
                     duration_text(lab->arena, gap.lead), suspect->name);

@@ -53,18 +53,18 @@ void cause_watermark(Diagnosis *diagnosis, Suspect *suspect)
         finding_because(diagnosis, finding,
                         "the table of %s was empty, so its max() was NULL and its filter let no row in.",
                         suspect->name);
-        finding_fix(diagnosis, finding, "Until then, give the maximum a default with coalesce().");
+        finding_fix(diagnosis, finding, "Give max() a default with coalesce().");
     } else if (ties * 2 > finding->rows) {
-        finding_because(
-            diagnosis, finding,
-            "their time equals the maximum that %s already held, and its filter takes only what is greater.",
-            suspect->name);
-        finding_fix(diagnosis, finding, "Until then, filter with >=%s.",
-                    suspect_merges(diagnosis, suspect) ? "" : " and merge on a key");
+        finding_because(diagnosis, finding,
+                        "their time equals the max() that %s already held, and its filter takes only later times.",
+                        suspect->name);
+        finding_fix(diagnosis, finding, "Change `>` to `>=` in its filter%s.",
+                    suspect_merges(diagnosis, suspect) ? ""
+                                                       : ", and merge on a unique_key so that no row is added twice");
     } else {
         finding_because(diagnosis, finding,
                         "the filter of %s left them out, though they were no older than the newest row that it held.",
                         suspect->name);
-        finding_fix(diagnosis, finding, "Until then, make its filter cover all that has come since its last run.");
+        finding_fix(diagnosis, finding, "Make its filter cover all that has come since its last run.");
     }
 }

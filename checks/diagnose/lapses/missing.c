@@ -14,7 +14,7 @@ void lapse_failed_batch(Diagnosis *diagnosis)
         claimed.finding->message =
             lab_text(diagnosis->lab, "The table is wrong in %s%s, where dbt's last run failed, as %s says.",
                      claimed.rows, claimed.when, diagnosis->lapses->results);
-        claimed.finding->fix.text = "Mend what made it fail, which dbt's log tells, before you run it again.";
+        claimed.finding->fix.text = "Find the error in dbt's log, and fix it before you run it again.";
     }
 }
 
@@ -32,10 +32,8 @@ void lapse_never_built(Diagnosis *diagnosis)
         claimed.finding->message = lab_text(diagnosis->lab, "The table has none of the %s%s: they were never built.",
                                             claimed.rows, claimed.when);
         claimed.finding->fix.text = diagnosis->lapses->batched
-                                        ? "Backfill them, as the repair plan says. Microbatch counts back from the "
-                                          "clock, so no ordinary run fills a hole that is older "
-                                          "than its "
-                                          "lookback."
+                                        ? "Backfill them, as the repair plan says. An ordinary run does not fill a "
+                                          "hole that is older than the lookback."
                                         : "Build them again, as the repair plan says. Its incremental filter has moved "
                                           "past them, so no ordinary run fills this hole.";
     }
@@ -55,10 +53,11 @@ void lapse_built_early(Diagnosis *diagnosis)
         return;
     }
     claimed.finding->message =
-        lab_text(diagnosis->lab, "The table lacks the last %s%s: it was built before they came, and not again.",
+        lab_text(diagnosis->lab,
+                 "The table lacks the last %s%s. They arrived after that period was built, and no run built it again.",
                  claimed.rows, claimed.when);
     if (search->batched && !search->lookback) {
-        claimed.finding->fix.text = "With lookback=0, no run returns to a batch after it has ended.";
+        claimed.finding->fix.text = "Set lookback=1. With lookback=0, no run builds a batch again after it has ended.";
         facts_add(diagnosis->lab->arena, &claimed.finding->fix.config, "lookback", datum_integer(1));
     }
 }
@@ -82,13 +81,14 @@ void lapse_late_rows(Diagnosis *diagnosis)
         claimed.most_late
             ? lab_text(lab, ", up to %s late", text_count(lab->arena, claimed.most_late, period_name(search->period)))
             : "";
-    finding->message = search->loaded_at
-                           ? lab_text(lab, "The table lacks %s%s that came after it had last read that time%s.",
-                                      claimed.rows, claimed.when, late)
-                           : lab_text(lab,
-                                      "The table lacks %s%s, among others that it has. They reached its parents late, "
-                                      "or the model has changed since.",
-                                      claimed.rows, claimed.when);
+    finding->message =
+        search->loaded_at
+            ? lab_text(lab, "The table lacks %s%s that arrived after the last run that read their period%s.",
+                       claimed.rows, claimed.when, late)
+            : lab_text(lab,
+                       "The table lacks %s%s, though it has other rows of that time. They reached its parents late, or "
+                       "the model has changed since.",
+                       claimed.rows, claimed.when);
     if (search->loaded_at) {
         finding_fact(diagnosis, finding, "loaded_at", datum_text(search->loaded_at));
     }
@@ -96,7 +96,8 @@ void lapse_late_rows(Diagnosis *diagnosis)
         finding->fix.text = "Let its filter reach further back, or filter on a load time.";
     } else if (claimed.most_late >= search->lookback && search->loaded_at) {
         /* A row that arrives after its period's run is first seen by the next period's. */
-        finding->fix.text = "With a run in each batch, this lookback reaches rows that are as late.";
+        finding->fix.text = "Raise lookback to this value. It covers rows that are this late, if the job runs once in "
+                            "each batch's period.";
         facts_add(lab->arena, &finding->fix.config, "lookback", datum_integer(claimed.most_late + 1));
     } else {
         finding->fix.text = "If rows are often this late, raise lookback.";
@@ -114,7 +115,7 @@ void lapse_unexplained(Diagnosis *diagnosis)
     Claimed claimed = lapses_claim(diagnosis, "unexplained", is_any);
     if (claimed.finding) {
         claimed.finding->message =
-            lab_text(diagnosis->lab, "The table lacks %s%s, and does not show why.", claimed.rows, claimed.when);
+            lab_text(diagnosis->lab, "The table lacks %s%s, and no cause was found.", claimed.rows, claimed.when);
         claimed.finding->fix.text = "See whether the model has changed since, or a parent was repaired without it.";
     }
 }

@@ -11,9 +11,10 @@ void lapse_copies(Diagnosis *diagnosis)
 {
     Claimed claimed = lapses_claim(diagnosis, "deduplication", is_copy);
     if (claimed.finding) {
-        claimed.finding->message = lab_text(
-            diagnosis->lab, "The table has %s%s too many: each repeats a row%s that a rebuild gives less often.",
-            claimed.rows, claimed.when, diagnosis->lapses->plan->key.count ? ", or a key," : "");
+        claimed.finding->message =
+            lab_text(diagnosis->lab,
+                     "The table has %s%s too many. Each is a duplicate of a row%s that a rebuild gives less often.",
+                     claimed.rows, claimed.when, diagnosis->lapses->plan->key.count ? ", or a key," : "");
     }
 }
 
@@ -28,12 +29,12 @@ void lapse_repeated_keys(Diagnosis *diagnosis)
     Claimed claimed = lapses_claim(diagnosis, "deduplication", is_repeated);
     if (claimed.finding) {
         claimed.finding->subject = "in_query";
-        claimed.finding->message = lab_text(
-            diagnosis->lab,
-            "A rebuild gives %s%s with a unique_key that another of its rows has. The table has fewer of each key.",
-            claimed.rows, claimed.when);
-        claimed.finding->fix.text = "Keep one row for each key in the query. Until then a merge of such a key can "
-                                    "fail, and a full refresh adds duplicates.";
+        claimed.finding->message =
+            lab_text(diagnosis->lab,
+                     "A rebuild gives %s%s whose unique_key is not unique. The table has fewer rows for those keys.",
+                     claimed.rows, claimed.when);
+        claimed.finding->fix.text = "Keep one row for each key in the query. As it is, a merge of such a key can fail, "
+                                    "and a full refresh adds duplicates.";
     }
 }
 
@@ -65,8 +66,8 @@ void lapse_updates(Diagnosis *diagnosis)
     }
     Strings columns = search->changed_columns;
     finding->message = lab_text(lab,
-                                "A rebuild gives other values%s%s to %s%s; a changed row counts twice. Its parents "
-                                "have changed since then, or the model has.",
+                                "A rebuild gives other values%s%s to %s%s. Its parents or its SQL have changed since "
+                                "then. In the totals, a changed row counts as one missing and one extra.",
                                 columns.count ? " in " : "", strings_join(lab->arena, columns, ", "),
                                 text_count(lab->arena, held_rows(search, finding), "row"), claimed.when);
     if (columns.count) {
@@ -111,7 +112,7 @@ void lapse_deletes(Diagnosis *diagnosis)
     if (claimed.finding) {
         claimed.finding->message = lab_text(
             diagnosis->lab, "The table has %s%s that its parents no longer give.%s", claimed.rows, claimed.when,
-            diagnosis->lapses->has_totals ? " What such a row sums up was deleted, or now belongs to another row."
+            diagnosis->lapses->has_totals ? " The source rows behind them were deleted, or now belong to another group."
                                           : "");
         claimed.finding->fix.text = "If the table is meant to keep such rows, add --accept deleted_upstream.";
     }

@@ -51,10 +51,10 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
         facts_add(arena, &finding->facts, "key", datum_texts(key));
     }
     finding->fix.text = finding->side == SIDE_LEGACY
-                            ? "The new table does not have these repeats. Look in the old model for a missing or NULL "
-                              "unique_key, or a merge predicate narrower than its filter."
+                            ? "The new table does not have these duplicates. Look in the old model for a missing or "
+                              "NULL unique_key, or a merge predicate narrower than its filter."
                             : "A batch replaces only its own window, so a row that is sent again with another time "
-                              "stays twice. Deduplicate upstream, and give the driving input an event_time.";
+                              "stays twice. Deduplicate upstream, and give the model's main input an event_time.";
 }
 
 void sign_deduplication(Diagnosis *diagnosis)

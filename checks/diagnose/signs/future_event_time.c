@@ -69,8 +69,8 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
         finding->side = SIDE_LEGACY;
         finding->message =
             arena_printf(arena,
-                         "The old table holds a row whose %s lies in the future, and lacks %s from %s on, as "
-                         "when that row has become the max() that its filter starts from.",
+                         "The old table holds a row whose %s lies in the future, and lacks %s from %s on. That happens "
+                         "when such a row becomes the max() that the filter starts from.",
                          column, text_count(arena, taken->microbatch, "row"), finding->facts.items[0].value.text);
         finding->fix.text = "The new table does not have this fault. Correct the future row at its source.";
     } else {

@@ -46,16 +46,16 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
     facts_add(arena, &finding->facts, "loaded_at", datum_text(inquiry->options.loaded_at));
     taken_table(arena, taken, arena_printf(arena, "%ss_late", period), NULL, finding);
     if (!latest_lost) {
-        finding->fix.text = "The old model is the one that lost them, and the rewrite corrects it.";
+        finding->fix.text = "The old model lost these rows, and the rewrite does not have this fault.";
         return;
     }
     /* A row that arrives after its period's run is first seen by the next period's. */
     facts_add(arena, &finding->fix.config, "lookback", datum_integer(latest_lost + 1));
-    finding->fix.text =
-        arena_printf(arena,
-                     "With a run each %s this lookback reaches them all; backfill what is lost already. "
-                     "`batchproof replay` finds the smallest one and proves it. " BACKFILL_CAUTION,
-                     period);
+    finding->fix.text = arena_printf(
+        arena,
+        "Raise lookback to this value, which covers them all if the job runs each %s. Then backfill the rows that are "
+        "lost already. `batchproof replay` finds the smallest lookback and proves it. " BACKFILL_CAUTION,
+        period);
 }
 
 void sign_lookback(Diagnosis *diagnosis)

@@ -72,11 +72,9 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
     finding->message = arena_printf(arena, "Whole %ss are absent from the new table: it lacks %s in %s, %s%s.",
                                     period_name(period), text_count(arena, finding->rows, "row"),
                                     text_count(arena, count, "hole"), count > 1 ? "the first " : "", oldest);
-    finding->fix.text =
-        arena_printf(arena,
-                     "Microbatch counts back from the clock, so it never fills a hole that is older than "
-                     "its lookback. Backfill %s. " BACKFILL_CAUTION,
-                     count > COMMAND_LIMIT ? "each; these commands fill the oldest" : "each");
+    finding->fix.text = arena_printf(
+        arena, "An ordinary run does not fill a hole that is older than the lookback. Backfill %s. " BACKFILL_CAUTION,
+        count > COMMAND_LIMIT ? "each; these commands fill the oldest" : "each");
 }
 
 void sign_missed_runs(Diagnosis *diagnosis)

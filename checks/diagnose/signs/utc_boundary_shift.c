@@ -131,7 +131,7 @@ static bool try_column(Diagnosis *diagnosis, ColumnsOfTimes times, const ColumnO
     draft.message = arena_printf(
         arena, "The same rows have their %s %s %s in the old table than in the new one%s.", draft.subject,
         duration_text(arena, llabs(first) * SECOND), first > 0 ? "later" : "earlier",
-        draft.side == SIDE_UNKNOWN ? ", so one table has local times; say it is the old one"
+        draft.side == SIDE_UNKNOWN ? ", so one table has local times, which is assumed to be the old one"
                                    : arena_printf(arena, ", so the %s table has local times", side_word(draft.side)));
     utc_claim(diagnosis, draft,
               (Claim){arena_printf(arena, "%s in (%s)", shift, strings_join(arena, distinct, ", ")),

@@ -106,7 +106,8 @@ bool backfill_choose(Case *at, Backfill *best, Error *err)
             return false;
         }
         if (!outcome.destroys && !outcome.unmended) {
-            backfill_take(at, &outcome, i ? " Its batches reach into each other, so the later ones run too." : "");
+            backfill_take(at, &outcome,
+                          i ? " Its batches write rows of other batches, so the later ones run too." : "");
             return true;
         }
         if (!outcome.destroys && outcome.unmended < least) {

@@ -258,7 +258,7 @@ void case_explain_kept_rows(Case *at)
     }
     if (repeated) {
         strings_addf(at->arena, &at->out->left,
-                     "The query of %s repeats a unique_key in %s. No command mends that; change the query.", at->name,
+                     "The query of %s repeats a unique_key in %s. No command fixes that; change the query.", at->name,
                      text_count(at->arena, repeated, "row"));
     }
 }

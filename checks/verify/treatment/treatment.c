@@ -22,7 +22,7 @@ static bool treat(Case *at, const char *after_run, Db *second, Error *err)
     if (run_mends && at->examination->coming_copies) {
         at->obstacle = "An ordinary run would also add rows that it has already.";
     } else if (run_mends || subject_sets_full_refresh(subject, true)) {
-        case_take(at, TREATMENT_RUN, after_run, " An ordinary run mends that.");
+        case_take(at, TREATMENT_RUN, after_run, " An ordinary run fixes that.");
         return true;
     }
     if (wants_columns) {
@@ -41,9 +41,9 @@ static bool treat(Case *at, const char *after_run, Db *second, Error *err)
         return true;
     }
     if (partial.table) {
-        backfill_take(at, &partial, " This mends a part of that.");
+        backfill_take(at, &partial, " This fixes a part of that.");
     }
-    const char *advice = batched || !subject->time ? "" : " To mend it without one, widen its filter for one run.";
+    const char *advice = batched || !subject->time ? "" : " To fix it without one, widen its filter for one run.";
     strings_addf(at->arena, &at->out->left, "%s %s %s%s", case_what_is_wrong(at, ALL_TIME), at->obstacle, refusal,
                  wants_columns ? "" : advice);
     return true;
@@ -59,7 +59,8 @@ bool treatment_choose(const Examination *examination, const char *after_run, con
     *out = (Treatment){.period = subject->period, .keeps_to_batches = examination->rebuild.is_local};
     case_sort_lapses(&at);
     if (subject->unknown_hook && examination->lapses.count) {
-        strings_addf(at.arena, &out->left, "A post-hook of %s changes its rows, so what is right for it is not known.",
+        strings_addf(at.arena, &out->left,
+                     "A post-hook of %s changes its rows, so batchproof cannot tell which rows it should have.",
                      at.name);
         return true;
     }

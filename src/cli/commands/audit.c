@@ -4,6 +4,7 @@
 #include "cli/conversion_request.h"
 #include "cli/progress.h"
 #include "cli/workspace.h"
+#include "verdict/advice.h"
 
 static bool choose_models(Invocation *invocation, const Project *project, const Project *state, Nodes *out, Error *err)
 {
@@ -51,7 +52,11 @@ static bool audit_with_settings(Invocation *invocation, AuditRequest request, Su
         return false;
     }
     request.loaded_at = candidate.loaded_at;
-    return convert_audit(invocation->arena, request, candidate.config, survey, report, err);
+    if (!convert_audit(invocation->arena, request, candidate.config, survey, report, err)) {
+        return false;
+    }
+    advice_settle_lookback(invocation->arena, report);
+    return true;
 }
 
 static bool run_audit(Invocation *invocation, Error *err)
@@ -97,8 +102,9 @@ static bool run_audit(Invocation *invocation, Error *err)
 static const CommandOption AUDIT_OPTIONS[] = {
     {OPTION_WAREHOUSE, "The warehouse whose rules apply. Default: the connection's or the profile's.", NULL},
     {OPTION_BEGIN, "Where the history starts, for the first-run plans. Default: the oldest row.", NULL},
-    {OPTION_LOADED_AT, "An input's load time, to measure lateness by. Default: the source's loaded_at_field.", NULL},
-    {OPTION_STATE, "The project before a migration, to hold each lookback against the old filter.", NULL},
+    {OPTION_LOADED_AT, "An input's load time, to measure how late rows arrive. Default: the source's loaded_at_field.",
+     NULL},
+    {OPTION_STATE, "The project before a migration, to compare each lookback with the old filter.", NULL},
     {OPTION_FAIL_ON, "Exit 1 on findings this severe. Default: error, which only models on microbatch can have.", NULL},
     {0},
 };
@@ -109,10 +115,11 @@ const Command AUDIT_COMMAND = {
     .fewest_operands = 0,
     .most_operands = SIZE_MAX,
     .summary = "Say which models can move to microbatch, to what config, and at what risk",
-    .description = "Plans the move of each incremental model: its effort, its wave, the parents that need an "
-                   "event_time, and the obstacles. A model that is named gets its detail: a verdict, the reasons, a "
-                   "config and the commands for its first run. Models already on microbatch are checked for known "
-                   "mistakes. With --db or BATCHPROOF_DB it also measures begin, lateness and keys, and only reads.",
+    .description = "Says which incremental models can move now, which need a decision and which should stay. It orders "
+                   "them in waves, parents first, and lists the parents that need an event_time. Name a model to see "
+                   "its detail: a verdict, the reasons, a config and the commands for its first run. Models already on "
+                   "microbatch are checked for known mistakes. With --db or BATCHPROOF_DB it also measures begin, late "
+                   "rows and keys. It never writes to the database.",
     .examples = "batchproof audit --html audit.html\n"
                 "batchproof audit fct_events --db postgresql://localhost/shop",
     .groups = GROUP_PROJECT | GROUP_SELECTION | GROUP_DATABASE | GROUP_REPORTS,

@@ -17,10 +17,10 @@ const Command CHECK_COMMAND = {
     .name = "check",
     .operands = "--state DIR",
     .summary = "Replay every incremental model that a change can reach",
-    .description = "The gate for CI. Audits each incremental model that differs from --state. Replays the old project "
-                   "beside the new, "
-                   "for those models and for every incremental model below a change. Goes on past a model "
-                   "that fails. Settings for one model live under meta.batchproof in the project; flags override them.",
+    .description =
+        "The gate for CI. Audits each incremental model that differs from --state. Replays the old project beside the "
+        "new, for those models and for every incremental model downstream of a change. If one model fails, the others "
+        "are still checked. Put settings for one model under meta.batchproof in the project. Flags override them.",
     .examples = "batchproof check --state ../base\n"
                 "batchproof check --state prod/manifest.json --defer --history 30d --junit junit.xml\n"
                 "batchproof check --state ../base --accept begin --max-diff 0.1%",

@@ -91,9 +91,8 @@ static bool run_clean(Invocation *invocation, Error *err)
 }
 
 static const CommandOption CLEAN_OPTIONS[] = {
-    {OPTION_SCRATCH_SCHEMA,
-     .help =
-         "Look in this schema alone. On BigQuery and Databricks, a schema that a replay was given is found only so."},
+    {OPTION_SCRATCH_SCHEMA, .help = "Look in this schema alone. On BigQuery and Databricks, this is the only way to "
+                                    "find a schema that was given to a replay."},
     {OPTION_KEPT, .help = "Also remove the tables that replay --keep left."},
     {OPTION_DRY_RUN, .help = "List what would be removed, and remove nothing."},
     {0},
@@ -103,9 +102,9 @@ const Command CLEAN_COMMAND = {
     .name = "clean",
     .operands = "",
     .summary = "Remove the scratch tables of replays that were killed",
-    .description = "A replay drops its scratch tables when it ends, also after an error or Ctrl-C. This finds those of "
-                   "replays that were killed or lost their connection, lists them and drops them. It leaves running "
-                   "replays alone, and touches no table that batchproof did not create.",
+    .description = "A replay builds in scratch tables of its own, and drops them when it ends, also after an error or "
+                   "Ctrl-C. This finds those of replays that were killed or lost their connection, lists them and "
+                   "drops them. It leaves running replays alone, and touches no table that batchproof did not create.",
     .examples = "batchproof clean --dry-run\nbatchproof clean --kept --db postgresql:///shop",
     .groups = GROUP_PROJECT | GROUP_DATABASE,
     .options = CLEAN_OPTIONS,

@@ -86,7 +86,8 @@ static void print_notes(const Invocation *invocation, const Conversion *conversi
             continue;
         }
         output_remarkf(invocation, "%s- %s\n",
-                       is_routine && !has_heading && i ? "Its settings, and what any move changes:\n" : "", note);
+                       is_routine && !has_heading && i ? "Its settings, and what microbatch always changes:\n" : "",
+                       note);
         has_heading |= is_routine;
     }
 }
@@ -185,10 +186,11 @@ static bool run_convert(Invocation *invocation, Error *err)
 static const CommandOption CONVERT_OPTIONS[] = {
     {OPTION_WRITE, "Apply the rewrite to the project's files.", NULL},
     {OPTION_EVENT_TIME, "The model's event time, where nothing in the project says which column that is.", NULL},
-    {OPTION_BEGIN, "Where its history starts. Default: the oldest row, which takes a database.", NULL},
+    {OPTION_BEGIN, "Where its history starts. Default: the oldest row, which needs --db.", NULL},
     {OPTION_LOOKBACK, "How many earlier batches each run builds again. Default: as far as the old filter reached.",
      NULL},
-    {OPTION_LOADED_AT, "An input's load time, to measure lateness by. Default: the source's loaded_at_field.", NULL},
+    {OPTION_LOADED_AT, "An input's load time, to measure how late rows arrive. Default: the source's loaded_at_field.",
+     NULL},
     {OPTION_WAREHOUSE, "The warehouse to write the config for. Default: the connection's or the profile's.", NULL},
     {0},
 };
@@ -198,11 +200,11 @@ const Command CONVERT_COMMAND = {
     .operands = "[MODEL...]",
     .most_operands = SIZE_MAX,
     .summary = "Print the microbatch rewrite of models, or apply it",
-    .description = "Prints, as one diff, the edits that move incremental models to microbatch: the window goes, the "
-                   "config changes, driving inputs get an event_time and joined inputs get .render(). Comments and "
-                   "layout stay. A note tells of each way in which a result may change. A model that cannot be "
-                   "converted gets all its obstacles; the exit status is then 1, or 2 where none is converted. It "
-                   "connects only where --db or BATCHPROOF_DB says so, and only reads.",
+    .description = "Prints, as one diff, the edits that move incremental models to microbatch. It removes the "
+                   "is_incremental() filter and changes the config. The main input gets an event_time, and joined "
+                   "inputs get .render(). Comments and layout stay. Notes list each way in which a result may change. "
+                   "If a model cannot be converted, all the reasons are listed. The exit status is then 1, or 2 if no "
+                   "model is converted. It connects only where --db or BATCHPROOF_DB says so, and only reads.",
     .examples = "batchproof convert fct_events --db postgresql://localhost/shop\n"
                 "batchproof convert --select stg_events+ --begin 2024-01-01 --lookback 3 --write",
     .groups = GROUP_PROJECT | GROUP_SELECTION | GROUP_DATABASE,

@@ -210,7 +210,7 @@ static void check_sources(Checkup *checkup, const Workspace *workspace)
          : untimed ? "warning"
                    : "ok",
          times.count
-             ? arena_printf(arena, "%s of %s above incremental models %s a load time", text_number(arena, timed),
+             ? arena_printf(arena, "%s of %s upstream of incremental models %s a load time", text_number(arena, timed),
                             text_number(arena, (int64_t)times.count), timed == 1 ? "has" : "have")
              : "no incremental model reads one");
     for (size_t i = 0; i < times.count; i++) {
@@ -265,9 +265,10 @@ const Command DEBUG_COMMAND = {
     .name = "debug",
     .operands = "",
     .summary = "Check the project, the profile, the connection and the sources",
-    .description = "Shows what batchproof finds: the project, the profile, the driver, the connection, whether it may "
-                   "create scratch tables, and which sources have a load time. For whatever is missing, it gives the "
-                   "next step. It creates one scratch table, and drops it. The exit status is 1 if a check fails.",
+    .description =
+        "Shows what batchproof finds: the project, the profile, the driver, the connection, whether it may create the "
+        "scratch tables that a replay builds in, and which sources have a load time. For whatever is missing, it gives "
+        "the next step. It creates one scratch table, and drops it. The exit status is 1 if a check fails.",
     .examples = "batchproof debug\nbatchproof debug --target prod --scratch-schema sandbox",
     .groups = GROUP_PROJECT | GROUP_DATABASE,
     .options = DEBUG_OPTIONS,

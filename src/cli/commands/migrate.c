@@ -99,12 +99,12 @@ static const CommandOption OWN_OPTIONS[] = {
     {OPTION_TIMEZONE, "The time zone of --schedule. Default: UTC.", NULL},
     {OPTION_THREADS, "Replay this many unrelated models at once. Default: the profile's threads, else 1.", NULL},
     {OPTION_STATE, "Another version of the project, for state: selectors and --defer.", NULL},
-    {OPTION_DRY_RUN, "Print the diff and the price of the first round, and build nothing.", NULL},
+    {OPTION_DRY_RUN, "Print the diff and the cost of the first round of replays, and build nothing.", NULL},
     {OPTION_KEEP, "Leave the tables of each model's last replay, and name them in the report.", NULL},
     {OPTION_MAX_STATEMENTS,
      "The most statements for the whole command. Default: 5000 for each replay, on a warehouse that bills by use.",
      NULL},
-    {OPTION_MAX_BYTES, "The same for what it reads by the database's estimate. Default: 10TB on BigQuery.", NULL},
+    {OPTION_MAX_BYTES, "The most data that it may read, by the database's estimate. Default: 10TB on BigQuery.", NULL},
     {0},
 };
 
@@ -114,9 +114,9 @@ const Command MIGRATE_COMMAND = {
     .most_operands = SIZE_MAX,
     .summary = "Move models to microbatch, with the proof, one diff and a runbook",
     .description = "Converts the selected old-style models, parents first, and replays them with every incremental "
-                   "model below them. It applies each proven fix and replays again. A model that still fails stays as "
-                   "it is, with its obstacles. It ends with one diff, and a runbook for the cutover, its check and the "
-                   "way back. Without a model or a selector it takes the whole project.",
+                   "model downstream. It applies each proven fix and replays again. A model that still fails stays as "
+                   "it is, and the report says why. It ends with one diff, and a runbook for the cutover, its check "
+                   "and the way back. Without a model or a selector it takes the whole project.",
     .examples = "batchproof migrate --html report.html --diff migration.diff\n"
                 "batchproof migrate --select stg_events+ --schedule '0 6 * * *' --write --runbook runbook.md",
     .groups =

@@ -149,7 +149,8 @@ static bool run_render(Invocation *invocation, Error *err)
 static const CommandOption RENDER_OPTIONS[] = {
     {OPTION_INCREMENTAL, "Render a later run, when the table exists and is_incremental() is true.", NULL},
     {OPTION_AT, "The time of the run, which sets run_started_at and the batches. UTC unless it has an offset.", NULL},
-    {OPTION_WAREHOUSE, "Whose dbt adapter spells the batch filters. Default: the connection's or the profile's.", NULL},
+    {OPTION_WAREHOUSE,
+     "The warehouse whose dbt adapter writes the batch filters. Default: the connection's or the profile's.", NULL},
     {0},
 };
 

@@ -16,7 +16,7 @@ static bool find_operands(Arena *arena, const Project *project, Strings operands
         if (!node_is_incremental(model) && !model->problem) {
             error_set(err, ERROR_INPUT, "%s is not incremental, so each run builds it whole and it can have no hole",
                       model->name);
-            return error_hint(err, "Name an incremental model, or pick those below it with --select %s+.",
+            return error_hint(err, "Name an incremental model, or pick those downstream with --select %s+.",
                               text_shell_word(arena, model->name));
         }
         LIST_PUSH(arena, &named, model);
@@ -115,7 +115,7 @@ static const CommandOption OWN_OPTIONS[] = {
      "The column that dates the rows of a model that is not on microbatch. Default: its event_time, else a guess.",
      NULL},
     {OPTION_WAREHOUSE,
-     "Whose dbt behaviour the tables were built by. Default: the connected one; on SQLite, snowflake.", NULL},
+     "The warehouse whose dbt adapter built the tables. Default: the connected one; on SQLite, snowflake.", NULL},
     {OPTION_ACCEPT, "Let findings of this code through, or those of this day. The report still shows them.",
      "CODE|DAY"},
     {0},
@@ -126,9 +126,9 @@ const Command VERIFY_COMMAND = {
     .operands = "[MODEL...]",
     .most_operands = SIZE_MAX,
     .summary = "Tell whether production is right, and plan its repair",
-    .description = "Holds each incremental model's table against what building it again would give from its parents' "
-                   "tables now, day by day and row for row. It names the causes, and prints the dbt commands that "
-                   "repair the models and their descendants. It only reads.",
+    .description = "Compares each incremental model's table with what a rebuild from its parents' tables would give "
+                   "now, day by day and row for row. It names the causes, and prints the dbt commands that repair the "
+                   "models and their descendants. It only reads.",
     .examples = "batchproof verify --target prod\n"
                 "batchproof verify --select fct_events+ --from 2025-03-01 --repair repair.sh",
     .groups = GROUP_PROJECT | GROUP_SELECTION | GROUP_DATABASE | GROUP_REPORTS | GROUP_COMPARISON | GROUP_GATE,

@@ -23,7 +23,7 @@ static bool read_flags(Invocation *invocation, VolumeOptions *out, Error *err)
     };
     if (zone && !out->zone) {
         const char *nearest = strings_nearest(zone_names(invocation->arena), zone);
-        error_set(err, ERROR_INPUT, "--timezone %s is no time zone", zone);
+        error_set(err, ERROR_INPUT, "--timezone %s is not a time zone", zone);
         return error_hint(err, "Give an IANA name, such as %s.", nearest ? nearest : "America/New_York");
     }
     if (arguments->values[OPTION_AT].count > 1) {
@@ -184,8 +184,8 @@ static const CommandOption OWN_OPTIONS[] = {
     {OPTION_DELAY, "Do not judge a period that ended less than this long ago, such as 6h or 2d.", NULL},
     {OPTION_PERIOD, "What to count by. A week starts on Monday. Default: day.", NULL},
     {OPTION_TIMEZONE, "Cut the periods in this IANA zone. Default: UTC.", NULL},
-    {OPTION_SUM, "Add this column up in place of counting rows, for a table of totals.", NULL},
-    {OPTION_BY, "Judge each set of values of these columns apart. Part them by commas.", NULL},
+    {OPTION_SUM, "Sum this column instead of counting rows, for a table of totals.", NULL},
+    {OPTION_BY, "Judge each group of these columns separately. Separate the columns with commas.", NULL},
     {OPTION_WHERE, "Count only the rows that meet this condition.", NULL},
     {OPTION_SENSITIVITY, "2 halves the expected band and flags more; 0.5 doubles it. Default: 1.", NULL},
     {OPTION_ACCEPT, "Let a known day through, such as 2025-03-06 or '2025-03-*', or all findings of a code.",
@@ -202,10 +202,9 @@ const Command VOLUME_COMMAND = {
     .most_operands = SIZE_MAX,
     .summary = "Flag days with too few or too many rows",
     .description =
-        "Judges each period of a table or model by the same time of earlier weeks, to catch a batch that "
-        "came out empty, thin or doubled. With no table, it checks every incremental model that has an "
-        "event_time. It runs one query for each, only reads, and keeps no state. A flagged model gets a repair "
-        "plan, as in verify.",
+        "Compares each period of a table or model with the same time in earlier weeks, to catch a batch that is empty, "
+        "too small or doubled. With no table, it checks every incremental model that has an event_time. It runs one "
+        "query for each, only reads, and keeps no state. A flagged model gets a repair plan, as in verify.",
     .examples = "batchproof volume\n"
                 "batchproof volume analytics.fct_events --event-time occurred_at --from 2025-03-01 --by country\n"
                 "batchproof volume --delay 6h --accept 2025-12-25",

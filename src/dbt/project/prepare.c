@@ -10,7 +10,7 @@ static bool choose_version(Arena *arena, const char *flag, ProjectOptions *optio
         if (version_parse(arena, flag, version) && (version_is_2(*version) || version->minor >= 9)) {
             return true;
         }
-        error_set(err, ERROR_INPUT, "--dbt-version %s is no version of dbt that has microbatch", flag);
+        error_set(err, ERROR_INPUT, "--dbt-version %s is not a version of dbt that has microbatch", flag);
         return error_hint(err, "Give 1.9 or later, as in --dbt-version 1.12 or --dbt-version 2.");
     }
     const char *given = options->manifest ? options->manifest : options->state;
