@@ -139,8 +139,8 @@ static Strings times_of_key(const Study *study)
 
 static const char *advise_on_copies(const Study *study)
 {
-    const char *usual =
-        "Make sure that a key's event time never changes, or remove copies upstream. Keep a unique test on the key.";
+    const char *usual = "Make sure that a key's event time never changes, or remove the duplicates upstream. Keep a "
+                        "unique test on the key.";
     Strings times = times_of_key(study);
     if (times.count) {
         return arena_printf(
@@ -170,15 +170,16 @@ void rule_deduplication(Check *check)
     const char *count =
         moving < 0 ? ""
                    : arena_printf(check->arena, " The input has %s now.", text_count(check->arena, moving, "such key"));
-    Finding *finding = check_flag(
-        check, window ? reading_place(study->full, window->call.start) : study_place_of(study, "unique_key"), NULL,
-        advise_on_copies(study),
-        "Microbatch on %s does not use unique_key%s. If the same %s comes again with another %s, the table can hold it twice.%s",
-        warehouse->title,
-        window
-            ? arena_printf(check->arena, ", and %s removes duplicates only within a batch", window_name(study, window))
-            : "",
-        strings_join(check->arena, study->config.unique_key, ", "), study->event_time, count);
+    Finding *finding =
+        check_flag(check, window ? reading_place(study->full, window->call.start) : study_place_of(study, "unique_key"),
+                   NULL, advise_on_copies(study),
+                   "Microbatch on %s does not use unique_key%s. If the same %s comes again with another %s, the table "
+                   "can hold it twice.%s",
+                   warehouse->title,
+                   window ? arena_printf(check->arena, ", and %s removes duplicates only within a batch",
+                                         window_name(study, window))
+                          : "",
+                   strings_join(check->arena, study->config.unique_key, ", "), study->event_time, count);
     bool is_brief = window && study_spread(study, outline_select_at(study->full->outline, window->at),
                                            window->partition) == STAYS_PERHAPS;
     bool is_unlikely = window ? is_brief && !window_ordering(study, window).by_event_time

@@ -38,7 +38,7 @@ void rule_late_rows(Check *check)
         (long long)lateness->lookback_99, (long long)lateness->lookback_999, (long long)lateness->lookback_all);
     Finding *finding =
         check_flag(check, driver_place(check), NULL, fix,
-                   "%s of %s arrived too late for lookback=%lld%s, going by %s. The longest delay was %s.",
+                   "%s of %s arrived too late for lookback=%lld%s. Load times come from %s. The longest delay was %s.",
                    text_number(check->arena, missed), text_count(check->arena, lateness->rows, "row"),
                    (long long)check->assessment->proposal.lookback,
                    missed == borderline ? " if the job runs after their batch ends but before they load" : "",

@@ -264,8 +264,8 @@ static void flag_rival_time(Check *check, const ModelInput *input)
     if (rival) {
         check_flag(check, input->place, input->label,
                    "Compute that time in a model upstream, or add .render() and filter the result by model.batch.",
-                   "%s is cut into batches by %s, but the model's %s also depends on %s. A row whose two times fall in "
-                   "different batches is written by the wrong one.",
+                   "dbt filters %s by %s, but the model's %s also depends on %s. A row whose two times fall in "
+                   "different batches is written by the wrong batch.",
                    input->label, input->event_time, study->event_time, rival)
             ->severity = SEVERITY_WARNING;
     }

@@ -138,8 +138,8 @@ bool compare_survey(Arena *arena, Db *db, const ComparePlan *plan, Comparison *o
 bool compare_tables_changed(Error *err)
 {
     error_set(err, ERROR_INPUT, "the tables gave other rows when they were read again");
-    return error_hint(err, "Compare them while nothing writes to them, and keep the clock and random numbers out of "
-                           "views and --where.");
+    return error_hint(err, "Compare them while nothing writes to them, and keep the current time and random numbers "
+                           "out of views and --where.");
 }
 
 /* The two passes must tell one story: the rows that are not only on one side are as many on both. */

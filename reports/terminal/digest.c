@@ -82,6 +82,7 @@ static void add_shortfalls(Screen *screen, const Report *report)
 {
     Arena *arena = screen->arena;
     Strings gaps = {0};
+    size_t lookbacks = 0;
     EvidenceTable table = {.columns = strings_split(arena, "trouble,old model,rewrite," ADVICE_HEADING ",models", ',')};
     for (size_t i = 0; i < report->models.count; i++) {
         const ModelReport *model = &report->models.items[i];
@@ -97,8 +98,9 @@ static void add_shortfalls(Screen *screen, const Report *report)
                              phrase_models(arena, models));
                 continue;
             }
+            lookbacks += strstr(drill->advice, "lookback=") != NULL;
             const char *cells[] = {drill->title, drill->legacy.text, drill->microbatch.text, drill->advice,
-                                   phrase_some(arena, names_of_models(arena, models), 1)};
+                                   phrase_models(arena, models)};
             for (size_t cell = 0; cell < COUNT_OF(cells); cell++) {
                 LIST_PUSH(arena, &table.cells, datum_text(cells[cell]));
             }
@@ -107,6 +109,9 @@ static void add_shortfalls(Screen *screen, const Report *report)
     if (evidence_rows(&table)) {
         screen_prose(screen, 0, "Where the rewrite survives less:");
         screen_table(screen, &table, 0);
+    }
+    if (lookbacks > 1) {
+        screen_prose(screen, 0, "If the table gives a model several lookbacks, take the largest.");
     }
     for (size_t i = 0; i < gaps.count; i++) {
         screen_prose(screen, 0, gaps.items[i]);

@@ -119,8 +119,8 @@ static const char *find_fault_of_time(const Study *study)
                                 trace->column, input->label);
         }
         if (!trace->computed && input && input->driving && ahead >= DAY) {
-            return arena_printf(study->arena, "%s lies %s after %s, and no batch runs ahead of the clock.",
-                                study->event_time, duration_text(study->arena, ahead), trace->column);
+            return arena_printf(study->arena, "%s lies %s after %s, and no batch covers the future.", study->event_time,
+                                duration_text(study->arena, ahead), trace->column);
         }
     }
     return NULL;
@@ -149,8 +149,8 @@ static const char *find_flaw(const Cutting *cutting)
         const char *rival = input && input->driving ? study_rival_time(study, input) : NULL;
         if (rival) {
             return arena_printf(study->arena,
-                                "%s depends on %s as well as on %s of %s. If dbt cut that input, a batch would write "
-                                "rows of other batches, and each run would add them again.",
+                                "%s depends on %s as well as on %s of %s. If dbt filtered that input, a batch would "
+                                "write rows of other batches, and each run would add them again.",
                                 study->event_time, rival, input->time_column, input->label);
         }
         TimeSteps cut = {.grain = trace->steps.grain, .months = trace->steps.months};

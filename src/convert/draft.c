@@ -288,11 +288,11 @@ static void note_unpruned_inputs(Draft *draft, const Study *study)
             continue;
         }
         bool is_required = json_is_true(json_object_get(input->node->config, "require_partition_filter"));
-        const char *note = arena_printf(
-            draft->arena,
-            "dbt cuts %s by %s, and not by %s. If its partitions go by %s, each batch may scan all of it%s. To avoid "
-            "that, add a condition on %s from model.batch.",
-            input->label, column, field, field, is_required ? ", or fail on its require_partition_filter" : "", field);
+        const char *note = arena_printf(draft->arena,
+                                        "dbt filters %s by %s, and not by %s. If its partitions go by %s, each batch "
+                                        "may scan all of it%s. To avoid that, add a condition on %s from model.batch.",
+                                        input->label, column, field, field,
+                                        is_required ? ", or fail on its require_partition_filter" : "", field);
         if (!strings_contain(draft->notes, note)) {
             LIST_PUSH(draft->arena, &draft->notes, note);
         }

@@ -65,7 +65,7 @@ void draft_choose_lookback(Draft *draft)
     const char *reason = parent && !proposal->lookback_given
                              ? arena_printf(arena, "each run of %s builds that many %ss again", parent->name, unit)
                              : proposal->lookback_reason;
-    strings_addf(arena, &draft->routine, "lookback=%lld%s: %s.", (long long)draft->lookback,
+    strings_addf(arena, &draft->routine, "lookback is %lld%s: %s.", (long long)draft->lookback,
                  proposal->lookback_guessed && !parent ? ", a guess" : "", reason);
     if (parent && draft->lookback < needed) {
         strings_addf(arena, &draft->notes,

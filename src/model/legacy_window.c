@@ -310,7 +310,7 @@ const char *filter_describe(const Study *study, const Filter *filter)
                                         [BOUND_FETCHED] = "a value that run_query looks up",
                                         [BOUND_PASSED] = "a window passed in as vars",
                                         [BOUND_ANTI_JOIN] = "an anti-join against the table itself",
-                                        [BOUND_CLOCK] = "the clock",
+                                        [BOUND_CLOCK] = "the current time",
                                         [BOUND_WATERMARK] = "max()"};
     const TimeSteps *steps = &filter->bound.steps;
     if (filter_window(filter) <= 0 || study->filter_role == ROLE_ID) {

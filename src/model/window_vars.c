@@ -450,10 +450,10 @@ static const char *explain(Arena *arena, const PassedWindow *window)
     const char *vars = arena_printf(arena, "{%s}", strings_join(arena, settings, ", "));
     const char *flag = arena_printf(arena, "--vars %s", text_shell_word(arena, vars));
     if (from_environment.count) {
-        return arena_printf(arena, "For the replay, replace %s, and make the window follow the clock, as in %s.",
+        return arena_printf(arena, "For the replay, replace %s, and make the window follow the current time, as in %s.",
                             strings_join(arena, from_environment, " and "), flag);
     }
-    return arena_printf(arena, "Make the window follow the clock%s, as in %s.",
+    return arena_printf(arena, "Make the window follow the current time%s, as in %s.",
                         window->plain ? "" : ", in the form that the model expects", flag);
 }
 

@@ -128,7 +128,7 @@ Test(convert_cutting, refuses_an_event_time_that_no_batch_could_hold)
     const char *cases[][2] = {{"cast(to_char(at, 'YYYYMMDD') as int)", "a number or a text"},
                               {"to_char(at, 'YYYY-MM-DD')", "a number or a text"},
                               {"extract(epoch from at)", "a number or a text"},
-                              {"at + interval '30 days'", "ahead of the clock"}};
+                              {"at + interval '30 days'", "covers the future"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         expect_holds(
             converted_obstacles(
@@ -308,14 +308,14 @@ Test(convert_cutting, tells_of_a_stand_in_only_where_no_batch_reads_it)
 {
     expect_holds(
         converted_notes(LEGACY IMPORT(RECENT("at")) "select id, coalesce(at, sent_at) as at from e", "postgres"),
-        "stand-in");
+        "has a default value");
     expect_lacks(
         converted_notes(
             LEGACY "with e as (select * from" EVENTS RECENT("at") "), c as (select * from" CLICKS RECENT(
                 "at") ") "
                       "select coalesce(e.id, c.id) as id, coalesce(e.at, c.at) as at from e full join c on c.at = e.at",
             "postgres"),
-        "stand-in");
+        "has a default value");
 }
 
 Test(convert_cutting, tells_of_the_pruning_that_goes_with_a_window)

@@ -120,7 +120,7 @@ Test(audit_history, prices_a_backfill_that_deletes)
     ModelReport unmeasured = audit_on(LEGACY, "redshift", NULL);
     expect_holds(plan(&deleting, 0, "keep_table")->text, "loses 2 rows that the inputs no longer give (2025-03-09)");
     expect_lacks(plan(&merging, 0, "keep_table")->text, "loses");
-    expect_holds(plan(&unmeasured, 0, "keep_table")->text, "was not measured");
+    expect_holds(plan(&unmeasured, 0, "keep_table")->text, "were not counted");
 }
 
 Test(audit_history, says_when_the_lookback_reaches_past_the_sources)
@@ -137,7 +137,7 @@ Test(audit_history, says_what_it_did_not_measure)
     for (size_t i = 0; i < COUNT_OF(databases); i++) {
         ModelReport report = audit_on(GUARDED_LEGACY, "postgres", databases[i]);
         plan(&report, 0, "keep_table");
-        expect_holds(plan(&report, 1, "full_refresh")->text, "was not measured");
+        expect_holds(plan(&report, 1, "full_refresh")->text, "were not counted");
         expect_holds(plan(&report, 2, "chunks")->text, "full_refresh=false is usually there to protect");
         report = audit_on(MICROBATCH(", unique_key='id', full_refresh=false") FROM_EVENTS, "postgres", databases[i]);
         expect_holds(audited_finding(&report, "full_refresh_off")->fix.text, "Keep it");

@@ -231,7 +231,7 @@ Test(audit_rules, do_not_warn_of_rows_that_load_minutes_after_midnight)
     AuditRequest request = audited_request(MICROBATCH(", unique_key='id'") FROM_EVENTS, "postgres", url);
     ModelReport report = audited_report(&request);
     cr_expect_eq(report.audit->verdict, VERDICT_READY);
-    expect_holds(audited_finding(&report, "late_rows")->message, "took 5 minutes");
+    expect_holds(audited_finding(&report, "late_rows")->message, "longest delay was 5 minutes");
 }
 
 Test(audit_rules, call_only_a_small_table_small)
@@ -278,7 +278,7 @@ Test(audit_rules, read_the_window_and_not_what_stands_beside_it)
     ModelReport lookup = audited(MERGE("") "{% set v = run_query('select 1').columns[0][0] if execute %}" FROM_EVENTS
                                            "where version = '{{ v }}'" GUARDED("and at >= current_date - 7"),
                                  "postgres");
-    expect_holds(lookup.notes.items[0], "the clock minus 7 days");
+    expect_holds(lookup.notes.items[0], "the current time minus 7 days");
     ModelReport monthly =
         audited(MERGE(", partition_by=['month']") "select id, date_trunc('month', t) as month, t as sold_at from" CLICKS
                     GUARDED("where t >= current_date - 1"),

@@ -46,7 +46,7 @@ Test(causes, late_rows_that_only_the_legacy_model_loses)
                             .legacy = MERGE SELECT_EVENTS SINCE_MAXIMUM(0),
                             .microbatch = MICROBATCH(DAILY ", unique_key='id', lookback=3") SELECT_EVENTS},
                 "lookback legacy 1");
-    expect_holds(json_text_at(replayed_finding(replayed, "lookback"), "fix.text"), "the rewrite corrects it");
+    expect_holds(json_text_at(replayed_finding(replayed, "lookback"), "fix.text"), "does not have this fault");
 }
 
 Test(causes, rows_that_both_lose_are_a_warning)
@@ -319,5 +319,5 @@ Test(causes, a_backfill_of_centuries_is_proposed_and_not_tried)
 {
     Replayed replayed =
         migration_replay((Migration){.legacy = MERGE SELECT_EVENTS, .flags = "--at 1025-03-01 --at 2025-03-12"});
-    expect_holds(json_text_at(replayed_finding(replayed, "missed_runs"), "fix.text"), "was not tried");
+    expect_holds(json_text_at(replayed_finding(replayed, "missed_runs"), "fix.text"), "was not replayed");
 }

@@ -127,5 +127,5 @@ Test(writing, no_advice_to_add_the_key_that_the_model_has)
 {
     Replayed replayed = migration_replay((Migration){
         .legacy = INCREMENTAL("incremental_strategy='append', unique_key='id'") SELECT_EVENTS SINCE_MAXIMUM(1)});
-    expect_holds(said(replayed, "deduplication", "fix.text"), "Its strategy, append, ignores unique_key");
+    expect_holds(said(replayed, "deduplication", "fix.text"), "its strategy, append, ignores unique_key");
 }

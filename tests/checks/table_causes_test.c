@@ -244,7 +244,7 @@ TestEachEngine(table_causes, lookback_of_the_legacy_model)
 {
     Db *db = twins(engine, "insert into microbatch values (900, '2025-03-05 10:00:00', '2025-04-09 01:00:00', 1)");
     expect_text(causes(db, (Flags){.loaded_at = "loaded", .monthly = true}), "lookback legacy 1");
-    expect_holds(first()->fix.text, "the rewrite corrects it");
+    expect_holds(first()->fix.text, "does not have this fault");
 }
 
 TestEachEngine(table_causes, stand_side_by_side)

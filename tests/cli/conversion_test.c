@@ -11,6 +11,6 @@ Test(conversion, measures_lateness_by_the_load_column_that_a_flag_names)
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         Outcome outcome = batchproof(commands[i], "legacy", "--db", url, "--loaded-at", "raw.events=seen");
         expect_holds(arena_printf(test_arena(), "%s%s", outcome.out, outcome.err),
-                     "going by seen. The longest delay was 3 days 1 hour");
+                     "Load times come from seen. The longest delay was 3 days 1 hour");
     }
 }

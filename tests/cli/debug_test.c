@@ -44,7 +44,7 @@ Test(debug, shows_each_part_and_leaves_nothing)
     expect_holds(outcome.out, "shop, from profiles.yml: target dev, type postgres, schema dev");
     expect_holds(outcome.out, "Driver     ok       libpq ");
     expect_holds(outcome.out, "Scratch    ok ");
-    expect_holds(outcome.out, "Sources    warning  2 of 3 upstream of incremental models have a load time");
+    expect_holds(outcome.out, "Sources    warning  2 of 3 that feed incremental models have a load time");
     expect_holds(outcome.out, "raw.orders: loaded at loaded (its loaded_at_field)");
     expect_holds(outcome.out, "raw.synced: loaded at _fivetran_synced (its loader's column)");
     expect_holds(outcome.out, "--loaded-at raw.clicks=COLUMN");

@@ -42,7 +42,7 @@ TestBothEngines(drills, all_seven_make_one_table)
                 "~drill.late microbatch 0!, ~drill.outage microbatch 0!, ~drill.failed_batch microbatch 0!");
     expect_text(json_text_at(replayed.model, "drills.0.unit"), "day");
     expect_text(json_text_at(replayed_finding(replayed, "drill.late"), "fix.config"), "{\"lookback\":4}");
-    expect_holds(replayed.outcome.out, "Late rows: the old model survives 4 days, the rewrite 1.");
+    expect_holds(replayed.outcome.out, "Late rows: the old model survives 4 days, the rewrite only 1 day.");
     expect_holds(test_read("report.md"), "| late rows | 4 days | 1 day | set lookback=4 |");
     expect_holds(text_replace(test_arena(), test_read("report.html"), "\n", ""), "<td>4 days</td><td>1 day</td>");
     expect_text(

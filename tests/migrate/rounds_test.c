@@ -18,7 +18,7 @@ Test(migrate, takes_a_proven_fix_down_a_chain_and_keeps_the_last_tables)
     expect_text(migrated_fates(run), "stg moves, fct moves");
     expect_holds(migrated_model_text("stg"), "begin='2025-03-01'");
     expect_holds(migrated_model_text("fct"), "microbatch");
-    expect_holds(json_text_at(run.report, "models.0.fixes"), "begin became 2025-03-01");
+    expect_holds(json_text_at(run.report, "models.0.fixes"), "begin was changed to 2025-03-01");
     cr_expect_geq(json_integer_value(json_at(run.report, "models.0.config.lookback")), 3);
     cr_expect_geq(json_integer_value(json_at(run.report, "models.1.config.lookback")), 3);
     expect_text(json_text_at(run.report, "written"), "true");
@@ -188,7 +188,7 @@ Test(migrate, holds_a_stale_table_against_the_days_that_it_has_reached)
     migrated_add_model("fct", OLD_FCT);
     Checked run = migrated_run("--no-diagnose " FEW_RUNS);
     expect_lacks(run.outcome.err, "far from the real");
-    expect_holds(json_text_at(run.report, "models.0.notes"), "it has 24 rows and the replay 24");
+    expect_holds(json_text_at(run.report, "models.0.notes"), "the real table has 24 rows and the replay has 24");
 }
 
 Test(migrate, blames_no_old_model_for_a_rewrite_that_fails)

@@ -74,7 +74,7 @@ Test(changed_parent, an_ephemeral_model_further_up_is_named_as_upstream)
                                                        UNCHANGED_CHILD("parent")}});
         expect_text(checked_causes(checked, "fct"), "upstream microbatch 1");
         const json_t *finding = replayed_finding(checked_model(checked, "fct"), "upstream");
-        expect_holds(json_text_at(finding, "message"), "because base, upstream, has changed");
+        expect_holds(json_text_at(finding, "message"), "because the upstream model base has changed");
         expect_holds(json_text_at(finding, "file"), "base.sql");
     }
 }

@@ -79,7 +79,7 @@ Test(guards, rows_from_a_function_are_no_pass_whatever_is_timed_beside_them)
     test_write("models/fed.sql",
                "select id, occurred_at, f._loaded_at from raw.feed() as f join " USERS " using (user_id)");
     for (size_t i = 0; i < COUNT_OF(DRIVEN); i++) {
-        expect_refusal(replay_beside_a_function(DRIVEN[i], NULL), "cannot show", "--assume-on-time");
+        expect_refusal(replay_beside_a_function(DRIVEN[i], NULL), "late rows were not tested", "--assume-on-time");
     }
     cr_expect_eq(replay_beside_a_function(DRIVEN[0], "--assume-on-time").outcome.status, 0);
     cr_expect_eq(replay_beside_a_function(DRIVEN[3], "--loaded-at fed=_loaded_at").outcome.status, 0);

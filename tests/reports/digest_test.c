@@ -189,7 +189,8 @@ Test(digest, drills_of_many_models_share_one_table)
     }
     const char *screen = report_terminal(arena, &report, (TerminalStyle){0});
     expect_holds(screen, "set lookback=9  m0\n");
-    expect_holds(screen, "set lookback=7  m1 and 3 more\n");
+    expect_holds(screen, "set lookback=7  m1, m2, m3, m4\n");
+    expect_holds(screen, "take the largest");
     cr_expect_eq(count_of(screen, "Not drilled (repeated run): no run"), 1);
     expect_lacks(screen, "Late rows.");
     expect_holds(screen, "\n5 drilled; the rewrite survives less in 5 models.\n");

@@ -78,8 +78,8 @@ static void describe(const Inquiry *inquiry, const Taken *taken, Finding *findin
             arena_printf(arena, "Only the %s table has %s whose %s lies beyond the last batch, from %s on.",
                          taken->legacy ? "old" : "new", text_count(arena, finding->rows, "row"), column,
                          day_label(arena, taken->tallies.items[0].detail).text);
-        finding->fix.text = "Microbatch reads a row only once its time has come. Correct wrong times at the source; "
-                            "if the times are right, choose an event_time that is never ahead of the clock.";
+        finding->fix.text = "Microbatch reads a row only once its time has come. Correct wrong times at the source; if "
+                            "the times are right, choose an event_time that is never in the future.";
     }
     taken_table(arena, taken, "day", day_label, finding);
 }

@@ -210,7 +210,7 @@ static void check_sources(Checkup *checkup, const Workspace *workspace)
          : untimed ? "warning"
                    : "ok",
          times.count
-             ? arena_printf(arena, "%s of %s upstream of incremental models %s a load time", text_number(arena, timed),
+             ? arena_printf(arena, "%s of %s that feed incremental models %s a load time", text_number(arena, timed),
                             text_number(arena, (int64_t)times.count), timed == 1 ? "has" : "have")
              : "no incremental model reads one");
     for (size_t i = 0; i < times.count; i++) {
