@@ -317,7 +317,7 @@ Test(volume, does_not_pass_what_it_could_not_judge)
         {"2025-03-10 12:00", "--from", "2025-03-10", "no complete day"},
         {"2025-03-10", "--from", "1900-01-01", "the limit is 10,000"},
         {"2025-03-10", "--timezone", "Europe/Berlim", "Europe/Berlin"},
-        {"2025-03-10", "--sum", "shop", "no number"},
+        {"2025-03-10", "--sum", "shop", "not a number"},
         {"2025-03-10", "--by", "shpo", "has no such column"},
         {"2025-03-10", "--by", "t", "more than 1,000 groups"},
     };
