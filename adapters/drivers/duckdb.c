@@ -46,7 +46,7 @@ static bool configure(const Db *db, const DuckLibrary *library, void *config, co
         const char *name = arena_strndup(db->arena, setting, strcspn(setting, "="));
         if (library->set_config(config, name, setting + strlen(name) + 1) != DUCK_SUCCESS) {
             error_set(err, ERROR_INPUT, "DuckDB refuses the value of %s in the profile's config_options", name);
-            return error_hint(err, "Mend it in profiles.yml.");
+            return error_hint(err, "Correct it in profiles.yml.");
         }
     }
     if (db->options.read_only && !text_starts_with(path, ":memory:")) {

@@ -81,7 +81,7 @@ void rule_stale_rows(Check *check)
     check_flag(
         check, study_place_of(study, "unique_key"), NULL,
         cause ? "Keep delete+insert for this model, or compute that in a model downstream."
-              : "If rows of the input change or go, check the table with `batchproof verify`.",
+              : "If rows of the input change or are deleted, check the table with `batchproof verify`.",
         "The old model replaces all rows of each %s. Microbatch on %s merges on %s and deletes nothing, so %s stays.",
         old_text, study->request->warehouse->title, strings_join(check->arena, key, ", "),
         cause ? cause : "a row that the input no longer gives")
@@ -218,7 +218,7 @@ void rule_session_zone(Check *check)
     const char *fix = sets_zone ? "Set it to UTC there, after checking what in the model depends on it."
                                 : arena_printf(check->arena, "%s, after checking what else depends on it.", rules->fix);
     check_flag(check, study_place_of(study, "event_time"), NULL, fix,
-               "Batches are UTC, but %s in the session's zone, which %s.%s%s", rules->effect, which,
+               "Batches are in UTC, but %s in the session's time zone, which %s.%s%s", rules->effect, which,
                rules->loss ? " " : "", rules->loss ? rules->loss : "")
         ->severity = sets_zone || zone ? SEVERITY_WARNING : SEVERITY_INFO;
 }

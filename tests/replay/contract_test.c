@@ -71,7 +71,7 @@ Test(contract, that_cannot_be_tried_is_in_the_scope)
     expect_refusal(replay_under(SOUND, "[{name: id, data_type: int}]", elsewhere), "amount is not declared", "");
     replayed = replay_under(SOUND, COLUMNS("numeric", "text, constraints: [{type: foreign_key, expression: t (k)}]"),
                             (Migration){0});
-    expect_holds(json_text_at(replayed.model, "scope"), "foreign_key constraints were not tried");
+    expect_holds(json_text_at(replayed.model, "scope"), "foreign_key constraints were not tested");
 }
 
 Test(contract, check_cannot_write)

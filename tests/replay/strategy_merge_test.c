@@ -160,5 +160,5 @@ Test(strategy_merge, duckdb_clauses_take_each_row_once)
                              STORED, "(1, D1, 'x')", .error = "seen before"});
     expect_write((WriteCase){
         "duckdb", "`strategy`: `merge`, `unique_key`: `id`, `merge_clauses`: {`when_matched`: [{`action`: `insert`}]}",
-        STORED, "", .error = "where it cannot stand"});
+        STORED, "", .error = "where it is not allowed"});
 }

@@ -238,7 +238,7 @@ bool contract_check_rows(const Writer *writer, Error *err)
         if (rows_integer(&rows, 0, 0)) {
             error_set(err, ERROR_SQL, "the contract's check `%s` fails for %s", constraint->expression,
                       text_count(writer->arena, rows_integer(&rows, 0, 0), "row"));
-            return error_hint(err, "dbt fails here too. Mend the rows, or the constraint.");
+            return error_hint(err, "dbt fails here too. Fix the rows, or the constraint.");
         }
     }
     return true;
@@ -248,11 +248,11 @@ const char *contract_gap(Arena *arena, const Warehouse *warehouse, const Dialect
 {
     if (!config->contract) {
         return json_is_true(json_object_get(model_setting(config, "contract"), "enforced"))
-                   ? "the contract was not tried: columns have the query's types, and no constraints"
+                   ? "the contract was not tested: columns have the query's types, and no constraints"
                    : NULL;
     }
     if (!contract_is_tried(warehouse, engine, config)) {
-        return "the contract was tried by its column names alone: columns have the query's types, and no constraints";
+        return "only the contract's column names were tested: columns have the query's types, and no constraints";
     }
     Strings kinds = {0};
     for (size_t i = 0; i < config->contract->constraints.count; i++) {
@@ -261,7 +261,7 @@ const char *contract_gap(Arena *arena, const Warehouse *warehouse, const Dialect
             LIST_PUSH(arena, &kinds, type);
         }
     }
-    return kinds.count ? arena_printf(arena, "the contract's %s constraints were not tried",
+    return kinds.count ? arena_printf(arena, "the contract's %s constraints were not tested",
                                       strings_join(arena, kinds, " and "))
                        : NULL;
 }

@@ -249,7 +249,7 @@ static bool add_written_clause(const Writer *writer, Merge *merge, MergeCase whe
     } else if (text_equal(action, "do_nothing") || text_equal(action, "error")) {
         clause.action = text_equal(action, "error") ? ACTION_FAIL : ACTION_NOTHING;
     } else {
-        error_set(err, ERROR_INPUT, "merge_clauses has the action '%s' where it cannot stand", action ? action : "");
+        error_set(err, ERROR_INPUT, "merge_clauses has the action '%s' where it is not allowed", action ? action : "");
         return error_hint(
             err, "A row of the table takes update or delete, a new row insert, and either do_nothing or error.");
     }

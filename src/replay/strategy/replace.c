@@ -158,10 +158,11 @@ static bool refuse_strays(const Writer *writer, const char *condition, Error *er
               "the query selects %s outside %s, so %s fails the write with DELTA_REPLACE_WHERE_MISMATCH",
               text_count(writer->arena, strays, "row"), batched ? "the batch" : "incremental_predicates",
               writer->table->warehouse->title);
-    return error_hint(err, "%s",
-                      batched ? "Give the driving input an event_time, and select that column unchanged as "
-                                "the model's event_time."
-                              : "Filter the query by the same predicates.");
+    return error_hint(
+        err, "%s",
+        batched
+            ? "Give the model's main input an event_time, and select that column unchanged as the model's event_time."
+            : "Filter the query by the same predicates.");
 }
 
 bool write_replace_where(Writer *writer, Error *err)
