@@ -67,7 +67,7 @@ Test(contract, that_cannot_be_tried_is_in_the_scope)
     Migration elsewhere = {.flags = "--warehouse snowflake"};
     Replayed replayed = replay_under(SOUND, COLUMNS("int", "string"), elsewhere);
     expect_text(json_text_at(replayed.model, "verdict"), "identical");
-    expect_holds(json_text_at(replayed.model, "scope"), "tried by its column names alone");
+    expect_holds(json_text_at(replayed.model, "scope"), "only the contract's column names were tested");
     expect_refusal(replay_under(SOUND, "[{name: id, data_type: int}]", elsewhere), "amount is not declared", "");
     replayed = replay_under(SOUND, COLUMNS("numeric", "text, constraints: [{type: foreign_key, expression: t (k)}]"),
                             (Migration){0});
