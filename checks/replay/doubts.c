@@ -307,6 +307,41 @@ static void doubt_changed_writing(const Doubter *doubter, const Vertex *parent)
     }
 }
 
+/* By vertex: whether a change reaches it that no model under test has answered for on the way. */
+static const bool *find_unanswered(Arena *arena, Vertices vertices)
+{
+    bool *reached = ARENA_ARRAY(arena, bool, vertices.count);
+    for (size_t i = 0; i < vertices.count; i++) {
+        const Vertex *vertex = vertices.items[i];
+        reached[i] = vertex->changed;
+        for (size_t k = 0; k < vertex->parents.count; k++) {
+            reached[i] |= reached[vertex->parents.items[k].vertex->index];
+        }
+        reached[i] &= !vertex->under_test;
+    }
+    return reached;
+}
+
+void doubt_unplayed_parents(const Replay *replay, const TestedModel *tested, ModelReport *report)
+{
+    Arena *arena = replay->arena;
+    const bool *unanswered = find_unanswered(arena, replay->graph.vertices);
+    const Version *versions[] = {&tested->microbatch, &tested->legacy};
+    Strings named = {0};
+    for (size_t v = 0; v < COUNT_OF(versions); v++) {
+        for (size_t i = 0; i < versions[v]->inputs.count; i++) {
+            const Vertex *parent = versions[v]->inputs.items[i].vertex;
+            if (unanswered[parent->index] && node_is_built_here(parent->node) &&
+                (parent->problem || parent->form == FORM_IN_PLACE) && !strings_contain(named, parent->label)) {
+                const char *change =
+                    parent->changed ? parent->label : arena_printf(arena, "what %s reads", parent->label);
+                LIST_PUSH(arena, &named, parent->label);
+                LIST_PUSH(arena, &report->findings, doubt_unreplayed_change(arena, change, vertex_file(arena, parent)));
+            }
+        }
+    }
+}
+
 static void doubt_models(const Doubter *doubter, const Version *version)
 {
     for (size_t i = 0; i <= version->inputs.count; i++) {

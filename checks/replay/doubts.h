@@ -19,5 +19,8 @@ typedef enum {
 DoubtConcern doubt_concern(const ScopeEntry *doubt);
 /* The error for a change that a replay writes alike on both sides. `change` is a phrase of changes_to_writing. */
 Finding doubt_unreplayed_change(Arena *arena, const char *change, const char *file);
+/* Adds that error for each parent that cannot be played, and that has changed or hands on a change which no other
+ * report covers. Without it an unchanged model would only warn. */
+void doubt_unplayed_parents(const Replay *replay, const TestedModel *tested, ModelReport *report);
 
 #endif

@@ -384,6 +384,9 @@ static bool conclude(Proceedings *proceedings, const Standing *standing, Error *
         }
         record_cost(proceedings, standing, report);
     }
+    if (report->unchanged && !standing->broken) {
+        doubt_unplayed_parents(replay, standing->tested, report);
+    }
     advice_settle_lookback(replay->arena, report);
     gate_apply(replay->arena, standing->check->gate, report);
     const ScopeEntry *doubt = report->unchanged ? doubt_in_the_way(report) : NULL;

@@ -39,6 +39,26 @@ Test(changed_parent, a_new_macro_that_builds_it_is_an_error_of_the_child)
     expect_holds(unreplayed(checked), "postgres__create_view_as in parent");
 }
 
+Test(changed_parent, one_that_cannot_be_played_is_an_error_of_the_child)
+{
+#define PYTHON(rows) "def model(dbt, session):\n    dbt.config(materialized='table')\n    return dbt.ref('base')" rows
+#define EXTERNAL "{{ config(materialized='external') }}" SELECT_FROM("base")
+    const ChangedFile cases[][2] = {
+        {{"base", SELECT_EVENTS, NULL}, {"parent", EXTERNAL, EXTERNAL "where id <> 7"}},
+        {{"base", SELECT_EVENTS, SELECT_EVENTS "where id <> 7"}, {"parent", EXTERNAL, NULL}},
+        {{"base", SELECT_EVENTS, NULL}, {"models/parent.py", PYTHON(""), PYTHON(".limit(1)")}}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        PullRequest request = {.change = "create table if not exists parent as table raw.events",
+                               .files = {cases[i][0], cases[i][1], UNCHANGED_CHILD("parent")}};
+        Outcome outcome = pull_request_check(request).outcome;
+        cr_expect_eq(outcome.status, 1, "%s", outcome.out);
+        expect_holds(outcome.out, cases[i][0].after ? "the change to what parent reads." : "the change to parent.");
+        request.command = "check --accept not_replayed " SHOP_RUNS;
+        cr_expect_eq(pull_request_check(request).outcome.status, 0);
+        cr_assert_eq(test_spawn((const char *const[]){"rm", "-r", "base", "head", NULL}).status, 0);
+    }
+}
+
 Test(changed_parent, a_new_hook_that_cannot_be_run_and_may_change_rows_prevents_a_pass)
 {
     const char *const parents[][2] = {
