@@ -61,6 +61,9 @@ static void flag_unreplayed_changes(Arena *arena, const ChangeSet *set, Task *ta
 {
     Strings changes = changes_to_writing(arena, set->state, task->before, set->workspace.project, task->after,
                                          set->workspace.warehouse);
+    for (size_t i = 0; i < set->state->environment_changes.count; i++) {
+        LIST_PUSH(arena, &changes, set->state->environment_changes.items[i]);
+    }
     for (size_t i = 0; i < changes.count; i++) {
         LIST_PUSH(arena, &task->report.findings, doubt_unreplayed_change(arena, changes.items[i], task->report.file));
     }

@@ -6,6 +6,7 @@
 #include "cli/gate_flags.h"
 #include "cli/model_settings.h"
 #include "dbt/changes.h"
+#include "dbt/changes/source_files.h"
 #include "dbt/config.h"
 #include "dbt/context/registry.h"
 #include "dbt/reach.h"
@@ -160,6 +161,23 @@ static void note_borrowed_packages(const Search *search)
     }
 }
 
+static void note_changed_source_files(const Search *search)
+{
+    Arena *arena = search->invocation->arena;
+    const Project *project = search->set->workspace.project;
+    for (size_t i = 0; i < project->nodes.count; i++) {
+        const Node *node = project->nodes.items[i];
+        Strings paths =
+            node->relation.location ? source_files_changed(arena, search->set->state, project, node) : (Strings){0};
+        if (paths.count) {
+            strings_addf(arena, &search->set->notes,
+                         "The source %s reads %s, which has changed since --state. Both sides read the current data, "
+                         "so that change is not checked.",
+                         node_label(arena, node), strings_join(arena, paths, ", "));
+        }
+    }
+}
+
 /* A pass of the selection says nothing of the models below it. */
 static void note_unselected_children(const Search *search, Nodes selected)
 {
@@ -213,6 +231,10 @@ static bool find_tasks(Search *search, Need database, Error *err)
     note_removed_models(search);
     note_unseen_vars(search);
     note_borrowed_packages(search);
+    note_changed_source_files(search);
+    if (set->state->environment_note) {
+        LIST_PUSH(arena, &set->notes, set->state->environment_note);
+    }
     return true;
 }
 

@@ -51,6 +51,9 @@ static bool choose_versions(Invocation *invocation, const Workspace *workspace, 
     if (state && !project_load_state(invocation->arena, workspace->project, state, &old, err)) {
         return false;
     }
+    if (old && old->environment_note) {
+        LIST_PUSH(invocation->arena, &invocation->report.notes, old->environment_note);
+    }
     job->deferred = defers ? old : NULL;
     job->microbatch_project = workspace->project;
     job->legacy_project = old && (operands.count == 1 || !defers) ? old : workspace->project;

@@ -276,6 +276,11 @@ static void compare_edits(Comparison *comparison)
     if (!comparison->kinds && prints_otherwise(comparison)) {
         add_change(comparison, CHANGE_OTHER, "its rendered SQL, by a var, a name or a property");
     }
+    if (node_is_incremental(after->node)) {
+        for (size_t i = 0; i < before->project->environment_changes.count; i++) {
+            add_change(comparison, CHANGE_OTHER, before->project->environment_changes.items[i]);
+        }
+    }
 }
 
 static unsigned kinds_of_edit(const Project *state, const Node *before, const Project *project, const Node *after)

@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define OLD_PREFIX "DBT_"
 #define NEW_PREFIX "DBT_ENGINE_"
@@ -21,6 +22,13 @@ static const char OPTIONS[] =
     " SEND_ANONYMOUS_USAGE_STATS SHOW_RESOURCE_REPORT SINGLE_THREADED STATE STATIC_PARSER STORE_FAILURES TARGET"
     " TARGET_PATH UPLOAD_TO_ARTIFACTS_INGEST_API USE_COLORS USE_COLORS_FILE USE_EXPERIMENTAL_PARSER"
     " USE_FAST_TEST_EDGES VERSION_CHECK WARN_ERROR WARN_ERROR_OPTIONS WRITE_JSON ";
+
+/* What acts on dbt's process, its session or its run though no template reads it. The C library and the drivers take
+ * theirs from the process, which the two sides of a replay share. */
+static const char AMBIENT[] =
+    "TZ TZDIR LANG LC_ALL LC_COLLATE LC_CTYPE LC_NUMERIC LC_TIME PGTZ PGDATESTYLE PGOPTIONS PGCLIENTENCODING PGDATABASE"
+    " PGHOST PGHOSTADDR PGPORT PGUSER PGSERVICE PGSERVICEFILE ODBCINI ODBCSYSINI DBT_TARGET DBT_PROFILE"
+    " DBT_PROFILES_DIR DBT_FULL_REFRESH DBT_EMPTY DBT_SAMPLE DBT_EVENT_TIME_START DBT_EVENT_TIME_END";
 
 /* Like the environment that they describe, these last as long as the process. */
 static Arena memory;
@@ -39,12 +47,18 @@ static bool is_taken(const char *name, const char *value)
     return value && !from_shell(name) && !text_starts_with(name, "BATCHPROOF_");
 }
 
+const char *environment_file_in(Arena *arena, const char *directory)
+{
+    const char *path = file_join(arena, directory, ".env");
+    return file_exists(path) && !file_is_directory(path) ? path : NULL; /* a virtual environment may have that name */
+}
+
 const char *environment_find_file(Arena *arena, const char *directory, const char *top)
 {
     const char *last = top ? file_absolute(arena, top) : "/";
     for (;; directory = file_join(arena, directory, "..")) {
-        const char *path = file_join(arena, directory, ".env");
-        if (file_exists(path) && !file_is_directory(path)) { /* a virtual environment may have that name */
+        const char *path = environment_file_in(arena, directory);
+        if (path) {
             return path;
         }
         const char *absolute = file_absolute(arena, directory);
@@ -97,16 +111,31 @@ bool environment_load(Arena *arena, bool here_only, const char **path, Strings *
     return true;
 }
 
+const char *environment_loaded_file(void)
+{
+    return loaded_path;
+}
+
+Strings environment_of_shell(Arena *arena)
+{
+    Strings entries = {0};
+    for (char **entry = environ; *entry; entry++) {
+        if (from_shell(arena_strndup(arena, *entry, strcspn(*entry, "=")))) {
+            LIST_PUSH(arena, &entries, *entry);
+        }
+    }
+    return entries;
+}
+
 bool environment_with_file(Arena *arena, const char *path, const json_t **out, Error *err)
 {
     Dotenv dotenv = {0};
     json_t *differences = json_adopt(arena, json_object());
     *out = differences;
-    if (is_switched_off(arena) ||
-        text_equal(file_absolute(arena, path), file_absolute(arena, loaded_path ? loaded_path : ""))) {
+    if (is_switched_off(arena)) {
         return true;
     }
-    if (!read_file(arena, path, &dotenv, err)) {
+    if (path && !read_file(arena, path, &dotenv, err)) {
         return false;
     }
     for (size_t i = 0; i < loaded_names.count; i++) {
@@ -153,6 +182,18 @@ const char *environment_get(const json_t *differences, const char *name)
     }
     const char *value = look_up(differences, NEW_PREFIX, option);
     return value ? value : look_up(differences, OLD_PREFIX, option);
+}
+
+Strings environment_ambient_changes(Arena *arena, const json_t *differences)
+{
+    Strings names = strings_split(arena, AMBIENT, ' ');
+    Strings changed = {0};
+    for (size_t i = 0; i < names.count; i++) {
+        if (!text_equal(environment_get(differences, names.items[i]), environment_get(NULL, names.items[i]))) {
+            LIST_PUSH(arena, &changed, names.items[i]);
+        }
+    }
+    return changed;
 }
 
 const char *environment_option(const char *flag, const char *name)

@@ -8,8 +8,17 @@
  * too. With `here_only`, as in dbt 2, it looks no higher. Only the first call reads, and no other thread may run yet.
  * Appends what to tell the user to `notes`. *path is the file, or NULL. */
 MUST_CHECK bool environment_load(Arena *arena, bool here_only, const char **path, Strings *notes, Error *err);
-/* What would differ if `path` had been loaded in that file's place: strings, and null for what would be unset. */
+/* That file, or NULL. */
+const char *environment_loaded_file(void);
+/* Each NAME=value of this process that did not come from it. */
+Strings environment_of_shell(Arena *arena);
+/* What would differ if `path`, or with NULL no file, had been loaded in its place: strings, and null for what would be
+ * unset. */
 MUST_CHECK bool environment_with_file(Arena *arena, const char *path, const json_t **out, Error *err);
+/* The names among those differences that act without env_var(), as TZ does. */
+Strings environment_ambient_changes(Arena *arena, const json_t *differences);
+/* The .env in that folder, or NULL. */
+const char *environment_file_in(Arena *arena, const char *directory);
 /* The nearest .env from `directory` up to `top`, or up to the root if that is NULL; or NULL. */
 const char *environment_find_file(Arena *arena, const char *directory, const char *top);
 

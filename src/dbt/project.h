@@ -123,7 +123,9 @@ typedef struct Project {
     LIST(Exposure) exposures;
     const json_t *selectors;        /* the entries of selectors.yml by name, rendered; or NULL */
     const Error *selectors_problem; /* why that file could not be read, or NULL */
-    const json_t *environment;      /* of a --state checkout with its own .env, for environment_get; or NULL */
+    const json_t *environment;      /* of a --state checkout with another .env, for environment_get; or NULL */
+    const char *environment_note;   /* how such a checkout was read for want of its own .env; or NULL */
+    Strings environment_changes;    /* a phrase for each of its differences that both sides of a replay must share */
     json_t *yaml_types;             /* of its vars and configs, as in dbt/project/yaml_types.h */
     Strings notes;                  /* what was read or missed that the user may not expect */
 } Project;

@@ -2,6 +2,8 @@
 #include "base/json.h"
 #include "tests/support/projects.h"
 
+#include <stdlib.h>
+
 /* Ten rows a day for two weeks. Every tenth arrives two days late, within the legacy model's three. */
 static const char EVENTS[] =
     "create schema raw;"
@@ -93,6 +95,90 @@ Test(check, passes_a_sound_migration)
     expect_text(reported("models.0.verdict"), "identical");
     expect_text(reported("models.0.rows.microbatch"), "140");
     expect_holds(reported("models.0.notes.0"), "Changed: its SQL; config batch_size, begin");
+}
+
+/* The same project in the folder p of each. */
+static void write_projects_that_read_days(const char *old, const char *current)
+{
+    const char *roots[] = {old, current};
+    for (size_t i = 0; i < COUNT_OF(roots); i++) {
+        const char *files[][2] = {
+            {"dbt_project.yml", test_read("dbt_project.yml")},
+            {"models/sources.yml", test_read("models/sources.yml")},
+            {"models/m.sql", text_replace(test_arena(), LEGACY, "amount", "{{ env_var('DAYS', 1) }} as days")}};
+        for (size_t k = 0; k < COUNT_OF(files); k++) {
+            test_write(arena_printf(test_arena(), "%s/p/%s", roots[i], files[k][0]), files[k][1]);
+        }
+    }
+}
+
+static Outcome check_from(const char *directory, const char *state)
+{
+    return test_spawn((const char *const[]){"sh", "-c", "cd \"$0\" && exec \"$@\"", directory, test_binary(), "check",
+                                            "--state", state, "--db", database, "--at", "2025-03-05T06:00", "--at",
+                                            "2025-03-09T06:00", NULL});
+}
+
+static void expect_said(Outcome outcome, int status, const char *part)
+{
+    cr_expect_eq(outcome.status, status, "%s%s", outcome.out, outcome.err);
+    expect_holds(outcome.out, part);
+}
+
+Test(check, each_side_has_the_dotenv_above_its_own_project)
+{
+    write_projects_that_read_days("old", "new");
+    test_write("old/.env", "DAYS=2");
+    expect_said(check_from("new/p", "../../old/p"), 1, "m: different");
+    test_write("new/.env", "DAYS=3");
+    expect_said(check_from("new/p", "../../old/p"), 1, "m: different");
+    test_write("new/.env", "DAYS=2");
+    expect_said(check_from("new/p", "../../old/p"), 0, "No incremental model has changed");
+}
+
+Test(check, a_dotenv_is_lent_to_the_old_side_unless_git_tracks_it)
+{
+    const char *states[] = {"../../old/p", "base/p"};
+    write_projects_that_read_days("old", "new");
+    write_projects_that_read_days("new/p/base", "new");
+    test_write("new/p/.env", "DAYS=2");
+    for (size_t i = 0; i < COUNT_OF(states); i++) {
+        expect_said(check_from("new/p", states[i]), 0, "it was read with .env too");
+    }
+    git("add", "--force", "new/p/.env");
+    for (size_t i = 0; i < COUNT_OF(states); i++) {
+        expect_said(check_from("new/p", states[i]), 1, "was read without .env, since git tracks that file");
+    }
+}
+
+Test(check, a_change_in_dotenv_to_the_session_or_the_profile_cannot_be_played)
+{
+    const char *cases[][3] = {{"PGOPTIONS=-cwork_mem=8MB", "PGOPTIONS=-cwork_mem=9MB", "change to PGOPTIONS in .env"},
+                              {"TZ=Asia/Tokyo", "", "change to TZ in .env"},
+                              {"ROLE=a", "ROLE=b", "what .env gives the profile (role)"}};
+    unsetenv("TZ");
+    unsetenv("PGOPTIONS");
+    write_projects_that_read_days("old", "new");
+    test_write("new/p/profiles.yml",
+               "shop: {target: a, outputs: {a: {type: postgres, role: \"{{ env_var('ROLE', 'a') }}\"}}}");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        test_write("old/p/.env", cases[i][0]);
+        test_write("new/p/.env", cases[i][1]);
+        expect_said(check_from("new/p", "../../old/p"), 1, cases[i][2]);
+    }
+}
+
+Test(check, a_changed_file_that_a_source_reads_is_noted)
+{
+    const char *source = "sources: [{name: files, tables: [{name: rates, meta: {external_location: 'data/*.csv'}}]}]";
+    test_write("profiles.yml", "shop: {target: a, outputs: {a: {type: duckdb}}}");
+    test_write("models/files.yml", source);
+    test_write("data/rates.csv", "rate\n1\n");
+    commit_beside_base();
+    git("-C", "base", "checkout", "--quiet", "--detach", "main-worktree/HEAD");
+    expect_lacks(batchproof("check", "--state", "base").out, "data/*.csv");
+    test_write("data/rates.csv", "rate\n2\n");
+    expect_said(batchproof("check", "--state", "base"), 0, "reads data/*.csv, which has changed");
 }
 
 Test(check, fails_an_unsound_migration_unless_it_is_let_through)

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "dbt/environment.h"
 #include "dbt/project/loader.h"
+#include "dbt/state_environment.h"
 
 #include <string.h>
 
@@ -185,15 +186,64 @@ static void note_dbt_2(Loader *loader)
     }
 }
 
-/* `current` is the project whose earlier state this is, or NULL. So is that state's `environment`. */
-static bool load(Arena *arena, const ProjectOptions *options, const Project *current, const json_t *environment,
-                 const Project **out, Error *err)
+/* Without secrets; NULL where the profile cannot be read. */
+static json_t *target_fields_under(Arena *arena, const ProjectOptions *options, const json_t *environment)
+{
+    Loader loader = start_loader(arena, options);
+    Error unreadable;
+    loader.project->environment = environment;
+    bool ok = read_root(&loader, &unreadable) && loader_read_target(&loader, false, &unreadable);
+    return ok ? json_adopt(arena, json_deep_copy(loader.project->target.fields)) : NULL;
+}
+
+/* Both sides run in one process, on the current target. */
+static Strings shared_environment_changes(Arena *arena, const Project *current, const json_t *environment)
+{
+    Strings phrases = {0};
+    Strings names = environment_ambient_changes(arena, environment);
+    for (size_t i = 0; i < names.count; i++) {
+        strings_addf(arena, &phrases, "%s in .env", names.items[i]);
+    }
+    json_t *old = target_fields_under(arena, &current->options, environment);
+    json_t *now = old ? target_fields_under(arena, &current->options, NULL) : NULL;
+    Strings keys = json_keys(arena, now);
+    Strings fields = {0};
+    for (size_t i = 0; i < keys.count; i++) {
+        if (!text_equal(keys.items[i], "threads") &&
+            !json_equal(json_object_get(old, keys.items[i]), json_object_get(now, keys.items[i]))) {
+            LIST_PUSH(arena, &fields, keys.items[i]);
+        }
+    }
+    if (fields.count) {
+        strings_addf(arena, &phrases, "what .env gives the profile (%s)", strings_join(arena, fields, ", "));
+    }
+    return phrases;
+}
+
+/* A manifest was rendered when it was written, and its .env is not known. */
+static bool read_state_environment(Arena *arena, Project *state, const Project *current, Error *err)
+{
+    const ProjectOptions *options = &state->options;
+    if (options->manifest || !version_has_1_12_files(options->version)) {
+        return true;
+    }
+    if (!state_environment_read(arena, current->directory, options->directory, version_is_2(options->version),
+                                &state->environment, &state->environment_note, err)) {
+        return false;
+    }
+    if (state->environment) {
+        state->environment_changes = shared_environment_changes(arena, current, state->environment);
+    }
+    return true;
+}
+
+/* `current` is the project whose earlier state this is, or NULL. */
+static bool load(Arena *arena, const ProjectOptions *options, const Project *current, const Project **out, Error *err)
 {
     Loader loader = start_loader(arena, options);
     Project *project = loader.project;
-    project->environment = environment;
     json_t *manifest = NULL;
-    if (!read_root(&loader, err) ||
+    if ((current && !read_state_environment(arena, project, current, err)) || !read_root(&loader, err) ||
         (options->manifest && !loader_open_manifest(&loader, options->manifest, &manifest, err))) {
         return false;
     }
@@ -235,7 +285,7 @@ static bool load(Arena *arena, const ProjectOptions *options, const Project *cur
 
 bool project_load(Arena *arena, const ProjectOptions *options, const Project **out, Error *err)
 {
-    return load(arena, options, NULL, NULL, out, err);
+    return load(arena, options, NULL, out, err);
 }
 
 /* The checkout itself, or the folder in it that lies where the current project lies in its own repository. */
@@ -271,12 +321,7 @@ static bool load_state(Arena *arena, const Project *current, const char *state, 
                   file_exists(state) ? "holds neither a dbt_project.yml nor a manifest.json" : "does not exist");
         return error_hint(err, "%s", hint);
     }
-    /* A .env is mostly not committed, and the current one then holds for both. */
-    const char *dotenv =
-        checkout && version_has_1_12_files(options.version) ? environment_find_file(arena, checkout, state) : NULL;
-    const json_t *environment = NULL;
-    return (!dotenv || environment_with_file(arena, dotenv, &environment, err)) &&
-           load(arena, &options, current, environment, out, err);
+    return load(arena, &options, current, out, err);
 }
 
 bool project_load_state(Arena *arena, const Project *current, const char *state, const Project **out, Error *err)
