@@ -84,7 +84,8 @@ static bool run_despite_signals(Db *db, const char *statement, bool several, Err
     return ok;
 }
 
-void db_restore(Db *db, const char *statement)
+/* For a statement that puts the session back in order, also after a signal. If it fails, so will the next. */
+static void db_restore(Db *db, const char *statement)
 {
     Error ignored;
     run_despite_signals(db, statement, false, &ignored);

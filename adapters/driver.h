@@ -140,9 +140,7 @@ void db_abandon_transaction(Db *db, const char *end);
 MUST_CHECK bool db_open_block(Db *db, Error *err);
 MUST_CHECK bool db_keep_block(Db *db, Error *err);
 void db_undo_block(Db *db);
-/* For a statement that puts the session back in order, also after a signal. If it fails, so will the next. */
-void db_restore(Db *db, const char *statement);
-/* The same for several, parted by semicolons. */
+/* For statements, parted by semicolons, that put the session back in order, also after a signal. */
 void db_restore_all(Db *db, const char *statements);
 /* What follows the scheme of the URL, which may also be written scheme:///absolute/path. */
 const char *db_file_path(const Db *db);

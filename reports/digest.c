@@ -93,7 +93,7 @@ Digest digest_of(Arena *arena, const Report *report)
     return digest;
 }
 
-Strings names_of_models(Arena *arena, Models models)
+static Strings names_of_models(Arena *arena, Models models)
 {
     Strings names = {0};
     for (size_t i = 0; i < models.count; i++) {

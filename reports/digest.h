@@ -27,7 +27,6 @@ typedef struct {
 } Digest;
 
 Digest digest_of(Arena *arena, const Report *report);
-Strings names_of_models(Arena *arena, Models models);
 
 /* "fct_events", or "a, b and 7 more" */
 const char *phrase_models(Arena *arena, Models models);

@@ -136,7 +136,9 @@ const char *phrase_config(Arena *arena, Facts config, Strings guessed)
     Strings settings = {0};
     for (size_t i = 0; i < config.count; i++) {
         const Fact *fact = &config.items[i];
-        strings_addf(arena, &settings, "%s=%s%s", fact->key, jinja_literal(arena, fact->value),
+        bool is_open = fact->value.kind == DATUM_NULL && text_equal(fact->key, "begin");
+        strings_addf(arena, &settings, "%s=%s%s", fact->key,
+                     is_open ? "(your first day)" : jinja_literal(arena, fact->value),
                      strings_contain(guessed, fact->key) ? " (a guess)" : "");
     }
     return strings_join(arena, settings, ", ");

@@ -247,8 +247,13 @@ static const char *as_connection_string(Arena *arena, const char *url)
 {
     const char *text = url + strlen("adbc:");
     size_t first_word = strcspn(text, "=;:");
+    if (text[first_word] == '=') {
+        return text;
+    }
     if (!text_starts_with(text + first_word, "://")) {
-        return text[first_word] == '=' ? text : arena_printf(arena, "driver=%s", text);
+        /* A driver's name is shown, and a mistyped URL may hold a password. */
+        bool is_url = text_starts_with(text, "//") || (text[first_word] == ':' && strchr(text, '@'));
+        return is_url ? connection_string_pair(arena, "uri", text) : arena_printf(arena, "driver=%s", text);
     }
     const char *scheme = arena_strndup(arena, text, first_word);
     return arena_printf(arena, "driver=%s;%s", text_equal(scheme, "postgres") ? "postgresql" : scheme,

@@ -167,6 +167,9 @@ static bool audit_study(Arena *arena, Assessment *assessment, ModelReport *repor
         return false;
     }
     report->audit = record;
+    if (record->verdict == VERDICT_READY && study->request->warehouse->is_unknown) {
+        record->verdict = VERDICT_NEEDS_WORK; /* the rules of its warehouse were not applied */
+    }
     if (is_dynamic) {
         return true;
     }

@@ -48,8 +48,6 @@ NEVER_NULL Finding *check_flag(Check *check, Place place, const char *subject, c
 /* Where the chief filter is written, and its text. */
 Place check_filter_place(const Check *check);
 const char *check_filter_quote(const Check *check);
-/* The first read of the model's own table that is not its incremental filter, or NULL. */
-const FromItem *study_own_read(const Study *study);
 /* Whether dbt's filter around this input would break the SQL that follows it. */
 bool input_needs_wrapping(const Study *study, const ModelInput *input);
 /* The row_number() or DISTINCT ON that keeps one row for each key across batches, or NULL. */

@@ -146,7 +146,8 @@ static bool serves_filter(const Study *study, const Select *select, const FromIt
     return false;
 }
 
-const FromItem *study_own_read(const Study *study)
+/* The first read of the model's own table that is not its incremental filter, or NULL. */
+static const FromItem *study_own_read(const Study *study)
 {
     const Reading *reading = study->incremental;
     for (size_t i = 0; i < reading->selects.count; i++) {

@@ -22,7 +22,7 @@ const char *compare_title(const ComparePlan *plan, Side side)
     return given ? given : side == SIDE_MICROBATCH ? "the new table" : "the old table";
 }
 
-const Column *compare_time(const ComparePlan *plan, Side side)
+static const Column *compare_time(const ComparePlan *plan, Side side)
 {
     return side == SIDE_MICROBATCH ? &plan->microbatch_time : &plan->legacy_time;
 }

@@ -44,7 +44,6 @@ const DayNumbers *compare_known_days(Arena *arena, const ComparePlan *plan, cons
 
 /* What an error calls that side's table. */
 const char *compare_title(const ComparePlan *plan, Side side);
-const Column *compare_time(const ComparePlan *plan, Side side);
 /* A side's event time, in seconds. */
 const char *compare_event(Sql sql, const ComparePlan *plan, Side side);
 /* "from ... where ...": one side's rows. It keeps those on `days` and maybe more; NULL keeps all. */

@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-const char *cutover_verify_command(const Cutover *cutover, const bool *chosen, const char *flags)
+/* The command that verifies these tables. `flags` each follow a space. */
+static const char *cutover_verify_command(const Cutover *cutover, const bool *chosen, const char *flags)
 {
     return arena_printf(cutover->arena, "batchproof verify --select %s%s%s", cutover_selectors(cutover, chosen), flags,
                         cutover->request->verify_flags);

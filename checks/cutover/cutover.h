@@ -73,8 +73,6 @@ const char *cutover_selectors(const Cutover *cutover, const bool *chosen);
 /* ---- confirmation.c ---- */
 
 void cutover_add_confirmation(Cutover *cutover);
-/* The command that verifies these tables. `flags` each follow a space. */
-const char *cutover_verify_command(const Cutover *cutover, const bool *chosen, const char *flags);
 
 /* ---- way_back.c ---- */
 

@@ -4,16 +4,6 @@
 #include "verdict/doubts.h"
 #include "verdict/status.h"
 
-int64_t record_batches(const Plan *plan, const Version *version)
-{
-    int64_t batches = plan_batches(plan, version->vertex);
-    for (size_t i = 0; i < version->inputs.count; i++) {
-        const Vertex *input = version->inputs.items[i].vertex;
-        batches += vertex_has_table(input) ? plan_batches(plan, input) : 0;
-    }
-    return batches;
-}
-
 static bool record_failed_parent(const Vertex *failed, Error *err)
 {
     if (failed->unreached) {

@@ -6,8 +6,6 @@
 
 /* `early` may be NULL; what fails in it becomes warnings. With --keep, the trial's tables are kept. */
 MUST_CHECK bool record_trial(Replay *replay, const Trial *trial, const Trial *early, ModelReport *model, Error *err);
-/* The batches of a version and of all that is played for it. */
-int64_t record_batches(const Plan *plan, const Version *version);
 /* Fails where a version did, and says how to do without a parent that failed. *broken: only the new one did. */
 MUST_CHECK bool round_has_built(const Round *round, const TestedModel *tested, bool *broken, Error *err);
 /* For a model that cannot be played. `broken`: that is a fault of the new side alone. */

@@ -34,7 +34,8 @@ static void add_spaces(Screen *screen, size_t count)
     text_addf(&screen->out, "%*s", (int)count, "");
 }
 
-void screen_wrapped(Screen *screen, size_t indent, size_t column, const char *text)
+/* Goes on from `column`, and wraps to `indent`. A line that starts with a space is code, and stays whole. */
+static void screen_wrapped(Screen *screen, size_t indent, size_t column, const char *text)
 {
     bool wraps = screen->style.width > 0;
     for (const char *at = shown_text(screen->arena, text); *at;) {

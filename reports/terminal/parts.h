@@ -21,8 +21,6 @@ typedef struct {
 /* elements.c */
 const char *screen_colour(Tone tone);
 void screen_styled(Screen *screen, const char *style, const char *text);
-/* Goes on from `column`, and wraps to `indent`. A line that starts with a space is code, and stays whole. */
-void screen_wrapped(Screen *screen, size_t indent, size_t column, const char *text);
 void screen_prose(Screen *screen, size_t indent, const char *text);
 void screen_labelled(Screen *screen, size_t indent, const char *style, const char *label, const char *text);
 /* Never wrapped, so that it can be pasted. */

@@ -39,7 +39,7 @@ yaml_node_t *yaml_text_member(yaml_document_t *document, const yaml_node_t *mapp
     return NULL;
 }
 
-yaml_node_t *yaml_text_item(yaml_document_t *document, const yaml_node_t *sequence, size_t index)
+static yaml_node_t *yaml_text_item(yaml_document_t *document, const yaml_node_t *sequence, size_t index)
 {
     bool has = sequence && sequence->type == YAML_SEQUENCE_NODE &&
                index < (size_t)(sequence->data.sequence.items.top - sequence->data.sequence.items.start);

@@ -10,7 +10,6 @@
 yaml_document_t *yaml_text_load(Arena *arena, const char *yaml);
 /* These two take NULL and any kind of node, and give NULL where there is no such part. */
 yaml_node_t *yaml_text_member(yaml_document_t *document, const yaml_node_t *mapping, const char *key);
-yaml_node_t *yaml_text_item(yaml_document_t *document, const yaml_node_t *sequence, size_t index);
 /* NULL for anything but a scalar. */
 const char *yaml_text_scalar(const yaml_node_t *node);
 /* The item of the sequence whose `key` has that value, or NULL. */

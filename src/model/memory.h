@@ -85,8 +85,6 @@ struct ModelReader {
 };
 
 Known *reader_known(ModelReader *reader, const Node *node);
-/* A node's table, or another. */
-Known *reader_table_named(ModelReader *reader, const Relation *name);
 /* What follows FROM in a reading; NULL for a function, or a name that a query's result would give. */
 Known *reader_table_at(ModelReader *reader, const Reading *reading, const FromItem *item);
 Strand *reader_strand(ModelReader *reader, Known *table, const char *column);

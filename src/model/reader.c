@@ -83,7 +83,8 @@ static NamePart copy_part(Arena *arena, NamePart part)
     return (NamePart){arena_strdup(arena, part.text), part.quoted};
 }
 
-Known *reader_table_named(ModelReader *reader, const Relation *name)
+/* A node's table, or another. */
+static Known *reader_table_named(ModelReader *reader, const Relation *name)
 {
     const Node *node = reader_node_named(reader, name);
     if (node) {

@@ -86,7 +86,10 @@ static bool create_temporary(Moment *moment, const Statement *statement, const c
     if (!run_write(moment, statement, prepared, &skipped, err)) {
         return false;
     }
-    if (!skipped && !known && (text_equal(statement->object, "table") || text_equal(statement->object, "view"))) {
+    bool is_relation = text_equal(statement->object, "table") || text_equal(statement->object, "view");
+    if (!skipped && !is_relation) {
+        session_add_routine(moment->session, statement->object, statement->target.identifier);
+    } else if (!skipped && !known) {
         session_add_temporary(moment->session, statement->object, statement->target.identifier);
     }
     return true;

@@ -7,6 +7,7 @@
 #include "replay/hooks.h"
 #include "replay/shown_columns.h"
 #include "replay/shuffle.h"
+#include "replay/substitute.h"
 #include "sql/redirect.h"
 #include "sql/shape.h"
 
@@ -16,18 +17,6 @@
 enum {
     QUERY_SIZE_LIMIT = 16 * 1024 * 1024,
     NESTING_LIMIT = 100
-};
-
-/* A filtered ref is first rendered as a name in this schema, so that the redirect sees whether an alias follows. */
-#define FILTERED_SCHEMA "batchproof_filtered"
-
-/* What stands for an input at this moment. */
-struct Substitute {
-    const Vertex *vertex;
-    const char *placeholder; /* of a filtered ref; else NULL */
-    const char *sql;         /* NULL while it is being made */
-    const char *event_time;  /* by which a filtered ref is cut */
-    const char *name;        /* of a filtered ref, as dbt renders it whole */
 };
 
 /* The SQL of one model, whose names mean the vertices that it reads. */
@@ -63,7 +52,7 @@ Moment moment_without_rows(const Moment *moment)
     return empty;
 }
 
-static Sql moment_sql(const Moment *moment)
+Sql moment_sql(const Moment *moment)
 {
     return db_sql(moment->session->db, moment->arena);
 }
@@ -358,7 +347,7 @@ static bool describe(Moment *moment, Arena *arena, const char *query, bool lasti
     return true;
 }
 
-static bool input_columns(Moment *moment, Arena *arena, const Vertex *input, Columns *out, Error *err)
+bool moment_input_columns(Moment *moment, Arena *arena, const Vertex *input, Columns *out, Error *err)
 {
     input = plan_stand_in(moment->plan, input, moment->now);
     *out = input->form == FORM_IN_PLACE                ? source_ordinary_columns(&input->source)
@@ -381,7 +370,7 @@ static bool host_columns(void *data, Arena *arena, const Relation *relation, Col
     bool exists = false;
     *out = (Columns){0};
     if (input) {
-        return input_columns(context->moment, arena, input, out, err);
+        return moment_input_columns(context->moment, arena, input, out, err);
     }
     if ((own && !is_in_turn(context->moment, err)) || !host_exists(data, arena, relation, &exists, err)) {
         return false;
@@ -552,107 +541,4 @@ bool moment_query(Moment *moment, const char **out, Rendered *rendered, Error *e
     *out = order ? shuffle_inputs(moment_sql(moment), *out, order->number) : *out;
     *out = arena_printf(moment->arena, "%s\n", *out); /* it may end in a comment */
     return true;
-}
-
-/* The last first, so that input_1 is not found in input_10. */
-const char *moment_as_shown(const Moment *moment, const char *sql)
-{
-    for (size_t i = moment->substitutes.count; i-- > 0;) {
-        const Substitute *cut = moment->substitutes.items[i];
-        if (cut->placeholder) {
-            sql = text_replace(moment->arena, sql, arena_printf(moment->arena, FILTERED_SCHEMA ".%s", cut->placeholder),
-                               cut->name);
-        }
-    }
-    return sql;
-}
-
-InputCut moment_cut(const Moment *moment, const Vertex *vertex)
-{
-    for (size_t i = 0; i < moment->substitutes.count; i++) {
-        if (moment->substitutes.items[i]->placeholder && moment->substitutes.items[i]->vertex == vertex) {
-            return INPUT_CUT;
-        }
-    }
-    for (size_t i = 0; i < moment->model->parents.count; i++) {
-        if (moment->model->parents.items[i].vertex == vertex) {
-            return INPUT_WHOLE;
-        }
-    }
-    return INPUT_FURTHER_UP;
-}
-
-/* A date is cut to hours by its type's own rules, and not by the clock's. */
-static bool is_in_utc(Moment *moment, const Substitute *cut, Period batch_size, bool *out, Error *err)
-{
-    Columns columns;
-    if (!input_columns(moment, moment->arena, cut->vertex, &columns, err)) {
-        return false;
-    }
-    const Column *column = columns_find(columns, cut->event_time);
-    *out = column && !moment->session->changed && (column->kind != KIND_DATE || batch_size > PERIOD_HOUR) &&
-           sql_time_is_utc(moment_sql(moment), column, db_time_zone(moment->session->db));
-    return true;
-}
-
-bool moment_prove(Moment *moment, const Rendered *rendered, Period batch_size, Independence *out, Error *err)
-{
-    IndependenceRequest request = {moment_sql(moment), rendered->sql, FILTERED_SCHEMA, .batch_size = batch_size};
-    *out = (Independence){0};
-    if (plan_edit(moment->plan, EDIT_ZONE, moment->model)) { /* its inputs are cut to other windows than its batches */
-        return true;
-    }
-    for (size_t i = 0; i < moment->substitutes.count; i++) {
-        const Substitute *cut = moment->substitutes.items[i];
-        CutInput input = {cut->placeholder, cut->event_time, false};
-        if (cut->placeholder && !is_in_utc(moment, cut, batch_size, &input.in_utc, err)) {
-            return false;
-        }
-        LIST_PUSH(moment->arena, &request.inputs, input);
-    }
-    *out = independence_prove(&request);
-    return true;
-}
-
-/* A view's SQL stands in the query on one line, so its fault is found by asking for its columns, the innermost first.
- */
-static const Vertex *faulty_view(const Moment *moment)
-{
-    for (size_t i = moment->substitutes.count; !scratch_is_listing(moment->replay->scratch) && i-- > 0;) {
-        const Substitute *pasted = moment->substitutes.items[i];
-        Columns columns;
-        Error own;
-        if (!pasted->placeholder && pasted->sql && pasted->vertex->form == FORM_VIEW &&
-            !db_columns(moment->session->db, moment->arena, pasted->sql, &columns, &own)) {
-            return own.kind == ERROR_SQL ? pasted->vertex : NULL;
-        }
-    }
-    return NULL;
-}
-
-bool moment_blame(const Moment *moment, const Rendered *rendered, const char *query, Error *err)
-{
-    const Vertex *view = err->kind == ERROR_SQL ? faulty_view(moment) : NULL;
-    if (view) {
-        error_locate(err, vertex_file(moment->arena, view), 0);
-        return error_hint(err, "The fault is in the view %s. If dbt builds it, pass --in-place %s to read it as it is.",
-                          view->label, text_shell_word(moment->arena, view->node->name));
-    }
-    if (err->kind == ERROR_SQL && err->position > 0 && err->position <= strlen(query)) {
-        const char *line_start = rendered->sql; /* the redirect kept each line's number */
-        for (size_t i = 0; i + 1 < err->position; i++) {
-            const char *next = query[i] == '\n' ? strchr(line_start, '\n') : NULL;
-            line_start = next ? next + 1 : line_start;
-        }
-        const char *file = NULL;
-        int line = 0;
-        rendered_origin(rendered, (size_t)(line_start - rendered->sql) + strspn(line_start, " \t"), &file, &line);
-        error_locate(err, file, line);
-    }
-    error_locate(err, vertex_file(moment->arena, moment->model), 0);
-    if (err->kind == ERROR_SQL && !shown_columns_explain(moment_sql(moment), rendered->sql, FILTERED_SCHEMA, err)) {
-        error_hint(err, "Fix the model's SQL; `batchproof render %s` shows it.",
-                   text_shell_word(moment->arena, moment->model->node->name));
-    }
-    return false;
 }

@@ -131,7 +131,10 @@ bool run_model(Replay *replay, Playback *playback, const Vertex *model, const Ru
     Arena arena = {0};
     bool ok = run_config(&arena, replay, model, event->at, &run.config, err);
     run.config = plan_config(plan, model, run.config);
+    session_begin_run(run.session, &arena);
     ok = ok && run_by_config(&run, &arena, err);
+    Error later;
+    ok = session_end_run(run.session, ok ? err : &later) && ok;
     arena_release(&arena);
     return ok;
 }

@@ -27,6 +27,28 @@ void session_close(Session *session)
     session->db = session->first;
 }
 
+static bool restore(Session *session, Strings statements, Error *err)
+{
+    bool ok = true;
+    for (size_t i = statements.count; ok && i-- > 0;) {
+        ok = scratch_run(session->scratch, session->db, statements.items[i], err);
+    }
+    return ok;
+}
+
+void session_begin_run(Session *session, Arena *arena)
+{
+    session->run = arena;
+}
+
+bool session_end_run(Session *session, Error *err)
+{
+    Strings statements = session->run_restores;
+    session->run = NULL;
+    session->run_restores = (Strings){0};
+    return restore(session, statements, err);
+}
+
 void session_begin_step(Session *session)
 {
     if (session->changed || session->spent) {
@@ -43,9 +65,7 @@ bool session_end_step(Session *session, Error *err)
     for (size_t i = session->temporaries.count; ok && drops && i-- > 0;) {
         ok = session_drop_temporary(session, &session->temporaries.items[i], err);
     }
-    for (size_t i = session->restores.count; ok && i-- > 0;) {
-        ok = scratch_run(session->scratch, session->db, session->restores.items[i], err);
-    }
+    ok = ok && restore(session, session->restores, err);
     db_release_session(session->db);
     session->spent = session->spent || !ok;
     arena_release(&session->step);
@@ -64,7 +84,12 @@ bool session_is_fresh(const Session *session)
 static bool remember_value(Session *session, Sql sql, Tokens tokens, Error *err)
 {
     size_t at = 1 + token_in(token_at(tokens, 1), "session global");
-    if (!sql.dialect->restores_settings || token_is(token_at(tokens, at), "variable")) {
+    if (!sql.dialect->restores_settings) {
+        return true;
+    }
+    if (token_is(token_at(tokens, at), "variable")) {
+        Token variable = token_at(tokens, at + 1);
+        strings_addf(sql.arena, &session->restores, "reset variable %.*s", (int)variable.length, variable.start);
         return true;
     }
     const char *name = token_is(token_at(tokens, 0), "use")     ? "search_path"
@@ -76,9 +101,12 @@ static bool remember_value(Session *session, Sql sql, Tokens tokens, Error *err)
         return false;
     }
     const char *old = rows_text(&value, 0, 0);
-    LIST_PUSH(sql.arena, &session->restores,
-              old && *old ? arena_printf(sql.arena, "set %s = %s", sql_name(sql, name), sql_string(sql, old))
-                          : arena_printf(sql.arena, "reset %s", sql_name(sql, name)));
+    bool lasts = session->run && token_is(token_at(tokens, 1), "global");
+    Arena *arena = lasts ? session->run : sql.arena;
+    Strings *restores = lasts ? &session->run_restores : &session->restores;
+    LIST_PUSH(arena, restores,
+              old && *old ? arena_printf(arena, "set %s = %s", sql_name(sql, name), sql_string(sql, old))
+                          : arena_printf(arena, "reset %s", sql_name(sql, name)));
     return true;
 }
 
@@ -86,11 +114,13 @@ bool session_set(Session *session, const char *statement, Error *err)
 {
     Sql sql = db_sql(session->db, &session->step);
     Tokens tokens = sql_code_tokens(sql.arena, &sql.dialect->lexicon, statement);
-    /* Not every engine gets a transaction here, and the session ends when dbt's would. */
-    if (token_is(token_at(tokens, 0), "set") && token_is(token_at(tokens, 1), "local") &&
-        token_is_name(token_at(tokens, 2))) {
+    /* Not every engine gets a transaction here, and the session ends when dbt's would. A global value would be hidden
+     * by one that was put back for the session. */
+    bool is_local = token_is(token_at(tokens, 1), "local");
+    bool is_global = sql.dialect->restores_settings && token_is(token_at(tokens, 1), "global");
+    if (token_is(token_at(tokens, 0), "set") && (is_local || is_global) && token_is_name(token_at(tokens, 2))) {
         statement = arena_printf(sql.arena, "set %s", tokens.items[2].start);
-        tokens = sql_code_tokens(sql.arena, &sql.dialect->lexicon, statement);
+        tokens = is_local ? sql_code_tokens(sql.arena, &sql.dialect->lexicon, statement) : tokens;
     }
     session->changed = true;
     if (!remember_value(session, sql, tokens, err) || !scratch_run(session->scratch, session->db, statement, err)) {
@@ -126,6 +156,15 @@ void session_add_temporary(Session *session, const char *object, NamePart name)
     LIST_PUSH(
         &session->step, &session->temporaries,
         (Temporary){{.identifier = name}, scratch_drop_temporary(db_sql(session->db, &session->step), object, name)});
+}
+
+void session_add_routine(Session *session, const char *object, NamePart name)
+{
+    Sql sql = db_sql(session->db, &session->step);
+    session->changed = true;
+    if (sql.dialect->restores_settings) {
+        LIST_PUSH(sql.arena, &session->restores, scratch_drop_temporary(sql, object, name));
+    }
 }
 
 Temporary *session_find_temporary(const Session *session, const Relation *target)

@@ -22,12 +22,19 @@ typedef struct {
 
     Arena step; /* holds these two */
     LIST(Temporary) temporaries;
-    Strings restores; /* statements that undo settings, on an engine with one connection */
+    Strings restores; /* statements that undo settings and routines, on an engine with one connection */
+
+    Arena *run;           /* while a model runs; holds the next */
+    Strings run_restores; /* those for global settings, which outlast a batch */
 } Session;
 
 /* Where the scratch only reads, there is one session, on `first` itself. */
 MUST_CHECK bool session_open(Session *session, Arena *arena, Db *first, Scratch *scratch, Error *err);
 void session_close(Session *session);
+
+/* Between these two, a global setting stays for the model's later steps. `arena` lasts that long. */
+void session_begin_run(Session *session, Arena *arena);
+MUST_CHECK bool session_end_run(Session *session, Error *err);
 
 /* Replaces the connection if a setting has changed it. */
 void session_begin_step(Session *session);
@@ -45,6 +52,8 @@ void session_watch(Session *session, const char *statement, bool in_hook);
 void session_note(Session *session, Strings *list, const char *text);
 
 void session_add_temporary(Session *session, const char *object, NamePart name);
+/* A temporary function or macro, which ends with the step. */
+void session_add_routine(Session *session, const char *object, NamePart name);
 /* The temporary object that a statement with this target acts on; or NULL. */
 Temporary *session_find_temporary(const Session *session, const Relation *target);
 MUST_CHECK bool session_drop_temporary(Session *session, Temporary *temporary, Error *err);

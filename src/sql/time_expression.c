@@ -464,9 +464,3 @@ bool time_expression_is_clock(const Outline *outline, Span span)
     return token_in(token, "current_date current_timestamp current_datetime localtimestamp sysdate") ||
            (called && token_in(token, "now getdate today transaction_timestamp statement_timestamp clock_timestamp"));
 }
-
-const char *grain_name(Grain grain)
-{
-    static const char *const NAMES[] = {"instant", "hour", "day", "week", "month", "quarter", "year"};
-    return NAMES[grain];
-}

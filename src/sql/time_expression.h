@@ -52,6 +52,5 @@ void time_steps_note_result(TimeSteps *steps, ResultType result);
 bool time_expression_literal(Arena *arena, const Outline *outline, Span span, Instant *out);
 /* Whether it is current_date, now() or one of their kin. */
 bool time_expression_is_clock(const Outline *outline, Span span);
-const char *grain_name(Grain grain);
 
 #endif

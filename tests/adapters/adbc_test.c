@@ -53,6 +53,8 @@ Test(adbc, a_driver_that_is_not_there_gives_the_next_step)
     expect_holds(refusal("adbc:nothing://u:hunter2@h/d"),
                  "the ADBC driver nothing is not installed\nRun `pip install adbc-driver-nothing`");
     expect_holds(refusal("adbc:uri=x"), "names no driver");
+    expect_holds(refusal("adbc://u:hunter2@h/d"), "names no driver");
+    expect_holds(refusal("adbc:postgresql:/u:hunter2@h/d"), "names no driver");
     expect_holds(refusal("adbc:driver=libm.so.6"), "libm.so.6 is no ADBC driver");
     expect_holds(refusal("adbc:/no/such.so"), "cannot load the ADBC driver");
 }

@@ -169,6 +169,7 @@ Test(other_adapters, an_unknown_one_is_named_and_not_judged)
         expect_lacks(audits[i].out, "as dbt behaves on");
         expect_lacks(audits[i].out, "1 can move now");
     }
+    expect_holds(batchproof("audit", "--verbose").out, ": needs work");
     expect_holds(batchproof("audit", "--warehouse", "postgres").out, "audit.key_required");
     Outcome refused[] = {batchproof("convert", "fct", "--write"), batchproof("replay", "fct", "--db", url),
                          batchproof("migrate", "fct", "--db", url), batchproof("verify", "--db", url)};

@@ -99,7 +99,7 @@ Test(replay, a_skipped_hook_on_one_versions_own_table_is_no_pass)
         0);
 }
 
-Test(replay, one_versions_setting_does_not_reach_the_other_on_duckdb)
+static const char *duckdb_with_events(void)
 {
     const char *url = test_engine_url(ENGINE_DUCKDB);
     Arena loading = {0};
@@ -109,11 +109,51 @@ Test(replay, one_versions_setting_does_not_reach_the_other_on_duckdb)
     test_run(db, "create table events as select n as id, timestamp '2025-03-01' + to_days(cast(n as integer)) as seen "
                  "from range(4) as t(n)");
     arena_release(&loading);
+    return url;
+}
+
+Test(replay, one_versions_setting_does_not_reach_the_other_on_duckdb)
+{
+    const char *url = duckdb_with_events();
 #define HALVES "select id, id / 2 as half, seen from {{ ref('events') }}"
     test_write("old.sql", INCREMENTAL("unique_key='id', sql_header='set integer_division = true;'") HALVES);
     test_write("new.sql", MICROBATCH("event_time='seen', batch_size='day', begin='2025-03-01'") HALVES);
     Outcome outcome = batchproof("replay", "old.sql", "new.sql", "--db", url, "--assume-on-time");
     cr_expect_eq(outcome.status, 1, "%s%s", outcome.out, outcome.err);
     expect_holds(outcome.out, "half");
+    arena_release(test_arena());
+}
+
+Test(replay, what_one_versions_hook_defines_does_not_reach_the_other_on_duckdb)
+{
+    static const struct {
+        const char *hook, *value;
+        int status;
+    } CASES[] = {{"set variable rate = 5", "getvariable('rate')::int", 1},
+                 {"set global integer_division = true", "id / 2", 1},
+                 {"create temp macro cents(x) as x * 100", "cents(id)", 2}};
+    const char *url = duckdb_with_events();
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        const char *plain =
+            arena_printf(test_arena(), MERGE "select id, %s as v, seen from {{ ref('events') }}", CASES[i].value);
+        test_write("old.sql", arena_printf(test_arena(), "{{ config(pre_hook='%s') }}%s", CASES[i].hook, plain));
+        test_write("new.sql", plain);
+        Outcome outcome =
+            batchproof("replay", "old.sql", "new.sql", "--db", url, "--assume-on-time", "--event-time=seen");
+        cr_expect_eq(outcome.status, CASES[i].status, "%s%s", outcome.out, outcome.err);
+        outcome = batchproof("replay", "old.sql", "old.sql", "--db", url, "--assume-on-time", "--event-time=seen");
+        cr_expect_eq(outcome.status, 0, "%s%s", outcome.out, outcome.err);
+    }
+    arena_release(test_arena());
+}
+
+Test(replay, a_global_setting_lasts_for_every_batch_on_duckdb)
+{
+#define GLOBAL "pre_hook='set global integer_division = true', "
+    const char *url = duckdb_with_events();
+    test_write("old.sql", INCREMENTAL(GLOBAL "unique_key='id'") HALVES);
+    test_write("new.sql", MICROBATCH(GLOBAL "event_time='seen', batch_size='day', begin='2025-03-01'") HALVES);
+    Outcome outcome = batchproof("replay", "old.sql", "new.sql", "--db", url, "--assume-on-time");
+    expect_holds(outcome.out, "identical");
     arena_release(test_arena());
 }

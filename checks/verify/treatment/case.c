@@ -11,7 +11,7 @@ bool case_complains_of(const Case *at, const Lapse *lapse)
 }
 
 /* Nobody was shown the days before those verified, so --drop-deleted says nothing of them. */
-bool case_must_keep(const Case *at, const Lapse *lapse)
+static bool case_must_keep(const Case *at, const Lapse *lapse)
 {
     if (at->complaint->keeps_spared && lapse->kind == LAPSE_CHANGED &&
         windows_overlap(at->complaint->spared, lapse->window)) {

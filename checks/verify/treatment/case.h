@@ -24,7 +24,6 @@ typedef struct {
 /* Sets `wanted`, `kept`, `kept_rows` and the treatment's `open_rows`. */
 void case_sort_lapses(Case *at);
 bool case_complains_of(const Case *at, const Lapse *lapse);
-bool case_must_keep(const Case *at, const Lapse *lapse);
 int64_t case_rows_to_keep(const Case *at, Lapses lapses);
 bool case_can_mend(const Case *at, const Lapse *lapse);
 bool case_backfill_deletes(const Case *at);
