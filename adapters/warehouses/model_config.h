@@ -25,15 +25,15 @@ typedef struct {
 
 typedef struct {
     const char *materialized;
-    const char *strategy; /* incremental_strategy as written; NULL leaves it to the warehouse */
-    bool microbatch;      /* incremental, with that strategy */
-    bool stops_at_begin;  /* its lookback, as in dbt 2; that of dbt 1 runs batches before `begin` */
+    const char *strategy;        /* incremental_strategy as written; NULL leaves it to the warehouse */
+    bool microbatch;             /* incremental, with that strategy */
+    bool stops_at_begin;         /* its lookback, as in dbt 2; that of dbt 1 runs batches before `begin` */
+    bool key_is_list;            /* its unique_key; some adapters treat a list of one unlike a string */
+    bool ignores_partition_list; /* in an experiment */
     Strings unique_key;
-    bool key_is_list; /* some adapters treat a list of one unlike a string */
     Strings predicates;
     Strings merge_update_columns;
     Strings merge_exclude_columns;
-    bool ignores_partition_list; /* in an experiment */
     const char *on_schema_change;
     const char *event_time; /* or NULL */
     Period batch_size;      /* these three are set for microbatch alone */

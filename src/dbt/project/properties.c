@@ -27,10 +27,17 @@ void properties_add_test(Arena *arena, Node *node, const char *test, const json_
     const json_t *nested = json_object_get(arguments, "arguments");
     arguments = nested ? nested : arguments;
     test = strrchr(test, '.') ? strrchr(test, '.') + 1 : test;
-    if (text_equal(test, "unique")) {
+    if (json_text(arguments, "row_condition") ||
+        (json_text(arguments, "ignore_row_if") &&
+         !text_equal(json_text(arguments, "ignore_row_if"), "all_values_are_missing"))) {
+        return; /* so does this one of dbt_expectations */
+    }
+    if (text_equal(test, "unique") || text_equal(test, "expect_column_values_to_be_unique")) {
         add_unique_column(arena, node, column ? column : json_text(arguments, "column_name"));
     } else if (text_equal(test, "unique_combination_of_columns")) {
         add_unique_key(arena, node, json_strings(arena, json_object_get(arguments, "combination_of_columns")));
+    } else if (text_equal(test, "expect_compound_columns_to_be_unique")) {
+        add_unique_key(arena, node, json_strings(arena, json_object_get(arguments, "column_list")));
     }
 }
 
