@@ -129,6 +129,13 @@ static JobReceipt run_group(const Crew *crew, Arena *arena, Tasks tasks, Db *db)
     return job.models.count ? replay_job_run(arena, &job) : (JobReceipt){0};
 }
 
+/* An error that a doubt caused has no reason of its own: nothing went wrong, and nothing was shown. */
+static const char *outcome_of(Arena *arena, const ModelReport *report)
+{
+    bool is_doubted = report->verdict == VERDICT_ERROR && report->error && !report->error_reason;
+    return is_doubted ? "not proven" : text_replace(arena, verdict_name(report->verdict), "_", " ");
+}
+
 /* A CI job has no progress bar, and may be ended for its silence. */
 static void announce(Crew *crew, Arena *arena, const Task *task)
 {
@@ -138,7 +145,7 @@ static void announce(Crew *crew, Arena *arena, const Task *task)
     if (crew->tasks > 1) {
         progress_clear();
         output_remarkf(&own, "[%zu/%zu] %s: %s\n", done, crew->tasks, task->report.name,
-                       verdict_name(task->report.verdict));
+                       outcome_of(arena, &task->report));
     }
 }
 

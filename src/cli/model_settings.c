@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "dbt/reach.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -201,4 +202,36 @@ void model_settings_inherit(Arena *arena, const Project *project, const Node *mo
         }
     }
     arena_release(&scratch);
+}
+
+static json_t *setting_value(const Setting *setting, Strings values)
+{
+    if (OPTIONS[setting->option].type == TYPE_SWITCH) {
+        return json_true();
+    }
+    if (!OPTIONS[setting->option].repeats) {
+        return json_string(values.items[values.count - 1]);
+    }
+    json_t *all = json_array();
+    for (size_t i = 0; i < values.count; i++) {
+        json_array_append_new(all, json_string(values.items[i]));
+    }
+    return all;
+}
+
+const char *model_settings_as_meta(Arena *arena, const Arguments *flags, const OptionId *options, size_t count)
+{
+    json_t *settings = json_object();
+    for (size_t i = 0; i < COUNT_OF(SETTINGS); i++) {
+        for (size_t k = 0; k < count; k++) {
+            if (SETTINGS[i].option == options[k] && option_given(flags, options[k])) {
+                json_object_set_new(settings, SETTINGS[i].key, setting_value(&SETTINGS[i], flags->values[options[k]]));
+            }
+        }
+    }
+    char *text = json_object_size(settings) ? json_dumps(settings, 0) : NULL;
+    const char *meta = text ? arena_printf(arena, "meta: {batchproof: %s}", text) : NULL;
+    free(text);
+    json_decref(settings);
+    return meta;
 }

@@ -12,5 +12,7 @@ MUST_CHECK bool model_settings_apply(Arena *arena, const Project *project, const
 /* Adds what the models above it say of the same sources and the same job: their load and removal times, and the nearest
  * one's schedule where it has no run times of its own. */
 void model_settings_inherit(Arena *arena, const Project *project, const Node *model, Arguments *own);
+/* The `meta` that does what these of the flags do, on one line of YAML; NULL where none is given. */
+const char *model_settings_as_meta(Arena *arena, const Arguments *flags, const OptionId *options, size_t count);
 
 #endif

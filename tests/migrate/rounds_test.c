@@ -64,6 +64,37 @@ Test(migrate, says_what_an_accepted_correction_changes)
     expect_holds(run.outcome.err, "Results change in 1 model");
 }
 
+Test(migrate, says_how_to_keep_the_flags_of_its_proof)
+{
+    migrated_prepare(NULL);
+    shop_write_sources("shop", NULL, NULL);
+    migrated_add_model("fct", OLD_FCT);
+    cr_assert_eq(test_spawn((const char *const[]){"cp", "-r", "shop", "base", NULL}).status, 0);
+    expect_lacks(migrated_run("--loaded-at raw.events=_loaded_at --dry-run " FEW_RUNS).outcome.err, "The proof used");
+    Checked run = migrated_run("--loaded-at raw.events=_loaded_at --assume-on-time --write " FEW_RUNS);
+    expect_text(migrated_fates(run), "fct moves");
+    expect_holds(run.outcome.err, "the same: `--loaded-at raw.events=_loaded_at --assume-on-time --from 2025-03-05");
+    const char *meta = "meta: {batchproof: {\"loaded_at\": [\"raw.events=_loaded_at\"], \"assume_on_time\": true}}";
+    expect_holds(run.outcome.err, meta);
+
+    test_write("shop/models/kept.yml", arena_printf(test_arena(), "models:\n- name: fct\n  config:\n    %s\n", meta));
+    Outcome checked = batchproof("check", "--project-dir", "shop", "--state", "base", "--db", run.url, "--from",
+                                 "2025-03-05T06:00", "--to", "2025-03-10T06:00");
+    cr_expect_eq(checked.status, 0, "%s%s", checked.out, checked.err);
+    expect_lacks(checked.out, "no load time");
+}
+
+Test(migrate, calls_a_replay_that_proves_nothing_not_proven)
+{
+    migrated_prepare(NULL);
+    migrated_add_model("fct", OLD_FCT);
+    migrated_add_model("empty", MERGE "select id, occurred_at from " EVENTS " where id < 0\n" WHEN_INCREMENTAL(
+                                    "and occurred_at >= (select max(occurred_at) from {{ this }})"));
+    Checked run = migrated_run("--no-diagnose " FEW_RUNS);
+    expect_holds(run.outcome.err, "] empty: not proven\n");
+    expect_holds(run.outcome.err, "] fct: identical\n");
+}
+
 Test(migrate, leaves_a_parent_whose_unselected_child_would_break)
 {
     migrated_prepare(NULL);

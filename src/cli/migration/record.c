@@ -1,4 +1,5 @@
 #include "cli/migration/migration.h"
+#include "cli/model_settings.h"
 #include "dbt/reach.h"
 
 static bool is_blocker(const Migration *migration, const Node *model)
@@ -61,6 +62,46 @@ static void record_model(const Migration *migration, const Node *model, bool com
     LIST_PUSH(arena, &migration->invocation->report.models, report);
 }
 
+static void add_flags(Arena *arena, const Arguments *arguments, const OptionId *options, size_t count, Strings *out)
+{
+    for (size_t i = 0; i < count; i++) {
+        Strings values = arguments->values[options[i]];
+        for (size_t k = 0; k < values.count; k++) {
+            bool is_switch = OPTIONS[options[i]].type == TYPE_SWITCH;
+            strings_addf(arena, out, "--%s%s%s", option_name(options[i]), is_switch ? "" : " ",
+                         is_switch ? "" : text_shell_word(arena, values.items[k]));
+        }
+    }
+}
+
+/* Without the flags of the proof, `check` may fail the very diff that was proven. Only those that describe the data or
+ * the job are offered as settings: a stored date or allowance would hide later faults. */
+static void note_flags_of_proof(const Migration *migration)
+{
+    static const OptionId LASTING[] = {OPTION_LOADED_AT, OPTION_REMOVED_AT,    OPTION_ASSUME_ON_TIME, OPTION_SCHEDULE,
+                                       OPTION_TIMEZONE,  OPTION_IGNORE_COLUMN, OPTION_TOLERANCE};
+    static const OptionId FOR_THIS_CHANGE[] = {OPTION_AT,      OPTION_FROM,    OPTION_TO,       OPTION_EVERY,
+                                               OPTION_CUTOVER, OPTION_HISTORY, OPTION_IN_PLACE, OPTION_KEY,
+                                               OPTION_WHERE,   OPTION_ACCEPT,  OPTION_MAX_DIFF};
+    Arena *arena = migration->arena;
+    const Arguments *arguments = &migration->invocation->arguments;
+    Strings flags = {0};
+    add_flags(arena, arguments, LASTING, COUNT_OF(LASTING), &flags);
+    add_flags(arena, arguments, FOR_THIS_CHANGE, COUNT_OF(FOR_THIS_CHANGE), &flags);
+    if (!flags.count) {
+        return;
+    }
+    const char *meta = model_settings_as_meta(arena, arguments, LASTING, COUNT_OF(LASTING));
+    strings_addf(arena, &migration->invocation->report.notes,
+                 "The proof used flags that are not in the diff. Give `check` the same: `%s`.%s",
+                 strings_join(arena, flags, " "),
+                 meta ? arena_printf(arena,
+                                     " To keep the settings for every later `check` and `verify`, put `%s` under "
+                                     "`config` in each moved model's YAML.",
+                                     meta)
+                      : "");
+}
+
 void migration_record(const Migration *migration, bool complete)
 {
     Arena *arena = migration->arena;
@@ -78,5 +119,8 @@ void migration_record(const Migration *migration, bool complete)
     record->runbook = complete ? record->runbook : (Runbook){0};
     for (size_t i = 0; i < changes.count; i++) {
         LIST_PUSH(arena, &record->files, changes.items[i].name);
+    }
+    if (changes.count && !record->planned) {
+        note_flags_of_proof(migration);
     }
 }
