@@ -11,6 +11,7 @@ enum {
     LISTED_MODELS = 12, /* with more, those that pass are only counted */
     LISTED_FAULTS = 10,
     LISTED_WARNINGS = 5,
+    NAMED_PENDING = 3,
 };
 
 bool screen_has_digest(const Screen *screen, const Report *report)
@@ -31,6 +32,8 @@ bool screen_has_digest(const Screen *screen, const Report *report)
 static void add_models(Screen *screen, const Report *report, const Digest *digest)
 {
     int64_t passed = 0;
+    int64_t pending_rows = 0;
+    Strings pending = {0};
     for (size_t i = 0; i < report->models.count; i++) {
         const ModelReport *model = &report->models.items[i];
         bool keeps_tables = model->replay && model->replay->tables.count;
@@ -38,6 +41,10 @@ static void add_models(Screen *screen, const Report *report, const Digest *diges
         if (report->models.count > LISTED_MODELS && tone_of_model(model, report->fail_on) == TONE_GOOD &&
             !keeps_tables && !notes.count) {
             passed++;
+            if (model->verified && model->verified->pending_rows) {
+                pending_rows += model->verified->pending_rows;
+                LIST_PUSH(screen->arena, &pending, model->name);
+            }
             continue;
         }
         screen_heading(screen, model, report->fail_on, phrase_outcome_with_origin(screen->arena, digest, model));
@@ -49,8 +56,13 @@ static void add_models(Screen *screen, const Report *report, const Digest *diges
         }
     }
     if (passed) {
+        Arena *arena = screen->arena;
+        const char *apart = pending_rows
+                                ? arena_printf(arena, ", with %s in %s", text_count(arena, pending_rows, "pending row"),
+                                               phrase_some(arena, pending, NAMED_PENDING))
+                                : "";
         screen_line(screen, 0, screen_colour(TONE_GOOD),
-                    arena_printf(screen->arena, "%s passed.", text_count(screen->arena, passed, "model")));
+                    arena_printf(arena, "%s passed%s.", text_count(arena, passed, "model"), apart));
     }
     text_add(&screen->out, "\n");
 }

@@ -120,6 +120,22 @@ Test(digest, a_reason_that_holds_for_ten_models_is_said_once)
     cr_expect_eq(count_of(report_markdown(arena, &report), "Rows came late."), 1);
 }
 
+Test(digest, counts_the_pending_rows_of_models_that_it_does_not_list)
+{
+    Arena *arena = test_arena();
+    Report report = {.command = "verify"};
+    for (int i = 0; i < 13; i++) {
+        ModelReport model = {arena_printf(arena, "m%d", i), .verdict = VERDICT_IDENTICAL};
+        model.verified = ARENA_NEW(arena, VerifyRecord);
+        LIST_PUSH(arena, &report.models, model);
+    }
+    expect_holds(report_terminal(arena, &report, (TerminalStyle){0}), "13 models passed.\n");
+    report.models.items[2].verified->pending_rows = 66;
+    report.models.items[7].verified->pending_rows = 4;
+    expect_holds(report_terminal(arena, &report, (TerminalStyle){0}),
+                 "13 models passed, with 70 pending rows in m2, m7.\n");
+}
+
 Test(digest, matching_tables_are_not_said_to_fail)
 {
     Report report = {.command = "check"};
