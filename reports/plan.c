@@ -112,8 +112,25 @@ const char *phrase_effort(Arena *arena, const ModelReport *model)
 
 const char *phrase_wave(Arena *arena, const Wave *wave)
 {
-    return arena_printf(arena, "%s, %s can move now", text_count(arena, (int64_t)wave->models.count, "model"),
+    return arena_printf(arena, "%s, of which %s can move now", text_count(arena, (int64_t)wave->models.count, "model"),
                         wave->automatic ? text_number(arena, wave->automatic) : "none");
+}
+
+const char *phrase_wave_by_name(Arena *arena, const Wave *wave, const char *(*name_some)(Arena *, Strings))
+{
+    size_t automatic = (size_t)wave->automatic;
+    Strings ready = {wave->models.items, automatic, 0};
+    Strings waiting = {wave->models.items + automatic, wave->models.count - automatic, 0};
+    Strings parts = {0};
+    if (ready.count) {
+        strings_addf(arena, &parts, "%s can move now: %s", text_count(arena, (int64_t)ready.count, "model"),
+                     name_some(arena, ready));
+    }
+    if (waiting.count) {
+        strings_addf(arena, &parts, "%s %s a decision: %s", text_count(arena, (int64_t)waiting.count, "model"),
+                     waiting.count == 1 ? "needs" : "need", name_some(arena, waiting));
+    }
+    return strings_join(arena, parts, "; ");
 }
 
 const char *phrase_next_step(const CommonObstacle *obstacle)

@@ -18,6 +18,8 @@ const char *phrase_plan_tally(Arena *arena, const Report *report);
 const char *phrase_effort(Arena *arena, const ModelReport *model);
 /* "40 models, of which 12 can move now" */
 const char *phrase_wave(Arena *arena, const Wave *wave);
+/* "1 model can move now: a; 2 models need a decision: b, c" */
+const char *phrase_wave_by_name(Arena *arena, const Wave *wave, const char *(*name_some)(Arena *, Strings));
 const char *phrase_next_step(const CommonObstacle *obstacle);
 
 extern const char WAVES_TITLE[];

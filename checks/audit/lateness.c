@@ -18,8 +18,9 @@ static LoadTime load_time_of(const Assessment *assessment, const Ancestor *ances
     const Study *study = &assessment->study;
     const Node *node = ancestor->node;
     Columns columns = node->code ? (Columns){0} : reader_real_columns(study->request->reader, node);
-    return load_time_choose(db_sql(assessment->request->db, study->arena), assessment->loaded_at, node, &node->relation,
-                            columns, ancestor->stamp_column);
+    const AuditRequest *request = assessment->request;
+    Sql sql = request->db ? db_sql(request->db, study->arena) : (Sql){study->arena, study->request->warehouse->dialect};
+    return load_time_choose(sql, assessment->loaded_at, node, &node->relation, columns, ancestor->stamp_column);
 }
 
 /* An update time is no load time, but it shows how long rows go on changing, which a lookback must cover too. */
@@ -174,6 +175,24 @@ static void add_delays(const Study *study, const Rows *delays, Bins *needs, Bins
     }
 }
 
+static Strings load_columns_of(Arena *arena, AllArrivals all)
+{
+    Strings columns = {0};
+    for (size_t i = 0; i < all.count; i++) {
+        if (!strings_contain(columns, all.items[i].load_column)) {
+            LIST_PUSH(arena, &columns, all.items[i].load_column);
+        }
+    }
+    return columns;
+}
+
+Strings measure_load_columns(const Assessment *assessment)
+{
+    const Study *study = &assessment->study;
+    Strings untimed = {0};
+    return study->event_time ? load_columns_of(study->arena, find_arrivals(assessment, &untimed)) : (Strings){0};
+}
+
 bool measure_lateness(Assessment *assessment, Error *err)
 {
     const Study *study = &assessment->study;
@@ -181,16 +200,12 @@ bool measure_lateness(Assessment *assessment, Error *err)
     AllArrivals all = find_arrivals(assessment, &untimed);
     Bins needs = {0};
     Bins minutes = {0};
-    Strings columns = {0};
     for (size_t i = 0; i < all.count; i++) {
         Rows delays;
         if (!count_delays(assessment, &all.items[i], &delays, err)) {
             return false;
         }
         add_delays(study, &delays, &needs, &minutes);
-        if (!strings_contain(columns, all.items[i].load_column)) {
-            LIST_PUSH(study->arena, &columns, all.items[i].load_column);
-        }
     }
     if (needs.count == 0) {
         return error_set(
@@ -203,7 +218,7 @@ bool measure_lateness(Assessment *assessment, Error *err)
                      "Late rows were not measured in %s, since no load time is known there.",
                      strings_join(study->arena, untimed, ", "));
     }
-    assessment->measured.lateness.load_column = strings_join(study->arena, columns, ", ");
+    assessment->measured.lateness.load_column = strings_join(study->arena, load_columns_of(study->arena, all), ", ");
     summarize(study->arena, needs, minutes, &assessment->measured.lateness);
     return true;
 }

@@ -19,6 +19,9 @@ MUST_CHECK bool measure_hours(const Assessment *assessment, const char *from, co
 /* An infinite time counts as the year 1 or 9999. */
 Instant measure_hour_at(const Rows *hours, size_t row);
 
+/* The columns by which lateness is measured, or would be with a database. */
+Strings measure_load_columns(const Assessment *assessment);
+
 /* Each adds to assessment->measured. */
 MUST_CHECK bool measure_lateness(Assessment *assessment, Error *err);
 MUST_CHECK bool measure_keys(Assessment *assessment, Error *err);

@@ -1,5 +1,5 @@
 /* The config that a model should have on microbatch. */
-#include "checks/audit/assessment.h"
+#include "checks/audit/measure.h"
 
 #include "base/json.h"
 #include "model/partitions.h"
@@ -98,6 +98,17 @@ static void propose_key(Assessment *assessment)
     }
 }
 
+static const char *why_lateness_is_unknown(const Assessment *assessment)
+{
+    Arena *arena = assessment->study.arena;
+    Strings columns = measure_load_columns(assessment);
+    if (!columns.count || assessment->request->db) {
+        return "neither the old filter nor a load time says how late rows arrive";
+    }
+    return arena_printf(arena, "a load time is known (%s), but it takes a database to measure how late rows arrive",
+                        strings_join(arena, columns, ", "));
+}
+
 static void propose_lookback(Assessment *assessment)
 {
     const Study *study = &assessment->study;
@@ -129,7 +140,7 @@ static void propose_lookback(Assessment *assessment)
     } else {
         int64_t guess = study->batch_size == PERIOD_DAY ? GUESSED_LOOKBACK : study->batch_size == PERIOD_HOUR ? 24 : 1;
         proposal->lookback = legacy > guess ? legacy : guess;
-        proposal->lookback_reason = "neither the old filter nor a load time says how late rows arrive";
+        proposal->lookback_reason = why_lateness_is_unknown(assessment);
         proposal->lookback_guessed = true;
     }
 }

@@ -32,8 +32,8 @@ static Strings waves(Arena *arena, const AuditPlan *plan)
     Strings items = {0};
     for (size_t i = 0; i < plan->waves.count; i++) {
         const Wave *wave = &plan->waves.items[i];
-        strings_addf(arena, &items, "**Wave %s:** %s: %s", text_number(arena, wave->number), phrase_wave(arena, wave),
-                     some(arena, wave->models));
+        strings_addf(arena, &items, "**Wave %s:** %s", text_number(arena, wave->number),
+                     phrase_wave_by_name(arena, wave, some));
     }
     return items;
 }

@@ -143,14 +143,29 @@ void screen_facts(Screen *screen, size_t indent, Facts facts)
     }
 }
 
+/* An audit's verdict is of the model as it is written, and its effort of what is left after `migrate`. The sentence
+ * under the heading tells the effort, so the heading must not contradict it. */
+static const char *heading_label(Arena *arena, const ModelReport *model)
+{
+    if (model->migration) {
+        return standing_of(arena, model).label;
+    }
+    bool may_move = model->verdict == VERDICT_READY || model->verdict == VERDICT_NEEDS_WORK;
+    Effort effort = may_move ? effort_of(model) : EFFORT_UNKNOWN;
+    if (effort == EFFORT_AUTOMATIC) {
+        return "ready to migrate";
+    }
+    bool has_obstacle = effort == EFFORT_NEEDS_INPUT || effort == EFFORT_REDESIGN;
+    return phrase_key(arena, verdict_name(has_obstacle ? VERDICT_NEEDS_WORK : model->verdict));
+}
+
 void screen_heading(Screen *screen, const ModelReport *model, Severity fail_on, const char *outcome)
 {
     Arena *arena = screen->arena;
     screen->model = model->name;
     screen_styled(screen, BOLD, model->name);
     text_add(&screen->out, ": ");
-    screen_styled(screen, screen_colour(tone_of_model(model, fail_on)),
-                  model->migration ? standing_of(arena, model).label : phrase_key(arena, verdict_name(model->verdict)));
+    screen_styled(screen, screen_colour(tone_of_model(model, fail_on)), heading_label(arena, model));
     text_add(&screen->out, *outcome ? ", " : "");
     screen_line(screen, 0, NULL, outcome);
 }

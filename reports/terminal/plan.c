@@ -11,15 +11,19 @@ enum {
     NAMES = 2
 };
 
+static const char *name_some(Arena *arena, Strings names)
+{
+    return phrase_some(arena, names, NAMES);
+}
+
 static void add_waves(Screen *screen, const AuditPlan *plan)
 {
     Arena *arena = screen->arena;
     screen_line(screen, 0, BOLD, WAVES_TITLE);
     for (size_t i = 0; i < plan->waves.count && i < WAVES; i++) {
         const Wave *wave = &plan->waves.items[i];
-        screen_labelled(
-            screen, 2, NULL, arena_printf(arena, "Wave %s", text_number(arena, wave->number)),
-            arena_printf(arena, "%s: %s", phrase_wave(arena, wave), phrase_some(arena, wave->models, NAMES)));
+        screen_labelled(screen, 2, NULL, arena_printf(arena, "Wave %s", text_number(arena, wave->number)),
+                        phrase_wave_by_name(arena, wave, name_some));
     }
     screen_remainder(screen, 2, WAVES, plan->waves.count);
 }

@@ -1,4 +1,5 @@
 /* Which of the audit's findings a conversion mends, which it only tells of, and which stop it. */
+#include "checks/audit/measure.h"
 #include "checks/audit/rules.h"
 #include "convert/draft.h"
 
@@ -160,6 +161,18 @@ static void ask(Draft *draft, const char *code, const char *message, const char 
                  EFFORT_NEEDS_INPUT);
 }
 
+static void ask_for_lookback(Draft *draft)
+{
+    const Assessment *assessment = draft->assessment;
+    const char *reason = assessment->proposal.lookback_reason;
+    bool lacks_only_database = !assessment->request->db && measure_load_columns(assessment).count;
+    ask(draft, "convert.lookback", arena_printf(draft->arena, "%c%s.", toupper((unsigned char)*reason), reason + 1),
+        lacks_only_database ? "`batchproof migrate` measures it, and so does `batchproof audit --db URL`. Or choose a "
+                              "lookback with --lookback N."
+                            : "Choose a lookback with --lookback N. Or measure it: give --db, and name a load time "
+                              "with --loaded-at or the source's loaded_at_field.");
+}
+
 void draft_judge_proposal(Draft *draft)
 {
     Arena *arena = draft->arena;
@@ -177,9 +190,7 @@ void draft_judge_proposal(Draft *draft)
             "Name it with --event-time COLUMN, or as event_time in the model's config.");
     }
     if (proposal->lookback_guessed && !draft->takes_guesses) {
-        ask(draft, "convert.lookback", "Neither the old filter nor a load time says how late rows arrive.",
-            "Choose a lookback with --lookback N. Or measure it: give --db, and name a load time with --loaded-at or "
-            "the source's loaded_at_field.");
+        ask_for_lookback(draft);
     }
     if (study_batch_write(study) == BATCH_MERGES && !proposal->key.count) {
         ask(draft, "convert.key",

@@ -335,3 +335,17 @@ Test(audit_command, takes_the_load_time_and_begin_from_flags)
     expect_text(json_string_value(json_at(model, "proposal.begin")), "2025-03-02");
     expect_holds(outcome.out, "audit.begin_too_late");
 }
+
+Test(audit, says_when_only_the_database_is_missing_to_measure_lateness)
+{
+    audited_write(MERGE("") FROM_EVENTS);
+    const char *out = batchproof("audit", "fct", "--warehouse", "postgres").out;
+    expect_holds(out, "A load time is known (loaded_at), but it takes a database");
+    expect_holds(out, "`batchproof migrate` measures it");
+    expect_lacks(out, "nor a load time");
+
+    audited_write(MERGE(", event_time='at'") "select id, at from" CLICKS);
+    expect_holds(batchproof("audit", "fct", "--warehouse", "postgres").out, "Neither the old filter nor a load time");
+    expect_holds(batchproof("audit", "fct", "--warehouse", "postgres", "--loaded-at", "raw.clicks=seen").out,
+                 "A load time is known (seen)");
+}

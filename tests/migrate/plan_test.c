@@ -72,8 +72,24 @@ Test(plan, counts_waves_through_views_and_past_a_model_that_stays)
     expect_holds(screen,
                  "\n6 incremental models: 2 can move now, 2 need a decision, 1 should stay, 1 is on microbatch.\n");
     expect_lacks(screen, "Passed");
+    expect_holds(screen, "Wave 1: 2 models can move now: other, below; 1 model needs a decision: first\n");
+    expect_holds(screen, "Wave 2: 1 model needs a decision: second\n");
     expect_holds(report_markdown(test_arena(), &report), "**Wave 2:** 1 model");
     expect_holds(report_html(test_arena(), &report), "2 of 5 old-style models can move now");
+}
+
+Test(plan, heads_a_model_with_words_that_agree_with_its_effort)
+{
+    const Planned models[] = {
+        {"mended", NULL, EFFORT_AUTOMATIC, NULL, NULL},
+        {"open", NULL, EFFORT_NEEDS_INPUT, NULL, "convert.lookback"},
+    };
+    Report report = plan_of(models, COUNT_OF(models));
+    report.models.items[1].verdict = VERDICT_READY;
+    const char *screen = report_terminal(test_arena(), &report, (TerminalStyle){.verbose = true});
+    expect_holds(screen, "mended: ready to migrate\n  It can move now");
+    expect_holds(screen, "open: needs work\n  It needs a decision");
+    expect_text(json_text_at(test_json(report_json(test_arena(), &report)), "models.0.verdict"), "needs_work");
 }
 
 static size_t count_lines(const char *text)
