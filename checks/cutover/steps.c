@@ -242,7 +242,15 @@ void cutover_add_steps(Cutover *cutover, const RepairPlan *repair)
     for (size_t i = 0; i < first_run.count; i++) {
         add_first_run(cutover, &first_run.items[i], i == 0);
     }
-    add_step(cutover, (RunbookStep){.why = "Start the job again. From now on, a pause that is longer than a model's "
-                                           "lookback leaves a hole. `batchproof verify` finds such holes.",
-                                    .models = all});
+    bool has_others_below = cutover->production.reach.count > cutover->tables.count;
+    add_step(cutover,
+             (RunbookStep){
+                 .why = arena_printf(
+                     cutover->arena,
+                     "Start the job again.%s From now on, a pause that is longer than a model's "
+                     "lookback leaves a hole. `batchproof verify` finds such holes.",
+                     has_others_below
+                         ? " The other models that read these tables may lack the newest rows until it has run once."
+                         : ""),
+                 .models = all});
 }

@@ -95,7 +95,11 @@ void commands_add(const Production *production, RepairPlan *plan, const Node *mo
         RepairStep *step = &plan->steps.items[plan->steps.count - calls.count + i];
         const char *flags = flags_of(step, opening);
         step->command = arena_printf(arena, "%.*s %s%s", (int)(flags - step->command), step->command, selector, flags);
-        step->why = joins ? arena_printf(arena, "%s %s", step->why, calls.items[i].why) : calls.items[i].why;
+        if (!joins) {
+            step->why = calls.items[i].why;
+        } else if (!text_ends_with(step->why, calls.items[i].why)) {
+            step->why = arena_printf(arena, "%s %s", step->why, calls.items[i].why);
+        }
         step->batches += calls.items[i].batches;
         step->rows_overwritten += calls.items[i].rows_overwritten;
         LIST_PUSH(arena, &step->models, node_versioned_label(arena, model));

@@ -13,6 +13,10 @@ enum {
 };
 
 /* What the steps so far do to a model's table. */
+enum {
+    EXPLAINED_REBUILDS = 5 /* the rest share one reason */
+};
+
 typedef struct {
     Windows changes;
     bool reshaped;      /* it gets other columns */
@@ -30,6 +34,7 @@ typedef struct {
     Treatment *treatments;  /* in the order of the reach */
     const bool *catches_up; /* the same; or NULL */
     RepairPlan *out;
+    size_t rebuilt; /* views, tables and snapshots so far */
 } Planner;
 
 static Effect of_parents(const Planner *planner, const Vertex *vertex)
@@ -84,6 +89,7 @@ static bool plan_rebuilt(Planner *planner, Vertex *vertex, Effect above, Error *
                                        is_view(node) ? "%s is a view below %s, and may be dropped with its old table."
                                                      : "%s is built from %s.",
                                        vertex->label, above.cause);
+        why = planner->rebuilt++ < EXPLAINED_REBUILDS ? why : "This rebuilds the models that read the changed tables.";
         commands_add(planner->production, planner->out, node, &(Treatment){TREATMENT_RUN, .reasons = {&why, 1, 0}});
         effect->replaced = node->kind == NODE_MODEL;
         effect->cause = vertex->label;

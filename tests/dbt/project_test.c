@@ -36,6 +36,24 @@ Test(project, lays_each_level_of_config_over_the_last)
     cr_expect_eq(model->properties_line, 2);
 }
 
+Test(project, takes_keys_from_the_tests_of_dbt_expectations)
+{
+    write_project("");
+    test_write("models/odds.sql", "select 1");
+    test_write(
+        "models/odds.yml",
+        "models:\n- name: odds\n  tests:\n"
+        "  - dbt_expectations.expect_compound_columns_to_be_unique: {column_list: [team, day]}\n"
+        "  - dbt_expectations.expect_compound_columns_to_be_unique: {column_list: [a, b], row_condition: a > 0}\n"
+        "  - dbt_expectations.expect_compound_columns_to_be_unique:\n"
+        "      {column_list: [a, c], ignore_row_if: any_value_is_missing}\n"
+        "  columns: [{name: id, tests: [dbt_expectations.expect_column_values_to_be_unique]}]\n");
+    const Node *odds = model_of(load_project(HERE), "odds");
+    cr_assert_eq(odds->unique_keys.count, 2);
+    expect_text(strings_join(test_arena(), odds->unique_keys.items[0], ","), "id");
+    expect_text(strings_join(test_arena(), odds->unique_keys.items[1], ","), "team,day");
+}
+
 Test(project, gives_the_root_project_the_last_word_on_a_package)
 {
     write_project("models:\n  ads:\n    +materialized: incremental\n");

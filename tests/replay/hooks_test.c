@@ -136,12 +136,14 @@ Test(replay, what_one_versions_hook_defines_does_not_reach_the_other_on_duckdb)
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         const char *plain =
             arena_printf(test_arena(), MERGE "select id, %s as v, seen from {{ ref('events') }}", CASES[i].value);
-        test_write("old.sql", arena_printf(test_arena(), "{{ config(pre_hook='%s') }}%s", CASES[i].hook, plain));
+        const char *hooked = arena_printf(test_arena(), "{{ config(pre_hook='%s') }}%s", CASES[i].hook, plain);
+        test_write("old.sql", hooked);
         test_write("new.sql", plain);
         Outcome outcome =
             batchproof("replay", "old.sql", "new.sql", "--db", url, "--assume-on-time", "--event-time=seen");
         cr_expect_eq(outcome.status, CASES[i].status, "%s%s", outcome.out, outcome.err);
-        outcome = batchproof("replay", "old.sql", "old.sql", "--db", url, "--assume-on-time", "--event-time=seen");
+        test_write("new.sql", hooked);
+        outcome = batchproof("replay", "old.sql", "new.sql", "--db", url, "--assume-on-time", "--event-time=seen");
         cr_expect_eq(outcome.status, 0, "%s%s", outcome.out, outcome.err);
     }
     arena_release(test_arena());

@@ -35,6 +35,18 @@ Test(repair, reaches_each_descendant_in_its_own_way)
     expect_text(repair_left(outcome), "");
 }
 
+Test(repair, gives_many_rebuilt_models_one_reason)
+{
+    production_prepare(HOLED, KEYED SELECT_EVENTS);
+    for (int i = 1; i <= 8; i++) {
+        test_select(production_url(), arena_printf(test_arena(), "create table t%d as table fct", i));
+        production_add_model(arena_printf(test_arena(), "t%d", i), "{{ config(materialized='table') }}" FROM("fct"));
+    }
+    const char *why = json_text_at(test_json(production_verify("fct").outcome.out), "repair.1.why");
+    cr_expect(text_ends_with(why, "t5 is built from fct. This rebuilds the models that read the changed tables."), "%s",
+              why);
+}
+
 Test(repair, spares_a_descendant_that_needs_less)
 {
     production_prepare(HOLED "create table recent as select * from fct where occurred_at >= '2025-03-08Z';"

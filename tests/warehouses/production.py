@@ -86,4 +86,5 @@ def check_history(suite):
 
 def checks(suite):
     yield "verify", check_verify(suite)
-    yield "audit: history", check_history(suite)
+    if suite.bridge.url:  # audit never connects through a profile
+        yield "audit: history", check_history(suite)
