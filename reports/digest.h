@@ -5,6 +5,10 @@
 #include "reports/phrases.h"
 #include "verdict/blame.h"
 
+enum {
+    LISTED_MODELS = 12 /* with more, those that pass are only counted */
+};
+
 /* Findings of several models that say the same. */
 typedef struct {
     Finding finding; /* the first model's */

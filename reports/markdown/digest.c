@@ -120,6 +120,25 @@ static Strings result_changes(Arena *arena, const Report *report)
     return items;
 }
 
+static void add_overview(Text *out, const Report *report, Models models)
+{
+    Models listed = {0};
+    for (size_t i = 0; i < models.count; i++) {
+        const ModelReport *model = models.items[i];
+        if (models.count <= LISTED_MODELS || model->findings.count ||
+            tone_of_model(model, report->fail_on) != TONE_GOOD) {
+            LIST_PUSH(out->arena, &listed, model);
+        }
+    }
+    if (listed.count) {
+        markdown_overview(out, listed, report->fail_on);
+    }
+    if (listed.count < models.count) {
+        text_addf(out, "%s %s passed with no finding.\n\n", markdown_mark(TONE_GOOD),
+                  text_count(out->arena, (int64_t)(models.count - listed.count), "model"));
+    }
+}
+
 void markdown_digest(Text *out, const Report *report, Models models)
 {
     Arena *arena = out->arena;
@@ -129,7 +148,7 @@ void markdown_digest(Text *out, const Report *report, Models models)
     Strings warnings = warning_items(arena, &digest);
     add_items(out, fault_items(arena, report, &digest), most_listed(report), FAULTS_BUDGET, "fault");
     add_items(out, result_changes(arena, report), most_listed(report), FOLD_BUDGET, "changed result");
-    markdown_overview(out, others, report->fail_on);
+    add_overview(out, report, others);
     add_fold(out, report,
              arena_printf(arena, "%s only inherit%s a fault", text_count(arena, (int64_t)heirs.count, "model"),
                           heirs.count == 1 ? "s" : ""),

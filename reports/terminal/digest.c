@@ -8,7 +8,6 @@
 #include <string.h>
 
 enum {
-    LISTED_MODELS = 12, /* with more, those that pass are only counted */
     LISTED_FAULTS = 10,
     LISTED_WARNINGS = 5,
     NAMED_PENDING = 3,

@@ -58,7 +58,9 @@ def write_large_project(folder):
     with closing(sqlite3.connect(folder / "large/large.db")) as db, db:
         db.execute("create table events (id integer, at text, loaded text)")
         rows = [(day, f"2025-03-0{day} 01:00:00", f"2025-03-0{day} 02:00:00") for day in (1, 2, 3, 4)]
-        db.executemany("insert into events values (?, ?, ?)", [*rows, (5, "2025-03-02 03:00:00", "2025-03-04 02:00:00")])
+        db.executemany(
+            "insert into events values (?, ?, ?)", [*rows, (5, "2025-03-02 03:00:00", "2025-03-04 02:00:00")]
+        )
 
 
 @pytest.fixture(scope="session")

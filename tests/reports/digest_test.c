@@ -185,6 +185,21 @@ Test(digest, a_layout_has_every_node_and_edge_and_no_overlap)
     }
 }
 
+Test(digest, a_comment_on_many_models_counts_those_that_pass)
+{
+    Arena *arena = test_arena();
+    Report report = {.command = "check", .fail_on = SEVERITY_ERROR};
+    for (int i = 0; i < 40; i++) {
+        LIST_PUSH(arena, &report.models,
+                  (ModelReport){.name = arena_printf(arena, "m%d", i),
+                                .verdict = i == 7 ? VERDICT_DIFFERENT : VERDICT_IDENTICAL});
+    }
+    const char *comment = report_markdown(arena, &report);
+    expect_holds(comment, "m7");
+    expect_lacks(comment, "m8");
+    expect_holds(comment, "39 models passed with no finding.");
+}
+
 Test(digest, drills_of_many_models_share_one_table)
 {
     Arena *arena = test_arena();
