@@ -8,6 +8,7 @@
 #include "sql/statement.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -308,6 +309,16 @@ static bool open_adbc(Db *db, Error *err)
 
 /* ---- Statements ---- */
 
+/* A driver of ADBC 1.0 takes only text. */
+static AdbcStatus set_number(const AdbcLibrary *library, AdbcHandle *statement, const char *key, int64_t number,
+                             AdbcError *error)
+{
+    char text[24];
+    snprintf(text, sizeof(text), "%lld", (long long)number);
+    return library->statement_set_integer ? library->statement_set_integer(statement, key, number, error)
+                                          : library->statement_set(statement, key, text, error);
+}
+
 static AdbcStatus set_options(const Db *db, const Adbc *adbc, AdbcHandle *statement, AdbcError *error)
 {
     const AdbcLibrary *library = &adbc->library;
@@ -318,16 +329,15 @@ static AdbcStatus set_options(const Db *db, const Adbc *adbc, AdbcHandle *statem
         int64_t number = 0;
         if (text_starts_with(pair.key, FOR_STATEMENTS)) {
             const char *key = pair.key + strlen(FOR_STATEMENTS);
-            status = library->statement_set_integer && text_to_integer(pair.value, &number)
-                         ? library->statement_set_integer(statement, key, number, error)
-                         : library->statement_set(statement, key, pair.value, error);
+            status = text_to_integer(pair.value, &number) ? set_number(library, statement, key, number, error)
+                                                          : library->statement_set(statement, key, pair.value, error);
         }
     }
     if (status == ADBC_OK && vendor->billing_limit && db->options.most_billed) {
-        status = library->statement_set_integer(statement, vendor->billing_limit, db->options.most_billed, error);
+        status = set_number(library, statement, vendor->billing_limit, db->options.most_billed, error);
     }
     if (status == ADBC_OK && vendor->time_limit && db->options.timeout) {
-        status = library->statement_set_integer(statement, vendor->time_limit, db->options.timeout / 1000 + 1, error);
+        status = set_number(library, statement, vendor->time_limit, db->options.timeout / 1000 + 1, error);
     }
     return status;
 }

@@ -20,11 +20,17 @@ typedef struct {
 } Bytes;
 
 /* Buffers need not be aligned. */
-static int64_t signed_at(const void *buffer, int64_t index, size_t width)
+static uint64_t unsigned_at(const void *buffer, int64_t index, size_t width)
 {
     uint64_t bits = 0;
     memcpy(&bits, (const char *)buffer + (size_t)index * width, width);
-    uint64_t sign = UINT64_C(1) << (8 * width - 1);
+    return bits;
+}
+
+static int64_t signed_at(const void *buffer, int64_t index, size_t width)
+{
+    uint64_t bits = unsigned_at(buffer, index, width);
+    uint64_t sign = width ? UINT64_C(1) << (8 * width - 1) : 0;
     return (int64_t)((bits ^ sign) - sign);
 }
 
@@ -53,8 +59,7 @@ static size_t integer_width(char format)
 
 static uint64_t unsigned_slot(ArrowValue value)
 {
-    size_t width = integer_width(*value.schema->format);
-    return (uint64_t)slot(value, width) & (UINT64_MAX >> (64 - 8 * width));
+    return unsigned_at(value.array->buffers[1], place_of(value), integer_width(*value.schema->format));
 }
 
 static ArrowValue child(ArrowValue parent, int64_t index, int64_t row)
