@@ -207,7 +207,7 @@ static const char *const CHOSEN_TIMES[] = {"coalesce(c.clicked_at, e.at)",
                                            "greatest(e.at, e.paid_at)",
                                            "iff(e.paid, e.paid_at, e.at)",
                                            "case when e.paid then e.paid_at else e.at end",
-                                           "coalesce((select max(starts_at) from" PLANS "), e.at)"};
+                                           ("coalesce((select max(starts_at) from" PLANS "), e.at)")};
 
 Test(convert_time, cuts_no_input_by_one_of_several_times)
 {
