@@ -4,7 +4,7 @@ C_FILES := $(sort $(shell find src checks adapters reports tests -name '*.[ch]')
 TIDY_FILES ?= $(filter %.c,$(C_FILES))
 # How far the static analyzer follows the paths of one function. Its own 225000 takes five times as long.
 ANALYZER_NODES ?= 40000
-SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZERS := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 .PHONY: test sanitize format lint tidy test-packages lint-packages
 

@@ -8,6 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
+extern char **environ; /* NOLINT(readability-redundant-declaration): macOS declares it nowhere */
+
 #define OLD_PREFIX "DBT_"
 #define NEW_PREFIX "DBT_ENGINE_"
 
