@@ -83,7 +83,7 @@ bool session_is_fresh(const Session *session)
 /* An engine in this process has one connection, which holds the scratch, so its setting is put back by name. */
 static bool remember_value(Session *session, Sql sql, Tokens tokens, Error *err)
 {
-    size_t at = 1 + token_in(token_at(tokens, 1), "session global");
+    size_t at = 1 + token_in(token_at(tokens, 1), "local session global");
     if (!sql.dialect->restores_settings) {
         return true;
     }
@@ -120,7 +120,6 @@ bool session_set(Session *session, const char *statement, Error *err)
     bool is_global = sql.dialect->restores_settings && token_is(token_at(tokens, 1), "global");
     if (token_is(token_at(tokens, 0), "set") && (is_local || is_global) && token_is_name(token_at(tokens, 2))) {
         statement = arena_printf(sql.arena, "set %s", tokens.items[2].start);
-        tokens = is_local ? sql_code_tokens(sql.arena, &sql.dialect->lexicon, statement) : tokens;
     }
     session->changed = true;
     if (!remember_value(session, sql, tokens, err) || !scratch_run(session->scratch, session->db, statement, err)) {
