@@ -92,7 +92,7 @@ Finding *check_flag(Check *check, Place place, const char *subject, const char *
                        .message = arena_vprintf(check->arena, format, arguments),
                        .file = arena_strdup(check->arena, place.file),
                        .line = place.line,
-                       .fix.text = fix};
+                       .fix.text = arena_strdup(check->arena, fix)};
     va_end(arguments);
     LIST_PUSH(check->arena, check->findings, finding);
     return &check->findings->items[check->findings->count - 1];
