@@ -23,6 +23,7 @@ const Rule RULES[] = {
     {"audit.cross_batch", rule_cross_batch, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {"audit.local_days", rule_local_days, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {"audit.deduplication", rule_deduplication, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
+    {"audit.fresh_values", rule_fresh_values, FOR_CANDIDATE, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {"audit.reads_this", rule_reads_this, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {"audit.hook_changes_rows", rule_hook_changes_rows, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},
     {"audit.session_hook", rule_session_hook, FOR_BATCHES, VERDICT_NEEDS_WORK, SEVERITY_WARNING},

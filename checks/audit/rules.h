@@ -52,6 +52,8 @@ const char *check_filter_quote(const Check *check);
 bool input_needs_wrapping(const Study *study, const ModelInput *input);
 /* The row_number() or DISTINCT ON that keeps one row for each key across batches, or NULL. */
 const WindowCall *study_deduplication(const Study *study);
+/* Whether a row is changed in place, or gets a new event time whenever it is loaded. */
+bool keys_move_with_changes(const Assessment *assessment);
 /* Whether nothing but chance would put two copies of a row in two batches: neither the SQL nor the data shows it. */
 bool keys_may_keep_their_batch(const Assessment *assessment);
 /* Whether the old model's strategy neither replaces nor deletes a row. */
@@ -89,6 +91,8 @@ void rule_reads_this(Check *check);
 void rule_date_spine(Check *check);
 /* rules_copies.c */
 void rule_deduplication(Check *check);
+/* rules_stamps.c */
+void rule_fresh_values(Check *check);
 /* rules_hooks.c */
 void rule_hook_changes_rows(Check *check);
 void rule_session_hook(Check *check);

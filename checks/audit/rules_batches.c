@@ -2,6 +2,7 @@
 #include "checks/audit/rules.h"
 
 #include "model/crossings.h"
+#include "model/scaffolding.h"
 
 const char *keys_quote(const Study *study, Spans keys)
 {
@@ -39,8 +40,11 @@ static const char *describe_crossing(const Study *study, const Crossing *crossin
     }
 }
 
-static const char *crossing_effect(const Crossing *crossing)
+static const char *crossing_effect(const Study *study, const Crossing *crossing)
 {
+    if (study->has_margin) {
+        return "This is safe only if rows that belong together lie within what a batch reads, and within the lookback.";
+    }
     if (crossing->kind == CROSSING_EXTENT) {
         return "In a batch in which that input has no rows, the range is empty.";
     }
@@ -84,10 +88,11 @@ void check_crossings(Check *check, Crossings crossings)
         const Crossing *crossing = &crossings.items[i];
         bool is_keyed = crossing->kind <= CROSSING_GROUP;
         if (!crossing_concerns_key(study, crossing)) {
-            Finding *finding = check_flag(
-                check, reading_place(study->full, crossing->span.start),
-                is_keyed ? keys_quote(study, crossing->keys) : reading_quote(study->full, crossing->span),
-                crossing_fix(check, crossing), "%s. %s", describe_crossing(study, crossing), crossing_effect(crossing));
+            Finding *finding =
+                check_flag(check, reading_place(study->full, crossing->span.start),
+                           is_keyed ? keys_quote(study, crossing->keys) : reading_quote(study->full, crossing->span),
+                           crossing_fix(check, crossing), "%s. %s", describe_crossing(study, crossing),
+                           crossing_effect(study, crossing));
             finding->severity = crossing->spread == SPANS_BATCHES ? finding->severity : SEVERITY_INFO;
         }
     }
@@ -143,7 +148,7 @@ static bool serves_filter(const Study *study, const Select *select, const FromIt
             return true;
         }
     }
-    return false;
+    return study_table_only_scaffolds(study, own);
 }
 
 /* The first read of the model's own table that is not its incremental filter, or NULL. */

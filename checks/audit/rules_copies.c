@@ -7,7 +7,9 @@ const WindowCall *study_deduplication(const Study *study)
 {
     for (size_t i = 0; i < study->full->selects.count; i++) {
         const Select *select = study->full->selects.items[i];
-        for (size_t k = 0; study->reads_batch[select->index] && k <= select->windows.count; k++) {
+        /* A file or a table function is no input, though it gives the rows. */
+        bool sees_rows = study->reads_batch[select->index] || !study->inputs.count;
+        for (size_t k = 0; sees_rows && k <= select->windows.count; k++) {
             const WindowCall *window =
                 k < select->windows.count ? &select->windows.items[k] : select_distinct_window(study, select);
             if (window && window_drops_copies(study, window) &&
@@ -97,18 +99,27 @@ static bool limits_merged_columns(const Study *study)
 {
     Strings excluded = study->config.merge_exclude_columns;
     for (size_t i = 0; i < excluded.count; i++) {
-        if (model_run_stamp(study->request->reader, study->model, excluded.items[i]) == RUN_STAMP_NONE) {
+        if (name_role(excluded.items[i]) != ROLE_LOAD_TIME &&
+            model_run_stamp(study->request->reader, study->model, excluded.items[i]) == RUN_STAMP_NONE) {
             return true;
         }
     }
     return study->config.merge_update_columns.count > 0;
 }
 
+bool keys_move_with_changes(const Assessment *assessment)
+{
+    const Study *study = &assessment->study;
+    /* A window on the event time let a merge change only recent rows, as batches do. */
+    bool reaches_old_rows = !study->filter || !study_filters_event_time(study, study->filter);
+    return (limits_merged_columns(study) && reaches_old_rows) || event_time_follows_loads(study);
+}
+
 bool keys_may_keep_their_batch(const Assessment *assessment)
 {
     const Study *study = &assessment->study;
     const WindowCall *window = study_deduplication(study);
-    return assessment->measured.moving_keys <= 0 && !limits_merged_columns(study) && !event_time_follows_loads(study) &&
+    return assessment->measured.moving_keys <= 0 && !keys_move_with_changes(assessment) &&
            !(window && copies_differ_in_event_time(study, window));
 }
 

@@ -91,6 +91,23 @@ static const WindowCall *find_latest_version(const Study *study)
                : NULL;
 }
 
+/* The update time that the key is made of, so that each change to a row of the input adds one; or NULL. */
+static const char *find_version_in_key(const Study *study)
+{
+    const ModelInput *driver = study_driver(study);
+    bool finds_changes = !study->filter || !study_filters_event_time(study, study->filter);
+    Traces key = finds_changes && driver && !driver->event_time && !study->config.event_time ? study_key_traces(study)
+                                                                                             : (Traces){0};
+    for (size_t i = 0; i < key.count; i++) {
+        const Trace *part = &key.items[i];
+        if (part->table == driver->item && !study_traces_event_time(study, part) &&
+            study_column_role(study, driver->node, part->column) == ROLE_UPDATE_TIME) {
+            return part->column;
+        }
+    }
+    return NULL;
+}
+
 void rule_mutable_rows(Check *check)
 {
     const Study *study = check->study;
@@ -105,6 +122,7 @@ void rule_mutable_rows(Check *check)
     bool by_change = study->filter_role == ROLE_UPDATE_TIME || study->filter_role == ROLE_LOAD_TIME;
     const WindowCall *latest = find_latest_state(study);
     const WindowCall *version = find_latest_version(study);
+    const char *changed_at = find_version_in_key(study);
     if (valid_to && column_like(study, "valid effective", "from start") && closes_versions(study, valid_to)) {
         check_flag(check, study_place_of(study, valid_to), NULL,
                    "Use a dbt snapshot, or keep it as an incremental model that merges on its key.",
@@ -121,6 +139,11 @@ void rule_mutable_rows(Check *check)
                    "It keeps the latest version of each %s, and %s finds those that changed. Microbatch would not "
                    "revisit a row once its batch has left the lookback.",
                    keys_quote(study, version->partition), study->filter_column);
+    } else if (changed_at) {
+        check_flag(check, study_place_of(study, "unique_key"), NULL, "Keep it as it is, or use a dbt snapshot.",
+                   "Its key is made of %s, so each change to a row adds a version. Microbatch would not see a change "
+                   "once the row's batch has left the lookback.",
+                   changed_at);
     } else if (keyed && marker) {
         check_flag(check, reading_place(study->full, marker), NULL, KEEP_MERGE,
                    "%s suggests that it applies a change feed (CDC; a guess from the name). A change can be to a row "
@@ -219,6 +242,16 @@ static void flag_running_totals(Check *check, const Select *select)
     }
 }
 
+static bool groups_by_day_parts(const Study *study, const Select *select, Spans keys)
+{
+    unsigned parts = 0;
+    for (size_t i = 0; i < keys.count; i++) {
+        Traces traces = lineage_of_expression(&study->full->lineage, select, keys.items[i]);
+        parts |= traces.count ? traces.items[0].parts : 0;
+    }
+    return parts_tell_batch(parts, PERIOD_DAY);
+}
+
 void rule_all_history(Check *check)
 {
     const Study *study = check->study;
@@ -231,7 +264,8 @@ void rule_all_history(Check *check)
         Spans keys = study_group_keys(study, select);
         if (keys.count && select_aggregates(study, select) && is_always_aggregated(study) &&
             study_spread(study, select, keys) == SPANS_BATCHES && !groups_by_episode(study, keys) &&
-            !study->config.event_time && !study_keys_hold_event_formula(study, select, keys)) {
+            !study->config.event_time && !study_keys_hold_event_formula(study, select, keys) &&
+            !groups_by_day_parts(study, select, keys)) {
             check_flag(check, reading_place(study->full, select->group_by.items[0].start), NULL,
                        "Put daily totals on microbatch, and add them up in a view or table on top; or keep the merge.",
                        "It totals all history by %s, with no date in the grouping. Each batch would write a total of "
@@ -241,9 +275,15 @@ void rule_all_history(Check *check)
     }
 }
 
+/* The audit runs no query, so a loop over the results of one may leave out the inputs. */
+static bool takes_inputs_from_query(const Study *study)
+{
+    return study->full->rendered.queries.count && !study->inputs.count;
+}
+
 static bool lacks_time(const Study *study)
 {
-    return !study->event_time && study->columns_known;
+    return !study->event_time && study->columns_known && !takes_inputs_from_query(study);
 }
 
 void rule_id_or_status_filter(Check *check)
@@ -300,7 +340,11 @@ void rule_whole_table(Check *check)
 
 void rule_unknown_event_time(Check *check)
 {
-    if (!check->study->event_time) {
+    if (!check->study->event_time && takes_inputs_from_query(check->study)) {
+        check_flag(check, check_filter_place(check), NULL,
+                   "Read its inputs through ref or source, or rewrite it by hand.",
+                   "Its SQL is made of the results of run_query, which the audit does not run. No input was found.");
+    } else if (!check->study->event_time) {
         check_flag(check, check_filter_place(check), NULL,
                    "Set event_time on the model, describe its input's columns in YAML, or audit with --db.",
                    "No event time was found, but the SQL does not show all the model's columns.");

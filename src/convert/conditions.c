@@ -1,6 +1,5 @@
 #include "convert/conditions.h"
 
-#include "base/json.h"
 #include "convert/sketch.h"
 
 #include <string.h>
@@ -107,6 +106,17 @@ static bool has_key(Conditions conditions, const char *key)
     return false;
 }
 
+/* Scaffolding shifts the hosts, which count the SELECTs of a table. */
+static bool has_shell(Conditions conditions, const Filter *filter)
+{
+    for (size_t i = 0; i < conditions.count; i++) {
+        if (text_equal_folded(conditions.items[i].filter->shell, filter->shell)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool has_host(const Reading *reading, const char *host)
 {
     const bool *in_condition = mark_conditions(reading, (Span){0, reading->outline->tokens.count});
@@ -123,18 +133,20 @@ static bool has_host(const Reading *reading, const char *host)
 static Strings spell_bounds(const Cutting *cutting, const Fate *fate, const char *start, const char *end)
 {
     const Study *study = cutting->study;
-    return warehouse_bounds((Sql){study->arena, study->request->project->target.dialect}, study->request->warehouse,
-                            fate->subject, start, end);
+    Strings bounds = warehouse_bounds((Sql){study->arena, study->request->project->target.dialect},
+                                      study->request->warehouse, fate->subject, start, end);
+    bounds.count -= fate->margin.days && fate->margin.open_ended;
+    return bounds;
 }
 
 const char *fate_bounds(const Cutting *cutting, const Fate *fate, const char *separator)
 {
     Arena *arena = cutting->study->arena;
-    const char *margin = arena_printf(arena, "modules.datetime.timedelta(days=%lld)", (long long)fate->margin);
-    const char *start = arena_printf(arena, "'{{ model.batch.event_time_start%s%s }}'", fate->margin ? " - " : "",
-                                     fate->margin ? margin : "");
-    const char *end = arena_printf(arena, "'{{ model.batch.event_time_end%s%s }}'", fate->margin ? " + " : "",
-                                   fate->margin ? margin : "");
+    const char *margin = arena_printf(arena, "modules.datetime.timedelta(days=%lld)", (long long)fate->margin.days);
+    const char *start = arena_printf(arena, "'{{ model.batch.event_time_start%s%s }}'", fate->margin.days ? " - " : "",
+                                     fate->margin.days ? margin : "");
+    const char *end = arena_printf(arena, "'{{ model.batch.event_time_end%s%s }}'", fate->margin.days ? " + " : "",
+                                   fate->margin.days ? margin : "");
     return strings_join(arena, spell_bounds(cutting, fate, start, end), separator);
 }
 
@@ -162,11 +174,13 @@ static void list_successors(const Cutting *cutting, Fate *fate)
                                    outline_text(arena, outline, fate->end)));
     }
     if (fate->subject) {
-        Strings bounds = spell_bounds(
-            cutting, fate, arena_printf(arena, "'%s+00:00'", instant_plain(arena, batch.start - fate->margin * DAY)),
-            arena_printf(arena, "'%s+00:00'", instant_plain(arena, batch.end + fate->margin * DAY)));
-        add_successor(fate, bounds.items[0]);
-        add_successor(fate, bounds.items[1]);
+        Strings bounds =
+            spell_bounds(cutting, fate,
+                         arena_printf(arena, "'%s+00:00'", instant_plain(arena, batch.start - fate->margin.days * DAY)),
+                         arena_printf(arena, "'%s+00:00'", instant_plain(arena, batch.end + fate->margin.days * DAY)));
+        for (size_t i = 0; i < bounds.count; i++) {
+            add_successor(fate, bounds.items[i]);
+        }
     }
 }
 
@@ -184,47 +198,6 @@ static Span end_that_stays(const Reading *reading, const Filter *start, bool end
         return ends.items[1];
     }
     return token_is(comparison, "=") && start->bound.kind == BOUND_CLOCK ? rest : (Span){0};
-}
-
-/* Whether the engine skips partitions of the input by that column, and dbt's filter is on another. */
-static bool prunes_by(const ModelInput *input, const char *column)
-{
-    const json_t *partition = input->node ? json_object_get(input->node->config, "partition_by") : NULL;
-    bool is_pseudo = name_has_word(column, "partitiontime partitiondate") || text_equal_folded(column, "_table_suffix");
-    return (is_pseudo || text_equal_folded(json_text(partition, "field"), column)) &&
-           !text_equal_folded(input->time_column, column);
-}
-
-/* The trace by which a window keeps a run from reading all of an input, where dbt's filter will not; or NULL. */
-static const Trace *spares_reading(const Cutting *cutting, const Filter *window)
-{
-    const Study *later = &cutting->later;
-    Traces traces = lineage_of_expression(&later->full->lineage, window->select, window->subject);
-    for (size_t i = 0; i < traces.count; i++) {
-        const ModelInput *input = study_input(later, traces.items[i].table);
-        if (input && (prunes_by(input, traces.items[i].column) || (!input->cut && !input->driving))) {
-            return &traces.items[i];
-        }
-    }
-    return NULL;
-}
-
-static int64_t margin_for(const Cutting *cutting, const Filter *window, int64_t least)
-{
-    static const int64_t LONGEST[] = {0, 0, 0, 7, 31, 92, 366};
-    const Bound *bound = &window->bound;
-    const Trace *trace = spares_reading(cutting, window);
-    if (!least || !trace || !window->lower || window->among_others || bound->unread) {
-        return 0;
-    }
-    Role role = name_role(trace->column);
-    bool is_time = bound->kind == BOUND_WATERMARK ? role_is_time(role) && !trace->computed
-                                                  : bound->kind == BOUND_CLOCK || bound->kind == BOUND_PASSED;
-    /* A joined row that was loaded or changed long ago still matches. */
-    bool follows_events = (role != ROLE_UPDATE_TIME && role != ROLE_LOAD_TIME) ||
-                          prunes_by(study_input(&cutting->later, trace->table), trace->column);
-    int64_t own = 1 + (DAY - 1 - bound->steps.shift) / DAY - 31 * bound->steps.months + LONGEST[bound->steps.grain];
-    return !is_time || !follows_events ? 0 : own > least ? own : least;
 }
 
 /* A condition with several bounds is listed once for each, from `first` on. */
@@ -257,8 +230,9 @@ static Fate decide_later(const Cutting *cutting, Condition condition, int64_t ma
         span_holds(window->select->where, window->condition.start)) {
         bounded[index] = true;
         fate.subject = cutting->subjects[index];
-    } else if ((fate.margin = margin_for(cutting, window, margin))) {
-        fate.subject = outline_text(study->arena, reading->outline, window->subject);
+    } else {
+        fate.margin = margin_choose(cutting, window, margin);
+        fate.subject = fate.margin.days ? outline_text(study->arena, reading->outline, window->subject) : NULL;
     }
     return fate;
 }
@@ -303,13 +277,14 @@ Fates fates_decide(const Cutting *cutting, int64_t margin)
     Conditions first = conditions_list(study->full);
     bool *bounded = ARENA_ARRAY(study->arena, bool, study->incremental->outline->selects.count);
     Fates fates = {0};
-    for (size_t i = 0; i < later.count; i++) {
+    for (size_t i = 0; !cutting->drops_scaffolding && i < later.count; i++) {
         if (!goes_with_another(fates, study->incremental, later.items[i].filter)) {
             LIST_PUSH(study->arena, &fates, decide_later(cutting, later.items[i], margin, bounded));
         }
     }
     for (size_t i = 0; i < first.count; i++) {
-        if (!has_key(later, first.items[i].key)) {
+        if (cutting->drops_scaffolding ? !has_shell(later, first.items[i].filter)
+                                       : !has_key(later, first.items[i].key)) {
             LIST_PUSH(study->arena, &fates, decide_first_build(cutting, first.items[i]));
         }
     }
@@ -328,18 +303,40 @@ static bool bounds_batch_time(const Cutting *cutting, const Filter *window)
     return study_spread(later, window->select, (Spans){&subject, 1, 1}) == STAYS;
 }
 
-static const char *explain_window(const Cutting *cutting, const Fate *fate, const char *quote)
+static const char *explain_margin(const Cutting *cutting, Fates fates, const Fate *fate, const char *quote)
+{
+    Arena *arena = cutting->study->arena;
+    const Margin *margin = &fate->margin;
+    Strings labels = {0};
+    for (const Fate *other = fates.items; other < fates.items + fates.count; other++) {
+        if (other->margin.days == margin->days && other->margin.open_ended == margin->open_ended &&
+            other->margin.input->driving == margin->input->driving &&
+            text_equal(other->condition.filter->text, fate->condition.filter->text) &&
+            !strings_contain(labels, other->margin.input->label)) {
+            LIST_PUSH(arena, &labels, other->margin.input->label);
+        }
+    }
+    const char *days = text_count(arena, margin->days, "day");
+    bool gives_rows = margin->input->driving && cutting->method == CUT_BY_RESULT;
+    return arena_printf(arena, "Each batch reads %s from %s before it%s, in place of `%s`. %s",
+                        strings_join(arena, labels, ", "), days,
+                        margin->open_ended ? " onwards" : arena_printf(arena, " to %s after it", days), quote,
+                        !gives_rows ? "A match that lies further away is missed, though a full refresh found it: if "
+                                      "there can be one, remove those bounds."
+                        : margin->open_ended ? arena_printf(arena,
+                                                            "A row that was loaded earlier than that before its %s is "
+                                                            "missed. A backfill of an old batch reads all later loads.",
+                                                            cutting->study->event_time)
+                                             : "Rows that belong together must lie within that margin.");
+}
+
+static const char *explain_window(const Cutting *cutting, Fates fates, const Fate *fate, const char *quote)
 {
     Arena *arena = cutting->study->arena;
     const Filter *filter = fate->condition.filter;
-    const Trace *spared = spares_reading(cutting, filter);
-    const ModelInput *uncut = spared ? study_input(&cutting->later, spared->table) : NULL;
-    if (uncut && fate->margin) {
-        return arena_printf(
-            arena,
-            "Each batch reads %s from %s before it to %s after it, in place of `%s`. A match that lies "
-            "further away is missed, though a full refresh found it: if there can be one, remove those bounds.",
-            uncut->label, text_count(arena, fate->margin, "day"), text_count(arena, fate->margin, "day"), quote);
+    const ModelInput *uncut = fate->margin.input;
+    if (fate->margin.days && (filter->guarded || !uncut->driving || filter->bound.kind == BOUND_WATERMARK)) {
+        return explain_margin(cutting, fates, fate, quote);
     }
     if (!filter->guarded && filter->bound.kind < BOUND_WATERMARK &&
         (filter->lower || filter->bound.kind != BOUND_PASSED)) {
@@ -349,7 +346,7 @@ static const char *explain_window(const Cutting *cutting, const Fate *fate, cons
             "refresh now builds all history from begin. If it was a business rule, put it back.",
             quote);
     }
-    if (fate->subject && !fate->margin && filter->lower && !study_filters_event_time(cutting->study, filter)) {
+    if (fate->subject && !fate->margin.days && filter->lower && !study_filters_event_time(cutting->study, filter)) {
         return arena_printf(
             arena,
             "The batch's filter on %s replaces `%s`. If that condition let the warehouse skip data, each batch now "
@@ -421,7 +418,7 @@ void fates_explain(const Cutting *cutting, Fates fates, const Reading *rewrite, 
         const char *quote = reading_quote(fate->reading, filter->condition);
         const char *note = fate->reading == study->full
                                ? explain_first_build(cutting, fate, quote, has_key(now, fate->condition.key))
-                           : fate->goes ? explain_window(cutting, fate, quote)
+                           : fate->goes ? explain_window(cutting, fates, fate, quote)
                                         : explain_survivor(cutting, fate, quote);
         if (note && !strings_contain(*notes, note)) {
             LIST_PUSH(study->arena, notes, note);

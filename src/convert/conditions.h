@@ -2,7 +2,7 @@
 #ifndef CONVERT_CONDITIONS_H
 #define CONVERT_CONDITIONS_H
 
-#include "convert/cutting.h"
+#include "convert/margins.h"
 
 /* One operand of AND in a reading. */
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
     const Reading *reading;
     bool goes;
     const char *subject; /* that the batch's bounds hold in its place; or NULL */
-    int64_t margin;      /* days by which those are wider than the batch */
+    Margin margin;       /* by which those are wider than the batch */
     Span end;            /* an upper bound that stays; or empty */
     Strings successors;  /* the keys of what stands in its place */
 } Fate;

@@ -1,7 +1,9 @@
 #include "convert/cutting.h"
 
+#include "convert/margins.h"
 #include "model/outer_joins.h"
 #include "model/rival_times.h"
+#include "model/scaffolding.h"
 
 #include <string.h>
 
@@ -73,7 +75,7 @@ Study cutting_apply(const Cutting *cutting, const Study *study)
     copy.inputs.items = ARENA_ARRAY(study->arena, ModelInput, study->inputs.count);
     for (size_t i = 0; i < study->inputs.count; i++) {
         ModelInput input = study->inputs.items[i];
-        input.cut = input.driving ? cutting->method != CUT_BY_CONDITIONS
+        input.cut = input.driving ? cutting->method < CUT_BY_CONDITIONS
                                   : cutting->method == CUT_ALIGNED_INPUTS && dbt_can_cut(cutting, study, &input) &&
                                         is_worth_cutting(cutting, study, &input) &&
                                         !study_knows_other_type(study, input.node, input.time_column);
@@ -126,12 +128,17 @@ static const char *find_fault_of_time(const Study *study)
     return NULL;
 }
 
+static Spans constant_times(const Study *study)
+{
+    const Reading *full = study->full;
+    return lineage_constants(&full->lineage, full->outline->root, name_unquoted(study->arena, study->event_time));
+}
+
 static const char *find_flaw(const Cutting *cutting)
 {
     const Study *study = cutting->study;
     const Reading *full = study->full;
-    Spans constants =
-        lineage_constants(&full->lineage, full->outline->root, name_unquoted(study->arena, study->event_time));
+    Spans constants = constant_times(study);
     if (constants.count && study->event_traces.count) {
         return arena_printf(study->arena, "In some rows %s is `%s`, which comes from no input.", study->event_time,
                             reading_quote(full, constants.items[0]));
@@ -356,26 +363,103 @@ static bool try_conditions(Cutting *cutting)
            keeps_batches_apart(cutting, later);
 }
 
+/* ---- By the result ---- */
+
+/* A copy in which each driving input gives the rows of a batch and of the days around it. */
+static Study with_margin(const Cutting *cutting)
+{
+    Study copy = cutting_apply(cutting, cutting->study);
+    for (size_t i = 0; i < copy.inputs.count; i++) {
+        copy.inputs.items[i].opted_out = !copy.inputs.items[i].driving;
+    }
+    copy.has_margin = true;
+    study_find_batch_readers(&copy, NULL);
+    return copy;
+}
+
+/* A batch must not read all of an input where an old run did not. An engine applies bounds on a column of the result to
+ * the input that it comes from, unless rows are brought together on the way. */
+static bool is_affordable(const Cutting *cutting)
+{
+    Cutting applied = *cutting;
+    applied.later = cutting_apply(cutting, &cutting->later);
+    for (size_t i = 0; i < applied.later.inputs.count; i++) {
+        const ModelInput *input = &applied.later.inputs.items[i];
+        bool is_reached = input->time_column && !cutting->crossings.count;
+        if (input->driving && !is_reached &&
+            (cutting->drops_scaffolding || margins_narrowing(&applied, input) == NARROWING_LOST)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* As coalesce(paid_at, created_at) does, which takes its row to another batch once it is paid. */
+static bool time_may_move(const Study *study)
+{
+    for (size_t i = 0; i < study->inputs.count; i++) {
+        if (study->inputs.items[i].driving && study_rival_time(study, &study->inputs.items[i])) {
+            return true;
+        }
+    }
+    for (size_t i = 0; i < study->event_traces.count; i++) {
+        if (has_uncut_stand_in(study, &study->event_traces.items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool try_result(Cutting *cutting)
+{
+    const Study *study = cutting->study;
+    bool has_time = study->event_traces.count ? !constant_times(study).count : reading_find_generator(study->full) > 0;
+    return study_driver(study) && has_time && !time_may_move(study) &&
+           keeps_batches_apart(cutting, with_margin(cutting)) && is_affordable(cutting);
+}
+
+/* An event or a message is sent again within hours. A key of anything else may come back at any time. */
+static bool copies_lie_near(const Study *judged, const WindowCall *copies)
+{
+    const Outline *outline = judged->full->outline;
+    const char *key =
+        copies->partition.count == 1 ? lineage_column_name(judged->arena, outline, copies->partition.items[0]) : NULL;
+    bool is_event =
+        key && name_role(key) == ROLE_ID &&
+        (text_equal_folded(key, "id") ? name_has_word(judged->model->name, "events tracks pages messages logs")
+                                      : name_has_word(key, "event message"));
+    return is_event || study_spread(judged, outline_select_at(outline, copies->at), copies->partition) != SPANS_BATCHES;
+}
+
 static bool try_method(Cutting *cutting, CutMethod method)
 {
     cutting->method = method;
-    return method == CUT_BY_CONDITIONS
-               ? try_conditions(cutting)
-               : dbt_can_cut_drivers(cutting) && keeps_batches_apart(cutting, cutting_apply(cutting, cutting->study));
+    switch (method) {
+    case CUT_BY_CONDITIONS:
+        return try_conditions(cutting);
+    case CUT_BY_RESULT:
+        return try_result(cutting);
+    default:
+        return dbt_can_cut_drivers(cutting) && keeps_batches_apart(cutting, cutting_apply(cutting, cutting->study));
+    }
 }
 
-Cutting cutting_choose(const Study *study, GivenTimes given)
+Cutting cutting_choose(const Study *study, GivenTimes given, const WindowCall *copies)
 {
     Cutting cutting = {.study = study, .given = given, .later = study_of_later_runs(study)};
     const char *fault = find_fault_of_time(study);
+    cutting.drops_scaffolding = study_only_scaffolds(study);
     cutting.flaw = fault ? fault : find_flaw(&cutting);
     cutting.caveat = find_caveat(study);
-    cutting.sound = !fault && ((cutting.caveat && try_method(&cutting, CUT_BY_CONDITIONS)) ||
+    cutting.joins_copies =
+        !fault && copies && try_method(&cutting, CUT_BY_RESULT) && copies_lie_near(&cutting.judged, copies);
+    cutting.sound = !fault && (cutting.joins_copies || (cutting.caveat && try_method(&cutting, CUT_BY_CONDITIONS)) ||
                                try_method(&cutting, CUT_ALIGNED_INPUTS) || try_method(&cutting, CUT_DRIVING_INPUTS) ||
-                               try_method(&cutting, CUT_BY_CONDITIONS));
+                               try_method(&cutting, CUT_BY_CONDITIONS) || try_method(&cutting, CUT_BY_RESULT));
     cutting.method = cutting.sound ? cutting.method : CUT_ALIGNED_INPUTS;
-    cutting.spans_batches = cutting.method == CUT_BY_CONDITIONS && !cutting.caveat && dbt_can_cut_drivers(&cutting);
-    cutting.caveat = cutting.method == CUT_BY_CONDITIONS ? find_null_time(study) : cutting.caveat;
+    cutting.drops_scaffolding &= cutting.method != CUT_BY_CONDITIONS;
+    cutting.spans_batches = cutting.method >= CUT_BY_CONDITIONS && !cutting.caveat && dbt_can_cut_drivers(&cutting);
+    cutting.caveat = cutting.method >= CUT_BY_CONDITIONS ? find_null_time(study) : cutting.caveat;
     cutting.flaw = cutting.sound ? NULL : cutting.flaw;
     cutting.later = cutting_apply(&cutting, &cutting.later);
     return cutting;

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "convert/contract.h"
+#include "convert/margins.h"
 #include "model/cut_names.h"
 
 #include <string.h>
@@ -246,20 +247,23 @@ static void note_cutting(Draft *draft)
     if (cutting->caveat) {
         LIST_PUSH(draft->arena, &draft->notes, cutting->caveat);
     }
-    if (cutting->method != CUT_BY_CONDITIONS) {
+    if (cutting->method < CUT_BY_CONDITIONS) {
         return;
     }
+    bool on_result = cutting->method == CUT_BY_RESULT;
     bool reads_all = false;
     const ModelInput *driver = study_driver(&cutting->later);
     for (size_t i = 0; i < cutting->later.inputs.count; i++) {
         const ModelInput *input = &cutting->later.inputs.items[i];
-        reads_all |= input->driving && !cutting->subjects[input->select->index];
+        reads_all |= input->driving && (on_result ? margins_narrowing(cutting, input) == NARROWING_NONE
+                                                  : !cutting->subjects[input->select->index]);
     }
     strings_addf(
-        draft->arena, &draft->notes, "%s, so a filter on model.batch replaces the old filter in the same place.%s",
+        draft->arena, &draft->notes, "%s, so a filter on model.batch %s.%s",
         cutting->spans_batches ? "Its SQL needs the rows of other batches"
                                : arena_printf(draft->arena, "dbt cannot filter %s by %s",
                                               driver ? driver->label : "its input", draft->study->event_time),
+        on_result ? "keeps the batch's rows of the result" : "replaces the old filter in the same place",
         reads_all ? " Each batch may then read as much as an old run did: keep the table, rather than build it again."
                   : "");
 }
@@ -310,6 +314,7 @@ static bool edit_sql(Draft *draft, Sketch *sketch, Error *err)
 {
     Study edited;
     if (!edit_window(&draft->cutting, least_margin(draft), sketch, &draft->notes, err) ||
+        (draft->cutting.method == CUT_BY_RESULT && !edit_result_filter(&draft->cutting, sketch, err)) ||
         !sketch_study(sketch, &edited, err)) {
         annotate_parents(draft, &draft->cutting.later);
         return false;
@@ -419,7 +424,7 @@ void draft_write(Draft *draft, Findings findings, Verdict verdict)
     Error err;
     draft->move.effort = EFFORT_AUTOMATIC;
     if (can_move) {
-        draft->cutting = cutting_choose(study, draft->given);
+        draft->cutting = cutting_choose(study, draft->given, draft_straddling_copies(draft, findings));
     }
     draft_judge_findings(draft, findings, verdict);
     if (can_move) {

@@ -33,6 +33,8 @@ void draft_write(Draft *draft, Findings findings, Verdict verdict);
 void draft_ask_for_begin(Draft *draft);
 
 /* The steps of draft_write. */
+/* The window that drops copies of a row, where those may lie in two batches and would stop the move; else NULL. */
+const WindowCall *draft_straddling_copies(const Draft *draft, Findings findings);
 void draft_judge_findings(Draft *draft, Findings findings, Verdict verdict);
 void draft_judge_proposal(Draft *draft);
 void draft_choose_lookback(Draft *draft);

@@ -9,6 +9,9 @@
 /* Gives each condition its fate; see conditions.h for the margin. Changes nothing where it fails. */
 MUST_CHECK bool edit_window(const Cutting *cutting, int64_t margin, Sketch *sketch, Strings *notes, Error *err);
 
+/* Keeps only the batch's rows of the result. Changes nothing where it fails. */
+MUST_CHECK bool edit_result_filter(const Cutting *cutting, Sketch *sketch, Error *err);
+
 /* Adds an empty config() call where the last one cannot take more keys: it takes them from a dict, stands in a block,
  * or is missing. With `at_end` it adds one in any case, after every macro that may call config(). */
 const char *edit_open_config(Arena *arena, const char *code, bool at_end);

@@ -43,9 +43,10 @@ static const struct {
     {"audit.unknown_event_time", STOPS, EFFORT_NEEDS_INPUT},
     {"audit.load_archive", STOPS, EFFORT_NEEDS_INPUT},
     {"audit.windowed_parent", STOPS, EFFORT_NEEDS_INPUT},
+    {"audit.fresh_values", STOPS, EFFORT_NEEDS_INPUT},
     {"audit.session_hook", STOPS, EFFORT_NEEDS_INPUT},
     {"audit.hook_changes_rows", STOPS, EFFORT_NEEDS_INPUT},
-    {"audit.date_spine", STOPS, EFFORT_NEEDS_INPUT},
+    {"audit.date_spine", MENDED_BY_CUTTING, EFFORT_NEEDS_INPUT},
     {"audit.deduplication", STOPS, EFFORT_REDESIGN},
     {"audit.stale_rows", STOPS, EFFORT_REDESIGN},
     {"audit.reads_this", STOPS, EFFORT_REDESIGN},
@@ -103,7 +104,22 @@ static Handling handling_of(const Draft *draft, const Finding *finding, Handling
     if (text_equal(code, "audit.null_key") || text_equal(code, "audit.duplicate_key")) {
         return text_equal(draft->study->config.strategy, "merge") ? NOTED : STOPS; /* an old merge had the same fault */
     }
-    return text_equal(code, "audit.deduplication") && keys_may_keep_their_batch(draft->assessment) ? NOTED : usual;
+    if (text_equal(code, "audit.deduplication")) {
+        return draft->cutting.joins_copies ? MENDED : keys_may_keep_their_batch(draft->assessment) ? NOTED : usual;
+    }
+    return usual;
+}
+
+const WindowCall *draft_straddling_copies(const Draft *draft, Findings findings)
+{
+    for (size_t i = 0; i < findings.count; i++) {
+        const Finding *finding = &findings.items[i];
+        if (text_equal(finding->code, "audit.deduplication") && finding->severity != SEVERITY_INFO &&
+            !keys_may_keep_their_batch(draft->assessment) && !keys_move_with_changes(draft->assessment)) {
+            return study_deduplication(draft->study);
+        }
+    }
+    return NULL;
 }
 
 static void judge(Draft *draft, Finding *finding, Handling handling, Effort effort)
@@ -127,6 +143,12 @@ static void note_crossings(Draft *draft)
         draft->cutting.crossings);
     for (size_t i = 0; i < found.count; i++) {
         LIST_PUSH(draft->arena, &draft->notes, found.items[i].message);
+    }
+    if (draft->cutting.joins_copies) {
+        strings_addf(draft->arena, &draft->notes,
+                     "Copies of a row with the same %s are dropped within what a batch reads. A copy whose %s lies "
+                     "further away than that, or than the lookback, stands twice.",
+                     strings_join(draft->arena, draft->study->config.unique_key, ", "), draft->study->event_time);
     }
 }
 

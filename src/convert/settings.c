@@ -247,7 +247,8 @@ static void note_null_times(Draft *draft)
 {
     const Study *study = draft->study;
     const ModelInput *driver = study_driver(study);
-    if (draft->assessment->measured.rows >= 0 || (study->filter && study_filters_event_time(study, study->filter)) ||
+    if (draft->assessment->measured.rows >= 0 || !study->event_traces.count ||
+        (study->filter && study_filters_event_time(study, study->filter)) ||
         is_declared_not_null(draft->arena, study->model, study->event_time) ||
         (study->event_traces.count == 1 && driver && driver->time_column &&
          is_declared_not_null(draft->arena, driver->node, driver->time_column))) {

@@ -294,7 +294,7 @@ static bool check_result(const Editor *editor, Error *err)
                   "a macro or variable makes more than its filter depend on is_incremental() or --full-refresh");
     } else if ((has_loose_connective(reading) && !has_loose_connective(old->incremental)) ||
                (!text_equal(skeleton, conditions_skeleton(old->full)) &&
-                !text_equal(skeleton, conditions_skeleton(old->incremental)))) {
+                (old->scaffolding.count || !text_equal(skeleton, conditions_skeleton(old->incremental))))) {
         error_set(err, ERROR_INPUT, "its SQL would be broken once the filter is gone");
     } else {
         return true;
@@ -373,7 +373,13 @@ static void explain(const Editor *editor, Strings *notes)
     const char *full = conditions_skeleton(old->full);
     const char *later = conditions_skeleton(old->incremental);
     fates_explain(editor->cutting, editor->fates, editor->reading, notes);
-    if (!text_equal(full, later)) {
+    if (editor->cutting->drops_scaffolding) {
+        strings_addf(
+            old->arena, notes,
+            "The CTEs by which an incremental run found its new rows are removed, with the conditions that read "
+            "them. The rewrite has the SQL of a full refresh. A change to a row of any input now reaches only "
+            "the batches within the lookback.");
+    } else if (!text_equal(full, later)) {
         bool keeps_full = text_equal(conditions_skeleton(editor->reading), full);
         strings_addf(old->arena, notes,
                      "An incremental run differed from a full refresh in more than its filter, first at %s. The "

@@ -1,5 +1,7 @@
 #include "model/crossings.h"
 
+#include <stdlib.h>
+
 /* Times in another zone, or moved, share a batch with the event time only where that is moved alike. */
 static bool moves_like_event_time(const Study *study, const Trace *trace)
 {
@@ -23,7 +25,8 @@ static Spread spread_of_trace(const Study *study, const Trace *trace)
         return SPANS_BATCHES;
     }
     if (study_traces_event_time(study, trace) || study_column_tells_batch(study, input, trace->column)) {
-        return moves_like_event_time(study, trace) ? STAYS : SPANS_BATCHES;
+        bool is_near = study->has_margin && !steps->months && llabs(steps->shift) < DAY;
+        return is_near || moves_like_event_time(study, trace) ? STAYS : SPANS_BATCHES;
     }
     for (size_t i = 0; input->driving && input->node && i < input->node->unique_keys.count; i++) {
         Strings key = input->node->unique_keys.items[i];
@@ -33,7 +36,9 @@ static Spread spread_of_trace(const Study *study, const Trace *trace)
     }
     /* An update or load time is shared by rows of many days. */
     bool is_moment = (input->driving || input->cut) && name_role(trace->column) == ROLE_EVENT_TIME;
-    return is_moment || name_has_word(trace->column, "transaction tx txn block") ? STAYS_PERHAPS : SPANS_BATCHES;
+    bool is_brief = name_has_word(trace->column, "transaction tx txn block") ||
+                    (study->has_margin && name_is_brief_episode(trace->column));
+    return is_moment || is_brief ? STAYS_PERHAPS : SPANS_BATCHES;
 }
 
 bool parts_tell_batch(unsigned parts, Period size)
@@ -115,6 +120,9 @@ Spread study_spread(const Study *study, const Select *select, Spans keys)
         }
         Spread spread =
             spread_of_traces(study, lineage_of_expression(&study->full->lineage, select, keys.items[i]), &parts);
+        const char *name =
+            study->has_margin ? lineage_column_name(study->arena, study->full->outline, keys.items[i]) : NULL;
+        spread = spread == SPANS_BATCHES && name && name_is_brief_episode(name) ? STAYS_PERHAPS : spread;
         best = spread > best ? spread : best;
     }
     return best;

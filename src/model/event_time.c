@@ -94,13 +94,13 @@ static bool is_time_of_key(const Study *study, const char *name, Traces traces)
 }
 
 /* Nothing but its name, which ends in one of those units, says that it is a time. */
-static bool may_be_number(const Study *study, const char *name, Traces traces)
+static bool may_be_number(const Study *study, const char *name, const char *units, Traces traces)
 {
-    if (!name_is_unit(name, COUNTED_UNITS) || !traces.count || has_start_date(study, traces)) {
+    if (!name_is_unit(name, units) || !traces.count || has_start_date(study, traces)) {
         return false;
     }
     const Trace *trace = &traces.items[0];
-    bool is_made_of_time = role_is_time(name_role(trace->column)) && !name_is_unit(trace->column, COUNTED_UNITS);
+    bool is_made_of_time = role_is_time(name_role(trace->column)) && !name_is_unit(trace->column, units);
     bool meets_time = study->filter && text_equal_folded(study->filter_column, name) &&
                       (study->filter->bound.kind == BOUND_CLOCK || study->filter->bound.literal);
     return trace->steps.result == RESULT_NO_TIME ||
@@ -108,20 +108,22 @@ static bool may_be_number(const Study *study, const char *name, Traces traces)
             !study_typed_times(study, (Strings){&name, 1, 0}).count);
 }
 
-/* A week or a month beside a year is counted within that year. */
+/* A week or a month beside a year is counted within that year, and a day beside both within that month. */
 static bool is_calendar_number(const Study *study, const char *name, Traces traces)
 {
     bool has_year = false;
     for (size_t i = 0; i < study->columns.count; i++) {
         has_year |= name_is_unit(study->columns.items[i], "year");
     }
-    return has_year && !text_equal_folded(study_partition(study, "field"), name) && may_be_number(study, name, traces);
+    bool is_day_of_month = text_equal_folded(name, "day") && strings_contain_folded(study->columns, "month");
+    return has_year && !text_equal_folded(study_partition(study, "field"), name) &&
+           may_be_number(study, name, is_day_of_month ? "day" : COUNTED_UNITS, traces);
 }
 
 /* What the model does with a time, that it would hardly do with another than its event time. */
 static const char *find_clue(const Study *study, const char *name, Traces traces)
 {
-    if (name_role(name) != ROLE_EVENT_TIME || may_be_number(study, name, traces)) {
+    if (name_role(name) != ROLE_EVENT_TIME || may_be_number(study, name, COUNTED_UNITS, traces)) {
         return NULL;
     }
     return shapes_table(study, name)             ? "the table is clustered or partitioned by it"
@@ -184,7 +186,7 @@ static int score_column(const Study *study, const Clues *clues, const char *name
     }
     if (role == ROLE_EVENT_TIME) {
         bool is_attribute = name_has_word(name, "birth expire expires expiry expiration due end ended valid deleted "
-                                                "closed first last latest next previous until release founded");
+                                                "closed first next previous until release founded");
         score += is_attribute ? 12 : 30 + 3 * name_has_word(name, "event occurred happened timestamp");
         score -= dates_something_else(study, name);
     }

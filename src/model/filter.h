@@ -36,6 +36,7 @@ typedef struct {
     bool single;       /* by =, so that it cuts newer rows off too */
     bool among_others; /* it is one of several that OR or IN joins */
     bool guarded;      /* a full refresh lacks it */
+    bool scaffolding;  /* it only helps a later run to find new rows; see scaffolding.h */
 } Filter;
 typedef LIST(Filter) Filters;
 

@@ -281,7 +281,8 @@ bool filter_is_window(const Study *study, const Filter *filter)
 {
     switch (filter->bound.kind) {
     case BOUND_NONE:
-        return filter->guarded && filter_limits_runs(study, filter) && moves_with_runs(study->incremental, filter);
+        return filter->guarded && filter_limits_runs(study, filter) &&
+               (filter->scaffolding || moves_with_runs(study->incremental, filter));
     case BOUND_FIXED:
         return false;
     case BOUND_PASSED:

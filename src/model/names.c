@@ -93,6 +93,10 @@ Role name_role(const char *name)
                                       "elt extracted emitted batched imported uploaded uuid"))) {
         return ROLE_LOAD_TIME;
     }
+    /* `last_seen_at` moves on with its row. */
+    if (timed && name_has_word(name, "last latest") && !token_in(last, "day")) {
+        return ROLE_UPDATE_TIME;
+    }
     return timed || token_in(last, "created occurred") ? ROLE_EVENT_TIME : ROLE_UNKNOWN;
 }
 
@@ -116,6 +120,12 @@ Strings name_subjects(Arena *arena, const char *name)
 const char *name_unquoted(Arena *arena, const char *name)
 {
     return text_replace(arena, text_replace(arena, name, "\"", ""), "`", "");
+}
+
+bool name_is_brief_episode(const char *name)
+{
+    return name_has_word(name, "sessionid visitid") ||
+           (name_role(name) == ROLE_ID && name_has_word(name, "session visit pageview query call"));
 }
 
 bool role_is_time(Role role)

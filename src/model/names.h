@@ -19,6 +19,8 @@ bool name_is_unit(const char *name, const char *units);
 Strings name_subjects(Arena *arena, const char *name);
 /* A column as a config names it, without its quotes. */
 const char *name_unquoted(Arena *arena, const char *name);
+/* Whether it is the id of something that is over within hours, such as a session. */
+bool name_is_brief_episode(const char *name);
 bool role_is_time(Role role);
 /* Whether one of the name's words, which underscores and changes of case part, is among `words`. `orderdate` counts
  * as two. */

@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-#define RANDOM_CALLS "random rand uuid uuidv4 uuidv7 gen_random_uuid uuid_generate_v4 uuid_string generate_uuid nextval"
-
 typedef struct {
     Strand *strand;
     bool kept;

@@ -4,6 +4,8 @@
 
 #include "model/reader.h"
 
+#define RANDOM_CALLS "random rand uuid uuidv4 uuidv7 gen_random_uuid uuid_generate_v4 uuid_string generate_uuid nextval"
+
 typedef enum {
     RUN_STAMP_NONE,
     RUN_STAMP_KEPT,  /* of an incremental model above, whose table keeps it until that row is built again */

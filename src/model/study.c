@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "model/partitions.h"
+#include "model/scaffolding.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -175,6 +176,7 @@ bool study_model(Arena *arena, const ReadRequest *request, Study *out, Error *er
         return false;
     }
     filters_mark_guarded(arena, out->incremental->filters, out->full->filters);
+    study_mark_scaffolding(out);
     study_choose_filter(out);
     study_list_columns(out);
     study_choose_event_time(out);

@@ -35,6 +35,8 @@ typedef struct {
     Reading *full;          /* with is_incremental() false; inputs and traces point into this one */
     Reading *incremental;
 
+    Spans scaffolding; /* CTEs of `incremental`; see scaffolding.h */
+
     const Filter *filter; /* the chief one of `incremental`, or NULL */
     const char *filter_column;
     Role filter_role;
@@ -50,6 +52,7 @@ typedef struct {
 
     LIST(ModelInput) inputs;
     bool *reads_batch; /* by a SELECT's index: it sees only one batch's rows of some input */
+    bool has_margin;   /* and those of the days around it, so that it sees all of something brief such as a session */
 } Study;
 
 /* `request` must last as long as the study. */

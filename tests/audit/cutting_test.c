@@ -254,9 +254,10 @@ Test(convert_cutting, refuses_to_drop_a_key_whose_rows_move_with_each_load)
     "select id, at from" EVENTS RECENT("at") "{% if not is_incremental() %} union all select id, at from " table \
                                              " where at between '2025-03-01' and '2025-03-05' {% endif %}"
 
-Test(convert_cutting, cuts_a_branch_that_only_a_full_refresh_has_or_refuses_it)
+Test(convert_cutting, cuts_a_branch_that_only_a_full_refresh_has)
 {
-    expect_holds(converted_obstacles(WITH_ARCHIVE("archive.events"), "postgres"), "is not a ref or source");
+    expect_holds(converted_sql(WITH_ARCHIVE("archive.events"), "postgres"),
+                 "'2025-03-05' ) as batch_rows " BOUNDS("at"));
     expect_holds(converted_sql(WITH_ARCHIVE(CLICKS), "postgres"), "where at between '2025-03-01' and '2025-03-05'");
 }
 
@@ -350,9 +351,10 @@ Test(convert_cutting, finds_the_event_time_in_a_key_that_is_an_expression)
 
 Test(convert_cutting, gives_an_obstacle_once_and_warns_of_an_emptied_input)
 {
-    const char *obstacles = converted_obstacles(LEGACY "select * from ({% for i in [1, 2] %}select id, at from logs.a "
-                                                       "{{ 'union all' if loop.first }} {% endfor %}) as x",
-                                                "postgres");
+    const char *obstacles =
+        converted_obstacles(LEGACY "select * from ({% for i in [1, 2] %}select id, at from logs.a "
+                                   "{{ 'union all' if loop.first }} {% endfor %}) as x order by id limit 9",
+                            "postgres");
     const char *first = strstr(obstacles, "is not a ref or source");
     cr_expect(first && !strstr(first + 1, "is not a ref or source"), "%s", obstacles);
     expect_holds(converted_notes(APPEND(", begin='2025-03-01'") FROM_EVENTS WATERMARK, "snowflake"),

@@ -38,6 +38,30 @@ static const Case CASES[] = {
      MERGE("") "select id, valid_from from" PLANS},
     {"mutable_rows", "databricks", MERGE("") FROM_EVENTS "where _change_type <> 'delete'",
      APPEND("") FROM_EVENTS "where _change_type <> 'delete'"},
+    {"mutable_rows", "bigquery", MERGE("") "select md5(plan || updated_at) as id, created_at from" PLANS,
+     MERGE("") "select md5(plan || created_at) as id, created_at, updated_at from" PLANS},
+    {"mutable_rows", "duckdb",
+     MERGE("") "select id, year, month, day from read_parquet('a') qualify row_number() over (partition by id order by "
+               "loaded_at desc) = 1",
+     MERGE("") "select id, day from read_parquet('a') qualify row_number() over (partition by id order by loaded_at "
+               "desc) = 1"},
+    {"all_history", "snowflake",
+     MERGE("") "select make_date(2025, month(at), day(at)) as day, count(*) as n from" EVENTS
+               "group by month(at), day(at)",
+     MERGE("") "select make_date(year(at), month(at), day(at)) as day, count(*) as n from" EVENTS
+               "group by year(at), month(at), day(at)"},
+    {"unknown_event_time", "postgres",
+     MERGE("") "with t as ({% for row in run_query('select 1') if row[0] == 'a' %}select id from a{% endfor %}) select "
+               "id from t",
+     MERGE("") "with t as (select id from a) select id from t"},
+    {"fresh_values", "snowflake", APPEND("") "select uuid_string() as id, at from" EVENTS WATERMARK,
+     MERGE("") "select id, at, uuid_string() as trace_id from" EVENTS WATERMARK},
+    {"fresh_values", "bigquery",
+     MERGE(", merge_update_columns=['n']") "select id, at, n, generate_uuid() as sk from" EVENTS WATERMARK,
+     MERGE(", merge_update_columns=['n']") "select id, at, n, md5(id) as sk from" EVENTS WATERMARK},
+    {"fresh_values", "snowflake",
+     MERGE(", merge_exclude_columns=['added_at']") "select id, at, now() as added_at from" EVENTS WATERMARK,
+     MERGE("") "select id, at, now() as added_at from" EVENTS WATERMARK},
     {"changing_dimension", "snowflake",
      MERGE("") JOINED(PLANS)
          GUARDED("where e.at > (select max(at) from {{ this }}) or u.updated_at > (select max(at) from {{ this }})"),

@@ -129,10 +129,12 @@ Test(convert_time, never_lets_dbt_cut_the_optional_side_of_an_outer_join)
         expect_holds(converted_sql(bounded[i], "postgres"), "where at >= '{{ model.batch.event_time_start }}'");
         expect_holds(converted_notes(bounded[i], "postgres"), "NULL where an outer join finds no match");
     }
-    expect_holds(converted_obstacles(LEGACY "with e as (select * from" EVENTS AFTER(
-                                         "at") ") select p.id, e.at from" PLANS "p left join e using (id)",
-                                     "postgres"),
-                 "optional side of an outer join");
+    const char *inner = LEGACY "with e as (select * from" EVENTS AFTER("at") ") select p.id, e.at from" PLANS
+                                                                             "p left join e using (id)";
+    expect_holds(converted_sql(inner, "postgres"), "{{ source('raw', 'events').render() }}");
+    expect_holds(converted_sql(inner, "postgres"),
+                 "as batch_rows {% if model.batch %} where at >= '{{ model.batch.event_time_start }}'");
+    expect_holds(converted_notes(inner, "postgres"), "NULL where an outer join finds no match");
 }
 
 Test(convert_time, lets_it_where_a_condition_demands_a_match)

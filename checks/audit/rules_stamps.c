@@ -1,0 +1,78 @@
+/* Columns that the run makes up. An old model may write a row once, and batches write it again at each run. */
+#include "checks/audit/rules.h"
+
+#include "model/run_stamps.h"
+
+static bool calls_chance(const Outline *outline, Span span)
+{
+    for (size_t at = span.start; at < span.end; at++) {
+        if (token_in(outline->tokens.items[at], RANDOM_CALLS) && token_is(token_at(outline->tokens, at + 1), "(")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_random(const Reading *full, const char *column)
+{
+    Spans formulas = lineage_formulas(&full->lineage, full->outline->root, column);
+    for (size_t i = 0; i < formulas.count; i++) {
+        if (calls_chance(full->outline, formulas.items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_clock(const Reading *full, const char *column)
+{
+    Spans constants =
+        role_is_time(name_role(column)) ? lineage_constants(&full->lineage, full->outline->root, column) : (Spans){0};
+    return constants.count && time_expression_is_clock(full->outline, constants.items[0]);
+}
+
+static bool merge_spares(const Study *study, const char *column)
+{
+    Strings updated = study->config.merge_update_columns;
+    return strings_contain_folded(study->config.merge_exclude_columns, column) ||
+           (updated.count && !strings_contain_folded(updated, column));
+}
+
+static bool keeps_first_value(const Study *study, const char *column)
+{
+    const Filter *filter = study->filter;
+    if (merge_spares(study, column)) {
+        return study_batch_write(study) != BATCH_MERGES;
+    }
+    return filter && (study_only_appends(study) || filter->bound.kind == BOUND_ANTI_JOIN ||
+                      (filter->bound.kind == BOUND_WATERMARK && filter->strict && filter_window(filter) == 0));
+}
+
+void rule_fresh_values(Check *check)
+{
+    const Study *study = check->study;
+    const Reading *full = study->full;
+    bool has_chance = calls_chance(full->outline, (Span){0, full->outline->tokens.count});
+    Strings stamps = {0};
+    for (size_t i = 0; i < study->columns.count; i++) {
+        const char *column = study->columns.items[i];
+        bool is_key = strings_contain_folded(study->config.unique_key, column);
+        if (has_chance && (is_key || keeps_first_value(study, column)) && is_random(full, column)) {
+            check_flag(
+                check, study_place_of(study, column), column,
+                "Make it of the row's own columns, as with dbt_utils.generate_surrogate_key.",
+                "%s is made up by the run, and the old model kept a row's first value. Microbatch writes each row "
+                "again for as long as it is within the lookback, with a new %s each time.",
+                column, column);
+        } else if (keeps_first_value(study, column) && is_clock(full, column)) {
+            LIST_PUSH(study->arena, &stamps, column);
+        }
+    }
+    if (stamps.count) {
+        check_flag(check, study_place_of(study, stamps.items[0]), NULL,
+                   "A model below that finds its new rows by that time takes such rows again, so it needs a key.",
+                   "The old model kept a row's first %s. Now each run that builds the row's batch sets it again.",
+                   strings_join(check->arena, stamps, " and "))
+            ->severity = SEVERITY_INFO;
+    }
+}

@@ -1,0 +1,112 @@
+#include "convert/margins.h"
+
+#include "base/json.h"
+
+#include <stdlib.h>
+
+static Traces traces_of_window(const Study *later, const Filter *window)
+{
+    return lineage_of_expression(&later->full->lineage, window->select, window->subject);
+}
+
+/* Whether the engine skips partitions of the input by that column, and dbt's filter is on another. */
+static bool prunes_by(const ModelInput *input, const char *column)
+{
+    const json_t *partition = input->node ? json_object_get(input->node->config, "partition_by") : NULL;
+    bool is_pseudo = name_has_word(column, "partitiontime partitiondate") || text_equal_folded(column, "_table_suffix");
+    return (is_pseudo || text_equal_folded(json_text(partition, "field"), column)) &&
+           !text_equal_folded(input->time_column, column);
+}
+
+static bool gives_event_time(const Study *later, const ModelInput *input)
+{
+    for (size_t i = 0; i < later->event_traces.count; i++) {
+        if (later->event_traces.items[i].table == input->item) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether the event time of each row lies within a day or a batch of the window's subject. */
+static bool is_near_event_time(const Study *later, const Filter *window, const ModelInput *input, const Trace *trace)
+{
+    Span subject = window->subject;
+    if (trace->computed) {
+        return study_keys_hold_event_formula(later, window->select, (Spans){&subject, 1, 1});
+    }
+    for (size_t i = 0; i < later->event_traces.count; i++) {
+        const Trace *own = &later->event_traces.items[i];
+        TimeSteps cut = {.grain = own->steps.grain, .months = own->steps.months};
+        if (own->table == input->item &&
+            (own->computed || own->one_of_several || llabs(own->steps.shift - trace->steps.shift) >= DAY ||
+             !steps_keep_batch(&cut, later->batch_size) ||
+             !study_same_time(later, input->node, own->column, trace->column))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool is_time_window(const Filter *window, const Trace *trace, bool is_event_time)
+{
+    const Bound *bound = &window->bound;
+    if (!window->lower || window->among_others || bound->unread) {
+        return false;
+    }
+    return bound->kind == BOUND_WATERMARK
+               ? is_event_time || (role_is_time(name_role(trace->column)) && !trace->computed)
+               : bound->kind == BOUND_CLOCK || bound->kind == BOUND_PASSED;
+}
+
+static int64_t days_reached(const Bound *bound)
+{
+    static const int64_t LONGEST[] = {0, 0, 0, 7, 31, 92, 366};
+    return 1 + (DAY - 1 - bound->steps.shift) / DAY - 31 * bound->steps.months + LONGEST[bound->steps.grain];
+}
+
+/* A row is loaded or changed after it has happened. But a joined row that was loaded long ago still matches. */
+static Margin margin_of_trace(const Study *later, const Filter *window, const Trace *trace)
+{
+    const ModelInput *input = study_input(later, trace->table);
+    Role role = name_role(trace->column);
+    bool follows_loads = role == ROLE_UPDATE_TIME || role == ROLE_LOAD_TIME;
+    bool is_timed = !input->cut && gives_event_time(later, input);
+    bool is_event_time = is_timed && is_near_event_time(later, window, input, trace);
+    bool fits = is_event_time || prunes_by(input, trace->column) ||
+                (input->driving ? is_timed && follows_loads : !follows_loads);
+    bool ends_row = name_has_word(trace->column, "to end ended until expire expires expiry expiration closed");
+    return (Margin){input, fits && is_time_window(window, trace, is_event_time) ? days_reached(&window->bound) : 0,
+                    !is_event_time && (input->driving ? is_timed && follows_loads : ends_row)};
+}
+
+Margin margin_choose(const Cutting *cutting, const Filter *window, int64_t least)
+{
+    const Study *later = &cutting->later;
+    Traces traces = traces_of_window(later, window);
+    for (size_t i = 0; i < traces.count; i++) {
+        const Trace *trace = &traces.items[i];
+        const ModelInput *input = study_input(later, trace->table);
+        bool is_whole = input && !input->cut && (!input->driving || cutting->method == CUT_BY_RESULT);
+        if (input && (is_whole || prunes_by(input, trace->column))) {
+            Margin margin = margin_of_trace(later, window, trace);
+            margin.days = !least || !margin.days ? 0 : margin.days > least ? margin.days : least;
+            return margin;
+        }
+    }
+    return (Margin){0};
+}
+
+Narrowing margins_narrowing(const Cutting *cutting, const ModelInput *input)
+{
+    Filters filters = cutting->study->incremental->filters;
+    Narrowing narrowing = NARROWING_NONE;
+    for (size_t i = 0; i < filters.count && narrowing != NARROWING_KEPT; i++) {
+        const Filter *filter = &filters.items[i];
+        Margin margin = filter_is_window(cutting->study, filter) ? margin_choose(cutting, filter, 1) : (Margin){0};
+        if (margin.input && margin.input->item == input->item) {
+            narrowing = margin.days ? NARROWING_KEPT : NARROWING_LOST;
+        }
+    }
+    return narrowing;
+}

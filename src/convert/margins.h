@@ -1,0 +1,26 @@
+/* An old window on an input that dbt does not cut can give way to bounds around the batch, so that no batch reads all
+ * of that input. */
+#ifndef CONVERT_MARGINS_H
+#define CONVERT_MARGINS_H
+
+#include "convert/cutting.h"
+
+typedef struct {
+    const ModelInput *input; /* that the window kept a run from reading whole, and dbt's filter will not; or NULL */
+    int64_t days;            /* by which the bounds are wider than the batch; 0 where none can stand in its place */
+    bool open_ended;         /* its column can lie any time after the batch, so there is only a lower bound */
+} Margin;
+
+/* Of a window of a later run. It is at least `least` days wide, and there is none where that is 0. */
+Margin margin_choose(const Cutting *cutting, const Filter *window, int64_t least);
+
+/* What the old windows do for a driving input of a later run, under CUT_BY_RESULT. */
+typedef enum {
+    NARROWING_NONE, /* it had no window */
+    NARROWING_LOST,
+    NARROWING_KEPT,
+} Narrowing;
+
+Narrowing margins_narrowing(const Cutting *cutting, const ModelInput *input);
+
+#endif

@@ -1,0 +1,142 @@
+#include "model/scaffolding.h"
+
+static bool has_cte(const Query *query, const char *name)
+{
+    for (size_t i = 0; i < query->ctes.count; i++) {
+        if (text_equal_folded(query->ctes.items[i].name, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool lies_in(Spans spans, size_t token)
+{
+    for (size_t i = 0; i < spans.count; i++) {
+        if (span_holds(spans.items[i], token)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_one_of(Spans ctes, const FromItem *item)
+{
+    return item->query && lies_in(ctes, item->query->span.start) && !lies_in(ctes, item->span.start);
+}
+
+/* Whether a SELECT that starts in the span reads one of the CTEs. */
+static bool selects_from(const Reading *reading, Span span, Spans ctes)
+{
+    for (size_t i = 0; i < reading->selects.count; i++) {
+        const Select *select = reading->selects.items[i];
+        for (size_t k = 0; span_holds(span, select->span.start) && k < select->from.count; k++) {
+            if (is_one_of(ctes, &select->from.items[k])) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool holds_moving_bound(const Reading *reading, Span span)
+{
+    for (size_t i = 0; i < reading->filters.count; i++) {
+        const Filter *filter = &reading->filters.items[i];
+        if (span_holds(span, filter->condition.start) && filter->lower && filter->bound.kind >= BOUND_FETCHED) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A later run that takes its rows from CTEs of its own is another query, and has no scaffolding. */
+static Spans find_ctes(const Study *study)
+{
+    const Reading *later = study->incremental;
+    const Query *root = later->outline->root;
+    Spans found = {0};
+    for (size_t i = 0; i < root->ctes.count; i++) {
+        Span span = root->ctes.items[i].query->span;
+        if (!has_cte(study->full->outline->root, root->ctes.items[i].name) &&
+            (scope_find_own(&later->scope, span) < span.end || holds_moving_bound(later, span) ||
+             selects_from(later, span, found))) {
+            LIST_PUSH(study->arena, &found, span);
+        }
+    }
+    FromItems hidden = {0};
+    Strings names = found.count ? lineage_output_names(&later->lineage, root, &hidden) : (Strings){0};
+    for (size_t i = 0; i < names.count; i++) {
+        Stops stops = lineage_output_stops(&later->lineage, root, names.items[i]);
+        for (size_t k = 0; k < stops.count; k++) {
+            found.count = lies_in(found, stops.items[k].select->span.start) ? 0 : found.count;
+        }
+    }
+    for (size_t i = 0; i < hidden.count; i++) {
+        found.count = lies_in(found, hidden.items[i]->span.start) ? 0 : found.count;
+    }
+    return found;
+}
+
+static bool reads_any(const Reading *reading, const Filter *filter, Spans ctes)
+{
+    Stops stops = lineage_expression_stops(&reading->lineage, filter->select, filter->condition);
+    for (size_t i = 0; i < stops.count; i++) {
+        if (lies_in(ctes, stops.items[i].select->span.start)) {
+            return true;
+        }
+    }
+    return selects_from(reading, filter->condition, ctes);
+}
+
+void study_mark_scaffolding(Study *study)
+{
+    Filters filters = study->incremental->filters;
+    study->scaffolding = find_ctes(study);
+    for (size_t i = 0; study->scaffolding.count && i < filters.count; i++) {
+        Filter *filter = &filters.items[i];
+        filter->scaffolding = lies_in(study->scaffolding, filter->condition.start) ||
+                              (filter->guarded && reads_any(study->incremental, filter, study->scaffolding));
+    }
+}
+
+static bool is_in_window(const Study *study, const Filter *filter)
+{
+    Filters filters = study->incremental->filters;
+    for (size_t i = 0; i < filters.count; i++) {
+        const Filter *outer = &filters.items[i];
+        if (span_holds(outer->condition, filter->condition.start) &&
+            (outer->scaffolding || filter_is_window(study, outer))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_in_full_refresh(const Study *study, const Filter *filter)
+{
+    for (size_t i = 0; i < study->full->filters.count; i++) {
+        if (text_equal_folded(study->full->filters.items[i].shell, filter->shell)) {
+            return true;
+        }
+    }
+    return filter_is_trivial(filter);
+}
+
+bool study_only_scaffolds(const Study *study)
+{
+    Filters filters = study->incremental->filters;
+    for (size_t i = 0; study->scaffolding.count && i < filters.count; i++) {
+        const Filter *filter = &filters.items[i];
+        bool is_shared = is_in_full_refresh(study, filter);
+        if (!filter->scaffolding && (is_shared ? filter_is_window(study, filter) : !is_in_window(study, filter))) {
+            return false;
+        }
+    }
+    return study->scaffolding.count > 0;
+}
+
+bool study_table_only_scaffolds(const Study *study, const FromItem *table)
+{
+    return lies_in(study->scaffolding, table->span.start);
+}

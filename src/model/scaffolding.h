@@ -1,0 +1,14 @@
+/* The CTEs that only a later run has, to work out which rows are new: the watermarks, or the keys that have changed. */
+#ifndef MODEL_SCAFFOLDING_H
+#define MODEL_SCAFFOLDING_H
+
+#include "model/study.h"
+
+/* Sets `scaffolding` on each condition of a later run that lies in such a CTE, or reads one. */
+void study_mark_scaffolding(Study *study);
+/* Whether a later run has such CTEs, and no other condition of its own but windows. */
+bool study_only_scaffolds(const Study *study);
+/* Whether the table is read in such a CTE, and gives no column of the result. */
+bool study_table_only_scaffolds(const Study *study, const FromItem *table);
+
+#endif

@@ -1,0 +1,135 @@
+/* Rewrites that keep the batch's rows of the result, and those that drop what a later run used to find its rows. */
+#include "tests/support/converted.h"
+
+#define RECENT(column) GUARDED("where " column " >= current_date - 3")
+#define NEWER(column) GUARDED("where " column " > (select max(" column ") from {{ this }})")
+#define KEYED(key, more) \
+    "{{ config(materialized='incremental', unique_key='" key "', begin='2025-03-01', lookback=2" more ") }}\n"
+#define EXACT(column)                                                                           \
+    "{% if model.batch %} where " column " >= '{{ model.batch.event_time_start }}' and " column \
+    " < '{{ model.batch.event_time_end }}' {% endif %}"
+#define FROM_DAYS(days) "'{{ model.batch.event_time_start - modules.datetime.timedelta(days=" days ") }}'"
+#define TO_DAYS(days) "'{{ model.batch.event_time_end + modules.datetime.timedelta(days=" days ") }}'"
+#define BY(key) "select " key ", min(at) as started_at, count(*) as n from" EVENTS RECENT("at") "group by 1"
+
+Test(convert_result, reads_the_days_around_a_batch_for_a_session)
+{
+    const char *model = KEYED("session_id", "") BY("session_id");
+    expect_text(converted_sql(model, "postgres"),
+                "select * from ( select session_id, min(at) as started_at, count(*) as n from {{ source('raw', "
+                "'events').render() }} "
+                "{% if model.batch %} where at >= " FROM_DAYS("4") " and at < " TO_DAYS(
+                    "4") " {% endif %} group by 1 ) as batch_rows " EXACT("started_at"));
+    expect_holds(converted_notes(model, "postgres"), "must lie within that margin");
+}
+
+Test(convert_result, refuses_a_key_that_lasts)
+{
+    expect_holds(converted_obstacles(KEYED("order_id", "") BY("order_id"), "postgres"), "groups rows by order_id");
+    expect_holds(converted_obstacles(KEYED("session_type", "") BY("session_type"), "postgres"),
+                 "groups rows by session_type");
+}
+
+Test(convert_result, refuses_to_read_all_of_an_input_that_a_run_read_a_part_of)
+{
+    const char *model =
+        KEYED("session_id", ", event_time='started_at'") "select session_id, min(at) as started_at from" EVENTS
+                                                         "%s group by 1";
+    expect_holds(converted_obstacles(with_part(model, NEWER("id")), "postgres"), "groups rows by session_id");
+    expect_holds(converted_notes(with_part(model, ""), "postgres"), "as much as an old run did");
+}
+
+Test(convert_result, keeps_a_load_time_as_a_lower_bound)
+{
+    const char *model = KEYED("id", ", event_time='sent_at'") "with raw as (select * from" CLICKS NEWER(
+        "loaded_at") "), "
+                     "parsed as (select id, cast(body.sent as timestamp) as sent_at, loaded_at from raw) select * from "
+                     "parsed";
+    const char *sql = converted_sql(model, "postgres");
+    expect_holds(sql, "{% if model.batch %} where loaded_at >= " FROM_DAYS("2") " {% endif %}");
+    expect_holds(sql, "select * from parsed " EXACT("sent_at"));
+    expect_holds(converted_notes(model, "postgres"), "from 2 days before it onwards");
+}
+
+Test(convert_result, gives_a_joined_version_no_upper_bound_on_its_end)
+{
+    const char *sql = converted_sql(LEGACY "with p as (select * from" PLANS RECENT(
+                                        "valid_to") ") select e.id, e.at from" EVENTS
+                                                    "e join p on p.id = e.plan_id and e.at < p.valid_to" RECENT("e.at"),
+                                    "postgres");
+    expect_holds(sql, "where valid_to >= " FROM_DAYS("4") " {% endif %}");
+}
+
+#define ONE_COPY(key)                                                                            \
+    "select " key ", at from" EVENTS RECENT("at") "qualify row_number() over (partition by " key \
+                                                  " order by at desc) = 1"
+
+Test(convert_result, drops_the_copies_of_an_event_across_midnight)
+{
+    const char *model = KEYED("event_id", "") ONE_COPY("event_id");
+    expect_holds(converted_sql(model, "duckdb"), "= 1 ) as batch_rows");
+    expect_holds(converted_notes(model, "duckdb"), "stands twice");
+    expect_holds(converted_obstacles(KEYED("order_id", "") ONE_COPY("order_id"), "duckdb"), "can hold it twice");
+}
+
+Test(convert_result, filters_a_date_spine)
+{
+    expect_holds(
+        converted_sql(KEYED("id", ", event_time='day'") "with days as (select generate_series(date '2025-01-01', "
+                                                        "current_date, '1 day') as day) "
+                                                        "select p.id || days.day as id, days.day from days join" PLANS
+                                                        "p on days.day >= p.started_at",
+                      "postgres"),
+        "started_at ) as batch_rows " EXACT("day"));
+}
+
+Test(convert_result, opens_the_subquery_outside_every_block)
+{
+    test_write("macros/sessions.sql", "{% macro sessions() %}with e as (select * from" EVENTS
+                                      ") select session_id, min(at) as started_at from e group by 1{% endmacro %}");
+    const char *cases[][2] = {{"{{ sessions() }}", "select * from ( {{ sessions() }} ) as batch_rows"},
+                              {"{% if var('a', true) %}{{ sessions() }}{% else %}select 1{% endif %}",
+                               "select * from ( {% if var('a', true) %}"},
+                              {"with s as ({{ sessions() }}) select * from s order by 1 -- done",
+                               "}}) select * from ( select * from s order by 1 -- done ) as"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        expect_holds(
+            converted_sql(with_part(KEYED("session_id", ", event_time='started_at'") "%s", cases[i][0]), "postgres"),
+            cases[i][1]);
+    }
+    expect_holds(converted_obstacles(KEYED("session_id", ", event_time='started_at'") "{{ sessions() }};", "postgres"),
+                 "cannot be put in a subquery");
+}
+
+#define SCAFFOLDED(cte, rest)        \
+    KEYED("id", ", event_time='at'") \
+    "with " GUARDED(cte ",") "e as (select * from" EVENTS ") select e.id, e.at from e " GUARDED(rest)
+#define WATERMARKS "marks as (select kind, max(at) as newest from {{ this }} group by kind)"
+
+Test(convert_scaffolding, goes_with_the_conditions_that_read_it)
+{
+    const char *models[] = {
+        SCAFFOLDED(WATERMARKS, "left join marks m on m.kind = e.kind where m.newest is null or e.at > m.newest"),
+        SCAFFOLDED("changed as (select id from" EVENTS "where kind = 'a' and loaded_at > current_date - 1)",
+                   "where id in (select id from changed)"),
+        SCAFFOLDED("days as (select distinct at::date as day from" EVENTS
+                   "where loaded_at > (select max(at) from {{ this }}))",
+                   "join days on days.day = e.at::date"),
+    };
+    for (size_t i = 0; i < COUNT_OF(models); i++) {
+        expect_text(converted_sql(models[i], "postgres"),
+                    "with e as (select * from {{ source('raw', 'events') }} ) select e.id, e.at from e");
+        expect_holds(converted_notes(models[i], "postgres"), "found its new rows are removed");
+    }
+}
+
+Test(convert_scaffolding, takes_no_business_rule_and_no_rows_with_it)
+{
+    expect_holds(converted_obstacles(SCAFFOLDED(WATERMARKS, "join marks m on e.at > m.newest where e.kind <> 'test'"),
+                                     "postgres"),
+                 "by hand");
+    expect_holds(converted_obstacles(SCAFFOLDED("kept as (select id, at from {{ this }})",
+                                                "where at > current_date - 3 union all select * from kept"),
+                                     "postgres"),
+                 "reads its own table");
+}
