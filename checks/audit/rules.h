@@ -82,8 +82,9 @@ void rule_unfiltered_upstream(Check *check);
 void rule_event_time_mismatch(Check *check);
 void rule_filtered_join(Check *check);
 void rule_filtered_name(Check *check);
-void rule_load_archive(Check *check);
 void rule_windowed_parent(Check *check);
+/* rules_archives.c */
+void rule_load_archive(Check *check);
 /* rules_batches.c */
 void rule_cross_batch(Check *check);
 void rule_local_days(Check *check);

@@ -1,6 +1,7 @@
 /* Models that rely on their key to keep one copy of each row. */
 #include "checks/audit/rules.h"
 
+#include "base/json.h"
 #include "model/run_stamps.h"
 
 const WindowCall *study_deduplication(const Study *study)
@@ -166,6 +167,40 @@ static const char *advise_on_copies(const Study *study)
                : usual;
 }
 
+static bool gathers_rows(const Study *study)
+{
+    for (size_t i = 0; i < study->full->selects.count; i++) {
+        const Select *select = study->full->selects.items[i];
+        if (study->reads_batch[select->index] &&
+            (select->windows.count || select->group_by.count || select->distinct_on.count)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Each old run saw only the newest loads, so a row that came again replaced the first. */
+static void flag_corrections(Check *check)
+{
+    const Study *study = check->study;
+    const ModelInput *driver = study_driver(study);
+    const Node *node = driver ? driver->node : NULL;
+    bool finds_loads = study->filter && (study->filter_role == ROLE_LOAD_TIME || study->filter_role == ROLE_ID);
+    bool is_keyed =
+        node &&
+        (node->unique_keys.count ||
+         (node_is_incremental(node) && json_strings(study->arena, json_object_get(node->config, "unique_key")).count));
+    if (!study->config.microbatch && finds_loads && driver && !is_keyed && study->config.unique_key.count &&
+        !study_only_appends(study) && !gathers_rows(study)) {
+        check_flag(check, study_place_of(study, "unique_key"), driver->label,
+                   "If the input keeps both, choose the newest with row_number().",
+                   "Where %s gets a row again, as a correction, the old model replaced the row with that %s. A batch "
+                   "reads both.",
+                   driver->label, strings_join(check->arena, study->config.unique_key, ", "))
+            ->severity = SEVERITY_INFO;
+    }
+}
+
 void rule_deduplication(Check *check)
 {
     const Study *study = check->study;
@@ -176,6 +211,7 @@ void rule_deduplication(Check *check)
         flag_merged_copies(check, window);
     }
     if (!study_relies_on_key(study)) {
+        flag_corrections(check);
         return;
     }
     const char *count =
@@ -197,4 +233,5 @@ void rule_deduplication(Check *check)
                               : study->filter_role != ROLE_UPDATE_TIME && !limits_merged_columns(study);
     finding->severity =
         moving <= 0 && is_unlikely && !event_time_follows_loads(study) ? SEVERITY_INFO : finding->severity;
+    flag_corrections(check);
 }

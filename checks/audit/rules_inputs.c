@@ -6,7 +6,6 @@
 #include "model/outer_joins.h"
 #include "model/parent_windows.h"
 #include "model/rival_times.h"
-#include "replay/strategy/strategy.h"
 
 void rule_load_time_filter(Check *check)
 {
@@ -351,118 +350,6 @@ void rule_filtered_name(Check *check)
             check_flag(check, study_place_of(study, "_hook"), label, "Add .render() to that ref or source.",
                        "dbt filters %s to one batch inside a hook too.", label);
         }
-    }
-}
-
-static bool only_appends(const Warehouse *warehouse, const ModelConfig *config)
-{
-    WriteMethod method = strategy_method(warehouse, config);
-    return method && method <= METHOD_REPLACE_ON_KEYS && !strategy_merges_by_key(warehouse, config);
-}
-
-bool study_only_appends(const Study *study)
-{
-    return only_appends(study->request->warehouse, &study->config);
-}
-
-static bool keeps_every_load(const Study *study, const Node *node)
-{
-    ModelConfig config;
-    Error ignored;
-    return node && node_is_incremental(node) && config_read(study->arena, node, &config, &ignored) &&
-           !config.pre_hooks.count && (config.microbatch || only_appends(study->request->warehouse, &config));
-}
-
-/* No column is made of other rows or of another table, so the table would be of no use if its source kept the rows. */
-static bool only_copies_source(const Study *study, const ModelInput *driver)
-{
-    const Reading *full = study->full;
-    bool copies = driver->node && driver->node->kind == NODE_SOURCE;
-    for (const Query *query = full->outline->root; copies && query;) {
-        const Select *select = query->branches.count == 1 ? query->branches.items[0] : NULL;
-        copies = select && select->from.count == 1 && !select->group_by.count && !select->windows.count;
-        query = copies ? select->from.items[0].query : NULL;
-    }
-    for (size_t i = 0; copies && i < study->columns.count; i++) {
-        Traces traces = lineage_of_output(&full->lineage, full->outline->root, study->columns.items[i]);
-        copies = traces.count == 0 || (traces.count == 1 && !traces.items[0].computed);
-    }
-    return copies;
-}
-
-/* What suggests that the input is emptied at each load, as the start of a sentence; or NULL. */
-static const char *find_sign_of_archive(const Check *check, const ModelInput *driver)
-{
-    const Study *study = check->study;
-    const Measured *measured = &check->assessment->measured;
-    if (!study->filter) {
-        return !keeps_every_load(study, driver->node) && !study->config.pre_hooks.count &&
-                       text_equal(study->full->rendered.sql, study->incremental->rendered.sql)
-                   ? "Each run appends all of"
-                   : NULL;
-    }
-    if (measured->history.basis >= HISTORY_BY_DAYS) {
-        return check_loss_in_next_run(check).rows ? "The table holds recent rows that have left" : NULL;
-    }
-    return study->filter->bound.kind == BOUND_WATERMARK && !driver->event_time && only_copies_source(study, driver)
-               ? "Each run only appends a copy of the new rows of"
-               : NULL;
-}
-
-/* What suggests that the table collects rows which a model above it goes on to drop or change; or NULL. */
-static const char *find_sign_of_collecting(const Check *check, const ModelInput *input)
-{
-    const Study *study = check->study;
-    const Node *node = input->node;
-    if (!input->driving || !node || node->kind != NODE_MODEL || keeps_every_load(study, node)) {
-        return NULL;
-    }
-    if (study_only_appends(study) && json_is_false(json_object_get(study->model->config, "full_refresh"))) {
-        return "It only appends and has full_refresh=false, so it seems to be a log of";
-    }
-    bool is_measured = check->assessment->measured.history.basis >= HISTORY_BY_DAYS;
-    return !study->filter && strategy_merges_by_key(study->request->warehouse, &study->config) &&
-                   text_equal(config_text(node, "materialized"), "table") &&
-                   (!is_measured || check_loss_in_next_run(check).rows)
-               ? "It has no filter, so it seems to be incremental only to collect the rows of"
-               : NULL;
-}
-
-static void flag_collected_rows(Check *check)
-{
-    const Study *study = check->study;
-    for (size_t i = 0; i < study->inputs.count && batch_replaces(study_batch_write(study)); i++) {
-        const ModelInput *input = &study->inputs.items[i];
-        const char *sign = find_sign_of_collecting(check, input);
-        if (sign) {
-            check_flag(check, input->place, input->label,
-                       "Keep it as it is. If the input does keep its rows, turn this rule off.",
-                       "%s %s, which each run can change. A batch would delete the rows of its %s that have left "
-                       "that input.",
-                       sign, input->label, period_name(study->batch_size));
-            return;
-        }
-    }
-}
-
-void rule_load_archive(Check *check)
-{
-    const Study *study = check->study;
-    const ModelInput *driver = study_driver(study);
-    const char *sign = driver && batch_replaces(study_batch_write(study)) && study_only_appends(study)
-                           ? find_sign_of_archive(check, driver)
-                           : NULL;
-    if (sign) {
-        check_flag(check, driver->place, driver->label,
-                   study->filter && check->assessment->measured.history.basis < HISTORY_BY_DAYS
-                       ? "If the source keeps its rows, give it an event_time, or let --db check that. Otherwise keep "
-                         "the model as it is."
-                       : "Keep it as it is. If the input does keep its rows, turn this rule off.",
-                   "%s %s. So that input seems to hold only its latest load. A batch would replace the earlier loads "
-                   "of its %s with that one.",
-                   sign, driver->label, period_name(study->batch_size));
-    } else {
-        flag_collected_rows(check);
     }
 }
 

@@ -217,9 +217,14 @@ void rule_session_zone(Check *check)
                                : arena_printf(check->arena, "on %s is %s unless set", warehouse->title, rules->usual);
     const char *fix = sets_zone ? "Set it to UTC there, after checking what in the model depends on it."
                                 : arena_printf(check->arena, "%s, after checking what else depends on it.", rules->fix);
+    bool is_cut_to_days = study->event_traces.count && study->event_traces.items[0].steps.grain >= GRAIN_DAY;
+    const char *loss = rules->loss ? rules->loss
+                       : is_cut_to_days
+                           ? "A batch can then write parts of two days, and leave a day in the table twice."
+                           : "";
     check_flag(check, study_place_of(study, "event_time"), NULL, fix,
                "Batches are in UTC, but %s in the session's time zone, which %s.%s%s", rules->effect, which,
-               rules->loss ? " " : "", rules->loss ? rules->loss : "")
+               *loss ? " " : "", loss)
         ->severity = sets_zone || zone ? SEVERITY_WARNING : SEVERITY_INFO;
 }
 

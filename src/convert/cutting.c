@@ -4,6 +4,7 @@
 #include "model/outer_joins.h"
 #include "model/rival_times.h"
 #include "model/scaffolding.h"
+#include "model/usage.h"
 
 #include <string.h>
 
@@ -101,6 +102,13 @@ static bool keeps_batches_apart(Cutting *cutting, Study judged)
     return true;
 }
 
+static bool is_of_other_type(const Study *study, const Trace *trace)
+{
+    const ModelInput *input = study_input(study, trace->table);
+    return (input && input->node && study_knows_other_type(study, input->node, trace->column)) ||
+           (!study->request->warehouse->batch_bound.reads_text && study_parses_column(study, trace->column));
+}
+
 /* What no way of cutting overcomes, as a sentence; or NULL. */
 static const char *find_fault_of_time(const Study *study)
 {
@@ -108,8 +116,8 @@ static const char *find_fault_of_time(const Study *study)
         const Trace *trace = &study->event_traces.items[i];
         const ModelInput *input = study_input(study, trace->table);
         int64_t ahead = trace->steps.shift + trace->steps.months * 28 * DAY;
-        if (trace->steps.result == RESULT_NO_TIME || (trace->steps.result == RESULT_UNCHANGED && input && input->node &&
-                                                      study_knows_other_type(study, input->node, trace->column))) {
+        if (trace->steps.result == RESULT_NO_TIME ||
+            (trace->steps.result == RESULT_UNCHANGED && is_of_other_type(study, trace))) {
             return arena_printf(study->arena,
                                 "%s is a boolean, a number or a text, and dbt compares an event time with timestamps.",
                                 study->event_time);

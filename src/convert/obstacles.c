@@ -84,7 +84,7 @@ void move_add_obstacle(Arena *arena, Move *move, const char *code, const Error *
 static void add_note(Draft *draft, const Finding *finding)
 {
     bool is_routine =
-        finding->severity == SEVERITY_INFO &&
+        finding->severity == SEVERITY_INFO && !finding->subject &&
         strings_contain(strings_split(draft->arena, "audit.session_zone audit.deduplication audit.stale_rows", ' '),
                         finding->code);
     strings_addf(draft->arena, is_routine ? &draft->routine : &draft->notes, "%s %s", finding->message,
@@ -191,8 +191,10 @@ static void ask_for_lookback(Draft *draft)
     ask(draft, "convert.lookback", arena_printf(draft->arena, "%c%s.", toupper((unsigned char)*reason), reason + 1),
         lacks_only_database ? "`batchproof migrate` measures it, and so does `batchproof audit --db URL`. Or choose a "
                               "lookback with --lookback N."
-                            : "Choose a lookback with --lookback N. Or measure it: give --db, and name a load time "
-                              "with --loaded-at or the source's loaded_at_field.");
+                            : arena_printf(draft->arena,
+                                           "Choose a lookback with --lookback N. Or measure it: %sname a load time "
+                                           "with --loaded-at or the source's loaded_at_field.",
+                                           assessment->request->db ? "" : "give --db, and "));
 }
 
 void draft_judge_proposal(Draft *draft)

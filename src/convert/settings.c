@@ -76,7 +76,7 @@ void draft_choose_lookback(Draft *draft)
     if (draft->lookback < legacy) {
         strings_addf(arena, &draft->notes,
                      "The old filter, %s, could reach back %s. Rows that arrive later than the "
-                     "lookback are now lost.",
+                     "lookback are now lost, and a value that changes after it, as in a joined input, stays as it was.",
                      filter_describe(study, study_widest_filter(study, study->batch_size)),
                      text_count(arena, legacy, unit));
     }

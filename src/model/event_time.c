@@ -74,6 +74,12 @@ static bool has_start_date(const Study *study, Traces traces)
     return false;
 }
 
+/* A key that is a hash of all the other columns. */
+static bool is_whole_row(const Study *study, Traces key)
+{
+    return study->config.unique_key.count == 1 && key.count > 3 && key.count + 1 >= study->columns.count;
+}
+
 /* As in a hash of the day and an id. A hash of several times says nothing of any. */
 static bool is_time_of_key(const Study *study, const char *name, Traces traces)
 {
@@ -82,7 +88,7 @@ static bool is_time_of_key(const Study *study, const char *name, Traces traces)
     }
     Traces key = study_key_traces(study);
     bool is_part = false;
-    for (size_t i = 0; i < key.count; i++) {
+    for (size_t i = 0; i < key.count && !is_whole_row(study, key); i++) {
         const Trace *part = &key.items[i];
         bool is_own = traces.count && !traces.items[0].computed && traces_contain(traces, part);
         if (!is_own && name_role(part->column) == ROLE_EVENT_TIME) {

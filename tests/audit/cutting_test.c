@@ -437,3 +437,35 @@ Test(convert_cutting, reads_a_model_that_looks_nodes_up_in_the_graph)
     assert_ok(reading_outline(test_arena(), audit_read_request(test_arena(), &request), false, &reading, &err));
     expect_holds(reading->rendered.sql, "['fct', None, None, 'events', True, 4, True, 'kept']");
 }
+
+Test(convert_cutting, tells_of_corrections_that_the_old_merge_replaced)
+{
+    const char *model =
+        MERGE(", begin='2025-03-01', lookback=2, event_time='at'") "select id, at, loaded_at from" EVENTS GUARDED(
+            "where loaded_at > (select max(loaded_at) from {{ this }})") "%s";
+    expect_holds(converted_notes(with_part(model, ""), "snowflake"), "as a correction");
+    expect_lacks(
+        converted_notes(with_part(model, "qualify row_number() over (partition by id order by loaded_at desc) = 1"),
+                        "snowflake"),
+        "as a correction");
+}
+
+Test(convert_cutting, refuses_a_model_that_patches_its_own_source)
+{
+    test_write("models/raw.yml", "sources: [{name: lake, database: lake, schema: public, tables: [{name: fct}]}]");
+    test_write("models/odd.sql", "select id, at from {{ source('lake', 'fct') }} where n > 100");
+    const char *model =
+        MERGE(", begin='2025-03-01', lookback=2, event_time='at', database='%s'") "select id, at, null as n from {{ "
+                                                                                  "ref('odd') }}";
+    expect_holds(converted_obstacles(with_part(model, "lake"), "snowflake"), "seems to be the source lake.fct");
+    expect_text(converted_obstacles(with_part(model, "mart"), "snowflake"), "");
+}
+
+Test(convert_cutting, lets_a_merge_of_some_columns_go_where_its_window_is_on_the_event_time)
+{
+    const char *model = MERGE(
+        ", begin='2025-03-01', lookback=2, event_time='at', merge_update_columns=['n']") "select id, at, n from" EVENTS
+        GUARDED("where %s > current_date - 2");
+    expect_holds(converted_notes(with_part(model, "at"), "snowflake"), "merge_update_columns is removed");
+    expect_holds(converted_obstacles(with_part(model, "updated_at"), "snowflake"), "can hold it twice");
+}

@@ -269,3 +269,32 @@ Test(convert_time, tells_of_a_parent_that_is_cut_by_another_column_than_its_part
     test_write("models/stg.sql", "select id, at, date(at) as day from" CLICKS);
     expect_holds(converted_notes(with_part(model, "date(at)"), "bigquery"), "by at, and not by day");
 }
+
+Test(convert_time, takes_no_column_that_is_parsed_as_a_time)
+{
+    const char *model = GIVEN(", event_time='at'") "select id, at, %s as seen_at from" CLICKS AFTER("at");
+    const char *parsed[] = {"from_unixtime(at / 1000)", "safe.parse_timestamp('%F', c.at)", "to_date(at, 'YYYYMMDD')"};
+    const char *timed[] = {"to_date(at)", "parse_date('%F', format_date('%F', at))"};
+    for (size_t i = 0; i < COUNT_OF(parsed); i++) {
+        expect_holds(converted_obstacles(with_part(model, parsed[i]), "snowflake"), "a number or a text");
+    }
+    for (size_t i = 0; i < COUNT_OF(timed); i++) {
+        expect_text(converted_obstacles(with_part(model, timed[i]), "snowflake"), "");
+    }
+    test_write("models/child.sql", "select parse_timestamp('%F', `at`) as at from {{ ref('fct') }}");
+    expect_holds(converted_obstacles(with_part(model, "null"), "bigquery"), "a number or a text");
+}
+
+Test(convert_time, takes_no_hash_of_the_whole_row_for_a_clue)
+{
+    const char *model = GIVEN("") "select md5(%s) as id, a, b, c, born_at from" CLICKS;
+    expect_holds(converted_obstacles(with_part(model, "a || b || c || born_at"), "postgres"), "a guess is born_at");
+    expect_text(converted_obstacles(with_part(model, "a || born_at"), "postgres"), "");
+}
+
+Test(convert_time, takes_no_time_that_moves_on_with_its_row)
+{
+    expect_holds(
+        converted_obstacles(GIVEN("") "select id, last_seen_at from" CLICKS AFTER("last_seen_at"), "snowflake"),
+        "current row for each id");
+}

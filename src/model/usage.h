@@ -1,0 +1,11 @@
+/* What SQL does with a column tells its type, where no database and no properties do. */
+#ifndef MODEL_USAGE_H
+#define MODEL_USAGE_H
+
+#include "model/study.h"
+
+/* Whether the model makes a time of a column of that name in an input, as it would only of a text or a number. A model
+ * that reads only this one counts too, where this one passes the column on. */
+bool study_parses_column(const Study *study, const char *column);
+
+#endif
