@@ -52,6 +52,10 @@ const char *check_filter_quote(const Check *check);
 bool input_needs_wrapping(const Study *study, const ModelInput *input);
 /* The row_number() or DISTINCT ON that keeps one row for each key across batches, or NULL. */
 const WindowCall *study_deduplication(const Study *study);
+/* Whether a part of the unique_key is made of the event time. */
+bool study_key_fixes_batch(const Study *study);
+/* Whether a row that is loaded or changed again then has another event time. */
+bool study_event_time_follows_loads(const Study *study);
 /* Whether a row is changed in place, or gets a new event time whenever it is loaded. */
 bool keys_move_with_changes(const Assessment *assessment);
 /* Whether nothing but chance would put two copies of a row in two batches: neither the SQL nor the data shows it. */

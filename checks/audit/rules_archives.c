@@ -116,14 +116,17 @@ static bool is_table_of(const Node *model, const Node *source)
 static bool flag_shared_table(Check *check)
 {
     const Study *study = check->study;
-    Nodes above = reach_ancestry(study->arena, study->request->project, study->model->parents);
+    const Project *project = study->request->project;
+    /* A project may also name its own table as a source, to read it further down. */
+    Nodes above = study->config.merge_update_columns.count
+                      ? project->nodes
+                      : reach_ancestry(study->arena, project, study->model->parents);
     for (size_t i = 0; i < above.count; i++) {
         if (is_table_of(study->model, above.items[i])) {
-            check_flag(
-                check, study_place_of(study, "materialized"), NULL, "Keep it as it is.",
-                "Its table seems to be the source %s, which lies above it. A batch would delete the rows of its %s "
-                "that something else has written there.",
-                node_label(study->arena, above.items[i]), period_name(study->batch_size));
+            check_flag(check, study_place_of(study, "materialized"), NULL, "Keep it as it is.",
+                       "Its table seems to be the source %s. A batch would delete the rows of its %s "
+                       "that something else has written there.",
+                       node_label(study->arena, above.items[i]), period_name(study->batch_size));
             return true;
         }
     }

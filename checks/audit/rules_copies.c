@@ -22,7 +22,7 @@ const WindowCall *study_deduplication(const Study *study)
     return NULL;
 }
 
-static bool key_fixes_batch(const Study *study)
+bool study_key_fixes_batch(const Study *study)
 {
     for (size_t i = 0; i < study->config.unique_key.count; i++) {
         /* A key may be an expression, such as `day || id`. */
@@ -43,13 +43,13 @@ static bool key_fixes_batch(const Study *study)
 bool study_relies_on_key(const Study *study)
 {
     return batch_replaces(study_batch_write(study)) && study->config.unique_key.count &&
-           (study_deduplication(study) || !key_fixes_batch(study));
+           (study_deduplication(study) || !study_key_fixes_batch(study));
 }
 
 static const char *window_name(const Study *study, const WindowCall *window)
 {
-    return token_is(token_at(study->full->outline->tokens, window->call.start), "distinct") ? "DISTINCT ON"
-                                                                                            : "row_number()";
+    Token call = token_at(study->full->outline->tokens, window->call.start);
+    return token_is(call, "distinct") ? "DISTINCT ON" : token_is(call, "array_agg") ? "array_agg()" : "row_number()";
 }
 
 /* Batches merge oldest first, so the newest copy of a key wins, whichever row_number() would have kept. */
@@ -73,8 +73,7 @@ static const char *event_time_in_input(const Study *study)
     return driver && driver->time_column ? driver->time_column : study->event_time;
 }
 
-/* A row that is loaded or changed again then has another event time. */
-static bool event_time_follows_loads(const Study *study)
+bool study_event_time_follows_loads(const Study *study)
 {
     Role role = name_role(event_time_in_input(study));
     return role == ROLE_LOAD_TIME || role == ROLE_UPDATE_TIME;
@@ -113,7 +112,9 @@ bool keys_move_with_changes(const Assessment *assessment)
     const Study *study = &assessment->study;
     /* A window on the event time let a merge change only recent rows, as batches do. */
     bool reaches_old_rows = !study->filter || !study_filters_event_time(study, study->filter);
-    return (limits_merged_columns(study) && reaches_old_rows) || event_time_follows_loads(study);
+    return (limits_merged_columns(study) && reaches_old_rows) ||
+           strings_contain_folded(study->config.merge_update_columns, study->event_time) ||
+           study_event_time_follows_loads(study);
 }
 
 bool keys_may_keep_their_batch(const Assessment *assessment)
@@ -161,7 +162,7 @@ static const char *advise_on_copies(const Study *study)
             "then stays in one batch.",
             strings_join(study->arena, times, " or "));
     }
-    return event_time_follows_loads(study)
+    return study_event_time_follows_loads(study)
                ? arena_printf(study->arena, "If a column says when each row happened, name it with --event-time. %s",
                               usual)
                : usual;
@@ -195,7 +196,7 @@ static void flag_corrections(Check *check)
         check_flag(check, study_place_of(study, "unique_key"), driver->label,
                    "If the input keeps both, choose the newest with row_number().",
                    "Where %s gets a row again, as a correction, the old model replaced the row with that %s. A batch "
-                   "reads both.",
+                   "reads both, or neither once it has left the lookback.",
                    driver->label, strings_join(check->arena, study->config.unique_key, ", "))
             ->severity = SEVERITY_INFO;
     }
@@ -232,6 +233,6 @@ void rule_deduplication(Check *check)
     bool is_unlikely = window ? is_brief && !window_ordering(study, window).by_event_time
                               : study->filter_role != ROLE_UPDATE_TIME && !limits_merged_columns(study);
     finding->severity =
-        moving <= 0 && is_unlikely && !event_time_follows_loads(study) ? SEVERITY_INFO : finding->severity;
+        moving <= 0 && is_unlikely && !study_event_time_follows_loads(study) ? SEVERITY_INFO : finding->severity;
     flag_corrections(check);
 }

@@ -80,12 +80,18 @@ void rule_null_event_time(Check *check)
 void rule_future_event_time(Check *check)
 {
     int64_t rows = check->assessment->measured.future_times;
+    bool is_measured = check->assessment->measured.rows >= 0;
     if (rows) {
         check_flag(check, driver_place(check), NULL, "Correct or exclude them upstream.",
                    "The event time is in the future in %s of the input. No batch reads such a row until its time "
                    "comes. Until then, it also makes a max() filter skip all new rows.",
                    text_count(check->arena, rows, "row"))
             ->rows = rows;
+    } else if (!is_measured && !check->study->config.microbatch &&
+               name_has_word(check->study->model->name, "forecast forecasts projection projections budget budgets")) {
+        check_flag(check, driver_place(check), NULL, "Keep it as it is if it has such rows. --db counts them.",
+                   "Its name suggests rows whose %s is in the future. No batch builds a row until its time comes.",
+                   check->study->event_time);
     }
 }
 

@@ -28,7 +28,10 @@ void rule_load_time_filter(Check *check)
                "It filters on %s, %s%s, and so picks up %s of any age. Batches go by %s, and see only those within the "
                "lookback.",
                study->filter_column, updates ? "an update time" : "a load time",
-               study->filter_role_guessed ? " (a guess from the name)" : "", updates ? "changes to rows" : "late rows",
+               study->filter_role_guessed ? " (a guess from the name)" : "",
+               updates                          ? "changes to rows"
+               : study->config.unique_key.count ? "late rows, and changes to rows,"
+                                                : "late rows",
                study->event_time);
 }
 

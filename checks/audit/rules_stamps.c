@@ -48,6 +48,59 @@ static bool keeps_first_value(const Study *study, const char *column)
                       (filter->bound.kind == BOUND_WATERMARK && filter->strict && filter_window(filter) == 0));
 }
 
+/* A window or a limit, of which the rewrite's notes tell. */
+static bool is_in_bound(const Reading *full, size_t token)
+{
+    for (size_t i = 0; i < full->filters.count; i++) {
+        const Filter *filter = &full->filters.items[i];
+        if (span_holds(filter->condition, token) && span_holds(filter->select->where, token) && !filter->single) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The select item or the condition in which the clock is more than the stamp of a run, as in an age; or empty. */
+static Span find_use_of_clock(const Study *study)
+{
+    const Reading *full = study->full;
+    const Outline *outline = full->outline;
+    for (size_t at = 0; at < outline->tokens.count; at++) {
+        bool called = token_is(token_at(outline->tokens, at + 1), "(");
+        const Select *select =
+            time_expression_is_clock(outline, (Span){at, called ? outline_skip(outline, at + 1) : at + 1})
+                ? outline_select_at(outline, at)
+                : NULL;
+        for (size_t i = 0; select && i < select->items.count; i++) {
+            Span item = select->items.items[i].expression;
+            if (span_holds(item, at) && lineage_of_expression(&full->lineage, select, item).count) {
+                return item;
+            }
+        }
+        for (size_t i = 0; select && !is_in_bound(full, at) && i < full->filters.count; i++) {
+            if (span_holds(full->filters.items[i].condition, at)) {
+                return full->filters.items[i].condition;
+            }
+        }
+    }
+    return (Span){0};
+}
+
+static void flag_use_of_clock(Check *check)
+{
+    const Study *study = check->study;
+    Span use = find_use_of_clock(study);
+    if (!span_is_empty(use)) {
+        check_flag(
+            check, reading_place(study->full, use.start), "the clock",
+            "If it should be the row's own day, take that from model.batch.",
+            "`%s` depends on the day of the run. A row gets the value of the last run that builds its batch, which "
+            "may be another day than before.",
+            reading_quote(study->full, use))
+            ->severity = SEVERITY_INFO;
+    }
+}
+
 void rule_fresh_values(Check *check)
 {
     const Study *study = check->study;
@@ -68,6 +121,7 @@ void rule_fresh_values(Check *check)
             LIST_PUSH(study->arena, &stamps, column);
         }
     }
+    flag_use_of_clock(check);
     if (stamps.count) {
         check_flag(check, study_place_of(study, stamps.items[0]), NULL,
                    "A model below that finds its new rows by that time takes such rows again, so it needs a key.",

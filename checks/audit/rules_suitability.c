@@ -101,6 +101,7 @@ static const char *find_version_in_key(const Study *study)
     for (size_t i = 0; i < key.count; i++) {
         const Trace *part = &key.items[i];
         if (part->table == driver->item && !study_traces_event_time(study, part) &&
+            name_is_time_of_edit(part->column) &&
             study_column_role(study, driver->node, part->column) == ROLE_UPDATE_TIME) {
             return part->column;
         }
@@ -108,18 +109,51 @@ static const char *find_version_in_key(const Study *study)
     return NULL;
 }
 
+/* A column of the input that says when a row was changed, or that it was deleted. */
+static bool shows_changes(const Study *study, const ModelInput *driver)
+{
+    const Reading *full = study->full;
+    bool may_change = driver && study->event_time && !study_key_fixes_batch(study) &&
+                      !name_has_word(study->event_time, "occurred event block");
+    for (size_t i = 0; may_change && i < study->columns.count; i++) {
+        const char *name = study->columns.items[i];
+        bool is_deletion = text_equal_folded(name, "_fivetran_deleted");
+        Traces traces = is_deletion || name_is_time_of_edit(name)
+                            ? lineage_of_output(&full->lineage, full->outline->root, name)
+                            : (Traces){0};
+        if (traces.count && traces.items[0].table == driver->item &&
+            (is_deletion || study_column_role(study, driver->node, traces.items[0].column) == ROLE_UPDATE_TIME)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Its filter finds rows by when they changed or were loaded, and nothing says that they have a time of their own. */
+static bool keeps_current_rows(const Study *study)
+{
+    const ModelInput *driver = study_driver(study);
+    bool is_dimension = name_has_word(study->model->name, "dim dimension latest current");
+    if (!study->filter || study->config.event_time || (driver && driver->event_time && !is_dimension)) {
+        return false;
+    }
+    bool moves = study->event_time && study_relies_on_key(study) && study_event_time_follows_loads(study);
+    bool lacks_own_time = !study->event_time || (study->event_time_guessed && !study->event_time_clue);
+    return (moves && study_filters_event_time(study, study->filter)) ||
+           (study->filter_role == ROLE_UPDATE_TIME && (is_dimension || lacks_own_time)) ||
+           (study->filter_role == ROLE_LOAD_TIME &&
+            (is_dimension || (study->event_time_guessed && shows_changes(study, driver))));
+}
+
 void rule_mutable_rows(Check *check)
 {
     const Study *study = check->study;
-    const ModelInput *driver = study_driver(study);
     const char *valid_to = column_like(study, "valid effective", "to until end");
     size_t marker = find_change_marker(study->full);
     bool keyed = study->config.unique_key.count > 0;
     for (size_t i = 0; i < study->config.unique_key.count; i++) {
         keyed &= !role_is_time(name_role(study->config.unique_key.items[i]));
     }
-    bool is_dimension = name_has_word(study->model->name, "dim dimension latest current");
-    bool by_change = study->filter_role == ROLE_UPDATE_TIME || study->filter_role == ROLE_LOAD_TIME;
     const WindowCall *latest = find_latest_state(study);
     const WindowCall *version = find_latest_version(study);
     const char *changed_at = find_version_in_key(study);
@@ -149,11 +183,11 @@ void rule_mutable_rows(Check *check)
                    "%s suggests that it applies a change feed (CDC; a guess from the name). A change can be to a row "
                    "of any age, and microbatch rebuilds recent batches only.",
                    reading_quote(study->full, (Span){marker, marker + 1}));
-    } else if (keyed && !study->config.event_time && !(driver && driver->event_time && !is_dimension) &&
-               ((is_dimension && by_change) ||
-                (study->filter_role == ROLE_UPDATE_TIME && !study->event_time && study->columns_known))) {
+    } else if (keyed && keeps_current_rows(study)) {
         check_flag(check, check_filter_place(check), NULL,
-                   "Keep it as an incremental model that merges on its key, or use a snapshot to keep its history.",
+                   "Keep it as an incremental model that merges on its key, or use a snapshot to keep its history. If "
+                   "its rows "
+                   "stop changing soon after they happen, name that time as event_time and audit again.",
                    "It keeps the current row for each %s, and %s finds those that changed (a guess from the names). "
                    "Microbatch would not revisit a row once its batch has left the lookback.",
                    strings_join(check->arena, study->config.unique_key, ", "), study->filter_column);
@@ -224,7 +258,10 @@ static void flag_running_totals(Check *check, const Select *select)
         const WindowCall *window = &select->windows.items[i];
         Span whole = {window->call.start, outline_skip(outline, window->at + 1)};
         bool bounded = false;
-        for (size_t at = window->at; at < whole.end; at++) {
+        /* The frame follows the order, which a named window has elsewhere. */
+        for (size_t at = window->order.start;
+             !span_is_empty(window->order) && at < outline->tokens.count && !token_is(outline->tokens.items[at], ")");
+             at = outline_skip(outline, at)) {
             bounded |= token_is(token_at(outline->tokens, at), "preceding") &&
                        !token_is(token_at(outline->tokens, at - 1), "unbounded");
         }
@@ -242,11 +279,15 @@ static void flag_running_totals(Check *check, const Select *select)
     }
 }
 
-static bool groups_by_day_parts(const Study *study, const Select *select, Spans keys)
+static bool groups_by_day(const Study *study, const Select *select, Spans keys)
 {
     unsigned parts = 0;
     for (size_t i = 0; i < keys.count; i++) {
         Traces traces = lineage_of_expression(&study->full->lineage, select, keys.items[i]);
+        if (traces.count && traces.items[0].steps.grain == GRAIN_DAY && !traces.items[0].computed &&
+            traces.items[0].steps.extreme == EXTREME_NONE) {
+            return true;
+        }
         parts |= traces.count ? traces.items[0].parts : 0;
     }
     return parts_tell_batch(parts, PERIOD_DAY);
@@ -265,7 +306,7 @@ void rule_all_history(Check *check)
         if (keys.count && select_aggregates(study, select) && is_always_aggregated(study) &&
             study_spread(study, select, keys) == SPANS_BATCHES && !groups_by_episode(study, keys) &&
             !study->config.event_time && !study_keys_hold_event_formula(study, select, keys) &&
-            !groups_by_day_parts(study, select, keys)) {
+            !groups_by_day(study, select, keys)) {
             check_flag(check, reading_place(study->full, select->group_by.items[0].start), NULL,
                        "Put daily totals on microbatch, and add them up in a view or table on top; or keep the merge.",
                        "It totals all history by %s, with no date in the grouping. Each batch would write a total of "

@@ -435,7 +435,7 @@ static bool copies_lie_near(const Study *judged, const WindowCall *copies)
     bool is_event =
         key && name_role(key) == ROLE_ID &&
         (text_equal_folded(key, "id") ? name_has_word(judged->model->name, "events tracks pages messages logs")
-                                      : name_has_word(key, "event message"));
+                                      : name_has_word(key, "event message request"));
     return is_event || study_spread(judged, outline_select_at(outline, copies->at), copies->partition) != SPANS_BATCHES;
 }
 

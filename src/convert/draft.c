@@ -303,6 +303,27 @@ static void note_unpruned_inputs(Draft *draft, const Study *study)
     }
 }
 
+/* Those that an old run read whole too, and of which no other note tells. */
+static void note_whole_inputs(Draft *draft, const Study *study)
+{
+    Strings labels = {0};
+    for (size_t i = 0; i < study->inputs.count; i++) {
+        const ModelInput *input = &study->inputs.items[i];
+        if (!input->cut && !input->driving && !strings_contain(labels, input->label) &&
+            !strstr(strings_join(draft->arena, draft->notes, " "), arena_printf(draft->arena, " %s", input->label))) {
+            LIST_PUSH(draft->arena, &labels, input->label);
+        }
+    }
+    if (labels.count) {
+        strings_addf(
+            draft->arena, &draft->routine,
+            "Each of a run's %lld batches reads all of %s. A row keeps what it found there when its batch was last "
+            "built, up to %s after its own.",
+            (long long)draft->lookback + 1, strings_join(draft->arena, labels, ", "),
+            text_count(draft->arena, draft->lookback, period_name(study->batch_size)));
+    }
+}
+
 /* A joined input was read as far back as the lookback reaches. */
 static int64_t least_margin(const Draft *draft)
 {
@@ -322,6 +343,7 @@ static bool edit_sql(Draft *draft, Sketch *sketch, Error *err)
     edited = cutting_apply(&draft->cutting, &edited);
     annotate_parents(draft, &edited);
     note_unpruned_inputs(draft, &edited);
+    note_whole_inputs(draft, &edited);
     Error unedited;
     if (!edit_inputs(&edited, draft->given, sketch, &unedited)) {
         move_add_obstacle(draft->arena, &draft->move, "convert.input", &unedited);

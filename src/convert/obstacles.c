@@ -101,6 +101,9 @@ static Handling handling_of(const Draft *draft, const Finding *finding, Handling
     if (text_equal(code, "audit.partition") && !draft->assessment->proposal.partition_by) {
         return STOPS; /* no config alone mends it */
     }
+    if (text_equal(code, "audit.future_event_time") && !finding->rows && !draft->takes_guesses) {
+        return STOPS; /* not a few wrong rows, but perhaps all that the model is for */
+    }
     if (text_equal(code, "audit.null_key") || text_equal(code, "audit.duplicate_key")) {
         return text_equal(draft->study->config.strategy, "merge") ? NOTED : STOPS; /* an old merge had the same fault */
     }

@@ -109,6 +109,16 @@ static bool has_loose_connective(const Reading *reading)
     return false;
 }
 
+/* `dbt compile` and `dbt show` render a microbatch model with no batch. */
+static bool breaks_outside_batches(const Sketch *sketch)
+{
+    Sketch unbatched = *sketch;
+    unbatched.request.model =
+        node_with_config(sketch->arena, sketch->request.model, "incremental_strategy", json_string("append"));
+    const Reading *reading = sketch_read(&unbatched);
+    return reading && has_loose_connective(reading);
+}
+
 static void adopt(Editor *editor, Sketch sketch, const Reading *reading)
 {
     editor->sketch = sketch;
@@ -162,7 +172,8 @@ static bool advances_fate(const Editor *editor, const Fate *fate, const Sketch *
     /* A condition that stands twice goes one copy at a time. */
     bool advances = is_met(editor, fate, keys) || (!fate->successors.count && keys.count < conditions);
     return reading && advances && text_equal(conditions_skeleton(reading), skeleton) &&
-           keeps_fates_open(editor, keys) && adds_nothing_else(editor, keys) && !has_loose_connective(reading);
+           keeps_fates_open(editor, keys) && adds_nothing_else(editor, keys) && !has_loose_connective(reading) &&
+           !(fate->subject && breaks_outside_batches(trial));
 }
 
 /* The first of the edits that advances the fate, in the editor's arena; or NULL. */

@@ -176,21 +176,26 @@ const WindowCall *select_distinct_window(const Study *study, const Select *selec
     }
     /* ORDER BY must start with the same expressions, and the rest chooses the row. */
     Spans order = outline_split(study->arena, study->full->outline, select->order_by, ",");
-    size_t keys = select->distinct_on.count;
+    size_t keys = select->picks_by_array ? 0 : select->distinct_on.count;
     WindowCall *window = ARENA_NEW(study->arena, WindowCall);
     *window =
         (WindowCall){.at = select->span.start + 1,
-                     .call = {select->span.start + 1, select->span.start + 3},
+                     .call = {select->span.start + 1, select->span.start + 3 - select->picks_by_array},
                      .partition = select->distinct_on,
                      .order = order.count > keys ? (Span){order.items[keys].start, select->order_by.end} : (Span){0}};
     return window;
+}
+
+static bool picks_one_row(const Outline *outline, const WindowCall *window)
+{
+    return token_is(token_at(outline->tokens, window->call.start), "row_number") || window->at == window->call.start;
 }
 
 /* The key may be a hash of what it partitions by. */
 bool window_drops_copies(const Study *study, const WindowCall *window)
 {
     const Outline *outline = study->full->outline;
-    if (!window->partition.count || !token_in(token_at(outline->tokens, window->call.start), "row_number distinct")) {
+    if (!window->partition.count || !picks_one_row(outline, window)) {
         return false;
     }
     Traces parts = {0};
@@ -409,8 +414,9 @@ static Crossing cross_subquery(const Study *study, const Select *select, const Q
 
 static Crossing cross_window(const Study *study, const Select *select, const WindowCall *window)
 {
+    const Outline *outline = study->full->outline;
     bool picks =
-        token_in(token_at(study->full->outline->tokens, window->call.start), "row_number rank dense_rank distinct");
+        picks_one_row(outline, window) || token_in(token_at(outline->tokens, window->call.start), "rank dense_rank");
     return (Crossing){picks ? CROSSING_PICK : CROSSING_WINDOW, study_spread(study, select, window->partition),
                       window->call, window->partition, window};
 }

@@ -80,6 +80,15 @@ static bool is_whole_row(const Study *study, Traces key)
     return study->config.unique_key.count == 1 && key.count > 3 && key.count + 1 >= study->columns.count;
 }
 
+static bool is_hashed_above(const Study *study, const Trace *key, const Trace *time)
+{
+    Study daily = *study;
+    daily.batch_size = PERIOD_DAY;
+    ModelInput input = {.node = reading_node(study->full, time->table), .time_column = time->column};
+    return key->table == time->table && !time->computed && input.node &&
+           study_column_tells_batch(&daily, &input, key->column);
+}
+
 /* As in a hash of the day and an id. A hash of several times says nothing of any. */
 static bool is_time_of_key(const Study *study, const char *name, Traces traces)
 {
@@ -94,7 +103,8 @@ static bool is_time_of_key(const Study *study, const char *name, Traces traces)
         if (!is_own && name_role(part->column) == ROLE_EVENT_TIME) {
             return false;
         }
-        is_part |= is_own && (!part->computed || part->encoded) && part->steps.grain <= GRAIN_DAY;
+        is_part |= is_own ? (!part->computed || part->encoded) && part->steps.grain <= GRAIN_DAY
+                          : key.count == 1 && traces.count == 1 && is_hashed_above(study, part, &traces.items[0]);
     }
     return is_part;
 }
@@ -126,6 +136,11 @@ static bool is_calendar_number(const Study *study, const char *name, Traces trac
            may_be_number(study, name, is_day_of_month ? "day" : COUNTED_UNITS, traces);
 }
 
+static bool is_bare_time(const Study *study, const char *name)
+{
+    return strings_contain_folded(strings_split(study->arena, "timestamp datetime date_time date", ' '), name);
+}
+
 /* What the model does with a time, that it would hardly do with another than its event time. */
 static const char *find_clue(const Study *study, const char *name, Traces traces)
 {
@@ -135,7 +150,7 @@ static const char *find_clue(const Study *study, const char *name, Traces traces
     return shapes_table(study, name)             ? "the table is clustered or partitioned by it"
            : is_time_of_key(study, name, traces) ? "it is the time in the model's key"
            : has_start_date(study, traces)       ? "the model's history starts at a date of it"
-           : study->filter && (text_equal_folded(name, "timestamp") || name_has_word(name, "event occurred happened"))
+           : study->filter && (is_bare_time(study, name) || name_has_word(name, "event occurred happened"))
                ? "its name says so"
                : NULL;
 }
@@ -154,6 +169,18 @@ static bool dates_something_else(const Study *study, const char *name)
         }
     }
     return subjects.count && name_has_word(name, "date day dt") && !name_has_word(name, "time timestamp");
+}
+
+/* As `ticket_date` in fct_tickets. */
+static bool is_named_for_rows(const Study *study, const char *name)
+{
+    Strings subjects = name_role(name) == ROLE_EVENT_TIME ? name_subjects(study->arena, name) : (Strings){0};
+    bool is_named = subjects.count > 0;
+    for (size_t i = 0; i < subjects.count; i++) {
+        const char *word = subjects.items[i];
+        is_named &= name_has_word(study->model->name, arena_printf(study->arena, "%s %ss", word, word));
+    }
+    return is_named;
 }
 
 static bool is_run_stamp(const Study *study, Traces traces)
@@ -194,7 +221,7 @@ static int score_column(const Study *study, const Clues *clues, const char *name
         bool is_attribute = name_has_word(name, "birth expire expires expiry expiration due end ended valid deleted "
                                                 "closed first next previous until release founded");
         score += is_attribute ? 12 : 30 + 3 * name_has_word(name, "event occurred happened timestamp");
-        score -= dates_something_else(study, name);
+        score += is_named_for_rows(study, name) - dates_something_else(study, name);
     }
     Role origin = traces.count ? name_role(traces.items[0].column) : ROLE_UNKNOWN;
     if (role == ROLE_UNKNOWN && origin != ROLE_UPDATE_TIME && strings_contain_folded(clues->typed, name)) {
@@ -219,6 +246,16 @@ static void prefer_uncut_time(Study *study, Strings candidates)
             return;
         }
     }
+}
+
+static bool is_only_time_of_rows(const Study *study, Strings names)
+{
+    for (size_t i = 0; i < names.count; i++) {
+        if (is_named_for_rows(study, names.items[i]) != text_equal_folded(names.items[i], study->event_time)) {
+            return false;
+        }
+    }
+    return !name_is_unit(study->event_time, COUNTED_UNITS);
 }
 
 static void choose_best(Study *study, const Clues *clues, Strings candidates)
@@ -250,9 +287,14 @@ static void choose_best(Study *study, const Clues *clues, Strings candidates)
         bool is_alone = rivals.count == 1 && study->event_traces.count &&
                         traces_contain(rivals, &study->event_traces.items[0]) && study->columns_known &&
                         study->filter && study->filter_role != ROLE_UPDATE_TIME &&
-                        !dates_something_else(study, study->event_time);
+                        !dates_something_else(study, study->event_time) && name_is_surely_moment(study->event_time);
         const char *clue = find_clue(study, study->event_time, study->event_traces);
-        study->event_time_clue = !clue && is_alone ? "no other column is named like one" : clue;
+        bool is_named =
+            study->filter && study->filter_role != ROLE_UPDATE_TIME && is_only_time_of_rows(study, candidates);
+        study->event_time_clue = clue       ? clue
+                                 : is_alone ? "no other column is named like one"
+                                 : is_named ? "it is named for the model's rows"
+                                            : NULL;
     }
 }
 
@@ -274,13 +316,34 @@ static FromItems likely_drivers(const Study *study)
     return filtered.count ? filtered : givers;
 }
 
+/* Of the chief filter. Where that stands in a join, also of its twin in a WHERE. */
+static Traces filtered_columns(const Study *study)
+{
+    const Reading *later = study->incremental;
+    Traces found = {0};
+    for (size_t i = 0; i < later->filters.count; i++) {
+        const Filter *filter = &later->filters.items[i];
+        bool is_twin = filter->guarded && filter->lower && filter->bound.kind == study->filter->bound.kind &&
+                       span_holds(filter->select->where, filter->condition.start) &&
+                       !span_holds(study->filter->select->where, study->filter->condition.start);
+        Traces traces = is_twin || filter == study->filter
+                            ? lineage_of_expression(&later->lineage, filter->select, filter->subject)
+                            : (Traces){0};
+        for (size_t k = 0; k < traces.count; k++) {
+            if (filter == study->filter || text_equal_folded(traces.items[k].column, study->filter_column)) {
+                LIST_PUSH(study->arena, &found, traces.items[k]);
+            }
+        }
+    }
+    return found;
+}
+
 static void choose_among_columns(Study *study)
 {
     const Reading *full = study->full;
     Clues clues = {.driving = likely_drivers(study), .generates = reading_find_generator(full) > 0};
     if (study->filter && study->filter_role == ROLE_EVENT_TIME) {
-        clues.filtered =
-            lineage_of_expression(&study->incremental->lineage, study->filter->select, study->filter->subject);
+        clues.filtered = filtered_columns(study);
     }
     Strings candidates = {0};
     if (study_partition(study, "field")) {

@@ -334,6 +334,10 @@ static int64_t lookback_covering(const Study *study, const Filter *filter, Perio
     TimeSteps subject = {0};
     time_expression_peel(study->arena, study->incremental->outline, filter->subject, &subject);
     Grain grain = subject.grain > steps->grain ? subject.grain : steps->grain;
+    /* The newest row of a weekly table is dated at the start of its week. */
+    bool is_weekly = study->event_grain == GRAIN_WEEK && filter->bound.kind == BOUND_WATERMARK &&
+                     text_equal_folded(filter->bound.column, study->event_time);
+    grain = is_weekly && grain < GRAIN_WEEK ? GRAIN_WEEK : grain;
     /* A maximum dates from the run before, a day ago, and the newest row then may have been a batch old. */
     int64_t staleness = filter->bound.kind == BOUND_WATERMARK ? DAY + period_unit(size) : 0;
     bool local =

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define TIME_WORDS "date time timestamp datetime ts tstamp dt dttm"
+#define EDIT_WORDS "updated update modified changed edited"
 
 enum {
     SHORTEST_STEM = 3,
@@ -85,12 +86,16 @@ Role name_role(const char *name)
     }
     bool timed = name_has_word(name, TIME_WORDS) || token_in(last, "at on day hour week month period utc ds");
     if (token_in(last, "updated modified changed systemmodstamp lastmodified") ||
-        (timed && name_has_word(name, "updated update modified changed edited"))) {
+        (timed && name_has_word(name, EDIT_WORDS))) {
         return ROLE_UPDATE_TIME;
     }
     if (token_in(last, "loaded synced inserted ingested partitiontime partitiondate") ||
         (timed && name_has_word(name, "loaded load synced sync inserted insert ingested ingestion ingest received etl "
                                       "elt extracted emitted batched imported uploaded uuid"))) {
+        return ROLE_LOAD_TIME;
+    }
+    /* A leading underscore marks a loader's column. */
+    if (timed && name[0] == '_' && name_has_word(name, "published processed captured capture cdc batch")) {
         return ROLE_LOAD_TIME;
     }
     /* `last_seen_at` moves on with its row. */
@@ -120,6 +125,22 @@ Strings name_subjects(Arena *arena, const char *name)
 const char *name_unquoted(Arena *arena, const char *name)
 {
     return text_replace(arena, text_replace(arena, name, "\"", ""), "`", "");
+}
+
+bool name_is_time_of_edit(const char *name)
+{
+    return name_role(name) == ROLE_UPDATE_TIME && name_has_word(name, EDIT_WORDS " systemmodstamp lastmodified");
+}
+
+bool name_is_surely_moment(const char *name)
+{
+    Token first = next_word(name);
+    Token last = last_word(name);
+    if (token_is(last, "time")) {
+        return !name_has_word(name, "start end begin open close") || name_has_word(name, "date");
+    }
+    return !name_has_word(name, "time") || token_is(first, "time") || token_in(last, "utc stamp tz local") ||
+           name_has_word(name, "date timestamp");
 }
 
 bool name_is_brief_episode(const char *name)

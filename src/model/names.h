@@ -19,6 +19,10 @@ bool name_is_unit(const char *name, const char *units);
 Strings name_subjects(Arena *arena, const char *name);
 /* A column as a config names it, without its quotes. */
 const char *name_unquoted(Arena *arena, const char *name);
+/* An update time by its very words, unlike `last_seen_at`. */
+bool name_is_time_of_edit(const char *name);
+/* Not so `is_time_boxed` or `start_time`, which may be a flag or a time of day. */
+bool name_is_surely_moment(const char *name);
 /* Whether it is the id of something that is over within hours, such as a session. */
 bool name_is_brief_episode(const char *name);
 bool role_is_time(Role role);

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/secret.h"
 #include "dbt/config.h"
+#include "sql/row_picks.h"
 
 #include <string.h>
 
@@ -262,6 +263,7 @@ bool reading_outline(Arena *arena, const ReadRequest *request, bool incremental,
         return error_set(err, ERROR_INPUT, "the SQL of %s nests more than %d deep", request->model->name,
                          OUTLINE_DEPTH_LIMIT);
     }
+    outline_open_row_picks(reading->outline);
     reading->lineage = (Lineage){.arena = arena, .outline = reading->outline, .offer = offer_of, .context = reading};
     reading->scope = (FilterScope){.lineage = &reading->lineage,
                                    .lexicon = lexicon,

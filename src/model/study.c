@@ -140,10 +140,7 @@ static Period choose_batch_size(const Study *study)
     if (given && period_parse(given, &size)) {
         return size;
     }
-    Grain grain = GRAIN_EXACT;
-    for (size_t i = 0; i < study->event_traces.count; i++) {
-        grain = study->event_traces.items[i].steps.grain > grain ? study->event_traces.items[i].steps.grain : grain;
-    }
+    Grain grain = study->event_grain;
     const char *granularity = study_partition(study, "granularity");
     if (study_batch_write(study) == BATCH_REPLACES_PARTITIONS && granularity &&
         period_parse(text_lower(study->arena, granularity), &size) && period_grain(size) >= grain) {
@@ -180,6 +177,7 @@ bool study_model(Arena *arena, const ReadRequest *request, Study *out, Error *er
     study_choose_filter(out);
     study_list_columns(out);
     study_choose_event_time(out);
+    out->event_grain = study_event_grain(out);
     out->batch_size = choose_batch_size(out);
     out->batch_size = config_text(out->model, "batch_size") ? out->batch_size : study_size_for_partitions(out);
     study_list_inputs(out);

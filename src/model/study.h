@@ -48,6 +48,7 @@ typedef struct {
     bool event_time_guessed;
     const char *event_time_clue; /* what speaks for a guess besides its name, as a phrase; or NULL */
     Traces event_traces;
+    Grain event_grain; /* the coarsest that it is cut to, here or in a model above */
     Period batch_size;
 
     LIST(ModelInput) inputs;
@@ -65,6 +66,7 @@ Study study_of_later_runs(const Study *study);
 void study_choose_filter(Study *study);
 void study_list_columns(Study *study);
 void study_choose_event_time(Study *study);
+Grain study_event_grain(const Study *study);
 void study_list_inputs(Study *study);
 /* Fills reads_batch anew from the inputs, and from the SELECTs whose own conditions keep one batch. Those may be NULL.
  */

@@ -63,6 +63,7 @@ struct Select {
     Span span;
     bool distinct;
     Spans distinct_on;
+    bool picks_by_array; /* see row_picks.h */
     LIST(SelectItem) items;
     LIST(FromItem) from;
     Span where;

@@ -436,7 +436,7 @@ unsigned time_expression_parts(Arena *arena, const Outline *outline, Span span, 
     if (picks) {
         return parts_named(other);
     }
-    return token_in(name, "to_char format_date format_timestamp format_datetime date_format strftime")
+    return token_in(name, "to_char to_varchar format_date format_timestamp format_datetime date_format strftime")
                ? parts_of_format(other)
                : 0;
 }

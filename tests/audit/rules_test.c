@@ -11,6 +11,7 @@ typedef struct {
 } Case;
 
 #define BY_UPDATE GUARDED("where updated_at > (select max(updated_at) from {{ this }})")
+#define BY_SYNC GUARDED("where _fivetran_synced > current_date - 1")
 #define BY_ID GUARDED("where id > (select max(id) from {{ this }})")
 #define JOINED(users) \
     "select e.id, e.at from (select * from" EVENTS ") e join (select * from " users ") u using (user_id)"
@@ -25,6 +26,11 @@ typedef struct {
 #define LATEST(key)                                                                                          \
     "{{ config(materialized='incremental', unique_key='" key "') }}select " key ", at from" EVENTS WATERMARK \
     "qualify row_number() over (partition by " key " order by at desc) = 1"
+#define KEYED_BY_USER "{{ config(materialized='incremental', unique_key='user_id') }}"
+#define ONE_BY_ARRAY(keys)                                                                                           \
+    "with e as (select user_id, at from" EVENTS WATERMARK                                                            \
+    ") select unique.* from (select array_agg(original order by at desc limit 1)[offset(0)] unique from e original " \
+    "group by " keys ")"
 #define IN_RANGE(range) "select id, at from" CLICKS "where at between " range
 #define SINCE(day) MERGE(", incremental_predicates=[\"DBT_INTERNAL_DEST.at >= '\" ~ " day " ~ \"'\"]") FROM_EVENTS
 #define DYNAMIC(more) "{{ config(materialized='dynamic_table'" more ") }}" FROM_EVENTS
@@ -62,6 +68,19 @@ static const Case CASES[] = {
     {"fresh_values", "snowflake",
      MERGE(", merge_exclude_columns=['added_at']") "select id, at, now() as added_at from" EVENTS WATERMARK,
      MERGE("") "select id, at, now() as added_at from" EVENTS WATERMARK},
+    {"mutable_rows", "snowflake", MERGE("") "select * from" PLANS BY_UPDATE,
+     APPEND("") "select * from" PLANS BY_UPDATE},
+    {"mutable_rows", "snowflake", MERGE("") "select id, created_at, updated_at from" PLANS BY_UPDATE,
+     MERGE(", event_time='created_at'") "select id, created_at, updated_at from" PLANS BY_UPDATE},
+    {"mutable_rows", "snowflake",
+     MERGE("") "select id, _flow_published_at from" PLANS GUARDED("where _flow_published_at > current_date - 1"),
+     MERGE("") "select id, published_at from" PLANS GUARDED("where published_at > current_date - 1")},
+    {"mutable_rows", "bigquery", KEYED_BY_USER ONE_BY_ARRAY("user_id"),
+     KEYED_BY_USER ONE_BY_ARRAY("user_id, date(at)")},
+    {"all_history", "snowflake", MERGE("") OVER("sum(amount) over w") "window w as (partition by user_id order by at)",
+     MERGE("") OVER("sum(amount) over w") "window w as (partition by user_id order by at rows 6 preceding)"},
+    {"mutable_rows", "snowflake", MERGE("") "select id, created_at, _fivetran_deleted from" PLANS BY_SYNC,
+     MERGE("") "select id, created_at from" PLANS BY_SYNC},
     {"changing_dimension", "snowflake",
      MERGE("") JOINED(PLANS)
          GUARDED("where e.at > (select max(at) from {{ this }}) or u.updated_at > (select max(at) from {{ this }})"),

@@ -298,3 +298,69 @@ Test(convert_time, takes_no_time_that_moves_on_with_its_row)
         converted_obstacles(GIVEN("") "select id, last_seen_at from" CLICKS AFTER("last_seen_at"), "snowflake"),
         "current row for each id");
 }
+
+Test(convert_time, takes_the_grain_that_a_model_above_gives)
+{
+    const char *model = GIVEN(", event_time='period'") "select id, period from {{ ref('%s') }}" AFTER("period");
+    test_write("models/months.sql", "select id, date_trunc('month', at) as period from" CLICKS);
+    test_write("models/weeks.sql", "select id, date_trunc('week', at) as period from" CLICKS);
+    expect_holds(converted_model(with_part(model, "months"), "postgres"), "batch_size='month'");
+    expect_holds(converted_model(with_part(model, "weeks"), "postgres"), "batch_size='day'");
+    expect_holds(converted_notes(with_part(model, "weeks"), "postgres"), "lookback is 8");
+    expect_holds(
+        converted_notes(GIVEN(", event_time='period'") "select id, period from {{ ref('weeks') }}", "postgres"),
+        "lookback is 9");
+}
+
+Test(convert_time, takes_the_time_that_is_named_for_the_rows)
+{
+    const char *model = GIVEN("") "select id, sent_date, %s, loaded_at from" CLICKS AFTER("loaded_at");
+    expect_holds(converted_notes(with_part(model, "fct_date"), "postgres"), "fct_date, a guess: it is named for");
+    expect_holds(converted_obstacles(with_part(model, "paid_date"), "postgres"), "Nothing says which column");
+}
+
+Test(convert_time, takes_no_name_alone_that_may_be_a_time_of_day)
+{
+    const char *model = GIVEN("") "select id, %s, loaded_at from" CLICKS AFTER("loaded_at");
+    expect_holds(converted_obstacles(with_part(model, "start_time"), "postgres"), "Nothing says which column");
+    expect_holds(converted_obstacles(with_part(model, "slot_time_breakable"), "postgres"), "Nothing says which column");
+    expect_text(converted_obstacles(with_part(model, "click_time"), "postgres"), "");
+}
+
+Test(convert_time, tells_of_values_that_depend_on_the_day_of_the_run)
+{
+    const char *model =
+        GIVEN("") "select e.id, e.at, %s as n from" EVENTS "e left join" PLANS "p on p.id = e.id" AFTER("at");
+    expect_holds(converted_notes(with_part(model, "current_date - p.day"), "postgres"),
+                 "`current_date - p.day` depends on the day of the run");
+    expect_lacks(converted_notes(with_part(model, "current_date"), "postgres"), "depends on the day");
+    expect_holds(converted_notes(with_part(model, "1"), "postgres"),
+                 "Each of a run's 4 batches reads all of raw.plans.");
+}
+
+Test(convert_time, keeps_a_where_for_what_follows_it_outside_a_batch)
+{
+    expect_holds(
+        converted_sql(
+            GIVEN("") "select id, at from archive.events {% if is_incremental() %} where at > current_date - 3 "
+                      "{% else %} where at > current_date - 90 {% endif %} and id > 0",
+            "postgres"),
+        "{% else %}true{% endif %} and id > 0");
+}
+
+Test(convert_time, takes_the_time_that_a_model_above_hashes_into_the_key)
+{
+    test_write("models/stg.sql", "select md5(meter || read_date) as id, sent_date, read_date, loaded_at from" CLICKS);
+    expect_holds(
+        converted_notes(GIVEN("") "select id, sent_date, read_date, loaded_at from" STG AFTER("loaded_at"), "postgres"),
+        "read_date, a guess: it is the time in the model's key");
+}
+
+Test(convert_time, takes_the_time_of_a_window_that_a_join_repeats)
+{
+    const char *model = GIVEN("") "select c.id, c.sent_at as made_at, p.paid_at from" CLICKS "c left join" PLANS
+                                  "p on p.id = c.id " GUARDED("and p.sent_at > current_date - 3")
+                                      GUARDED("where c.sent_at > current_date - 3");
+    expect_holds(converted_model(model, "postgres"), "event_time='made_at'");
+    expect_lacks(converted_notes(model, "postgres"), "a guess");
+}
