@@ -151,8 +151,10 @@ bool measure_moving_keys(Assessment *assessment, Error *err)
     Sql sql = db_sql(db, study->arena);
     const char *from = NULL;
     Columns columns;
-    if (!study_relies_on_key(study) || study->config.microbatch || study->batch_size > PERIOD_DAY || !driver ||
-        !driver->node || !driver->time_column) {
+    /* Where a row is made of many, those lie in several batches by design, which is audit.cross_batch's to judge. */
+    bool is_total = study->event_traces.count && study->event_traces.items[0].steps.extreme != EXTREME_NONE;
+    if (!study_relies_on_key(study) || is_total || study->config.microbatch || study->batch_size > PERIOD_DAY ||
+        !driver || !driver->node || !driver->time_column) {
         return true;
     }
     if (!measure_source(assessment, driver->node, &from, err) || !db_columns(db, study->arena, from, &columns, err)) {

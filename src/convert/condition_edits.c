@@ -183,10 +183,9 @@ static const char *spell_end(const Masked *masked, Stretch stretch, const Fate *
         at = token_is(token, "(") ? token_closing(masked->tokens, at) : at;
     }
     const Outline *outline = fate->reading->outline;
-    for (size_t at = fate->end.start; at < fate->end.end; at++) {
-        if (outline->tokens.items[at].kind == TOKEN_STRING && reading_is_computed(fate->reading, at)) {
-            return NULL;
-        }
+    if (reading_holds_jinja_value(fate->reading, fate->end) ||
+        reading_holds_jinja_value(fate->reading, fate->condition.filter->subject)) {
+        return NULL;
     }
     return arena_printf(masked->arena, "%s <= %s",
                         outline_text(masked->arena, outline, fate->condition.filter->subject),

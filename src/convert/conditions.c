@@ -232,7 +232,7 @@ static Fate decide_later(const Cutting *cutting, Condition condition, int64_t ma
         fate.subject = cutting->subjects[index];
     } else {
         fate.margin = margin_choose(cutting, window, margin);
-        fate.subject = fate.margin.days ? outline_text(study->arena, reading->outline, window->subject) : NULL;
+        fate.subject = fate.margin.days ? outline_text(study->arena, reading->outline, fate.margin.subject) : NULL;
     }
     return fate;
 }

@@ -280,6 +280,20 @@ static bool bounds_stop(const Study *study, const Filter *filter, const Stop *st
     return false;
 }
 
+/* As a function in the select list that gives several rows does. */
+static bool makes_rows(const Outline *outline, Span span)
+{
+    for (size_t at = span.start; at < span.end; at++) {
+        if (token_in(outline->tokens.items[at],
+                     SERIES_WORDS " unnest explode explode_outer posexplode json_array_elements "
+                                  "jsonb_array_elements json_array_elements_text jsonb_array_elements_text "
+                                  "jsonb_path_query regexp_split_to_table")) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static const char *spell_stop(const Study *study, const Stop *stop)
 {
     const Outline *outline = study->full->outline;
@@ -287,7 +301,8 @@ static const char *spell_stop(const Study *study, const Stop *stop)
     if (!item) {
         Span span = stop->expression;
         const char *text = outline_text(study->arena, outline, span);
-        bool is_of_row = !span_aggregates(outline, span) && !name_has_word(text, "over select") && !strchr(text, '{');
+        bool is_of_row = !span_aggregates(outline, span) && !name_has_word(text, "over select") && !strchr(text, '{') &&
+                         !makes_rows(outline, span) && !reading_holds_jinja_value(study->full, span);
         bool is_whole = lineage_column_name(study->arena, outline, span) ||
                         outline_skip(outline, span.start + 1) == span.end ||
                         outline_split(study->arena, outline, span, "::").count > 1;
@@ -306,7 +321,7 @@ static const char *event_time_in(const Study *later, Stops stops, const Filter *
         if (stop->select != window->select || !is_event_time_here(later, stop)) {
             continue;
         }
-        if (bounds_stop(later, window, stop)) {
+        if (bounds_stop(later, window, stop) && !reading_holds_jinja_value(later->full, window->subject)) {
             return outline_text(later->arena, later->full->outline, window->subject);
         }
         subject = subject ? subject : spell_stop(later, stop);
@@ -358,7 +373,7 @@ static bool try_conditions(Cutting *cutting)
     for (size_t i = 0; i < reading->filters.count; i++) {
         const Filter *filter = &reading->filters.items[i];
         size_t index = filter->select->index;
-        if (!bounded[index] && filter_is_window(study, filter) &&
+        if (!bounded[index] && filter_is_window(study, filter) && !study_joins_scaffolding(study, filter->select) &&
             span_holds(filter->select->where, filter->condition.start)) {
             cutting->subjects[index] = event_time_in(&later, stops, filter);
             bounded[index] = cutting->subjects[index] != NULL;

@@ -65,6 +65,24 @@ static int64_t days_reached(const Bound *bound)
     return 1 + (DAY - 1 - bound->steps.shift) / DAY - 31 * bound->steps.months + LONGEST[bound->steps.grain];
 }
 
+static bool may_precede_event(const Study *later, const Trace *load)
+{
+    return traces_contain(later->event_traces, load) ||
+           name_has_word(
+               later->event_time,
+               "due deadline eta expected planned scheduled forecast expire expires expiry expiration end until");
+}
+
+/* A zone or a shift that a var gives is within the margin, so the bare column serves. Empty where nothing does. */
+static Span subject_to_copy(const Reading *reading, Span subject)
+{
+    TimeSteps steps = {0};
+    Span core = time_expression_peel(reading->lineage.arena, reading->outline, subject, &steps);
+    bool core_serves = !steps.parsed && lineage_column_name(reading->lineage.arena, reading->outline, core) &&
+                       !reading_holds_jinja_value(reading, core);
+    return !reading_holds_jinja_value(reading, subject) ? subject : core_serves ? core : (Span){0};
+}
+
 /* A row is loaded or changed after it has happened. But a joined row that was loaded long ago still matches. */
 static Margin margin_of_trace(const Study *later, const Filter *window, const Trace *trace)
 {
@@ -73,11 +91,13 @@ static Margin margin_of_trace(const Study *later, const Filter *window, const Tr
     bool follows_loads = role == ROLE_UPDATE_TIME || role == ROLE_LOAD_TIME;
     bool is_timed = !input->cut && gives_event_time(later, input);
     bool is_event_time = is_timed && is_near_event_time(later, window, input, trace);
-    bool fits = is_event_time || prunes_by(input, trace->column) ||
-                (input->driving ? is_timed && follows_loads : !follows_loads);
+    bool is_later = is_timed && follows_loads && !may_precede_event(later, trace);
+    bool fits = is_event_time || prunes_by(input, trace->column) || (input->driving ? is_later : !follows_loads);
     bool ends_row = name_has_word(trace->column, "to end ended until expire expires expiry expiration closed");
-    return (Margin){input, fits && is_time_window(window, trace, is_event_time) ? days_reached(&window->bound) : 0,
-                    !is_event_time && (input->driving ? is_timed && follows_loads : ends_row)};
+    Span subject = subject_to_copy(later->full, window->subject);
+    fits &= !span_is_empty(subject) && is_time_window(window, trace, is_event_time);
+    return (Margin){input, fits ? days_reached(&window->bound) : 0, subject,
+                    !is_event_time && (input->driving ? is_later : ends_row)};
 }
 
 Margin margin_choose(const Cutting *cutting, const Filter *window, int64_t least)

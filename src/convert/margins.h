@@ -8,6 +8,7 @@
 typedef struct {
     const ModelInput *input; /* that the window kept a run from reading whole, and dbt's filter will not; or NULL */
     int64_t days;            /* by which the bounds are wider than the batch; 0 where none can stand in its place */
+    Span subject;            /* that the bounds hold */
     bool open_ended;         /* its column can lie any time after the batch, so there is only a lower bound */
 } Margin;
 

@@ -221,8 +221,9 @@ void draft_judge_proposal(Draft *draft)
     }
     if (study_batch_write(study) == BATCH_MERGES && !proposal->key.count) {
         ask(draft, "convert.key",
-            arena_printf(arena, "Microbatch on %s needs a unique key, and none is known.",
-                         study->request->warehouse->title),
+            arena_printf(
+                arena, "Microbatch on %s needs a unique key, and none is known.%s", study->request->warehouse->title,
+                study->config.unique_key.count ? " The old unique_key may only say which rows to replace." : ""),
             arena_printf(arena, "Add a unique test on the columns that tell its rows apart%s.",
                          has_database ? "" : ", or give --db to find them"));
     }

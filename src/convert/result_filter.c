@@ -7,16 +7,18 @@
 
 #define RESULT_ALIAS "batch_rows"
 
-/* Whether a WHERE can follow it, and would see the columns of the result. */
-static bool only_passes_rows_on(const Outline *outline)
+/* Whether the template ends in `select * from name` whatever the vars are, so that a WHERE can follow. */
+static bool ends_in_plain_select(Arena *arena, const Lexicon *lexicon, const char *code)
 {
-    const Select *select = outline->root->branches.count == 1 ? outline->root->branches.items[0] : NULL;
-    if (!select || select->from.count != 1 || select->items.count != 1 || select->distinct) {
+    const char *mask = template_mask(arena, code);
+    Tokens tokens = sql_code_tokens(arena, lexicon, mask);
+    Tags tags = template_tags(arena, code);
+    size_t last_cte = tokens.count - 5;
+    if (tokens.count < 5 || !token_is(tokens.items[last_cte], ")") || !token_is(tokens.items[last_cte + 1], "select") ||
+        !token_is(tokens.items[last_cte + 2], "*") || !token_is(tokens.items[last_cte + 3], "from")) {
         return false;
     }
-    Span star = select->items.items[0].expression;
-    return select->items.items[0].star && star.end == star.start + 1 &&
-           select->from.items[0].span.end == outline->tokens.count;
+    return !tags.count || mask + tags.items[tags.count - 1].start < tokens.items[last_cte].start;
 }
 
 static bool is_in_block(Tags tags, size_t offset)
@@ -75,7 +77,7 @@ bool edit_result_filter(const Cutting *cutting, Sketch *sketch, Error *err)
 {
     Arena *arena = sketch->arena;
     const Study *study = cutting->study;
-    const Reading *reading = sketch_read(sketch);
+    const Lexicon *lexicon = study->full->scope.lexicon;
     const char *code = sketch->files.items[0].text;
     size_t length = strlen(code);
     while (length && strchr(" \t\n", code[length - 1])) {
@@ -85,15 +87,15 @@ bool edit_result_filter(const Cutting *cutting, Sketch *sketch, Error *err)
     Fate fate = {.subject = study_spell_column(study, study->model, study->event_time)};
     const char *bounds = arena_printf(arena, "{%% if model.batch %%}\nwhere %s\n{%% endif %%}\n",
                                       fate_bounds(cutting, &fate, "\n  and "));
-    if (reading && only_passes_rows_on(reading->outline)) {
+    if (ends_in_plain_select(arena, lexicon, code)) {
         *sketch = sketch_with(sketch, 0, arena_printf(arena, "%s\n%s", code, bounds));
         return true;
     }
-    Offsets openings = find_openings(arena, study->full->scope.lexicon, code);
+    Offsets openings = find_openings(arena, lexicon, code);
     for (size_t i = 0; i < openings.count; i++) {
         const char *opened = edit_replace(arena, code, openings.items[i], openings.items[i], "select * from (\n");
         Sketch trial = sketch_with(sketch, 0, arena_printf(arena, "%s\n) as " RESULT_ALIAS "\n%s", opened, bounds));
-        reading = sketch_read(&trial);
+        const Reading *reading = sketch_read(&trial);
         if (reading && is_wrapped(reading)) {
             *sketch = trial;
             return true;

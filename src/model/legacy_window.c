@@ -202,17 +202,6 @@ static bool moves_with_runs(const Reading *reading, const Filter *filter)
     return placeholder_find(filter->text, &placeholder);
 }
 
-static bool is_value_of_var(const Reading *reading, size_t token)
-{
-    const char *text = token_text(reading->lineage.arena, token_at(reading->outline->tokens, token));
-    for (size_t i = 0; i < reading->rendered.vars.count; i++) {
-        if (text_equal(json_string_value(reading->rendered.vars.items[i].value), text)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool starts_passed_window(const Study *study, const Filter *filter)
 {
     const Filter *chief = study->filter;
@@ -224,7 +213,7 @@ static bool starts_passed_window(const Study *study, const Filter *filter)
         return shares_start && (filter_limits_runs(study, filter) || (!chief->guarded && !filter->single));
     }
     return shares_start || filter->single || filter_passed_end(study->incremental, filter) ||
-           !is_value_of_var(study->incremental, filter->bound.token);
+           !reading_is_value_of_var(study->incremental, filter->bound.token);
 }
 
 static bool ends_passed_window(const Study *study, const Filter *end)

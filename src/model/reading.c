@@ -287,6 +287,45 @@ bool reading_is_computed(const Reading *reading, size_t token)
     return !verbatim;
 }
 
+bool reading_is_value_of_var(const Reading *reading, size_t token)
+{
+    const char *text = token_text(reading->lineage.arena, token_at(reading->outline->tokens, token));
+    for (size_t i = 0; i < reading->rendered.vars.count; i++) {
+        if (text_equal(json_string_value(reading->rendered.vars.items[i].value), text)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_printed(const Reading *reading, size_t token)
+{
+    size_t start = outline_offset(reading->outline, token);
+    size_t end = start + reading->outline->tokens.items[token].length;
+    bool printed = false;
+    for (size_t i = 0; i < reading->rendered.origins.count && reading->rendered.origins.items[i].offset < end; i++) {
+        const SqlOrigin *origin = &reading->rendered.origins.items[i];
+        printed = !origin->verbatim || (printed && origin->offset > start);
+    }
+    return printed;
+}
+
+/* A macro is given the names of columns and of units, which stay what they are. */
+bool reading_holds_jinja_value(const Reading *reading, Span span)
+{
+    Strings units = strings_split(reading->lineage.arena, "hour day week month year", ' ');
+    for (size_t at = span.start; at < span.end; at++) {
+        Token token = reading->outline->tokens.items[at];
+        bool is_value =
+            token.kind == TOKEN_NUMBER ||
+            (token.kind == TOKEN_STRING && !strings_contain_folded(units, token_text(reading->lineage.arena, token)));
+        if (is_printed(reading, at) && (is_value || reading_is_value_of_var(reading, at))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* A literal that Jinja computed is a window from the clock if it moves with the clock, and else was passed in. */
 static void read_literal(Bound *bound, const Bound *later, Instant now)
 {

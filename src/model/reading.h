@@ -58,6 +58,10 @@ const Node *reading_node(const Reading *reading, const FromItem *table);
 const char *reading_quote(const Reading *reading, Span span);
 /* Whether Jinja printed the string at that token, as against one that stands in the template. */
 bool reading_is_computed(const Reading *reading, size_t token);
+/* Whether Jinja printed a value into the span that may be another in the next run, so that its SQL cannot be copied. */
+bool reading_holds_jinja_value(const Reading *reading, Span span);
+/* Whether the token is the value of a var that the template read. */
+bool reading_is_value_of_var(const Reading *reading, size_t token);
 /* The batch in which a microbatch model is read: a day that no model would name of its own accord. */
 Window reading_batch(void);
 /* Whether some of a reading's SQL holds a value of model.batch. */

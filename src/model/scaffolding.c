@@ -136,6 +136,16 @@ bool study_only_scaffolds(const Study *study)
     return study->scaffolding.count > 0;
 }
 
+bool study_joins_scaffolding(const Study *study, const Select *select)
+{
+    for (size_t i = 0; i < select->from.count; i++) {
+        if (is_one_of(study->scaffolding, &select->from.items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool study_table_only_scaffolds(const Study *study, const FromItem *table)
 {
     return lies_in(study->scaffolding, table->span.start);

@@ -8,6 +8,8 @@
 void study_mark_scaffolding(Study *study);
 /* Whether a later run has such CTEs, and no other condition of its own but windows. */
 bool study_only_scaffolds(const Study *study);
+/* Whether a SELECT has such a CTE after FROM or JOIN, so that its conditions cannot go one by one. */
+bool study_joins_scaffolding(const Study *study, const Select *select);
 /* Whether the table is read in such a CTE, and gives no column of the result. */
 bool study_table_only_scaffolds(const Study *study, const FromItem *table);
 

@@ -133,3 +133,59 @@ Test(convert_scaffolding, takes_no_business_rule_and_no_rows_with_it)
                                      "postgres"),
                  "reads its own table");
 }
+
+Test(convert_result, copies_no_value_that_jinja_printed)
+{
+    const char *cases[][2] = {{"(at at time zone '{{ var(\"zone\", \"Asia/Tokyo\") }}')::date", "Tokyo'"},
+                              {"(at - interval '{{ var(\"hours\", 7) }} hours')::date", "'7 hours'"},
+                              {"(at - {{ var(\"hours\", 7) }} * interval '1 hour')::date", "- 7 *"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *model =
+            with_part(KEYED("id", ", event_time='day'") "select id, %s as day from" EVENTS RECENT("%s"), cases[i][0]);
+        const char *sql = converted_sql(with_part(model, cases[i][0]), "postgres");
+        expect_lacks(sql, cases[i][1]);
+        expect_holds(sql, "{% if model.batch %} where at >= " FROM_DAYS("4"));
+        expect_holds(sql, "as batch_rows " EXACT("day"));
+    }
+}
+
+Test(convert_result, takes_the_rows_that_a_function_makes_for_no_column_of_the_input)
+{
+    const char *days[] = {"generate_series(started_at, ended_at, '1 day')::date as day from" PLANS,
+                          "day from" PLANS "cross join generate_series(started_at, ended_at, '1 day') as t(day)"};
+    for (size_t i = 0; i < COUNT_OF(days); i++) {
+        const char *model = with_part(KEYED("id", ", event_time='day'") "select id, %s", days[i]);
+        cr_expect_eq(converted(model, "postgres", NULL).files.count, 1, "%s", model);
+        expect_holds(converted_sql(model, "postgres"), "as batch_rows " EXACT("day"));
+        expect_lacks(
+            converted_sql(with_part(with_part("%s%s", model), GUARDED("where ended_at > now() - interval '3 days'")),
+                          "postgres"),
+            "where generate_series");
+    }
+}
+
+Test(convert_result, wraps_a_last_select_that_a_block_follows)
+{
+    expect_holds(converted_sql(KEYED("session_id", "") "with s as (" BY(
+                                   "session_id") ") select * from s {% if var('n', 0) %}limit 9{% endif %}",
+                               "postgres"),
+                 "limit 9{% endif %} ) as batch_rows");
+}
+
+Test(convert_result, is_not_stopped_by_the_sessions_that_cross_midnight)
+{
+    const char *url = test_postgres("create schema raw; create table raw.events as select n / 2 as session_id, "
+                                    "timestamp '2025-03-01 23:50' + n / 2 * interval '1 day' + n % 2 * interval '1 "
+                                    "hour' as at from generate_series(0, 9) n");
+    Conversion conversion = converted(KEYED("session_id", "") BY("session_id"), "snowflake", url);
+    expect_holds(converted_file(&conversion, "models/fct.sql"), "as batch_rows");
+}
+
+Test(convert_scaffolding, goes_where_the_result_is_filtered)
+{
+    const char *model =
+        KEYED("id", ", event_time='at'") GUARDED("with " WATERMARKS) "select e.id, e.at from archive.events e " GUARDED(
+            "join marks m on m.kind = e.kind where e.at > m.newest");
+    expect_text(converted_sql(model, "postgres"),
+                "select * from ( select e.id, e.at from archive.events e ) as batch_rows " EXACT("at"));
+}
