@@ -142,7 +142,8 @@ static bool keeps_current_rows(const Study *study)
     return (moves && study_filters_event_time(study, study->filter)) ||
            (study->filter_role == ROLE_UPDATE_TIME && (is_dimension || lacks_own_time)) ||
            (study->filter_role == ROLE_LOAD_TIME &&
-            (is_dimension || (study->event_time_guessed && shows_changes(study, driver))));
+            (is_dimension ||
+             ((study->event_time_guessed || study_deduplication(study)) && shows_changes(study, driver))));
 }
 
 void rule_mutable_rows(Check *check)

@@ -113,6 +113,11 @@ void rule_filter_alias(Check *check)
     for (size_t i = 0; i < study->inputs.count; i++) {
         const ModelInput *input = &study->inputs.items[i];
         bool cut = study->config.microbatch ? input->event_time != NULL : input->cut;
+        if (cut && !input->opted_out && input->hidden_column) {
+            check_flag(check, input->place, input->label,
+                       "Add .render() to that ref or source, and filter it by model.batch.",
+                       "dbt's filter turns %s into a subquery, which has no %s.", input->label, input->hidden_column);
+        }
         if (!cut || input->opted_out || !input_needs_wrapping(study, input)) {
             continue;
         }

@@ -39,10 +39,21 @@ static const char *coming_time(const Cutting *cutting, const Study *study, const
     return column;
 }
 
+/* In the old window too, which goes on sparing the engine a full scan only where dbt's filter does not hide it. */
+static bool needs_hidden_column(const Cutting *cutting, const ModelInput *input)
+{
+    for (size_t i = 0; i < cutting->later.inputs.count; i++) {
+        if (cutting->later.inputs.items[i].node == input->node && cutting->later.inputs.items[i].hidden_column) {
+            return true;
+        }
+    }
+    return input->hidden_column != NULL;
+}
+
 static bool dbt_can_cut(const Cutting *cutting, const Study *study, const ModelInput *input)
 {
     const Node *node = input->node;
-    return node && input->time_column && !input->opted_out &&
+    return node && input->time_column && !input->opted_out && !needs_hidden_column(cutting, input) &&
            (given_event_time(cutting->given, node) || node_takes_event_time(study->request->project, node)) &&
            study_same_time(study, node, coming_time(cutting, study, input), input->time_column);
 }
@@ -174,10 +185,14 @@ static const char *find_flaw(const Cutting *cutting)
                                 study->event_time, period_name(study->batch_size), trace->column, input->label);
         }
         if (input && input->driving && input->node && input->time_column && !input->opted_out &&
-            !dbt_can_cut(cutting, study, input) && !input->event_time &&
+            !dbt_can_cut(cutting, study, input) && !input->event_time && !needs_hidden_column(cutting, input) &&
             node_takes_event_time(study->request->project, input->node)) {
             return arena_printf(study->arena, "%s would need both %s and %s as its event_time.", input->label,
                                 coming_time(cutting, study, input), input->time_column);
+        }
+        if (input && input->driving && input->node && needs_hidden_column(cutting, input)) {
+            return arena_printf(study->arena, "dbt's filter would hide the columns of %s that `*` leaves out.",
+                                input->label);
         }
         if (input && input->driving && input->node && input->time_column &&
             study_knows_other_type(study, input->node, input->time_column)) {
@@ -454,6 +469,16 @@ static bool copies_lie_near(const Study *judged, const WindowCall *copies)
     return is_event || study_spread(judged, outline_select_at(outline, copies->at), copies->partition) != SPANS_BATCHES;
 }
 
+/* The batch's bounds in the place of that window would make each batch a full scan. */
+static bool prunes_by_hidden_column(const Cutting *cutting)
+{
+    Cutting by_result = *cutting;
+    by_result.method = CUT_BY_RESULT;
+    by_result.later = cutting_apply(&by_result, &cutting->later);
+    const ModelInput *driver = study_driver(&by_result.later);
+    return driver && driver->hidden_column && margins_narrowing(&by_result, driver) == NARROWING_KEPT;
+}
+
 static bool try_method(Cutting *cutting, CutMethod method)
 {
     cutting->method = method;
@@ -476,9 +501,11 @@ Cutting cutting_choose(const Study *study, GivenTimes given, const WindowCall *c
     cutting.caveat = find_caveat(study);
     cutting.joins_copies =
         !fault && copies && try_method(&cutting, CUT_BY_RESULT) && copies_lie_near(&cutting.judged, copies);
-    cutting.sound = !fault && (cutting.joins_copies || (cutting.caveat && try_method(&cutting, CUT_BY_CONDITIONS)) ||
-                               try_method(&cutting, CUT_ALIGNED_INPUTS) || try_method(&cutting, CUT_DRIVING_INPUTS) ||
-                               try_method(&cutting, CUT_BY_CONDITIONS) || try_method(&cutting, CUT_BY_RESULT));
+    cutting.sound =
+        !fault && (cutting.joins_copies || (prunes_by_hidden_column(&cutting) && try_method(&cutting, CUT_BY_RESULT)) ||
+                   (cutting.caveat && try_method(&cutting, CUT_BY_CONDITIONS)) ||
+                   try_method(&cutting, CUT_ALIGNED_INPUTS) || try_method(&cutting, CUT_DRIVING_INPUTS) ||
+                   try_method(&cutting, CUT_BY_CONDITIONS) || try_method(&cutting, CUT_BY_RESULT));
     cutting.method = cutting.sound ? cutting.method : CUT_ALIGNED_INPUTS;
     cutting.drops_scaffolding &= cutting.method != CUT_BY_CONDITIONS;
     cutting.spans_batches = cutting.method >= CUT_BY_CONDITIONS && !cutting.caveat && dbt_can_cut_drivers(&cutting);

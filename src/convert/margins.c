@@ -9,12 +9,17 @@ static Traces traces_of_window(const Study *later, const Filter *window)
     return lineage_of_expression(&later->full->lineage, window->select, window->subject);
 }
 
+/* BigQuery's say when a row was loaded, or which day's table holds it. */
+static bool is_pseudo_column(const char *column)
+{
+    return name_has_word(column, "partitiontime partitiondate") || text_equal_folded(column, "_table_suffix");
+}
+
 /* Whether the engine skips partitions of the input by that column, and dbt's filter is on another. */
 static bool prunes_by(const ModelInput *input, const char *column)
 {
     const json_t *partition = input->node ? json_object_get(input->node->config, "partition_by") : NULL;
-    bool is_pseudo = name_has_word(column, "partitiontime partitiondate") || text_equal_folded(column, "_table_suffix");
-    return (is_pseudo || text_equal_folded(json_text(partition, "field"), column)) &&
+    return (is_pseudo_column(column) || text_equal_folded(json_text(partition, "field"), column)) &&
            !text_equal_folded(input->time_column, column);
 }
 
@@ -48,14 +53,18 @@ static bool is_near_event_time(const Study *later, const Filter *window, const M
     return true;
 }
 
-static bool is_time_window(const Filter *window, const Trace *trace, bool is_event_time)
+static bool is_time_window(const Study *later, const Filter *window, const Trace *trace, bool is_event_time)
 {
     const Bound *bound = &window->bound;
-    if (!window->lower || window->among_others || bound->unread) {
+    const char *subject = outline_text(later->arena, later->full->outline, window->subject);
+    bool is_parsed = name_has_word(subject, "parse") && name_has_word(subject, "date timestamp datetime");
+    /* `in (a, b)` is a window, and `a or b` only holds one. */
+    if (!window->lower || (window->among_others && name_has_word(window->text, "or")) || bound->unread ||
+        (text_equal_folded(trace->column, "_table_suffix") && !is_parsed)) {
         return false;
     }
     return bound->kind == BOUND_WATERMARK
-               ? is_event_time || (role_is_time(name_role(trace->column)) && !trace->computed)
+               ? is_event_time || is_parsed || (role_is_time(name_role(trace->column)) && !trace->computed)
                : bound->kind == BOUND_CLOCK || bound->kind == BOUND_PASSED;
 }
 
@@ -88,14 +97,14 @@ static Margin margin_of_trace(const Study *later, const Filter *window, const Tr
 {
     const ModelInput *input = study_input(later, trace->table);
     Role role = name_role(trace->column);
-    bool follows_loads = role == ROLE_UPDATE_TIME || role == ROLE_LOAD_TIME;
+    bool follows_loads = role == ROLE_UPDATE_TIME || role == ROLE_LOAD_TIME || is_pseudo_column(trace->column);
     bool is_timed = !input->cut && gives_event_time(later, input);
     bool is_event_time = is_timed && is_near_event_time(later, window, input, trace);
     bool is_later = is_timed && follows_loads && !may_precede_event(later, trace);
     bool fits = is_event_time || prunes_by(input, trace->column) || (input->driving ? is_later : !follows_loads);
     bool ends_row = name_has_word(trace->column, "to end ended until expire expires expiry expiration closed");
     Span subject = subject_to_copy(later->full, window->subject);
-    fits &= !span_is_empty(subject) && is_time_window(window, trace, is_event_time);
+    fits &= !span_is_empty(subject) && is_time_window(later, window, trace, is_event_time);
     return (Margin){input, fits ? days_reached(&window->bound) : 0, subject,
                     !is_event_time && (input->driving ? is_later : ends_row)};
 }

@@ -283,6 +283,20 @@ static bool refuse_at(const Reading *reading, size_t token, Error *err)
                       "Then check it with `batchproof replay OLD NEW`.");
 }
 
+static Strings tables_read(const Reading *reading)
+{
+    Strings names = {0};
+    for (size_t i = 0; i < reading->selects.count; i++) {
+        for (size_t k = 0; k < reading->selects.items[i]->from.count; k++) {
+            const FromItem *item = &reading->selects.items[i]->from.items[k];
+            if (item->relation.identifier.text && !scope_is_own(&reading->scope, item)) {
+                LIST_PUSH(reading->lineage.arena, &names, item->relation.identifier.text);
+            }
+        }
+    }
+    return names;
+}
+
 static bool check_result(const Editor *editor, Error *err)
 {
     const Study *old = editor->cutting->study;
@@ -290,6 +304,10 @@ static bool check_result(const Editor *editor, Error *err)
     Span all = {0, reading->outline->tokens.count};
     const char *skeleton = conditions_skeleton(reading);
     const Fate *unmet = first_unmet(editor, 0);
+    /* The other methods have judged only the SQL of a full refresh. */
+    bool may_keep_later_sql =
+        !old->scaffolding.count && (editor->cutting->method == CUT_BY_CONDITIONS ||
+                                    strings_equal(tables_read(old->full), tables_read(old->incremental)));
     if (unmet) {
         const Filter *filter = unmet->condition.filter;
         error_set(err, ERROR_INPUT, "`%s` cannot be %s alone: %s", reading_quote(unmet->reading, filter->condition),
@@ -305,8 +323,11 @@ static bool check_result(const Editor *editor, Error *err)
                   "a macro or variable makes more than its filter depend on is_incremental() or --full-refresh");
     } else if ((has_loose_connective(reading) && !has_loose_connective(old->incremental)) ||
                (!text_equal(skeleton, conditions_skeleton(old->full)) &&
-                (old->scaffolding.count || !text_equal(skeleton, conditions_skeleton(old->incremental))))) {
-        error_set(err, ERROR_INPUT, "its SQL would be broken once the filter is gone");
+                (!may_keep_later_sql || !text_equal(skeleton, conditions_skeleton(old->incremental))))) {
+        error_set(err, ERROR_INPUT,
+                  has_loose_connective(reading)
+                      ? "its SQL would be broken once the filter is gone"
+                      : "an incremental run has other SQL than a full refresh, with conditions that are no window");
     } else {
         return true;
     }

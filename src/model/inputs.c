@@ -1,6 +1,10 @@
 /* Which inputs a batch must cut, and which it must read whole. */
 #include "model/cut_names.h"
 #include "model/study.h"
+#include "sql/hidden.h"
+
+#include <ctype.h>
+#include <string.h>
 
 static ModelInput *find_input(const Study *study, const FromItem *table)
 {
@@ -81,6 +85,23 @@ static void add_input(Study *study, const Select *select, const FromItem *item)
     input.opted_out = is_opted_out(study, &input);
     if (node || !from_is_field(select, item)) {
         LIST_PUSH(study->arena, &study->inputs, input);
+    }
+}
+
+/* A name such as `filename` or `oid` is more likely an ordinary column. */
+static void mark_hidden_columns(Study *study)
+{
+    const Reading *full = study->full;
+    HiddenUses uses = hidden_uses(study->arena, full->scope.lexicon, full->outline->tokens);
+    for (size_t i = 0; i < study->inputs.count * uses.count; i++) {
+        ModelInput *input = &study->inputs.items[i / uses.count];
+        const HiddenUse *use = &uses.items[i % uses.count];
+        for (size_t k = 0; use->at == input->item->span.start && k < use->names.count; k++) {
+            const char *name = use->names.items[k].name;
+            if (!isalpha((unsigned char)name[0]) || strchr(name, '$')) {
+                input->hidden_column = name;
+            }
+        }
     }
 }
 
@@ -254,6 +275,7 @@ void study_list_inputs(Study *study)
             }
         }
     }
+    mark_hidden_columns(study);
     mark_driving(study);
     /* Twice, since a later join can tie in what an earlier one joins to. */
     for (size_t i = 0; i < 2 * selects.count && study->inputs.count > 1; i++) {

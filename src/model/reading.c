@@ -310,16 +310,17 @@ static bool is_printed(const Reading *reading, size_t token)
     return printed;
 }
 
-/* A macro is given the names of columns and of units, which stay what they are. */
+/* A macro is given the names of columns and of units, formats and JSON paths, which stay what they are. */
 bool reading_holds_jinja_value(const Reading *reading, Span span)
 {
     Strings units = strings_split(reading->lineage.arena, "hour day week month year", ' ');
     for (size_t at = span.start; at < span.end; at++) {
         Token token = reading->outline->tokens.items[at];
+        bool is_format = token.kind == TOKEN_STRING && token.length > 2 && strchr("%$", token.start[1]);
         bool is_value =
             token.kind == TOKEN_NUMBER ||
             (token.kind == TOKEN_STRING && !strings_contain_folded(units, token_text(reading->lineage.arena, token)));
-        if (is_printed(reading, at) && (is_value || reading_is_value_of_var(reading, at))) {
+        if (is_printed(reading, at) && ((is_value && !is_format) || reading_is_value_of_var(reading, at))) {
             return true;
         }
     }

@@ -21,8 +21,9 @@ typedef struct {
     bool driving;
     /* The column that gives the event time or, if not driving, is joined to it; or NULL. */
     const char *time_column;
-    bool cut;       /* dbt's filter is right for it: it drives, or its event_time is joined to the model's */
-    bool opted_out; /* by .render() */
+    bool cut;                  /* dbt's filter is right for it: it drives, or its event_time is joined to the model's */
+    bool opted_out;            /* by .render() */
+    const char *hidden_column; /* such as _PARTITIONTIME, that the SQL names and dbt's filter would hide; or NULL */
     Place place;
 } ModelInput;
 

@@ -73,14 +73,32 @@ Test(convert_cutting, keeps_a_joined_input_filtered)
     expect_text(converted_file(&by_id, "models/sources.yml"), "");
 }
 
-Test(convert_cutting, goes_on_pruning_by_the_time_of_ingestion)
+Test(convert_cutting, goes_on_pruning_by_a_column_that_dbt_would_hide)
 {
+    const char *cases[][2] = {
+        {"_partitiondate >= current_date - 2 and at >= current_date - 2", "cast(_partitiondate as timestamp)"},
+        {"parse_date('%Y%m%d', _table_suffix) in (current_date, current_date - 2)", "_table_suffix) as timestamp)"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *sql = converted_sql(
+            with_part(MERGE(", begin='2025-03-01', lookback=2") FROM_EVENTS GUARDED("where %s"), cases[i][0]),
+            "bigquery");
+        expect_holds(sql, with_part("%s >= '{{ model.batch.event_time_start - modules.datetime.timedelta(days=3) }}'",
+                                    cases[i][1]));
+        expect_holds(sql, ".render()");
+        expect_holds(sql, "as batch_rows");
+    }
     expect_holds(
-        converted_sql(MERGE(", begin='2025-03-01', lookback=2")
-                          FROM_EVENTS GUARDED("where _partitiondate >= current_date - 2 and at >= current_date - 2"),
-                      "bigquery"),
-        "cast(_partitiondate as timestamp) >= '{{ model.batch.event_time_start - modules.datetime.timedelta(days=3) "
-        "}}'");
+        converted_sql(LEGACY "select id, at, metadata$filename as origin from" EVENTS RECENT("at"), "snowflake"),
+        ".render()");
+}
+
+Test(convert_cutting, never_takes_the_sql_of_a_later_run_unjudged)
+{
+    expect_holds(converted_obstacles(LEGACY "{% if is_incremental() %} select id, at from" CLICKS
+                                            "where shard = 'yesterday' and at > current_date - 2 {% else %}" FROM_EVENTS
+                                            "{% endif %}",
+                                     "postgres"),
+                 "by hand");
 }
 
 Test(convert_cutting, keeps_the_clock_in_the_logic_of_a_joined_input)

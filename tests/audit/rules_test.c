@@ -81,6 +81,8 @@ static const Case CASES[] = {
      MERGE("") OVER("sum(amount) over w") "window w as (partition by user_id order by at rows 6 preceding)"},
     {"mutable_rows", "snowflake", MERGE("") "select id, created_at, _fivetran_deleted from" PLANS BY_SYNC,
      MERGE("") "select id, created_at from" PLANS BY_SYNC},
+    {"filter_alias", "bigquery", MICROBATCH("") FROM_EVENTS "where _table_suffix > '2025'",
+     MICROBATCH("") "select id, at from {{ source('raw', 'events').render() }} where _table_suffix > '2025'"},
     {"changing_dimension", "snowflake",
      MERGE("") JOINED(PLANS)
          GUARDED("where e.at > (select max(at) from {{ this }}) or u.updated_at > (select max(at) from {{ this }})"),
