@@ -67,12 +67,15 @@ Loss check_loss_in_next_run(const Check *check);
 /* Flags each as audit.cross_batch does. */
 void check_crossings(Check *check, Crossings crossings);
 
+/* Sessions, orders and their like end soon after they start, so a rewrite can still hold them in a batch. */
+bool groups_by_episode(const Study *study, Spans keys);
 /* The first few, for a message. */
 const char *keys_quote(const Study *study, Spans keys);
 
-/* rules_suitability.c */
+/* rules_mutable.c */
 void rule_mutable_rows(Check *check);
 void rule_changing_dimension(Check *check);
+/* rules_suitability.c */
 void rule_all_history(Check *check);
 void rule_id_or_status_filter(Check *check);
 void rule_no_time_column(Check *check);

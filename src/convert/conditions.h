@@ -14,6 +14,7 @@ typedef LIST(Condition) Conditions;
 
 /* Less those that always hold. */
 Conditions conditions_list(const Reading *reading);
+bool conditions_have(Conditions conditions, const char *key);
 /* The SQL less its conditions and the words that join them: what an edit of a condition must leave as it was. */
 const char *conditions_skeleton(const Reading *reading);
 

@@ -1,12 +1,11 @@
 #include "convert/cutting.h"
 
+#include "convert/in_place.h"
 #include "convert/margins.h"
+#include "convert/time_flaws.h"
 #include "model/outer_joins.h"
 #include "model/rival_times.h"
 #include "model/scaffolding.h"
-#include "model/usage.h"
-
-#include <string.h>
 
 const char *given_event_time(GivenTimes given, const Node *node)
 {
@@ -113,51 +112,11 @@ static bool keeps_batches_apart(Cutting *cutting, Study judged)
     return true;
 }
 
-static bool is_of_other_type(const Study *study, const Trace *trace)
-{
-    const ModelInput *input = study_input(study, trace->table);
-    return (input && input->node && study_knows_other_type(study, input->node, trace->column)) ||
-           (!study->request->warehouse->batch_bound.reads_text && study_parses_column(study, trace->column));
-}
-
-/* What no way of cutting overcomes, as a sentence; or NULL. */
-static const char *find_fault_of_time(const Study *study)
-{
-    for (size_t i = 0; i < study->event_traces.count; i++) {
-        const Trace *trace = &study->event_traces.items[i];
-        const ModelInput *input = study_input(study, trace->table);
-        int64_t ahead = trace->steps.shift + trace->steps.months * 28 * DAY;
-        if (trace->steps.result == RESULT_NO_TIME ||
-            (trace->steps.result == RESULT_UNCHANGED && is_of_other_type(study, trace))) {
-            return arena_printf(study->arena,
-                                "%s is a boolean, a number or a text, and dbt compares an event time with timestamps.",
-                                study->event_time);
-        }
-        if (!trace->stand_in && input && study_is_run_stamp(study, input->node, trace->column)) {
-            return arena_printf(study->arena,
-                                "%s of %s is the time of the run that built the row, so a row moves to another batch "
-                                "whenever it is built again.",
-                                trace->column, input->label);
-        }
-        if (!trace->computed && input && input->driving && ahead >= DAY) {
-            return arena_printf(study->arena, "%s lies %s after %s, and no batch covers the future.", study->event_time,
-                                duration_text(study->arena, ahead), trace->column);
-        }
-    }
-    return NULL;
-}
-
-static Spans constant_times(const Study *study)
-{
-    const Reading *full = study->full;
-    return lineage_constants(&full->lineage, full->outline->root, name_unquoted(study->arena, study->event_time));
-}
-
 static const char *find_flaw(const Cutting *cutting)
 {
     const Study *study = cutting->study;
     const Reading *full = study->full;
-    Spans constants = constant_times(study);
+    Spans constants = time_constants(study);
     if (constants.count && study->event_traces.count) {
         return arena_printf(study->arena, "In some rows %s is `%s`, which comes from no input.", study->event_time,
                             reading_quote(full, constants.items[0]));
@@ -221,150 +180,7 @@ static bool dbt_can_cut_drivers(const Cutting *cutting)
     return study_driver(study) && !cutting->flaw;
 }
 
-static const char *find_null_time(const Study *study)
-{
-    for (size_t i = 0; i < study->event_traces.count; i++) {
-        if (study->event_traces.items[i].steps.conditional) {
-            return arena_printf(study->arena, "A CASE may make %s NULL in some rows. Such a row belongs to no batch.",
-                                study->event_time);
-        }
-    }
-    return study_optional_time(study)
-               ? arena_printf(study->arena,
-                              "%s is NULL where an outer join finds no match. A full refresh kept such a row, but it "
-                              "belongs to no batch.",
-                              study->event_time)
-               : NULL;
-}
-
-/* In `coalesce(a.day, b.day)` over a full join, each side's rows come by their own day. */
-static bool has_uncut_stand_in(const Study *study, const Trace *trace)
-{
-    bool uncut = study->event_traces.count == 1;
-    for (size_t i = 0; i < study->event_traces.count; i++) {
-        const Trace *other = &study->event_traces.items[i];
-        const ModelInput *input = study_input(study, other->table);
-        uncut |= !input || !input->driving || !text_equal_folded(input->time_column, other->column);
-    }
-    return trace->one_of_several && uncut;
-}
-
-/* A step that dbt's filter on the bare column does not take, and that matters only for some data. */
-static const char *find_caveat(const Study *study)
-{
-    for (size_t i = 0; i < study->event_traces.count; i++) {
-        const Trace *trace = &study->event_traces.items[i];
-        const ModelInput *input = study_input(study, trace->table);
-        if (input && input->driving && trace->steps.parsed && !input->event_time) {
-            return arena_printf(study->arena,
-                                "The model converts %s of %s to a time. dbt compares it with a timestamp "
-                                "as it is, so check that its type allows that.",
-                                trace->column, input->label);
-        }
-        if (input && input->driving && trace->steps.conditional) {
-            return find_null_time(study);
-        }
-        if (input && input->driving && (trace->steps.has_default || has_uncut_stand_in(study, trace))) {
-            return arena_printf(study->arena,
-                                "%s has a default value where %s of %s is NULL, but no batch reads such a row.",
-                                study->event_time, trace->column, input->label);
-        }
-    }
-    return NULL;
-}
-
 /* ---- By conditions ---- */
-
-static bool is_event_time_here(const Study *study, const Stop *stop)
-{
-    const Trace *onward = &stop->onward;
-    return !onward->computed && !onward->one_of_several && !onward->steps.parsed && !onward->steps.has_default &&
-           steps_keep_batch(&onward->steps, study->batch_size);
-}
-
-/* The old subject, where that is the event time: the engine has pruned by it so far. */
-static bool bounds_stop(const Study *study, const Filter *filter, const Stop *stop)
-{
-    Stops own = lineage_expression_stops(&study->full->lineage, filter->select, filter->subject);
-    for (size_t i = 0; stop->onward.table && i < own.count; i++) {
-        if (own.items[i].onward.table == stop->onward.table && is_event_time_here(study, &own.items[i]) &&
-            text_equal_folded(own.items[i].onward.column, stop->onward.column)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* As a function in the select list that gives several rows does. */
-static bool makes_rows(const Outline *outline, Span span)
-{
-    for (size_t at = span.start; at < span.end; at++) {
-        if (token_in(outline->tokens.items[at],
-                     SERIES_WORDS " unnest explode explode_outer posexplode json_array_elements "
-                                  "jsonb_array_elements json_array_elements_text jsonb_array_elements_text "
-                                  "jsonb_path_query regexp_split_to_table")) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static const char *spell_stop(const Study *study, const Stop *stop)
-{
-    const Outline *outline = study->full->outline;
-    const FromItem *item = stop->onward.table;
-    if (!item) {
-        Span span = stop->expression;
-        const char *text = outline_text(study->arena, outline, span);
-        bool is_of_row = !span_aggregates(outline, span) && !name_has_word(text, "over select") && !strchr(text, '{') &&
-                         !makes_rows(outline, span) && !reading_holds_jinja_value(study->full, span);
-        bool is_whole = lineage_column_name(study->arena, outline, span) ||
-                        outline_skip(outline, span.start + 1) == span.end ||
-                        outline_split(study->arena, outline, span, "::").count > 1;
-        return !is_of_row ? NULL : is_whole ? text : arena_printf(study->arena, "(%s)", text);
-    }
-    const char *alias = item->alias ? item->alias : item->relation.identifier.text;
-    return stop->select->from.count > 1 && alias ? arena_printf(study->arena, "%s.%s", alias, stop->onward.column)
-                                                 : stop->onward.column;
-}
-
-static const char *event_time_in(const Study *later, Stops stops, const Filter *window)
-{
-    const char *subject = NULL;
-    for (size_t i = 0; i < stops.count; i++) {
-        const Stop *stop = &stops.items[i];
-        if (stop->select != window->select || !is_event_time_here(later, stop)) {
-            continue;
-        }
-        if (bounds_stop(later, window, stop) && !reading_holds_jinja_value(later->full, window->subject)) {
-            return outline_text(later->arena, later->full->outline, window->subject);
-        }
-        subject = subject ? subject : spell_stop(later, stop);
-    }
-    return subject;
-}
-
-/* Whether each way from the query's event time to an input passes a bounded SELECT. Each SELECT is looked at once. */
-static bool is_bounded(const Study *study, const Query *query, Stops stops, const bool *bounded, bool *seen)
-{
-    for (size_t i = 0; i < (query->subtracts ? 1 : query->branches.count); i++) {
-        const Select *select = query->branches.items[i];
-        bool passes_on = bounded[select->index] || seen[select->index];
-        for (size_t k = 0; k < stops.count && !bounded[select->index] && !seen[select->index]; k++) {
-            const FromItem *item = stops.items[k].select == select ? stops.items[k].onward.table : NULL;
-            if (item && (!item->query || from_is_table(item) || stop_may_lack_match(study, &stops.items[k]) ||
-                         !is_bounded(study, item->query, stops, bounded, seen))) {
-                return false;
-            }
-            passes_on |= item != NULL;
-        }
-        if (!passes_on) {
-            return false;
-        }
-        seen[select->index] = true;
-    }
-    return query->branches.count > 0;
-}
 
 static size_t count_drivers(const Study *study)
 {
@@ -390,15 +206,14 @@ static bool try_conditions(Cutting *cutting)
         size_t index = filter->select->index;
         if (!bounded[index] && filter_is_window(study, filter) && !study_joins_scaffolding(study, filter->select) &&
             span_holds(filter->select->where, filter->condition.start)) {
-            cutting->subjects[index] = event_time_in(&later, stops, filter);
+            cutting->subjects[index] = in_place_subject(&later, stops, filter);
             bounded[index] = cutting->subjects[index] != NULL;
         }
     }
     study_find_batch_readers(&later, bounded);
     /* An input that only a full refresh reads has no window for the bounds to stand in. */
     return study_driver(study) && count_drivers(study) <= count_drivers(&later) &&
-           is_bounded(&later, reading->outline->root, stops, bounded, ARENA_ARRAY(study->arena, bool, selects)) &&
-           keeps_batches_apart(cutting, later);
+           in_place_bounds_result(&later, stops, bounded) && keeps_batches_apart(cutting, later);
 }
 
 /* ---- By the result ---- */
@@ -432,26 +247,10 @@ static bool is_affordable(const Cutting *cutting)
     return true;
 }
 
-/* As coalesce(paid_at, created_at) does, which takes its row to another batch once it is paid. */
-static bool time_may_move(const Study *study)
-{
-    for (size_t i = 0; i < study->inputs.count; i++) {
-        if (study->inputs.items[i].driving && study_rival_time(study, &study->inputs.items[i])) {
-            return true;
-        }
-    }
-    for (size_t i = 0; i < study->event_traces.count; i++) {
-        if (has_uncut_stand_in(study, &study->event_traces.items[i])) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool try_result(Cutting *cutting)
 {
     const Study *study = cutting->study;
-    bool has_time = study->event_traces.count ? !constant_times(study).count : reading_find_generator(study->full) > 0;
+    bool has_time = study->event_traces.count ? !time_constants(study).count : reading_find_generator(study->full) > 0;
     return study_driver(study) && has_time && !time_may_move(study) &&
            keeps_batches_apart(cutting, with_margin(cutting)) && is_affordable(cutting);
 }
@@ -495,10 +294,10 @@ static bool try_method(Cutting *cutting, CutMethod method)
 Cutting cutting_choose(const Study *study, GivenTimes given, const WindowCall *copies)
 {
     Cutting cutting = {.study = study, .given = given, .later = study_of_later_runs(study)};
-    const char *fault = find_fault_of_time(study);
+    const char *fault = time_fault(study);
     cutting.drops_scaffolding = study_only_scaffolds(study);
     cutting.flaw = fault ? fault : find_flaw(&cutting);
-    cutting.caveat = find_caveat(study);
+    cutting.caveat = time_filter_caveat(study);
     cutting.joins_copies =
         !fault && copies && try_method(&cutting, CUT_BY_RESULT) && copies_lie_near(&cutting.judged, copies);
     cutting.sound =
@@ -509,7 +308,7 @@ Cutting cutting_choose(const Study *study, GivenTimes given, const WindowCall *c
     cutting.method = cutting.sound ? cutting.method : CUT_ALIGNED_INPUTS;
     cutting.drops_scaffolding &= cutting.method != CUT_BY_CONDITIONS;
     cutting.spans_batches = cutting.method >= CUT_BY_CONDITIONS && !cutting.caveat && dbt_can_cut_drivers(&cutting);
-    cutting.caveat = cutting.method >= CUT_BY_CONDITIONS ? find_null_time(study) : cutting.caveat;
+    cutting.caveat = cutting.method >= CUT_BY_CONDITIONS ? time_null_caveat(study) : cutting.caveat;
     cutting.flaw = cutting.sound ? NULL : cutting.flaw;
     cutting.later = cutting_apply(&cutting, &cutting.later);
     return cutting;

@@ -39,6 +39,11 @@ void draft_judge_findings(Draft *draft, Findings findings, Verdict verdict);
 void draft_judge_proposal(Draft *draft);
 void draft_choose_lookback(Draft *draft);
 void draft_write_config(Draft *draft, Sketch *sketch);
+void draft_note_cutting(Draft *draft);
+/* These three take the rewrite. */
+void draft_note_passed_dates(Draft *draft, const Reading *rewrite);
+void draft_note_unpruned_inputs(Draft *draft, const Study *study);
+void draft_note_whole_inputs(Draft *draft, const Study *study);
 
 /* Adds an obstacle that a flag or an edit by hand overcomes. */
 void move_add_obstacle(Arena *arena, Move *move, const char *code, const Error *err);
