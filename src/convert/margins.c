@@ -4,6 +4,10 @@
 
 #include <stdlib.h>
 
+enum {
+    EPISODE_DAYS = 3 /* within which a session is taken to end */
+};
+
 static Traces traces_of_window(const Study *later, const Filter *window)
 {
     return lineage_of_expression(&later->full->lineage, window->select, window->subject);
@@ -68,10 +72,21 @@ static bool is_time_window(const Study *later, const Filter *window, const Trace
                : bound->kind == BOUND_CLOCK || bound->kind == BOUND_PASSED;
 }
 
-static int64_t days_reached(const Bound *bound)
+static int64_t days_reached(const Bound *bound, const Trace *trace)
 {
     static const int64_t LONGEST[] = {0, 0, 0, 7, 31, 92, 366};
-    return 1 + (DAY - 1 - bound->steps.shift) / DAY - 31 * bound->steps.months + LONGEST[bound->steps.grain];
+    Grain grain = trace->steps.grain > bound->steps.grain ? trace->steps.grain : bound->steps.grain;
+    return 1 + (DAY - 1 - bound->steps.shift) / DAY - 31 * bound->steps.months + LONGEST[grain];
+}
+
+/* The old window reached back for late rows too, which is now the lookback's job. A copy may come at any distance. */
+static int64_t most_days_around(const Cutting *cutting, const Trace *trace)
+{
+    if (cutting->method != CUT_BY_RESULT || cutting->joins_copies || trace->steps.grain > GRAIN_DAY ||
+        trace->computed || llabs(trace->steps.shift) >= DAY) {
+        return INT64_MAX;
+    }
+    return cutting->crossings.count ? EPISODE_DAYS : 1;
 }
 
 static bool may_precede_event(const Study *later, const Trace *load)
@@ -93,8 +108,9 @@ static Span subject_to_copy(const Reading *reading, Span subject)
 }
 
 /* A row is loaded or changed after it has happened. But a joined row that was loaded long ago still matches. */
-static Margin margin_of_trace(const Study *later, const Filter *window, const Trace *trace)
+static Margin margin_of_trace(const Cutting *cutting, const Filter *window, const Trace *trace, int64_t least)
 {
+    const Study *later = &cutting->later;
     const ModelInput *input = study_input(later, trace->table);
     Role role = name_role(trace->column);
     bool follows_loads = role == ROLE_UPDATE_TIME || role == ROLE_LOAD_TIME || is_pseudo_column(trace->column);
@@ -105,8 +121,17 @@ static Margin margin_of_trace(const Study *later, const Filter *window, const Tr
     bool ends_row = name_has_word(trace->column, "to end ended until expire expires expiry expiration closed");
     Span subject = subject_to_copy(later->full, window->subject);
     fits &= !span_is_empty(subject) && is_time_window(later, window, trace, is_event_time);
-    return (Margin){input, fits ? days_reached(&window->bound) : 0, subject,
-                    !is_event_time && (input->driving ? is_later : ends_row)};
+    int64_t days = days_reached(&window->bound, trace) > least ? days_reached(&window->bound, trace) : least;
+    int64_t most = is_event_time ? most_days_around(cutting, trace) : INT64_MAX;
+    /* The filter on the result does the job of a window on min() or max() of the event time. */
+    if (is_event_time && trace->steps.extreme != EXTREME_NONE) {
+        return (Margin){0};
+    }
+    return (Margin){input,
+                    !fits || !least ? 0
+                    : days < most   ? days
+                                    : most,
+                    subject, !is_event_time && (input->driving ? is_later : ends_row)};
 }
 
 Margin margin_choose(const Cutting *cutting, const Filter *window, int64_t least)
@@ -118,9 +143,7 @@ Margin margin_choose(const Cutting *cutting, const Filter *window, int64_t least
         const ModelInput *input = study_input(later, trace->table);
         bool is_whole = input && !input->cut && (!input->driving || cutting->method == CUT_BY_RESULT);
         if (input && (is_whole || prunes_by(input, trace->column))) {
-            Margin margin = margin_of_trace(later, window, trace);
-            margin.days = !least || !margin.days ? 0 : margin.days > least ? margin.days : least;
-            return margin;
+            return margin_of_trace(cutting, window, trace, least);
         }
     }
     return (Margin){0};

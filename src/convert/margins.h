@@ -12,7 +12,8 @@ typedef struct {
     bool open_ended;         /* its column can lie any time after the batch, so there is only a lower bound */
 } Margin;
 
-/* Of a window of a later run. It is at least `least` days wide, and there is none where that is 0. */
+/* Of a window of a later run. There is none where `least` is 0. Else it is that many days wide, unless fewer are known
+ * to do. */
 Margin margin_choose(const Cutting *cutting, const Filter *window, int64_t least);
 
 /* What the old windows do for a driving input of a later run, under CUT_BY_RESULT. */

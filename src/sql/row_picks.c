@@ -23,9 +23,9 @@ void outline_open_row_picks(const Outline *outline)
         const Select *outer = outline->selects.items[i];
         const Query *query = outer->from.count == 1 && outer->items.count == 1 ? outer->from.items[0].query : NULL;
         Select *inner = query && query->branches.count == 1 ? (Select *)query->branches.items[0] : NULL;
-        SelectItem *star = inner ? &outer->items.items[0] : NULL;
-        Span order = star && star->star && star->qualifier ? find_order(outline, inner) : (Span){0};
-        if (!span_is_empty(order) &&
+        SelectItem *star = outer->items.items;
+        Span order = inner && star->qualifier ? find_order(outline, inner) : (Span){0};
+        if (inner && !span_is_empty(order) &&
             token_is(token_at(outline->tokens, inner->from.items[0].span.start - 2), star->qualifier)) {
             star->qualifier = NULL;
             inner->items.items[0] = (SelectItem){.star = true};

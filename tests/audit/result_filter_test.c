@@ -18,8 +18,8 @@ Test(convert_result, reads_the_days_around_a_batch_for_a_session)
     expect_text(converted_sql(model, "postgres"),
                 "select * from ( select session_id, min(at) as started_at, count(*) as n from {{ source('raw', "
                 "'events').render() }} "
-                "{% if model.batch %} where at >= " FROM_DAYS("4") " and at < " TO_DAYS(
-                    "4") " {% endif %} group by 1 ) as batch_rows " EXACT("started_at"));
+                "{% if model.batch %} where at >= " FROM_DAYS("3") " and at < " TO_DAYS(
+                    "3") " {% endif %} group by 1 ) as batch_rows " EXACT("started_at"));
     expect_holds(converted_notes(model, "postgres"), "must lie within that margin");
 }
 
@@ -144,7 +144,7 @@ Test(convert_result, copies_no_value_that_jinja_printed)
             with_part(KEYED("id", ", event_time='day'") "select id, %s as day from" EVENTS RECENT("%s"), cases[i][0]);
         const char *sql = converted_sql(with_part(model, cases[i][0]), "postgres");
         expect_lacks(sql, cases[i][1]);
-        expect_holds(sql, "{% if model.batch %} where at >= " FROM_DAYS("4"));
+        expect_holds(sql, "{% if model.batch %} where at >= " FROM_DAYS("1"));
         expect_holds(sql, "as batch_rows " EXACT("day"));
     }
 }

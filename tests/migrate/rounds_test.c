@@ -244,3 +244,29 @@ Test(migrate, shows_a_hook_of_a_child_with_its_own_names)
     expect_holds(test_read("report.json"), "insert into log select id from");
     expect_lacks(test_read("report.json"), "batchproof_filtered");
 }
+
+Test(migrate, proves_sessions_that_cross_midnight)
+{
+    migrated_prepare("alter table raw.events add session_id int; update raw.events set session_id = id / 7;");
+    migrated_add_model(
+        "sessions",
+        INCREMENTAL("incremental_strategy='merge', unique_key='session_id'") "with s as (select session_id, "
+                                                                             "min(occurred_at) as started_at, count(*) "
+                                                                             "as n from " EVENTS "\n" WHEN_INCREMENTAL(
+                                                                                 "where occurred_at >= current_date - "
+                                                                                 "5") "group by 1)\nselect * from "
+                                                                                      "s\n" WHEN_INCREMENTAL("where "
+                                                                                                             "started_"
+                                                                                                             "at >= "
+                                                                                                             "current_"
+                                                                                                             "date - "
+                                                                                                             "3"));
+    Checked run = migrated_run("--write --begin 2025-03-01 " FEW_RUNS);
+    expect_text(migrated_fates(run), "sessions moves");
+    expect_holds(migrated_model_text("sessions"), "event_time_end + modules.datetime.timedelta");
+    expect_holds(migrated_model_text("sessions"),
+                 "select * from s\n{% if model.batch %}\nwhere started_at >= '{{ model.batch.event_time_start }}'");
+    expect_text(test_select(run.url, "select count(*) > 0 from (select 1 from raw.events group by session_id "
+                                     "having min(occurred_at)::date < max(occurred_at)::date) as crossing"),
+                "t");
+}
