@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "model/partitions.h"
+#include "model/periods.h"
 
 #include <string.h>
 
@@ -142,6 +143,12 @@ static void propose_lookback(Assessment *assessment)
         proposal->lookback = legacy > guess ? legacy : guess;
         proposal->lookback_reason = why_lateness_is_unknown(assessment);
         proposal->lookback_guessed = true;
+    }
+    LeastLookback least = study->config.microbatch ? (LeastLookback){0} : study_least_lookback(study);
+    if (proposal->lookback < least.lookback) {
+        proposal->lookback_reason = arena_printf(study->arena, "%s, so %lld would lose rows that come on time",
+                                                 least.reason, (long long)proposal->lookback);
+        proposal->lookback = least.lookback;
     }
 }
 

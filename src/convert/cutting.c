@@ -278,6 +278,19 @@ static bool prunes_by_hidden_column(const Cutting *cutting)
     return driver && driver->hidden_column && margins_narrowing(&by_result, driver) == NARROWING_KEPT;
 }
 
+/* An event_time on the wrong one of two joined tables would make every batch fail. */
+static bool guesses_driver(const Cutting *cutting)
+{
+    Traces traces = cutting->study->event_traces;
+    for (size_t i = 0; i < traces.count; i++) {
+        const ModelInput *input = study_input(cutting->study, traces.items[i].table);
+        if (traces.items[i].unsure && input && input->node && !given_event_time(cutting->given, input->node)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool try_method(Cutting *cutting, CutMethod method)
 {
     cutting->method = method;
@@ -300,14 +313,17 @@ Cutting cutting_choose(const Study *study, GivenTimes given, const WindowCall *c
     cutting.caveat = time_filter_caveat(study);
     cutting.joins_copies =
         !fault && copies && try_method(&cutting, CUT_BY_RESULT) && copies_lie_near(&cutting.judged, copies);
-    cutting.sound =
-        !fault && (cutting.joins_copies || (prunes_by_hidden_column(&cutting) && try_method(&cutting, CUT_BY_RESULT)) ||
-                   (cutting.caveat && try_method(&cutting, CUT_BY_CONDITIONS)) ||
-                   try_method(&cutting, CUT_ALIGNED_INPUTS) || try_method(&cutting, CUT_DRIVING_INPUTS) ||
-                   try_method(&cutting, CUT_BY_CONDITIONS) || try_method(&cutting, CUT_BY_RESULT));
+    cutting.sound = !fault && (cutting.joins_copies ||
+                               (guesses_driver(&cutting) &&
+                                (try_method(&cutting, CUT_BY_CONDITIONS) || try_method(&cutting, CUT_BY_RESULT))) ||
+                               (prunes_by_hidden_column(&cutting) && try_method(&cutting, CUT_BY_RESULT)) ||
+                               (cutting.caveat && try_method(&cutting, CUT_BY_CONDITIONS)) ||
+                               try_method(&cutting, CUT_ALIGNED_INPUTS) || try_method(&cutting, CUT_DRIVING_INPUTS) ||
+                               try_method(&cutting, CUT_BY_CONDITIONS) || try_method(&cutting, CUT_BY_RESULT));
     cutting.method = cutting.sound ? cutting.method : CUT_ALIGNED_INPUTS;
     cutting.drops_scaffolding &= cutting.method != CUT_BY_CONDITIONS;
-    cutting.spans_batches = cutting.method >= CUT_BY_CONDITIONS && !cutting.caveat && dbt_can_cut_drivers(&cutting);
+    cutting.spans_batches = cutting.method >= CUT_BY_CONDITIONS && !cutting.caveat && !guesses_driver(&cutting) &&
+                            dbt_can_cut_drivers(&cutting);
     cutting.caveat = cutting.method >= CUT_BY_CONDITIONS ? time_null_caveat(study) : cutting.caveat;
     cutting.flaw = cutting.sound ? NULL : cutting.flaw;
     cutting.later = cutting_apply(&cutting, &cutting.later);

@@ -64,9 +64,39 @@ void draft_note_passed_dates(Draft *draft, const Reading *rewrite)
     }
 }
 
+/* What was made of the event time rests on what its formula is now. */
+static void note_formula(Draft *draft)
+{
+    const Study *study = draft->study;
+    const Reading *full = study->full;
+    Stops stops =
+        lineage_output_stops(&full->lineage, full->outline->root, name_unquoted(draft->arena, study->event_time));
+    for (size_t i = 0; full->rendered.vars.count && i < stops.count; i++) {
+        if (reading_holds_jinja_value(full, stops.items[i].expression)) {
+            strings_addf(
+                draft->arena, &draft->notes,
+                "Jinja writes a part of %s, which is now `%s`. The rewrite is right for that. If your job passes "
+                "other vars, convert it with those.",
+                study->event_time, reading_quote(full, stops.items[i].expression));
+            break;
+        }
+    }
+    for (size_t i = 0; study->event_grain <= GRAIN_DAY && i < stops.count; i++) {
+        if (stops.items[i].select->group_by.count && study->event_traces.count &&
+            study->event_traces.items[0].computed) {
+            strings_addf(draft->arena, &draft->notes,
+                         "Its rows are grouped by a computed %s. If one value of it stands for more than a day, the "
+                         "lookback must cover that whole period.",
+                         study->event_time);
+            break;
+        }
+    }
+}
+
 void draft_note_cutting(Draft *draft)
 {
     const Cutting *cutting = &draft->cutting;
+    note_formula(draft);
     if (cutting->caveat) {
         LIST_PUSH(draft->arena, &draft->notes, cutting->caveat);
     }

@@ -35,11 +35,30 @@ static const char *explain_margin(const Cutting *cutting, Fates fates, const Fat
                                              : "Rows that belong together must lie within that margin.");
 }
 
+/* The date at which the same condition starts a full refresh, as through a CTE with an {% else %}; or 0. */
+static Instant first_start_of(const Study *study, const Filter *window)
+{
+    for (size_t i = 0; i < study->full->filters.count; i++) {
+        const Filter *twin = &study->full->filters.items[i];
+        if (text_equal_folded(twin->shell, window->shell) && twin->lower && twin->bound.kind <= BOUND_PASSED &&
+            !window->guarded && twin->bound.literal > instant_of(2000, 1, 1, 0, 0, 0)) {
+            return twin->bound.literal;
+        }
+    }
+    return 0;
+}
+
 static const char *explain_window(const Cutting *cutting, Fates fates, const Fate *fate, const char *quote)
 {
     Arena *arena = cutting->study->arena;
     const Filter *filter = fate->condition.filter;
     const ModelInput *uncut = fate->margin.input;
+    Instant start = filter->bound.kind == BOUND_WATERMARK ? first_start_of(cutting->study, filter) : 0;
+    if (start) {
+        return arena_printf(
+            arena, "`%s` is removed, though it also started a full refresh at %s. begin now says where history starts.",
+            quote, instant_brief(arena, start));
+    }
     if (fate->margin.days && (filter->guarded || !uncut->driving || filter->bound.kind == BOUND_WATERMARK)) {
         return explain_margin(cutting, fates, fate, quote);
     }

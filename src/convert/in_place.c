@@ -53,8 +53,9 @@ static const char *spell_stop(const Study *study, const Stop *stop)
         return !is_of_row ? NULL : is_whole ? text : arena_printf(study->arena, "(%s)", text);
     }
     const char *alias = item->alias ? item->alias : item->relation.identifier.text;
-    return stop->select->from.count > 1 && alias ? arena_printf(study->arena, "%s.%s", alias, stop->onward.column)
-                                                 : stop->onward.column;
+    return stop->select->from.count > 1 && alias && !stop->onward.unsure
+               ? arena_printf(study->arena, "%s.%s", alias, stop->onward.column)
+               : stop->onward.column;
 }
 
 const char *in_place_subject(const Study *later, Stops stops, const Filter *window)

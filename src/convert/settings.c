@@ -11,10 +11,6 @@
 
 #include <string.h>
 
-enum {
-    DAYS_IN_WEEK = 7
-};
-
 /* ---- Lookback ---- */
 
 /* How many of the model's batches cover those that a run of the parent builds again. */
@@ -69,11 +65,6 @@ void draft_choose_lookback(Draft *draft)
     const char *reason = parent && !proposal->lookback_given
                              ? arena_printf(arena, "each run of %s builds that many %ss again", parent->name, unit)
                              : proposal->lookback_reason;
-    if (study->event_grain == GRAIN_WEEK && study->batch_size == PERIOD_DAY && draft->lookback < DAYS_IN_WEEK) {
-        reason = arena_printf(arena, "a row is dated at the start of its week, so 6 days are added to %lld",
-                              (long long)draft->lookback);
-        draft->lookback += DAYS_IN_WEEK - 1;
-    }
     strings_addf(arena, &draft->routine, "lookback is %lld%s: %s.", (long long)draft->lookback,
                  proposal->lookback_guessed && !parent ? ", a guess" : "", reason);
     if (parent && draft->lookback < needed) {

@@ -142,28 +142,6 @@ Strings study_typed_times(const Study *study, Strings names)
     return times;
 }
 
-static Grain grain_of(const Study *study, const Reading *reading, Traces traces, size_t depth)
-{
-    Grain coarsest = GRAIN_EXACT;
-    /* Wide unions would render a whole project. */
-    for (size_t i = 0; i < traces.count; i++) {
-        const Trace *trace = &traces.items[i];
-        const Node *node =
-            i < 2 && depth < PARENT_DEPTH_LIMIT && !trace->computed ? reading_node(reading, trace->table) : NULL;
-        const Reading *above = node ? reader_reading(study->request->reader, node, false) : NULL;
-        Traces sources = above ? lineage_of_output(&above->lineage, above->outline->root, trace->column) : (Traces){0};
-        Grain grain = sources.count ? grain_of(study, above, sources, depth + 1) : GRAIN_EXACT;
-        grain = trace->steps.grain > grain && !(depth && trace->computed) ? trace->steps.grain : grain;
-        coarsest = grain > coarsest ? grain : coarsest;
-    }
-    return coarsest;
-}
-
-Grain study_event_grain(const Study *study)
-{
-    return grain_of(study, study->full, study->event_traces, 0);
-}
-
 const char *study_spell_column(const Study *study, const Node *node, const char *column)
 {
     bool dbt_quotes = json_is_true(json_object_get(json_object_get(node->config, "quoting"), "column"));

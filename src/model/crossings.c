@@ -9,7 +9,7 @@ static bool moves_like_event_time(const Study *study, const Trace *trace)
     for (size_t i = 0; i < study->event_traces.count; i++) {
         const Trace *own = &study->event_traces.items[i];
         if (own->table == trace->table && text_equal_folded(own->steps.zone, steps->zone) &&
-            own->steps.shift == steps->shift) {
+            own->steps.shift == steps->shift && own->steps.months == steps->months) {
             return true;
         }
     }

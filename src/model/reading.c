@@ -337,6 +337,10 @@ static void read_literal(Bound *bound, const Bound *later, Instant now)
     bool whole_day = bound->literal % DAY == 0;
     bound->kind = BOUND_CLOCK;
     bound->steps.grain = whole_day && bound->steps.grain < GRAIN_DAY ? GRAIN_DAY : bound->steps.grain;
+    /* As by replace(day=1). */
+    bool starts_month = period_shift(PERIOD_MONTH, bound->literal, 0) == bound->literal &&
+                        period_shift(PERIOD_MONTH, later->literal, 0) == later->literal;
+    bound->steps.grain = starts_month && bound->steps.grain < GRAIN_MONTH ? GRAIN_MONTH : bound->steps.grain;
     Instant anchor = whole_day ? period_shift(PERIOD_DAY, now, 0) : now;
     bound->steps.shift += floor_divide(bound->literal - anchor + MINUTE - 1, MINUTE) * MINUTE;
 }

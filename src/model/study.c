@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "model/partitions.h"
+#include "model/periods.h"
 #include "model/scaffolding.h"
 
 #include <ctype.h>

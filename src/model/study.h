@@ -67,7 +67,6 @@ Study study_of_later_runs(const Study *study);
 void study_choose_filter(Study *study);
 void study_list_columns(Study *study);
 void study_choose_event_time(Study *study);
-Grain study_event_grain(const Study *study);
 void study_list_inputs(Study *study);
 /* Fills reads_batch anew from the inputs, and from the SELECTs whose own conditions keep one batch. Those may be NULL.
  */

@@ -309,7 +309,7 @@ Test(convert_time, takes_the_grain_that_a_model_above_gives)
     expect_holds(converted_notes(with_part(model, "weeks"), "postgres"), "lookback is 8");
     expect_holds(
         converted_notes(GIVEN(", event_time='period'") "select id, period from {{ ref('weeks') }}", "postgres"),
-        "lookback is 9");
+        "lookback is 7");
 }
 
 Test(convert_time, takes_the_time_that_is_named_for_the_rows)
@@ -363,4 +363,68 @@ Test(convert_time, takes_the_time_of_a_window_that_a_join_repeats)
                                       GUARDED("where c.sent_at > current_date - 3");
     expect_holds(converted_model(model, "postgres"), "event_time='made_at'");
     expect_lacks(converted_notes(model, "postgres"), "a guess");
+}
+
+Test(convert_time, reads_an_input_whole_that_is_joined_to_an_earlier_month)
+{
+    const char *model =
+        GIVEN(", event_time='month'") "with m as (select date_trunc('month', at) as month, count(*) as n from" EVENTS
+                                      "group by 1) "
+                                      "select c.n as id, c.month, p.n as before from m c left join m p on p.month = "
+                                      "c.month %s" GUARDED("where c.month >= (select max(month) from {{ this }})");
+    expect_holds(converted_sql(with_part(model, "- interval '1 month'"), "postgres"), ".render()");
+    expect_lacks(converted_sql(with_part(model, ""), "postgres"), ".render()");
+}
+
+Test(convert_time, reaches_back_past_an_upper_bound_that_trails_the_clock)
+{
+    const char *cases[][2] = {{"< current_date", "lookback=2"},
+                              {"< current_date - 4", "lookback=5"},
+                              {"<= now() - interval '4 days'", "lookback=5"},
+                              {"< date_trunc('week', current_date)", "lookback=7"},
+                              {"< '{{ run_started_at.replace(day=1).date() }}'", "lookback=50"},
+                              {"< (select max(at) - interval '4 days' from" EVENTS ")", "lookback=5"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *model = LEGACY FROM_EVENTS "where at %s" GUARDED("and at > (select max(at) from {{ this }})");
+        expect_holds(converted_model(with_part(model, cases[i][0]), "postgres"), cases[i][1]);
+    }
+}
+
+Test(convert_time, finds_a_week_or_a_month_that_is_not_written_with_date_trunc)
+{
+    const char *cases[][2] = {{"time_bucket(interval '1 week', at)", "lookback=8"},
+                              {"at::date - extract(dow from at)::int", "lookback=8"},
+                              {"make_date(year(at), month(at), 1)", "batch_size='month'"},
+                              {"strftime(at, '%Y-%m-01')::date", "batch_size='month'"},
+                              {"make_date(year(at), month(at), day(at))", "batch_size='day'"}};
+    const char *model =
+        MERGE(", begin='2025-03-01', event_time='period'") "select min(id) as id, %s as period from" CLICKS GUARDED(
+            "where at >= (select max(period) from {{ this }})") "group by 2";
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        expect_holds(converted_model(with_part(model, cases[i][0]), "postgres"), cases[i][1]);
+    }
+    expect_holds(converted_notes(with_part(model, "pay_period(at)"), "postgres"), "stands for more than a day");
+}
+
+Test(convert_time, tells_of_the_vars_and_the_start_that_it_assumed)
+{
+    expect_holds(
+        converted_notes(
+            GIVEN("") "select id, (at at time zone '{{ var(\"zone\", \"UTC\") }}') as at from" EVENTS AFTER("at"),
+            "postgres"),
+        "Jinja writes a part of at");
+    expect_holds(converted_notes(GIVEN("") "with mark as (select {% if is_incremental() %} max(at) as newest from {{ "
+                                           "this }} {% else %} date '2025-03-26' as newest {% endif %}) " FROM_EVENTS
+                                           "where at > (select newest from mark)",
+                                 "postgres"),
+                 "also started a full refresh at 2025-03-26");
+}
+
+Test(convert_time, gives_no_event_time_to_a_table_that_may_lack_the_column)
+{
+    Conversion conversion = converted(
+        GIVEN("") "select id, sent_at from" PLANS "p join" CLICKS "c using (plan)" AFTER("sent_at"), "postgres", NULL);
+    cr_expect_eq(conversion.files.count, 1);
+    expect_holds(converted_file(&conversion, "models/fct.sql"),
+                 "where sent_at >= '{{ model.batch.event_time_start }}'");
 }
