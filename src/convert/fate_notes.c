@@ -111,7 +111,9 @@ static const char *explain_survivor(const Cutting *cutting, const Fate *fate, co
                             quote);
     }
     if (filter->bound.kind == BOUND_CLOCK && filter->lower && filter_window(filter) > 0) {
-        return arena_printf(arena, "`%s` applied to every run, and is kept. A backfill finds no rows before that.",
+        return arena_printf(arena,
+                            "`%s` applied to every run, and is kept. A batch before that finds no rows there, in a "
+                            "backfill or within the lookback.",
                             quote);
     }
     return NULL;

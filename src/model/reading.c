@@ -145,7 +145,8 @@ static bool assume_existence(void *context, Arena *arena, const Relation *relati
 
 bool reading_names_batch(const char *sql)
 {
-    return strstr(sql, "2093-0") || strstr(sql, "209307");
+    /* A margin may reach into the years around it. */
+    return strstr(sql, "2092-") || strstr(sql, "2093-") || strstr(sql, "2094-") || strstr(sql, "209307");
 }
 
 Window reading_batch(void)

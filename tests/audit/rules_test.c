@@ -83,6 +83,9 @@ static const Case CASES[] = {
      MERGE("") "select id, created_at from" PLANS BY_SYNC},
     {"filter_alias", "bigquery", MICROBATCH("") FROM_EVENTS "where _table_suffix > '2025'",
      MICROBATCH("") "select id, at from {{ source('raw', 'events').render() }} where _table_suffix > '2025'"},
+    {"leftover_filter", "snowflake", MICROBATCH("") FROM_EVENTS "where at >= current_date - 370",
+     MICROBATCH("") FROM_EVENTS
+     "where at >= '{{ model.batch.event_time_start - modules.datetime.timedelta(days=370) }}'"},
     {"changing_dimension", "snowflake",
      MERGE("") JOINED(PLANS)
          GUARDED("where e.at > (select max(at) from {{ this }}) or u.updated_at > (select max(at) from {{ this }})"),
