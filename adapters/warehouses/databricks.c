@@ -72,6 +72,7 @@ static const Synonym CONFIGS[] = {{"catalog", "database"}, {"target_catalog", "t
 const Warehouse DATABRICKS_WAREHOUSE = {
     .name = "databricks",
     .title = "Databricks",
+    .zone.cuts_days = true,
     .parent = "spark",
     .dialect = &DATABRICKS_DIALECT,
     .relation = {.class_name = "DatabricksRelation",

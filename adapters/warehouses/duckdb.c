@@ -53,6 +53,7 @@ static const Synonym LABELS[] = {{"string", "TEXT"}, {0}};
 const Warehouse DUCKDB_WAREHOUSE = {
     .name = "duckdb",
     .title = "DuckDB",
+    .zone.cuts_days = true,
     .dialect = &DUCKDB_DIALECT,
     .relation = {.class_name = "DuckDBRelation",
                  .usual_schema = "main",

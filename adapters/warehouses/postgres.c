@@ -43,6 +43,7 @@ static const Synonym TYPE_FAMILIES[] = {
 const Warehouse POSTGRES_WAREHOUSE = {
     .name = "postgres",
     .title = "PostgreSQL",
+    .zone.cuts_days = true,
     .dialect = &POSTGRES_DIALECT,
     .relation = {.class_name = "PostgresRelation",
                  .usual_schema = "public",

@@ -43,6 +43,7 @@ static const Synonym LABELS[] = {{"string", "TEXT"}, {0}};
 const Warehouse REDSHIFT_WAREHOUSE = {
     .name = "redshift",
     .title = "Redshift",
+    .zone.cuts_days = true,
     .parent = "postgres",
     .dialect = &REDSHIFT_DIALECT,
     .relation = {.class_name = "RedshiftRelation",

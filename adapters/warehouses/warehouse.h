@@ -134,6 +134,7 @@ typedef struct {
     const char *loss;   /* a sentence on what another zone than UTC costs; or NULL */
     const char *fix;
     const char *(*of_target)(const json_t *target); /* the zone that a profile's output sets, or NULL; or NULL */
+    bool cuts_days; /* with no `usual`: only the day or the month of an instant follows the session's zone */
 } ZoneRules;
 
 /* ---- Projects and templates ---- */

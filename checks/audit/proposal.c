@@ -21,32 +21,61 @@ bool key_is_period(const Study *study, Strings key)
     return key.count > 0;
 }
 
+/* The result's names for what the SELECT groups by, less those that it does not show. */
+static Strings grouped_names(const Study *study, const Select *select, Spans keys)
+{
+    Strings names = {0};
+    for (size_t i = 0; i < keys.count; i++) {
+        const char *key = outline_text(study->arena, study->full->outline, keys.items[i]);
+        for (size_t k = 0, known = names.count; k < select->items.count && names.count == known; k++) {
+            const SelectItem *item = &select->items.items[k];
+            if (item->name && strings_contain_folded(study->columns, item->name) &&
+                (text_equal_folded(key, item->name) ||
+                 text_equal_folded(key, outline_text(study->arena, study->full->outline, item->expression)))) {
+                LIST_PUSH(study->arena, &names, item->name);
+            }
+        }
+    }
+    return names;
+}
+
+/* The query whose rows are the result's as they are. */
+static const Query *last_query(const Study *study)
+{
+    const Query *query = study->full->outline->root;
+    for (size_t depth = 0; depth < OUTLINE_DEPTH_LIMIT && query->branches.count == 1; depth++) {
+        const Select *select = query->branches.items[0];
+        if (select->group_by.count || select->from.count != 1 || select->items.count != 1 ||
+            !select->items.items[0].star || !select->from.items[0].query) {
+            break;
+        }
+        query = select->from.items[0].query;
+    }
+    return query;
+}
+
 /* The result's names for what its last GROUP BY groups by; none where a join follows or one is not shown. */
 static Strings grouped_columns(const Study *study)
 {
-    const Query *query = study->full->outline->root;
-    for (size_t depth = 0; depth < OUTLINE_DEPTH_LIMIT && query && query->branches.count == 1; depth++) {
-        const Select *select = query->branches.items[0];
-        Spans keys = study_group_keys(study, select);
-        Strings names = {0};
-        for (size_t i = 0; i < keys.count; i++) {
-            const char *key = outline_text(study->arena, study->full->outline, keys.items[i]);
-            for (size_t k = 0; k < select->items.count && names.count == i; k++) {
-                const SelectItem *item = &select->items.items[k];
-                if (item->name && strings_contain_folded(study->columns, item->name) &&
-                    (text_equal_folded(key, item->name) ||
-                     text_equal_folded(key, outline_text(study->arena, study->full->outline, item->expression)))) {
-                    LIST_PUSH(study->arena, &names, item->name);
-                }
+    Selects branches = last_query(study)->branches;
+    Spans keys = branches.count == 1 ? study_group_keys(study, branches.items[0]) : (Spans){0};
+    Strings names = keys.count ? grouped_names(study, branches.items[0], keys) : (Strings){0};
+    return names.count == keys.count ? names : (Strings){0};
+}
+
+/* As where a branch of a union has a row for each hour, and the key only the day. */
+static bool groups_by_more_than(const Study *study, Strings key)
+{
+    Selects branches = last_query(study)->branches;
+    for (size_t i = 0; i < branches.count; i++) {
+        Strings names = grouped_names(study, branches.items[i], study_group_keys(study, branches.items[i]));
+        for (size_t k = 0; k < names.count; k++) {
+            if (!strings_contain_folded(key, names.items[k])) {
+                return true;
             }
         }
-        if (keys.count) {
-            return names.count == keys.count ? names : (Strings){0};
-        }
-        bool passes_on = select->from.count == 1 && select->items.count == 1 && select->items.items[0].star;
-        query = passes_on ? select->from.items[0].query : NULL;
     }
-    return (Strings){0};
+    return false;
 }
 
 Strings study_declared_key(const Study *study, const char **reason)
@@ -91,7 +120,8 @@ static void propose_key(Assessment *assessment)
     if (measured->found_key.count) {
         proposal->key = measured->found_key;
         proposal->key_reason = "it is unique and never NULL in the data";
-    } else if (!measured->checked_key.count && !key_is_period(study, study->config.unique_key)) {
+    } else if (!measured->checked_key.count && !key_is_period(study, study->config.unique_key) &&
+               !groups_by_more_than(study, study->config.unique_key)) {
         proposal->key = study->config.unique_key;
         proposal->key_reason =
             "it is the old unique_key, which may not be unique, since delete+insert does not need that";

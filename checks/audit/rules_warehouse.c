@@ -205,6 +205,24 @@ static const char *known_zone(const Check *check)
     return !zone && db && warehouse_is_native(request->warehouse, db_dialect(db)) ? db_time_zone(db) : zone;
 }
 
+/* Where sessions are mostly in UTC, the zone matters only to a day or a month that is cut from an instant. */
+static void flag_days_of_instants(Check *check, const char *zone)
+{
+    const Study *study = check->study;
+    const Trace *trace = study->event_traces.items;
+    const ModelInput *input = study->event_traces.count ? study_input(study, trace->table) : NULL;
+    if (input && input->node && trace->steps.grain >= GRAIN_DAY && !trace->steps.zone &&
+        !(zone && (strcasestr(zone, "utc") || strcasestr(zone, "gmt"))) &&
+        study_column_kind(study, input->node, trace->column) == KIND_TIMESTAMP_ZONED) {
+        check_flag(check, study_place_of(study, trace->column), NULL,
+                   "Run dbt's sessions in UTC, or name the zone in the SQL.",
+                   "%s is cut from %s in the session's time zone, and batches are in UTC. In any other zone, a batch "
+                   "writes parts of two %ss.",
+                   study->event_time, trace->column, period_name(study->batch_size))
+            ->severity = SEVERITY_INFO;
+    }
+}
+
 void rule_session_zone(Check *check)
 {
     const Study *study = check->study;
@@ -214,6 +232,9 @@ void rule_session_zone(Check *check)
     const char *settings = arena_printf(check->arena, "%s %s", strings_join(check->arena, study->config.pre_hooks, " "),
                                         study->config.sql_header ? study->config.sql_header : "");
     bool sets_zone = strcasestr(settings, "timezone") || strcasestr(settings, "set time zone");
+    if (!rules->usual && !sets_zone && rules->cuts_days) {
+        flag_days_of_instants(check, zone);
+    }
     if (!rules->usual || (sets_zone ? strcasestr(settings, "utc") : zone ? strcasestr(zone, "utc") : NULL)) {
         return;
     }

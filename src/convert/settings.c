@@ -164,10 +164,17 @@ static void note_way_of_writing(Draft *draft)
                             (!text_equal(old, "merge") && key_is_period(study, study->config.unique_key));
     if (batch_replaces(study_batch_write(study)) && !replaced_periods) {
         bool appended = study_only_appends(study);
+        const Filter *filter = study->filter;
+        if (appended && filter && (filter->bound.kind == BOUND_CLOCK || filter_window(filter) > 0)) {
+            LIST_PUSH(
+                draft->arena, &draft->notes,
+                "The old model had no key, so each run added the rows of its window again. Batches write each row "
+                "once. A table that you keep or copy still has the old copies.");
+        }
         strings_addf(draft->arena, appended ? &draft->notes : &draft->routine,
                      "Each batch replaces its %s. A row that is no longer in the input is removed when its batch runs "
                      "again. The old %s kept it.%s",
-                     period_name(study->batch_size), old,
+                     period_name(study->batch_size), appended ? "model" : old,
                      appended ? " If the input is emptied at each load, do not convert this model. --db counts the "
                                 "rows that only the table holds."
                               : "");
@@ -233,7 +240,8 @@ static bool is_declared_not_null(Arena *arena, const Node *node, const char *nam
             const json_t *rules = json_object_get(column, keys.items[keys.count]);
             for (size_t k = 0; text_equal_folded(json_text(column, "name"), name) && k < json_array_size(rules); k++) {
                 const json_t *rule = json_array_get(rules, k);
-                if (text_equal(json_is_string(rule) ? json_string_value(rule) : json_text(rule, "type"), "not_null")) {
+                if (text_equal(json_is_string(rule) ? json_string_value(rule) : json_text(rule, "type"), "not_null") ||
+                    json_object_get(rule, "not_null")) {
                     return true;
                 }
             }

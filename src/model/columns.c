@@ -180,13 +180,18 @@ Role study_column_role(const Study *study, const Node *node, const char *column)
                : role;
 }
 
-bool study_knows_other_type(const Study *study, const Node *node, const char *column)
+ColumnKind study_column_kind(const Study *study, const Node *node, const char *column)
 {
     const Column *stored = columns_find(reader_real_columns(study->request->reader, node), column);
     const char *declared = node_column_type(node, column);
-    ColumnKind kind = stored     ? stored->kind
-                      : declared ? dialect_kind(study->request->project->target.dialect, declared)
-                                 : KIND_UNTYPED;
+    return stored     ? stored->kind
+           : declared ? dialect_kind(study->request->project->target.dialect, declared)
+                      : KIND_UNTYPED;
+}
+
+bool study_knows_other_type(const Study *study, const Node *node, const char *column)
+{
+    ColumnKind kind = study_column_kind(study, node, column);
     return kind != KIND_UNTYPED && !kind_is_time(kind) &&
            !(kind == KIND_TEXT && study->request->warehouse->batch_bound.reads_text);
 }

@@ -34,8 +34,10 @@ static Spread spread_of_trace(const Study *study, const Trace *trace)
             return STAYS;
         }
     }
-    /* An update or load time is shared by rows of many days. */
-    bool is_moment = (input->driving || input->cut) && name_role(trace->column) == ROLE_EVENT_TIME;
+    /* An update or load time is shared by rows of many days, as a week is. */
+    bool is_longer = name_is_unit(trace->column, "period") ||
+                     (study->batch_size <= PERIOD_DAY && name_has_word(trace->column, "week month quarter year"));
+    bool is_moment = (input->driving || input->cut) && name_role(trace->column) == ROLE_EVENT_TIME && !is_longer;
     bool is_brief = name_has_word(trace->column, "transaction tx txn block") ||
                     (study->has_margin && name_is_brief_episode(trace->column));
     return is_moment || is_brief ? STAYS_PERHAPS : SPANS_BATCHES;

@@ -29,6 +29,16 @@ static Grain grain_of_formulas(const Reading *reading, const char *column)
     return starts_month && !names_days ? GRAIN_MONTH : GRAIN_EXACT;
 }
 
+/* Of the model that one of the traces leads to; or NULL. */
+static const Reading *reading_above(const Study *study, const Reading *reading, Traces traces, size_t index,
+                                    size_t depth)
+{
+    bool looks = index < PARENTS_OF_A_COLUMN && depth < PARENT_DEPTH_LIMIT && !traces.items[index].computed;
+    const Node *node = looks ? reading_node(reading, traces.items[index].table) : NULL;
+    const Reading *above = node ? reader_reading(study->request->reader, node, false) : NULL;
+    return above ? reading_borrow(study->arena, above) : NULL;
+}
+
 static Grain grain_of(const Study *study, const Reading *reading, const char *column, size_t depth)
 {
     Traces traces = lineage_of_output(&reading->lineage, reading->outline->root, column);
@@ -36,9 +46,7 @@ static Grain grain_of(const Study *study, const Reading *reading, const char *co
     bool is_computed = false;
     for (size_t i = 0; i < traces.count; i++) {
         const Trace *trace = &traces.items[i];
-        bool looks_above = i < PARENTS_OF_A_COLUMN && depth < PARENT_DEPTH_LIMIT && !trace->computed;
-        const Node *node = looks_above ? reading_node(reading, trace->table) : NULL;
-        const Reading *above = node ? reader_reading(study->request->reader, node, false) : NULL;
+        const Reading *above = reading_above(study, reading, traces, i, depth);
         Grain grain = above ? grain_of(study, above, trace->column, depth + 1) : GRAIN_EXACT;
         grain = trace->steps.grain > grain && !(depth && trace->computed) ? trace->steps.grain : grain;
         coarsest = grain > coarsest ? grain : coarsest;
@@ -74,21 +82,49 @@ static bool read_trailing_end(const Reading *reading, const Filter *filter, Span
     return query && steps->extreme == EXTREME_MAX;
 }
 
-/* How long a condition can keep a row out. */
-static int64_t delay_of(const Study *study, const Filter *filter)
+typedef struct {
+    int64_t length;
+    const char *condition;
+} Delay;
+
+/* How long a condition on these columns can keep a row out. */
+static int64_t delay_of(const Study *study, const Reading *reading, const Filter *filter, Traces timed)
 {
     static const int64_t LONGEST[] = {DAY, DAY, DAY, 7 * DAY, 31 * DAY, 92 * DAY, 366 * DAY};
-    Filter end = *filter;
+    Span subject = {0};
     TimeSteps steps = {0};
     if (filter->among_others || !span_holds(filter->select->where, filter->condition.start) ||
-        !read_trailing_end(study->incremental, filter, &end.subject, &steps) ||
-        !study_filters_event_time(study, &end)) {
+        !read_trailing_end(reading, filter, &subject, &steps)) {
         return 0;
     }
+    Traces bounded = lineage_of_expression(&reading->lineage, filter->select, subject);
     /* `month <= date_trunc('month', x)` lets the whole of that month in at once. */
     bool takes_period = !filter->strict && filter->bound.kind != BOUND_NONE && steps.grain > GRAIN_DAY &&
                         study->event_grain >= steps.grain;
-    return (takes_period ? 0 : LONGEST[steps.grain]) - steps.shift - steps.months * 31 * DAY;
+    return bounded.count && traces_contain(timed, &bounded.items[0])
+               ? (takes_period ? 0 : LONGEST[steps.grain]) - steps.shift - steps.months * 31 * DAY
+               : 0;
+}
+
+/* On the way of a column from its sources, where `filters` are those of the reading. */
+static Delay longest_delay(const Study *study, const Reading *reading, Filters filters, const char *column,
+                           size_t depth)
+{
+    Traces timed = lineage_of_output(&reading->lineage, reading->outline->root, column);
+    Delay longest = {0};
+    for (size_t i = 0; i < filters.count; i++) {
+        int64_t length = delay_of(study, reading, &filters.items[i], timed);
+        longest =
+            length > longest.length ? (Delay){length, reading_quote(reading, filters.items[i].condition)} : longest;
+    }
+    for (size_t i = 0; i < timed.count; i++) {
+        const Reading *above = reading_above(study, reading, timed, i, depth);
+        Delay delay = above ? longest_delay(study, above, filters_read(&above->scope, above->selects),
+                                            timed.items[i].column, depth + 1)
+                            : (Delay){0};
+        longest = delay.length > longest.length ? delay : longest;
+    }
+    return longest;
 }
 
 LeastLookback study_least_lookback(const Study *study)
@@ -98,15 +134,14 @@ LeastLookback study_least_lookback(const Study *study)
                                                       : period_unit(study->batch_size);
     bool is_weekly = study->event_grain == GRAIN_WEEK && study->batch_size == PERIOD_DAY;
     LeastLookback least = {is_weekly ? 7 : 0, "a row is dated at the start of its week"};
-    Filters filters = study->incremental->filters;
-    for (size_t i = 0; i < filters.count; i++) {
-        int64_t delay = delay_of(study, &filters.items[i]);
-        int64_t lookback = (delay + unit - 1) / unit + (is_weekly && delay ? 6 : 0);
-        if (delay > DAY && lookback > least.lookback) {
-            least =
-                (LeastLookback){lookback, arena_printf(study->arena, "`%s` keeps a row out that long",
-                                                       reading_quote(study->incremental, filters.items[i].condition))};
-        }
+    const Reading *later = study->incremental;
+    Delay delay = study->event_time
+                      ? longest_delay(study, later, later->filters, name_unquoted(study->arena, study->event_time), 0)
+                      : (Delay){0};
+    int64_t lookback = (delay.length + unit - 1) / unit + (is_weekly ? 6 : 0);
+    if (delay.length > DAY && lookback > least.lookback) {
+        least =
+            (LeastLookback){lookback, arena_printf(study->arena, "`%s` keeps a row out that long", delay.condition)};
     }
     return least;
 }

@@ -107,6 +107,8 @@ const char *study_spell_column(const Study *study, const Node *node, const char 
 bool study_is_run_stamp(const Study *study, const Node *node, const char *column);
 /* By its name. But a time that a model above takes from the clock says when dbt loaded the row. */
 Role study_column_role(const Study *study, const Node *node, const char *column);
+/* As its table or its properties have it; KIND_UNTYPED where neither does. */
+ColumnKind study_column_kind(const Study *study, const Node *node, const char *column);
 /* Whether its table or its properties give a column of an input a type that dbt's filter takes for no time. */
 bool study_knows_other_type(const Study *study, const Node *node, const char *column);
 /* Whether two columns of an input always lie in one batch: they are one, or its SQL makes both of one time. */

@@ -42,10 +42,11 @@ static const Unit *unit_named(const char *word)
     return NULL;
 }
 
-/* `day`, 'day' or week(monday). */
+/* `day`, 'day', 'day'::text or week(monday). */
 static const Unit *unit_at(const Peeler *peeler, Span span)
 {
-    bool alone = span.end == span.start + 1 || token_is(peek(peeler, span.start), "week");
+    bool alone = span.end == span.start + 1 || token_is(peek(peeler, span.start), "week") ||
+                 (peek(peeler, span.start).kind == TOKEN_STRING && token_is(peek(peeler, span.start + 1), "::"));
     return alone ? unit_named(token_text(peeler->arena, peek(peeler, span.start))) : NULL;
 }
 

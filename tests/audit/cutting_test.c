@@ -487,3 +487,30 @@ Test(convert_cutting, lets_a_merge_of_some_columns_go_where_its_window_is_on_the
     expect_holds(converted_notes(with_part(model, "at"), "snowflake"), "merge_update_columns is removed");
     expect_holds(converted_obstacles(with_part(model, "updated_at"), "snowflake"), "can hold it twice");
 }
+
+Test(convert_cutting, takes_no_old_key_that_a_branch_of_a_union_groups_more_finely_than)
+{
+    const char *model = "{{ config(materialized='incremental', unique_key=['kind', 'day'], begin='2025-03-01') }}"
+                        "with e as (select * from" EVENTS RECENT(
+                            "at") ") select kind, at::date as day, count(*) as n%s from e group by 1, 2%s union all "
+                                  "select 'all', at::date, count(*)%s from e group by 2";
+    expect_holds(converted_obstacles(with_part(with_part(with_part(model, ", os"), ", 4"), ", null"), "postgres"),
+                 "needs a unique key");
+    expect_text(converted_obstacles(with_part(with_part(with_part(model, ""), ""), ""), "postgres"), "");
+}
+
+Test(convert_cutting, tells_of_the_copies_that_a_window_without_a_key_left)
+{
+    const char *model = APPEND(", begin='2025-03-01'") FROM_EVENTS GUARDED("where at > %s");
+    expect_holds(converted_notes(with_part(model, "current_date - 2"), "snowflake"), "still has the old copies");
+    expect_lacks(converted_notes(with_part(model, "(select max(at) from {{ this }})"), "snowflake"), "old copies");
+}
+
+Test(convert_cutting, counts_a_not_null_test_that_has_a_config)
+{
+    const char *model = MERGE(", begin='2025-03-01', lookback=2") FROM_EVENTS;
+    expect_holds(converted_notes(model, "snowflake"), "No not_null test");
+    test_write("models/fct.yml",
+               "models: [{name: fct, columns: [{name: at, tests: [{not_null: {config: {severity: error}}}]}]}]");
+    expect_lacks(converted_notes(model, "snowflake"), "No not_null test");
+}

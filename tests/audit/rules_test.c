@@ -84,8 +84,10 @@ static const Case CASES[] = {
     {"filter_alias", "bigquery", MICROBATCH("") FROM_EVENTS "where _table_suffix > '2025'",
      MICROBATCH("") "select id, at from {{ source('raw', 'events').render() }} where _table_suffix > '2025'"},
     {"leftover_filter", "snowflake", MICROBATCH("") FROM_EVENTS "where at >= current_date - 370",
-     MICROBATCH("") FROM_EVENTS
-     "where at >= '{{ model.batch.event_time_start - modules.datetime.timedelta(days=370) }}'"},
+     MICROBATCH("") FROM_EVENTS "{% if model.batch %} where at >= '{{ model.batch.event_time_start - "
+                                "modules.datetime.timedelta(days=370) }}' {% endif %}"},
+    {"cross_batch", "snowflake", MERGE("") OVER("max(amount) over (partition by user_id, week_start_date)"),
+     MERGE("") OVER("max(amount) over (partition by user_id, at::date)")},
     {"changing_dimension", "snowflake",
      MERGE("") JOINED(PLANS)
          GUARDED("where e.at > (select max(at) from {{ this }}) or u.updated_at > (select max(at) from {{ this }})"),

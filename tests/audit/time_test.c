@@ -428,3 +428,27 @@ Test(convert_time, gives_no_event_time_to_a_table_that_may_lack_the_column)
     expect_holds(converted_file(&conversion, "models/fct.sql"),
                  "where sent_at >= '{{ model.batch.event_time_start }}'");
 }
+
+Test(convert_time, reaches_back_past_an_upper_bound_in_a_model_above)
+{
+    test_write("models/stg.sql", "select id, at from" CLICKS "where at < now() - interval '2' day");
+    expect_holds(converted_model(LEGACY "select id, at from" STG AFTER("at"), "postgres"), "lookback=3");
+}
+
+Test(convert_time, reads_a_unit_that_is_cast)
+{
+    expect_holds(
+        converted_model(
+            GIVEN(", event_time='month'") "select id, date_trunc('month'::text, at) as month from" EVENTS AFTER("at"),
+            "postgres"),
+        "batch_size='month'");
+}
+
+Test(convert_time, tells_of_days_that_are_cut_in_the_sessions_zone)
+{
+    test_write("models/stg.sql", "select id, at from" CLICKS);
+    test_write("models/stg.yml", "models: [{name: stg, columns: [{name: at, data_type: timestamptz}]}]");
+    const char *model = GIVEN(", event_time='day'") "select id, %s as day from" STG AFTER("at");
+    expect_holds(converted_notes(with_part(model, "at::date"), "postgres"), "in the session's time zone");
+    expect_lacks(converted_notes(with_part(model, "at"), "postgres"), "in the session's time zone");
+}
