@@ -97,6 +97,9 @@ static bool copies_differ_in_event_time(const Study *study, const WindowCall *wi
 /* To keep the stamp of a row's first insert is no sign that rows change. */
 static bool limits_merged_columns(const Study *study)
 {
+    if (text_equal(study->config.strategy, "insert_overwrite")) {
+        return false;
+    }
     Strings excluded = study->config.merge_exclude_columns;
     for (size_t i = 0; i < excluded.count; i++) {
         if (name_role(excluded.items[i]) != ROLE_LOAD_TIME &&

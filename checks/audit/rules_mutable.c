@@ -132,8 +132,13 @@ static bool keeps_current_rows(const Study *study)
 {
     const ModelInput *driver = study_driver(study);
     bool is_dimension = name_has_word(study->model->name, "dim dimension latest current");
-    if (!study->filter || study->config.event_time || (driver && driver->event_time && !is_dimension)) {
+    if (study->config.event_time || (driver && driver->event_time && !is_dimension)) {
         return false;
+    }
+    if (!study->filter) {
+        /* Such a time starts a thing that lives on, as `clicked_at` does not. */
+        return study->event_time_guessed && !study->event_time_clue && shows_changes(study, driver) &&
+               name_has_word(study->event_time, "created creation create start started begin effective");
     }
     bool moves = study->event_time && study_relies_on_key(study) && study_event_time_follows_loads(study);
     bool lacks_own_time = !study->event_time || (study->event_time_guessed && !study->event_time_clue);
@@ -189,7 +194,8 @@ void rule_mutable_rows(Check *check)
                    "stop changing soon after they happen, name that time as event_time and audit again.",
                    "It keeps the current row for each %s, and %s finds those that changed (a guess from the names). "
                    "Microbatch would not revisit a row once its batch has left the lookback.",
-                   strings_join(check->arena, study->config.unique_key, ", "), study->filter_column);
+                   strings_join(check->arena, study->config.unique_key, ", "),
+                   study->filter ? study->filter_column : "each run");
     }
 }
 

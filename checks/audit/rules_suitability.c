@@ -45,7 +45,7 @@ static void flag_running_totals(Check *check, const Select *select)
     }
 }
 
-static bool groups_by_day(const Study *study, const Select *select, Spans keys)
+static bool groups_by_period(const Study *study, const Select *select, Spans keys)
 {
     unsigned parts = 0;
     for (size_t i = 0; i < keys.count; i++) {
@@ -56,7 +56,7 @@ static bool groups_by_day(const Study *study, const Select *select, Spans keys)
         }
         parts |= traces.count ? traces.items[0].parts : 0;
     }
-    return parts_tell_batch(parts, PERIOD_DAY);
+    return parts_tell_batch(parts, PERIOD_YEAR);
 }
 
 void rule_all_history(Check *check)
@@ -72,7 +72,7 @@ void rule_all_history(Check *check)
         if (keys.count && select_aggregates(study, select) && is_always_aggregated(study) &&
             study_spread(study, select, keys) == SPANS_BATCHES && !groups_by_episode(study, keys) &&
             !study->config.event_time && !study_keys_hold_event_formula(study, select, keys) &&
-            !groups_by_day(study, select, keys)) {
+            !groups_by_period(study, select, keys)) {
             check_flag(check, reading_place(study->full, select->group_by.items[0].start), NULL,
                        "Put daily totals on microbatch, and add them up in a view or table on top; or keep the merge.",
                        "It totals all history by %s, with no date in the grouping. Each batch would write a total of "

@@ -113,6 +113,14 @@ static Handling handling_of(const Draft *draft, const Finding *finding, Handling
     return usual;
 }
 
+/* Where the SQL shows no copies, only a person knows whether a key ever gets another event time. */
+static Effort effort_needed(const Draft *draft, const Finding *finding, Effort usual)
+{
+    bool is_open = text_equal(finding->code, "audit.deduplication") && draft->assessment->measured.moving_keys <= 0 &&
+                   !study_deduplication(draft->study) && !study_event_time_follows_loads(draft->study);
+    return is_open ? EFFORT_NEEDS_INPUT : usual;
+}
+
 const WindowCall *draft_straddling_copies(const Draft *draft, Findings findings)
 {
     for (size_t i = 0; i < findings.count; i++) {
@@ -164,7 +172,8 @@ void draft_judge_findings(Draft *draft, Findings findings, Verdict verdict)
         }
         for (size_t k = 0; k < COUNT_OF(HANDLINGS) && verdict != VERDICT_UNSUITABLE; k++) {
             if (text_equal(HANDLINGS[k].code, finding->code)) {
-                judge(draft, finding, handling_of(draft, finding, HANDLINGS[k].handling), HANDLINGS[k].effort);
+                judge(draft, finding, handling_of(draft, finding, HANDLINGS[k].handling),
+                      effort_needed(draft, finding, HANDLINGS[k].effort));
             }
         }
     }

@@ -313,7 +313,9 @@ static bool check_result(const Editor *editor, Error *err)
         error_set(err, ERROR_INPUT, "`%s` cannot be %s alone: %s", reading_quote(unmet->reading, filter->condition),
                   unmet->goes ? "taken out" : "kept",
                   editor->trials >= TRIAL_LIMIT ? "the model has too many conditions to try each edit"
-                                                : "a package or a variable writes it with other SQL");
+                  : outline_split(old->arena, unmet->reading->outline, filter->condition, "or").count > 1
+                      ? "an OR without parentheses joins it to other conditions"
+                      : "a package or a variable writes it with other SQL");
         return refuse_at(unmet->reading, filter->condition.start, err);
     }
     if (scope_find_own(&reading->scope, all) < all.end || reading_own_query(reading)) {

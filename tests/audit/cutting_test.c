@@ -514,3 +514,12 @@ Test(convert_cutting, counts_a_not_null_test_that_has_a_config)
                "models: [{name: fct, columns: [{name: at, tests: [{not_null: {config: {severity: error}}}]}]}]");
     expect_lacks(converted_notes(model, "snowflake"), "No not_null test");
 }
+
+Test(convert_cutting, names_an_or_that_holds_the_window)
+{
+    expect_holds(converted_obstacles(
+                     LEGACY FROM_EVENTS "where kind = 'a' or kind = 'b' " GUARDED(
+                         "and at > current_date - 3") "{% if not is_incremental() %} and at < '2025-05-05' {% endif %}",
+                     "postgres"),
+                 "an OR without parentheses");
+}

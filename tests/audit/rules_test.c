@@ -88,6 +88,8 @@ static const Case CASES[] = {
                                 "modules.datetime.timedelta(days=370) }}' {% endif %}"},
     {"cross_batch", "snowflake", MERGE("") OVER("max(amount) over (partition by user_id, week_start_date)"),
      MERGE("") OVER("max(amount) over (partition by user_id, at::date)")},
+    {"mutable_rows", "snowflake", MERGE("") "select id, started_at, updated_at from" PLANS,
+     MERGE("") "select id, started_at from" PLANS},
     {"changing_dimension", "snowflake",
      MERGE("") JOINED(PLANS)
          GUARDED("where e.at > (select max(at) from {{ this }}) or u.updated_at > (select max(at) from {{ this }})"),
