@@ -17,14 +17,14 @@ static void add_statements(const Study *study, const char *sql, Statements *all)
 
 /* What the hooks print, and what they send themselves by run_query or statement. *unread is why one cannot be
  * rendered; it may be NULL. */
-static Statements hook_statements(const Study *study, Strings hooks, const char **unread)
+static Statements hook_statements(const Study *study, Strings hooks, bool incremental, const char **unread)
 {
     Statements all = {0};
     for (size_t i = 0; i < hooks.count; i++) {
         Rendered hook;
         Error err;
-        if (!render_hook(study->arena, reading_request(study->arena, study->request, true), hooks.items[i], &hook,
-                         &err)) {
+        if (!render_hook(study->arena, reading_request(study->arena, study->request, incremental), hooks.items[i],
+                         &hook, &err)) {
             if (unread) {
                 *unread = arena_strdup(study->arena, err.message);
             }
@@ -60,7 +60,7 @@ static void check_hooks(Check *check, Strings hooks, const char *kind, const cha
 {
     const Study *study = check->study;
     const char *unread = NULL;
-    Statements statements = hook_statements(study, hooks, &unread);
+    Statements statements = hook_statements(study, hooks, true, &unread);
     if (unread) {
         check_flag(check, study_place_of(study, kind), arena_printf(study->arena, "unread %s", kind),
                    "Check that it changes no rows of the model or its inputs.",
@@ -78,8 +78,27 @@ static void check_hooks(Check *check, Strings hooks, const char *kind, const cha
     }
 }
 
+static void check_first_build(Check *check)
+{
+    const Study *study = check->study;
+    Statements first = hook_statements(study, study->config.post_hooks, false, NULL);
+    Statements later = hook_statements(study, study->config.post_hooks, true, NULL);
+    for (size_t i = 0; first.count > later.count && i < first.count; i++) {
+        if (i >= later.count || !text_equal(first.items[i].text, later.items[i].text)) {
+            check_flag(
+                check, study_place_of(study, "post_hook"), "first build", "Write it so that every run can repeat it.",
+                "A post_hook runs `%s` only where is_incremental() is false. Microbatch runs it after the last batch, "
+                "when that is true, so a new table does not get it.",
+                quote_statement(study, &first.items[i]))
+                ->severity = SEVERITY_INFO;
+            return;
+        }
+    }
+}
+
 void rule_hook_changes_rows(Check *check)
 {
+    check_first_build(check);
     check_hooks(check, check->study->config.pre_hooks, "pre_hook", "first");
     check_hooks(check, check->study->config.post_hooks, "post_hook", "last");
 }
@@ -94,7 +113,7 @@ static bool only_tunes(const Statement *statement)
 void rule_session_hook(Check *check)
 {
     const Study *study = check->study;
-    Statements statements = hook_statements(study, study->config.pre_hooks, NULL);
+    Statements statements = hook_statements(study, study->config.pre_hooks, true, NULL);
     for (size_t i = 0; i < statements.count; i++) {
         const Statement *statement = &statements.items[i];
         if (statement->kind == STATEMENT_SETTING || statement->kind == STATEMENT_TEMPORARY) {

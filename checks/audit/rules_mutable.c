@@ -135,18 +135,65 @@ static bool keeps_current_rows(const Study *study)
     if (study->config.event_time || (driver && driver->event_time && !is_dimension)) {
         return false;
     }
+    bool lacks_own_time = !study->event_time || (study->event_time_guessed && !study->event_time_clue);
+    const WindowCall *pick = lacks_own_time ? study_deduplication(study) : NULL;
+    Ordering ordering = pick ? window_ordering(study, pick) : (Ordering){0};
+    if (ordering.descending && ordering.role == ROLE_UPDATE_TIME) {
+        return true;
+    }
     if (!study->filter) {
         /* Such a time starts a thing that lives on, as `clicked_at` does not. */
         return study->event_time_guessed && !study->event_time_clue && shows_changes(study, driver) &&
                name_has_word(study->event_time, "created creation create start started begin effective");
     }
     bool moves = study->event_time && study_relies_on_key(study) && study_event_time_follows_loads(study);
-    bool lacks_own_time = !study->event_time || (study->event_time_guessed && !study->event_time_clue);
-    return (moves && study_filters_event_time(study, study->filter)) ||
+    bool starts_version = study->event_time && name_has_word(study->event_time, "start valid effective version") &&
+                          !study_key_fixes_batch(study) && column_like(study, "is", "deleted current latest");
+    return ((moves || starts_version) && study_filters_event_time(study, study->filter)) ||
            (study->filter_role == ROLE_UPDATE_TIME && (is_dimension || lacks_own_time)) ||
            (study->filter_role == ROLE_LOAD_TIME &&
             (is_dimension ||
              ((study->event_time_guessed || study_deduplication(study)) && shows_changes(study, driver))));
+}
+
+static bool has_window_on_event_time(const Study *study)
+{
+    Filters filters = study->incremental->filters;
+    for (size_t i = 0; i < filters.count; i++) {
+        const Filter *filter = &filters.items[i];
+        if (filter->lower && !filter->among_others && filter->bound.kind != BOUND_ANTI_JOIN &&
+            filter_is_window(study, filter) && study_filters_event_time(study, filter)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* As `own.hash <> new.hash`, which takes a row of any age again when it has changed; or NULL. */
+static const Filter *find_change_test(const Study *study)
+{
+    const Reading *later = study->incremental;
+    for (size_t i = 0; i < later->filters.count && !has_window_on_event_time(study); i++) {
+        const Filter *filter = &later->filters.items[i];
+        bool compares = false;
+        for (size_t at = filter->condition.start; at < filter->condition.end; at++) {
+            Token token = later->outline->tokens.items[at];
+            compares |= token_in(token, "<> != abs") ||
+                        (token_is(token, "distinct") && token_is(later->outline->tokens.items[at - 1], "is")) ||
+                        (token_in(token, "> >= < <=") && name_has_word(filter->text, "updated modified") &&
+                         name_has_word(filter->text, "null"));
+        }
+        Traces traces = compares && filter->guarded && filter->bound.kind != BOUND_WATERMARK &&
+                                span_holds(filter->select->where, filter->condition.start)
+                            ? lineage_of_expression(&later->lineage, filter->select, filter->condition)
+                            : (Traces){0};
+        for (size_t k = 0; k < traces.count; k++) {
+            if (scope_is_own(&later->scope, traces.items[k].table)) {
+                return filter;
+            }
+        }
+    }
+    return NULL;
 }
 
 void rule_mutable_rows(Check *check)
@@ -160,6 +207,7 @@ void rule_mutable_rows(Check *check)
     }
     const WindowCall *latest = find_latest_state(study);
     const WindowCall *version = find_latest_version(study);
+    const Filter *change = find_change_test(study);
     const char *changed_at = find_version_in_key(study);
     if (valid_to && column_like(study, "valid effective", "from start") && closes_versions(study, valid_to)) {
         check_flag(check, study_place_of(study, valid_to), NULL,
@@ -177,6 +225,11 @@ void rule_mutable_rows(Check *check)
                    "It keeps the latest version of each %s, and %s finds those that changed. Microbatch would not "
                    "revisit a row once its batch has left the lookback.",
                    keys_quote(study, version->partition), study->filter_column);
+    } else if (change) {
+        check_flag(check, reading_place(study->incremental, change->condition.start), NULL,
+                   "Keep it as it is, or use a dbt snapshot.",
+                   "`%s` takes a row of any age again when it has changed. Microbatch rebuilds recent batches only.",
+                   reading_quote(study->incremental, change->condition));
     } else if (changed_at) {
         check_flag(check, study_place_of(study, "unique_key"), NULL, "Keep it as it is, or use a dbt snapshot.",
                    "Its key is made of %s, so each change to a row adds a version. Microbatch would not see a change "
@@ -195,7 +248,7 @@ void rule_mutable_rows(Check *check)
                    "It keeps the current row for each %s, and %s finds those that changed (a guess from the names). "
                    "Microbatch would not revisit a row once its batch has left the lookback.",
                    strings_join(check->arena, study->config.unique_key, ", "),
-                   study->filter ? study->filter_column : "each run");
+                   study->filter_column ? study->filter_column : "each run");
     }
 }
 

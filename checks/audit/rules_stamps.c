@@ -38,6 +38,11 @@ static bool merge_spares(const Study *study, const char *column)
            (updated.count && !strings_contain_folded(updated, column));
 }
 
+static bool takes_only_new_rows(const Study *study)
+{
+    return study->filter && study->filter->bound.kind == BOUND_WATERMARK && filter_window(study->filter) == 0;
+}
+
 static bool keeps_first_value(const Study *study, const char *column)
 {
     const Filter *filter = study->filter;
@@ -45,7 +50,7 @@ static bool keeps_first_value(const Study *study, const char *column)
         return study_batch_write(study) != BATCH_MERGES;
     }
     return filter && (study_only_appends(study) || filter->bound.kind == BOUND_ANTI_JOIN ||
-                      (filter->bound.kind == BOUND_WATERMARK && filter->strict && filter_window(filter) == 0));
+                      (takes_only_new_rows(study) && filter->strict));
 }
 
 /* A window or a limit, of which the rewrite's notes tell. */
@@ -117,7 +122,7 @@ void rule_fresh_values(Check *check)
                 "%s is made up by the run, and the old model kept a row's first value. Microbatch writes each row "
                 "again for as long as it is within the lookback, with a new %s each time.",
                 column, column);
-        } else if (keeps_first_value(study, column) && is_clock(full, column)) {
+        } else if ((keeps_first_value(study, column) || takes_only_new_rows(study)) && is_clock(full, column)) {
             LIST_PUSH(study->arena, &stamps, column);
         }
     }

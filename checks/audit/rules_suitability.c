@@ -108,7 +108,12 @@ void rule_id_or_status_filter(Check *check)
 void rule_no_time_column(Check *check)
 {
     const Study *study = check->study;
-    if (lacks_time(study)) {
+    if (lacks_time(study) && study->filter_role == ROLE_EVENT_TIME && study->filter_column &&
+        !strings_contain_folded(study->columns, study->filter_column) && !study_takes_snapshots(study)) {
+        check_flag(check, check_filter_place(check), NULL,
+                   "Keep its present strategy. If each row has one such time, select it and audit again.",
+                   "It filters on %s, but no column of its result says when a row happened.", study->filter_column);
+    } else if (lacks_time(study)) {
         check_flag(check, check_filter_place(check), NULL,
                    "Keep its present strategy, or make it a table. If a column does say when a row happened, name it "
                    "as event_time and audit again. " REBUILD_CAUTION,

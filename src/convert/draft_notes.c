@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "convert/margins.h"
+#include "model/run_stamps.h"
 
 #include <string.h>
 
@@ -80,6 +81,15 @@ static void note_formula(Draft *draft)
                 study->event_time, reading_quote(full, stops.items[i].expression));
             break;
         }
+    }
+    ModelReader *reader = study->request->reader;
+    if (study->event_traces.count && model_column_ages(reader, study->model, study->event_time) &&
+        model_run_stamp(reader, study->model, study->event_time) == RUN_STAMP_NONE) {
+        strings_addf(
+            draft->arena, &draft->notes,
+            "%s depends on the time of the run, here or in a model above. A row whose %s changes with it is written "
+            "by two batches.",
+            study->event_time, study->event_time);
     }
     for (size_t i = 0; study->event_grain <= GRAIN_DAY && i < stops.count; i++) {
         if (stops.items[i].select->group_by.count && study->event_traces.count &&

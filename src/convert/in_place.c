@@ -74,16 +74,29 @@ const char *in_place_subject(const Study *later, Stops stops, const Filter *wind
     return subject;
 }
 
+typedef enum {
+    UNSEEN,
+    ON_THE_WAY, /* met again, it belongs to a recursive CTE, which can lead out of the batch */
+    BOUNDED
+} Visit;
+
 /* Whether each way from the query's event time to an input passes a bounded SELECT. Each SELECT is looked at once. */
-static bool is_bounded(const Study *study, const Query *query, Stops stops, const bool *bounded, bool *seen)
+static bool is_bounded(const Study *study, const Query *query, Stops stops, const bool *bounded, Visit *visits)
 {
     for (size_t i = 0; i < (query->subtracts ? 1 : query->branches.count); i++) {
         const Select *select = query->branches.items[i];
-        bool passes_on = bounded[select->index] || seen[select->index];
-        for (size_t k = 0; k < stops.count && !bounded[select->index] && !seen[select->index]; k++) {
+        if (bounded[select->index] || visits[select->index] == BOUNDED) {
+            continue;
+        }
+        if (visits[select->index] == ON_THE_WAY) {
+            return false;
+        }
+        visits[select->index] = ON_THE_WAY;
+        bool passes_on = false;
+        for (size_t k = 0; k < stops.count; k++) {
             const FromItem *item = stops.items[k].select == select ? stops.items[k].onward.table : NULL;
             if (item && (!item->query || from_is_table(item) || stop_may_lack_match(study, &stops.items[k]) ||
-                         !is_bounded(study, item->query, stops, bounded, seen))) {
+                         !is_bounded(study, item->query, stops, bounded, visits))) {
                 return false;
             }
             passes_on |= item != NULL;
@@ -91,7 +104,7 @@ static bool is_bounded(const Study *study, const Query *query, Stops stops, cons
         if (!passes_on) {
             return false;
         }
-        seen[select->index] = true;
+        visits[select->index] = BOUNDED;
     }
     return query->branches.count > 0;
 }
@@ -99,5 +112,5 @@ static bool is_bounded(const Study *study, const Query *query, Stops stops, cons
 bool in_place_bounds_result(const Study *later, Stops stops, const bool *bounded)
 {
     const Outline *outline = later->full->outline;
-    return is_bounded(later, outline->root, stops, bounded, ARENA_ARRAY(later->arena, bool, outline->selects.count));
+    return is_bounded(later, outline->root, stops, bounded, ARENA_ARRAY(later->arena, Visit, outline->selects.count));
 }

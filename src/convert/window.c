@@ -408,11 +408,11 @@ static void explain(const Editor *editor, Strings *notes)
     const char *later = conditions_skeleton(old->incremental);
     fates_explain(editor->cutting, editor->fates, editor->reading, notes);
     if (editor->cutting->drops_scaffolding) {
-        strings_addf(
-            old->arena, notes,
-            "The CTEs by which an incremental run found its new rows are removed, with the conditions that read "
-            "them. The rewrite has the SQL of a full refresh. A change to a row of any input now reaches only "
-            "the batches within the lookback.");
+        strings_addf(old->arena, notes,
+                     "The CTEs or joins by which an incremental run found its new rows are removed, with the "
+                     "conditions that read "
+                     "them. The rewrite has the SQL of a full refresh. A change to a row of any input now reaches only "
+                     "the batches within the lookback.");
     } else if (!text_equal(full, later)) {
         bool keeps_full = text_equal(conditions_skeleton(editor->reading), full);
         strings_addf(old->arena, notes,

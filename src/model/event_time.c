@@ -219,7 +219,7 @@ static int score_column(const Study *study, const Clues *clues, const char *name
     }
     if (role == ROLE_EVENT_TIME) {
         bool is_attribute = name_has_word(name, "birth expire expires expiry expiration due end ended valid deleted "
-                                                "closed first next previous until release founded");
+                                                "closed first from to next previous until release founded");
         score += is_attribute ? 12 : 30 + 3 * name_has_word(name, "event occurred happened timestamp");
         score += is_named_for_rows(study, name) - dates_something_else(study, name);
     }
@@ -363,10 +363,22 @@ static void choose_among_columns(Study *study)
     }
 }
 
+static bool is_day_of_run(const Reading *full, const char *column)
+{
+    Spans constants = lineage_constants(&full->lineage, full->outline->root, column);
+    return constants.count && time_expression_is_clock(full->outline, constants.items[0]) &&
+           !lineage_of_output(&full->lineage, full->outline->root, column).count;
+}
+
 bool study_takes_snapshots(const Study *study)
 {
     const Outline *outline = study->incremental->outline;
     TimeSteps steps = {0};
+    for (size_t i = 0; !study->filter && i < study->config.unique_key.count; i++) {
+        if (is_day_of_run(study->full, study->config.unique_key.items[i])) {
+            return true;
+        }
+    }
     return study->filter && study->filter->bound.kind == BOUND_WATERMARK &&
            time_expression_is_clock(outline,
                                     time_expression_peel(study->arena, outline, study->filter->subject, &steps));

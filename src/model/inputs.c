@@ -68,9 +68,25 @@ static bool is_opted_out(const Study *study, const ModelInput *input)
     return always || (input->node && is_printed_in_parts(study->full, input->item));
 }
 
+/* A project's own source() may move the name there, as by replace_path(database=...). dbt still filters it. */
+static const Node *source_in_other_database(const Reading *reading, const FromItem *table)
+{
+    Relation anywhere = table->relation;
+    anywhere.database = (NamePart){0};
+    for (size_t i = 0;
+         !table->query && reading_is_computed(reading, table->span.start) && i < reading->rendered.inputs.count; i++) {
+        const Node *node = reading->rendered.inputs.items[i].node;
+        if (node->kind == NODE_SOURCE && anywhere.schema.text && relation_matches(&anywhere, &node->relation)) {
+            return node;
+        }
+    }
+    return NULL;
+}
+
 static void add_input(Study *study, const Select *select, const FromItem *item)
 {
     const Node *node = reading_node(study->full, item);
+    node = node ? node : source_in_other_database(study->full, item);
     const char *declared = node ? config_text(node, "event_time") : NULL;
     const char *written = node ? NULL : relation_label(study->arena, &item->relation);
     Placeholder fetched;

@@ -1,4 +1,5 @@
 /* Which condition is the model's incremental filter, and how far back it reaches. */
+#include "model/comparison.h"
 #include "model/study.h"
 
 enum {
@@ -16,7 +17,9 @@ static const char *subject_name(const Study *study, const Filter *filter, Traces
     const Outline *outline = study->incremental->outline;
     const char *name = lineage_column_name(study->arena, outline,
                                            time_expression_peel(study->arena, outline, filter->subject, &steps));
-    return name || traces.count == 0 ? name : traces.items[0].column;
+    Placeholder fetched;
+    name = name || traces.count == 0 ? name : traces.items[0].column;
+    return name && placeholder_find(name, &fetched) ? NULL : name;
 }
 
 static Role subject_role(const Study *study, const Filter *filter, bool *guessed)
@@ -202,6 +205,16 @@ static bool moves_with_runs(const Reading *reading, const Filter *filter)
     return placeholder_find(filter->text, &placeholder);
 }
 
+/* `dt = '{{ var("dt") }}'`, where the var's default is no date. */
+static bool picks_passed_day(const Reading *reading, const Filter *filter)
+{
+    Comparison sides = span_comparison(reading->lineage.arena, reading->outline, filter->condition);
+    const char *name = lineage_column_name(reading->lineage.arena, reading->outline, sides.left);
+    return name && name_role(name) == ROLE_EVENT_TIME && token_is(sides.sign, "=") &&
+           sides.right.end == filter->condition.end && sides.right.end == sides.right.start + 1 &&
+           reading_is_value_of_var(reading, sides.right.start);
+}
+
 static bool starts_passed_window(const Study *study, const Filter *filter)
 {
     const Filter *chief = study->filter;
@@ -271,7 +284,8 @@ bool filter_is_window(const Study *study, const Filter *filter)
     switch (filter->bound.kind) {
     case BOUND_NONE:
         return filter->guarded && filter_limits_runs(study, filter) &&
-               (filter->scaffolding || moves_with_runs(study->incremental, filter));
+               (filter->scaffolding || picks_passed_day(study->incremental, filter) ||
+                moves_with_runs(study->incremental, filter));
     case BOUND_FIXED:
         return false;
     case BOUND_PASSED:

@@ -80,8 +80,10 @@ Role name_role(const char *name)
     if (token_in(last, "id key number num seq sequence height offset version index uuid sk pk slot nonce")) {
         return name_has_word(name, "date") ? ROLE_UNKNOWN : ROLE_ID;
     }
-    if (token_in(last, "precision format diff delta count by name type zone seconds minutes ms flag status amount") ||
-        token_in(next_word(name), "is has num n total avg days") || name_has_word(name, "of since duration spent")) {
+    if (token_in(last, "precision format diff delta count by name type zone seconds minutes ms flag status amount "
+                       "code bytes remaining percent pct rate ratio class label category description") ||
+        token_in(next_word(name), "is has num n total avg days pct prct") ||
+        name_has_word(name, "of since duration spent")) {
         return ROLE_UNKNOWN;
     }
     bool timed = name_has_word(name, TIME_WORDS) || token_in(last, "at on day hour week month period utc ds");
@@ -94,8 +96,10 @@ Role name_role(const char *name)
                                       "elt extracted emitted batched imported uploaded uuid"))) {
         return ROLE_LOAD_TIME;
     }
-    /* A leading underscore marks a loader's column. */
-    if (timed && name[0] == '_' && name_has_word(name, "published processed captured capture cdc batch")) {
+    /* A leading underscore marks a loader's column. A batch's date may be the day that it is for, but not its
+     * timestamp. */
+    if ((timed && name[0] == '_' && name_has_word(name, "published processed captured capture cdc batch")) ||
+        (token_is(next_word(name), "batch") && token_in(last, "timestamp ts"))) {
         return ROLE_LOAD_TIME;
     }
     /* `last_seen_at` moves on with its row. */

@@ -20,18 +20,23 @@ static bool lies_in(Spans spans, size_t token)
     return false;
 }
 
-static bool is_one_of(Spans ctes, const FromItem *item)
+static bool is_one_of(Spans parts, const FromItem *item)
 {
-    return item->query && lies_in(ctes, item->query->span.start) && !lies_in(ctes, item->span.start);
+    for (size_t i = 0; i < parts.count; i++) {
+        if (parts.items[i].start == item->span.start) {
+            return true;
+        }
+    }
+    return item->query && lies_in(parts, item->query->span.start) && !lies_in(parts, item->span.start);
 }
 
-/* Whether a SELECT that starts in the span reads one of the CTEs. */
-static bool selects_from(const Reading *reading, Span span, Spans ctes)
+/* Whether a SELECT that starts in the span reads one of the parts. */
+static bool selects_from(const Reading *reading, Span span, Spans parts)
 {
     for (size_t i = 0; i < reading->selects.count; i++) {
         const Select *select = reading->selects.items[i];
         for (size_t k = 0; span_holds(span, select->span.start) && k < select->from.count; k++) {
-            if (is_one_of(ctes, &select->from.items[k])) {
+            if (is_one_of(parts, &select->from.items[k])) {
                 return true;
             }
         }
@@ -50,8 +55,36 @@ static bool holds_moving_bound(const Reading *reading, Span span)
     return false;
 }
 
+static bool stops_in(Spans spans, Stops stops)
+{
+    for (size_t i = 0; i < stops.count; i++) {
+        const FromItem *table = stops.items[i].onward.table;
+        if (lies_in(spans, stops.items[i].select->span.start) || (table && lies_in(spans, table->span.start))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Each `left join {{ this }}`, by which a run tells the rows that the table has. */
+static void add_own_joins(const Study *study, Spans *found)
+{
+    const Reading *later = study->incremental;
+    Span all = {0, study->full->outline->tokens.count};
+    for (size_t i = 0; scope_find_own(&study->full->scope, all) == all.end && i < later->selects.count; i++) {
+        const Select *select = later->selects.items[i];
+        for (size_t k = 0; k < select->from.count; k++) {
+            const FromItem *item = &select->from.items[k];
+            if (item->join == JOIN_LEFT && !item->query && scope_is_own(&later->scope, item) &&
+                !lies_in(*found, item->span.start)) {
+                LIST_PUSH(study->arena, found, item->span);
+            }
+        }
+    }
+}
+
 /* A later run that takes its rows from CTEs of its own is another query, and has no scaffolding. */
-static Spans find_ctes(const Study *study)
+static Spans find_scaffolding(const Study *study)
 {
     const Reading *later = study->incremental;
     const Query *root = later->outline->root;
@@ -64,13 +97,11 @@ static Spans find_ctes(const Study *study)
             LIST_PUSH(study->arena, &found, span);
         }
     }
+    add_own_joins(study, &found);
     FromItems hidden = {0};
     Strings names = found.count ? lineage_output_names(&later->lineage, root, &hidden) : (Strings){0};
     for (size_t i = 0; i < names.count; i++) {
-        Stops stops = lineage_output_stops(&later->lineage, root, names.items[i]);
-        for (size_t k = 0; k < stops.count; k++) {
-            found.count = lies_in(found, stops.items[k].select->span.start) ? 0 : found.count;
-        }
+        found.count = stops_in(found, lineage_output_stops(&later->lineage, root, names.items[i])) ? 0 : found.count;
     }
     for (size_t i = 0; i < hidden.count; i++) {
         found.count = lies_in(found, hidden.items[i]->span.start) ? 0 : found.count;
@@ -78,21 +109,16 @@ static Spans find_ctes(const Study *study)
     return found;
 }
 
-static bool reads_any(const Reading *reading, const Filter *filter, Spans ctes)
+static bool reads_any(const Reading *reading, const Filter *filter, Spans parts)
 {
-    Stops stops = lineage_expression_stops(&reading->lineage, filter->select, filter->condition);
-    for (size_t i = 0; i < stops.count; i++) {
-        if (lies_in(ctes, stops.items[i].select->span.start)) {
-            return true;
-        }
-    }
-    return selects_from(reading, filter->condition, ctes);
+    return stops_in(parts, lineage_expression_stops(&reading->lineage, filter->select, filter->condition)) ||
+           selects_from(reading, filter->condition, parts);
 }
 
 void study_mark_scaffolding(Study *study)
 {
     Filters filters = study->incremental->filters;
-    study->scaffolding = find_ctes(study);
+    study->scaffolding = find_scaffolding(study);
     for (size_t i = 0; study->scaffolding.count && i < filters.count; i++) {
         Filter *filter = &filters.items[i];
         filter->scaffolding = lies_in(study->scaffolding, filter->condition.start) ||

@@ -36,7 +36,7 @@ typedef struct {
     Reading *full;          /* with is_incremental() false; inputs and traces point into this one */
     Reading *incremental;
 
-    Spans scaffolding; /* CTEs of `incremental`; see scaffolding.h */
+    Spans scaffolding; /* parts of `incremental`; see scaffolding.h */
 
     const Filter *filter; /* the chief one of `incremental`, or NULL */
     const char *filter_column;
@@ -85,7 +85,8 @@ const Filter *filter_passed_end(const Reading *reading, const Filter *start);
 /* Whether a condition holds always, as `1 = 1` does. */
 bool filter_is_trivial(const Filter *filter);
 bool study_filters_event_time(const Study *study, const Filter *filter);
-/* Whether its filter is like `current_date > max(day)`, which adds a copy of the whole input each day. */
+/* Whether it adds a copy of the whole input each day: by a filter like `current_date > max(day)`, or by the clock in
+ * its key. */
 bool study_takes_snapshots(const Study *study);
 /* "max() minus 3 days", "the clock minus 2 hours". */
 const char *filter_describe(const Study *study, const Filter *filter);

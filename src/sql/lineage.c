@@ -284,10 +284,12 @@ static void trace_parts(Walk *walk, const Select *select, Span span, Trace trace
     trace.encoded = (trace.encoded || !trace.computed) && only_encodes(outline, span);
     trace.computed = true;
     trace.parts = 0;
-    bool counts = token_in(token_at(outline->tokens, span.start),
-                           "epoch unix_seconds unix_millis unix_micros unix_timestamp unix_date extract date_part "
-                           "to_char to_varchar strftime format_date format_timestamp format_datetime date_format") &&
-                  outline_skip(outline, span.start + 1) == span.end;
+    bool counts =
+        token_in(
+            token_at(outline->tokens, span.start),
+            "epoch unix_seconds unix_millis unix_micros unix_timestamp unix_date extract date_part "
+            "to_char to_varchar strftime format_date format_timestamp format_datetime date_format trim upper lower") &&
+        outline_skip(outline, span.start + 1) == span.end;
     time_steps_note_result(&trace.steps, counts || only_encodes(outline, span) || is_flag(outline, span)
                                              ? RESULT_NO_TIME
                                              : RESULT_UNKNOWN);

@@ -244,7 +244,10 @@ static Span peel_zone(const Peeler *peeler, Token name, Spans arguments)
     if (arguments.count < 2) {
         return (Span){0};
     }
-    note_zone(peeler, arguments.items[arguments.count - 2]);
+    /* From a local zone to UTC moves a time as much as the other way does. */
+    for (size_t i = arguments.count - 1; i-- > 0;) {
+        note_zone(peeler, arguments.items[i]);
+    }
     return arguments.items[arguments.count - 1];
 }
 

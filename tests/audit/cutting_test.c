@@ -146,6 +146,7 @@ Test(convert_cutting, refuses_an_event_time_that_no_batch_could_hold)
     const char *cases[][2] = {{"cast(to_char(at, 'YYYYMMDD') as int)", "a number or a text"},
                               {"to_char(at, 'YYYY-MM-DD')", "a number or a text"},
                               {"extract(epoch from at)", "a number or a text"},
+                              {"trim(at)", "a number or a text"},
                               {"at + interval '30 days'", "covers the future"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         expect_holds(
@@ -522,4 +523,20 @@ Test(convert_cutting, names_an_or_that_holds_the_window)
                          "and at > current_date - 3") "{% if not is_incremental() %} and at < '2025-05-05' {% endif %}",
                      "postgres"),
                  "an OR without parentheses");
+}
+
+Test(convert_cutting, follows_a_source_that_the_project_moves_to_another_database)
+{
+    test_write(
+        "macros/source.sql",
+        "{% macro source(a, b) %}{% do return(builtins.source(a, b).replace_path(database='lake')) %}{% endmacro %}");
+    Conversion conversion = converted(LEGACY "select id, at from" CLICKS RECENT("at"), "snowflake", NULL);
+    expect_holds(converted_file(&conversion, "models/sources.yml"), "event_time: at");
+    expect_lacks(converted_file(&conversion, "models/fct.sql"), "model.batch");
+}
+
+Test(convert_cutting, says_where_only_the_result_lacks_a_time)
+{
+    expect_holds(converted_obstacles(LEGACY "select id from" CLICKS RECENT("at"), "snowflake"),
+                 "It filters on at, but no column of its result");
 }

@@ -109,6 +109,8 @@ Test(convert_result, opens_the_subquery_outside_every_block)
 Test(convert_scaffolding, goes_with_the_conditions_that_read_it)
 {
     const char *models[] = {
+        KEYED("id", ", event_time='at'") "with e as (select * from" EVENTS ") select e.id, e.at from e " GUARDED(
+            "left join {{ this }} t on t.id = e.id and t.at > now() - interval '1 day' where t.id is null"),
         SCAFFOLDED(WATERMARKS, "left join marks m on m.kind = e.kind where m.newest is null or e.at > m.newest"),
         SCAFFOLDED("changed as (select id from" EVENTS "where kind = 'a' and loaded_at > current_date - 1)",
                    "where id in (select id from changed)"),
@@ -188,4 +190,18 @@ Test(convert_scaffolding, goes_where_the_result_is_filtered)
             "join marks m on m.kind = e.kind where e.at > m.newest");
     expect_text(converted_sql(model, "postgres"),
                 "select * from ( select e.id, e.at from archive.events e ) as batch_rows " EXACT("at"));
+}
+
+Test(convert_result, puts_no_bounds_in_the_start_of_a_recursion)
+{
+    const char *model =
+        KEYED("id", ", event_time='day'") "with recursive d as (select id, at::date as day from" EVENTS RECENT(
+            "at") "union all select id, day + 1 from d where day < current_date) select * from d";
+    expect_holds(converted_obstacles(model, "postgres"), "no batch covers the future");
+    expect_lacks(converted_sql(
+                     KEYED("id", ", event_time='at'") "with recursive d as (select id, at from archive.events " RECENT(
+                         "at") "union all select c.id, d.at from d join" CLICKS "c on c.parent = d.id) select * from d",
+                     "postgres"),
+                 "where at >= '{{ model.batch.event_time_start }}' and at < '{{ model.batch.event_time_end }}' {% "
+                 "endif %} union");
 }

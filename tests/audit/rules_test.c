@@ -31,6 +31,8 @@ typedef struct {
     "with e as (select user_id, at from" EVENTS WATERMARK                                                            \
     ") select unique.* from (select array_agg(original order by at desc limit 1)[offset(0)] unique from e original " \
     "group by " keys ")"
+#define BESIDE_OWN(condition) \
+    "select e.id, e.at from" EVENTS "e " GUARDED("left join {{ this }} t on t.id = e.id where " condition)
 #define IN_RANGE(range) "select id, at from" CLICKS "where at between " range
 #define SINCE(day) MERGE(", incremental_predicates=[\"DBT_INTERNAL_DEST.at >= '\" ~ " day " ~ \"'\"]") FROM_EVENTS
 #define DYNAMIC(more) "{{ config(materialized='dynamic_table'" more ") }}" FROM_EVENTS
@@ -90,6 +92,29 @@ static const Case CASES[] = {
      MERGE("") OVER("max(amount) over (partition by user_id, at::date)")},
     {"mutable_rows", "snowflake", MERGE("") "select id, started_at, updated_at from" PLANS,
      MERGE("") "select id, started_at from" PLANS},
+    {"mutable_rows", "snowflake", MERGE("") BESIDE_OWN("t.id is null or t.hash <> e.hash"),
+     MERGE("") BESIDE_OWN("t.id is null")},
+    {"mutable_rows", "snowflake", MERGE("") BESIDE_OWN("t.hash is distinct from e.hash"),
+     MERGE("") BESIDE_OWN("t.hash is distinct from e.hash and e.at > current_date - 3")},
+    {"no_time_column", "postgres", BY_DAY_KEY "select current_date as day, id, started_at from" PLANS,
+     MERGE("") "select current_date as day, id, started_at from" PLANS},
+    {"mutable_rows", "snowflake",
+     MERGE("") "select id, date_to from" PLANS
+               "qualify row_number() over (partition by id order by updated_at desc) = 1",
+     MERGE("") "select id, date_to from" PLANS},
+    {"mutable_rows", "snowflake",
+     MERGE("") "select id, start_at, is_deleted from" PLANS GUARDED("where start_at > current_date - 1"),
+     MERGE("") "select id, start_at from" PLANS GUARDED("where start_at > current_date - 1")},
+    {"hook_changes_rows", "postgres",
+     MERGE(", post_hook='{% if not is_incremental() %}alter table {{ this }} add primary key (id){% endif %}'")
+         FROM_EVENTS,
+     MERGE(", post_hook='create index if not exists by_id on {{ this }} (id)'") FROM_EVENTS},
+    {"local_days", "snowflake",
+     MERGE("") "select id, convert_timezone('America/Vancouver', 'UTC', at) as at from" EVENTS,
+     MERGE("") "select id, convert_timezone('UTC', at) as at from" EVENTS},
+    {"fresh_values", "snowflake",
+     MERGE("") "select id, at, now() as added_at from" EVENTS GUARDED("where at >= (select max(at) from {{ this }})"),
+     MERGE("") "select id, at from" EVENTS GUARDED("where at >= (select max(at) from {{ this }})")},
     {"changing_dimension", "snowflake",
      MERGE("") JOINED(PLANS)
          GUARDED("where e.at > (select max(at) from {{ this }}) or u.updated_at > (select max(at) from {{ this }})"),

@@ -452,3 +452,20 @@ Test(convert_time, tells_of_days_that_are_cut_in_the_sessions_zone)
     expect_holds(converted_notes(with_part(model, "at::date"), "postgres"), "in the session's time zone");
     expect_lacks(converted_notes(with_part(model, "at"), "postgres"), "in the session's time zone");
 }
+
+Test(convert_time, takes_a_day_from_a_var_for_the_window_whatever_its_default)
+{
+    const char *model = GIVEN(", event_time='at'") FROM_EVENTS GUARDED("where %s = '{{ var(\"it\", \"not-set\") }}'");
+    expect_lacks(converted_sql(with_part(model, "at"), "postgres"), "not-set");
+    expect_holds(converted_obstacles(with_part(model, "kind"), "postgres"), "is not a filter on time");
+}
+
+Test(convert_time, tells_of_an_event_time_that_the_clock_has_a_part_in)
+{
+    test_write("models/stg.sql", "select id, case when at < now() then at else sent_at end as at, sent_at from" CLICKS);
+    const char *model = GIVEN(", event_time='day'") "select id, %s as day from" STG AFTER("%s");
+    expect_holds(converted_notes(with_part(with_part(with_part(model, "at"), "at"), "at"), "postgres"),
+                 "written by two batches");
+    expect_lacks(converted_notes(with_part(with_part(with_part(model, "sent_at"), "sent_at"), "sent_at"), "postgres"),
+                 "written by two batches");
+}
