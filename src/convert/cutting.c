@@ -304,6 +304,25 @@ static bool try_method(Cutting *cutting, CutMethod method)
     }
 }
 
+/* Where dbt's filter would be sound only by a guess, or for some data. */
+static bool try_before_dbt(Cutting *cutting)
+{
+    bool guesses = guesses_driver(cutting);
+    return (prunes_by_hidden_column(cutting) && try_method(cutting, CUT_BY_RESULT)) ||
+           ((guesses || cutting->caveat) && try_method(cutting, CUT_BY_CONDITIONS)) ||
+           (guesses && try_method(cutting, CUT_BY_RESULT));
+}
+
+static bool try_in_turn(Cutting *cutting)
+{
+    for (CutMethod method = CUT_ALIGNED_INPUTS; method <= CUT_BY_RESULT; method++) {
+        if (try_method(cutting, method)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 Cutting cutting_choose(const Study *study, GivenTimes given, const WindowCall *copies)
 {
     Cutting cutting = {.study = study, .given = given, .later = study_of_later_runs(study)};
@@ -313,13 +332,7 @@ Cutting cutting_choose(const Study *study, GivenTimes given, const WindowCall *c
     cutting.caveat = time_filter_caveat(study);
     cutting.joins_copies =
         !fault && copies && try_method(&cutting, CUT_BY_RESULT) && copies_lie_near(&cutting.judged, copies);
-    cutting.sound = !fault && (cutting.joins_copies ||
-                               (guesses_driver(&cutting) &&
-                                (try_method(&cutting, CUT_BY_CONDITIONS) || try_method(&cutting, CUT_BY_RESULT))) ||
-                               (prunes_by_hidden_column(&cutting) && try_method(&cutting, CUT_BY_RESULT)) ||
-                               (cutting.caveat && try_method(&cutting, CUT_BY_CONDITIONS)) ||
-                               try_method(&cutting, CUT_ALIGNED_INPUTS) || try_method(&cutting, CUT_DRIVING_INPUTS) ||
-                               try_method(&cutting, CUT_BY_CONDITIONS) || try_method(&cutting, CUT_BY_RESULT));
+    cutting.sound = !fault && (cutting.joins_copies || try_before_dbt(&cutting) || try_in_turn(&cutting));
     cutting.method = cutting.sound ? cutting.method : CUT_ALIGNED_INPUTS;
     cutting.drops_scaffolding &= cutting.method != CUT_BY_CONDITIONS;
     cutting.spans_batches = cutting.method >= CUT_BY_CONDITIONS && !cutting.caveat && !guesses_driver(&cutting) &&

@@ -8,11 +8,6 @@ enum {
     EPISODE_DAYS = 3 /* within which a session is taken to end */
 };
 
-static Traces traces_of_window(const Study *later, const Filter *window)
-{
-    return lineage_of_expression(&later->full->lineage, window->select, window->subject);
-}
-
 /* BigQuery's say when a row was loaded, or which day's table holds it. */
 static bool is_pseudo_column(const char *column)
 {
@@ -121,23 +116,24 @@ static Margin margin_of_trace(const Cutting *cutting, const Filter *window, cons
     bool ends_row = name_has_word(trace->column, "to end ended until expire expires expiry expiration closed");
     Span subject = subject_to_copy(later->full, window->subject);
     fits &= !span_is_empty(subject) && is_time_window(later, window, trace, is_event_time);
-    int64_t days = days_reached(&window->bound, trace) > least ? days_reached(&window->bound, trace) : least;
-    int64_t most = is_event_time ? most_days_around(cutting, trace) : INT64_MAX;
     /* The filter on the result does the job of a window on min() or max() of the event time. */
     if (is_event_time && trace->steps.extreme != EXTREME_NONE) {
         return (Margin){0};
     }
-    return (Margin){input,
-                    !fits || !least ? 0
-                    : days < most   ? days
-                                    : most,
-                    subject, !is_event_time && (input->driving ? is_later : ends_row)};
+    int64_t reached = days_reached(&window->bound, trace);
+    int64_t most = is_event_time ? most_days_around(cutting, trace) : INT64_MAX;
+    int64_t days = reached > least ? reached : least;
+    days = days < most ? days : most;
+    return (Margin){.input = input,
+                    .days = fits && least ? days : 0,
+                    .subject = subject,
+                    .open_ended = !is_event_time && (input->driving ? is_later : ends_row)};
 }
 
 Margin margin_choose(const Cutting *cutting, const Filter *window, int64_t least)
 {
     const Study *later = &cutting->later;
-    Traces traces = traces_of_window(later, window);
+    Traces traces = lineage_of_expression(&later->full->lineage, window->select, window->subject);
     for (size_t i = 0; i < traces.count; i++) {
         const Trace *trace = &traces.items[i];
         const ModelInput *input = study_input(later, trace->table);
