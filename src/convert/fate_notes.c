@@ -110,6 +110,15 @@ static const char *explain_survivor(const Cutting *cutting, const Fate *fate, co
                             "now also applies to a full refresh.",
                             quote);
     }
+    Filter whole = *filter;
+    whole.subject = filter->condition;
+    if (filter->bound.kind == BOUND_NONE && filter_moves_with_runs(fate->reading, filter) &&
+        study_filters_event_time(cutting->study, &whole)) {
+        return arena_printf(arena,
+                            "`%s` is kept, and may depend on the day of the run. If it holds a row back for longer "
+                            "than the lookback, no run builds that row.",
+                            quote);
+    }
     if (filter->bound.kind == BOUND_CLOCK && filter->lower && filter_window(filter) > 0) {
         return arena_printf(arena,
                             "`%s` applied to every run, and is kept. A batch before that finds no rows there, in a "

@@ -188,8 +188,7 @@ void study_choose_filter(Study *study)
     }
 }
 
-/* Such as `datediff(day, at, current_date) < 3`, which could not be read as a bound. */
-static bool moves_with_runs(const Reading *reading, const Filter *filter)
+bool filter_moves_with_runs(const Reading *reading, const Filter *filter)
 {
     const Outline *outline = reading->outline;
     for (size_t at = filter->condition.start; at < filter->condition.end; at++) {
@@ -285,7 +284,7 @@ bool filter_is_window(const Study *study, const Filter *filter)
     case BOUND_NONE:
         return filter->guarded && filter_limits_runs(study, filter) &&
                (filter->scaffolding || picks_passed_day(study->incremental, filter) ||
-                moves_with_runs(study->incremental, filter));
+                filter_moves_with_runs(study->incremental, filter));
     case BOUND_FIXED:
         return false;
     case BOUND_PASSED:

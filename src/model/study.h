@@ -82,6 +82,8 @@ bool filter_is_window(const Study *study, const Filter *filter);
 bool filter_bounds_rows(const Study *study, const Filter *filter);
 /* The passed upper bound that the same SELECT has on what `start` bounds, or NULL. */
 const Filter *filter_passed_end(const Reading *reading, const Filter *start);
+/* Such as `datediff(day, at, current_date) < 3`, which could not be read as a bound. */
+bool filter_moves_with_runs(const Reading *reading, const Filter *filter);
 /* Whether a condition holds always, as `1 = 1` does. */
 bool filter_is_trivial(const Filter *filter);
 bool study_filters_event_time(const Study *study, const Filter *filter);

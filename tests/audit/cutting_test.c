@@ -90,6 +90,14 @@ Test(convert_cutting, goes_on_pruning_by_a_column_that_dbt_would_hide)
     expect_holds(
         converted_sql(LEGACY "select id, at, metadata$filename as origin from" EVENTS RECENT("at"), "snowflake"),
         ".render()");
+    expect_holds(converted_sql(LEGACY "select e.id, e.at, u.metadata$filename as origin from" EVENTS "e join" EVENTS
+                                      "u on u.at = e.at" RECENT("e.at"),
+                               "snowflake"),
+                 ".render() }} u");
+    expect_holds(converted_sql(LEGACY "select e.id, e.at, u.metadata$filename as origin from" EVENTS "e join" USERS
+                                      "u on u.created_at = e.at" RECENT("e.at"),
+                               "snowflake"),
+                 ".render() }} u");
 }
 
 Test(convert_cutting, never_takes_the_sql_of_a_later_run_unjudged)

@@ -469,3 +469,11 @@ Test(convert_time, tells_of_an_event_time_that_the_clock_has_a_part_in)
     expect_lacks(converted_notes(with_part(with_part(with_part(model, "sent_at"), "sent_at"), "sent_at"), "postgres"),
                  "written by two batches");
 }
+
+Test(convert_time, tells_of_a_delay_that_it_cannot_read)
+{
+    const char *model = LEGACY FROM_EVENTS
+        "where date_diff('day', %s, current_date) > 4" GUARDED("and at > (select max(at) from {{ this }})");
+    expect_holds(converted_notes(with_part(model, "at"), "duckdb"), "holds a row back");
+    expect_lacks(converted_notes(with_part(model, "born_at"), "duckdb"), "holds a row back");
+}
