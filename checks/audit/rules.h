@@ -50,7 +50,7 @@ Place check_filter_place(const Check *check);
 const char *check_filter_quote(const Check *check);
 /* Whether dbt's filter around this input would break the SQL that follows it. */
 bool input_needs_wrapping(const Study *study, const ModelInput *input);
-/* The row_number() or DISTINCT ON that keeps one row for each key across batches, or NULL. */
+/* The row_number(), DISTINCT ON or array_agg() that keeps one row for each key across batches, or NULL. */
 const WindowCall *study_deduplication(const Study *study);
 /* Whether a part of the unique_key is made of the event time. */
 bool study_key_fixes_batch(const Study *study);

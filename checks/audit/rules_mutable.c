@@ -172,8 +172,11 @@ static bool has_window_on_event_time(const Study *study)
 /* As `own.hash <> new.hash`, which takes a row of any age again when it has changed; or NULL. */
 static const Filter *find_change_test(const Study *study)
 {
+    if (has_window_on_event_time(study)) {
+        return NULL;
+    }
     const Reading *later = study->incremental;
-    for (size_t i = 0; i < later->filters.count && !has_window_on_event_time(study); i++) {
+    for (size_t i = 0; i < later->filters.count; i++) {
         const Filter *filter = &later->filters.items[i];
         bool compares = false;
         for (size_t at = filter->condition.start; at < filter->condition.end; at++) {

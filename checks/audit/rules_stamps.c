@@ -24,13 +24,6 @@ static bool is_random(const Reading *full, const char *column)
     return false;
 }
 
-static bool is_clock(const Reading *full, const char *column)
-{
-    Spans constants =
-        role_is_time(name_role(column)) ? lineage_constants(&full->lineage, full->outline->root, column) : (Spans){0};
-    return constants.count && time_expression_is_clock(full->outline, constants.items[0]);
-}
-
 static bool merge_spares(const Study *study, const char *column)
 {
     Strings updated = study->config.merge_update_columns;
@@ -122,7 +115,8 @@ void rule_fresh_values(Check *check)
                 "%s is made up by the run, and the old model kept a row's first value. Microbatch writes each row "
                 "again for as long as it is within the lookback, with a new %s each time.",
                 column, column);
-        } else if ((keeps_first_value(study, column) || takes_only_new_rows(study)) && is_clock(full, column)) {
+        } else if ((keeps_first_value(study, column) || takes_only_new_rows(study)) &&
+                   role_is_time(name_role(column)) && study_column_is_clock(study, column)) {
             LIST_PUSH(study->arena, &stamps, column);
         }
     }

@@ -170,10 +170,11 @@ void draft_note_unpruned_inputs(Draft *draft, const Study *study)
 void draft_note_whole_inputs(Draft *draft, const Study *study)
 {
     Strings labels = {0};
+    const char *told = strings_join(draft->arena, draft->notes, " ");
     for (size_t i = 0; i < study->inputs.count; i++) {
         const ModelInput *input = &study->inputs.items[i];
         if (!input->cut && !input->driving && !strings_contain(labels, input->label) &&
-            !strstr(strings_join(draft->arena, draft->notes, " "), arena_printf(draft->arena, " %s", input->label))) {
+            !strstr(told, arena_printf(draft->arena, " %s", input->label))) {
             LIST_PUSH(draft->arena, &labels, input->label);
         }
     }

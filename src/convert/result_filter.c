@@ -30,9 +30,8 @@ static bool is_in_block(Tags tags, size_t offset)
     return depth > 0;
 }
 
-/* Where the subquery may start, the neatest first: at the SELECT after the CTEs, and then before each thing that is
- * printed or each block that opens ahead of the first word of SQL. None lies in a block, which other vars could skip.
- */
+/* Where the subquery may start, the neatest first: at the SELECT after the CTEs, and then at the first word of SQL or
+ * before the blocks around it. Neither lies in a block, which other vars could skip. */
 static Offsets find_openings(Arena *arena, const Lexicon *lexicon, const char *code)
 {
     const char *mask = template_mask(arena, code);

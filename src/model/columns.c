@@ -6,10 +6,6 @@
 
 #include <string.h>
 
-enum {
-    PARENT_DEPTH_LIMIT = 4 /* parents rendered to see behind `select *`, or to find a cast */
-};
-
 /* What is known of an input: its table's columns, else its SQL, else neither. */
 typedef struct {
     Columns columns;

@@ -96,8 +96,11 @@ static bool is_time_of_key(const Study *study, const char *name, Traces traces)
         return true;
     }
     Traces key = study_key_traces(study);
+    if (!key.count || is_whole_row(study, key)) {
+        return false;
+    }
     bool is_part = false;
-    for (size_t i = 0; i < key.count && !is_whole_row(study, key); i++) {
+    for (size_t i = 0; i < key.count; i++) {
         const Trace *part = &key.items[i];
         bool is_own = traces.count && !traces.items[0].computed && traces_contain(traces, part);
         if (!is_own && name_role(part->column) == ROLE_EVENT_TIME) {
@@ -363,11 +366,17 @@ static void choose_among_columns(Study *study)
     }
 }
 
-static bool is_day_of_run(const Reading *full, const char *column)
+bool study_column_is_clock(const Study *study, const char *column)
 {
+    const Reading *full = study->full;
     Spans constants = lineage_constants(&full->lineage, full->outline->root, column);
-    return constants.count && time_expression_is_clock(full->outline, constants.items[0]) &&
-           !lineage_of_output(&full->lineage, full->outline->root, column).count;
+    return constants.count && time_expression_is_clock(full->outline, constants.items[0]);
+}
+
+static bool is_day_of_run(const Study *study, const char *column)
+{
+    return study_column_is_clock(study, column) &&
+           !lineage_of_output(&study->full->lineage, study->full->outline->root, column).count;
 }
 
 bool study_takes_snapshots(const Study *study)
@@ -375,7 +384,7 @@ bool study_takes_snapshots(const Study *study)
     const Outline *outline = study->incremental->outline;
     TimeSteps steps = {0};
     for (size_t i = 0; !study->filter && i < study->config.unique_key.count; i++) {
-        if (is_day_of_run(study->full, study->config.unique_key.items[i])) {
+        if (is_day_of_run(study, study->config.unique_key.items[i])) {
             return true;
         }
     }

@@ -71,10 +71,12 @@ static bool is_opted_out(const Study *study, const ModelInput *input)
 /* A project's own source() may move the name there, as by replace_path(database=...). dbt still filters it. */
 static const Node *source_in_other_database(const Reading *reading, const FromItem *table)
 {
+    if (table->query || !reading_is_computed(reading, table->span.start)) {
+        return NULL;
+    }
     Relation anywhere = table->relation;
     anywhere.database = (NamePart){0};
-    for (size_t i = 0;
-         !table->query && reading_is_computed(reading, table->span.start) && i < reading->rendered.inputs.count; i++) {
+    for (size_t i = 0; i < reading->rendered.inputs.count; i++) {
         const Node *node = reading->rendered.inputs.items[i].node;
         if (node->kind == NODE_SOURCE && anywhere.schema.text && relation_matches(&anywhere, &node->relation)) {
             return node;

@@ -6,6 +6,10 @@
 #include "model/ancestry.h"
 #include "model/reading.h"
 
+enum {
+    PARENT_DEPTH_LIMIT = 4 /* parents rendered to see behind `select *`, or to find a cast or a period */
+};
+
 typedef struct Known Known;
 typedef struct Strand Strand;
 typedef LIST(Known *) Knowns;

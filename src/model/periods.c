@@ -6,7 +6,6 @@
 #include <string.h>
 
 enum {
-    PARENT_DEPTH_LIMIT = 4,
     PARENTS_OF_A_COLUMN = 2 /* wide unions would render a whole project */
 };
 

@@ -71,7 +71,10 @@ static void add_own_joins(const Study *study, Spans *found)
 {
     const Reading *later = study->incremental;
     Span all = {0, study->full->outline->tokens.count};
-    for (size_t i = 0; scope_find_own(&study->full->scope, all) == all.end && i < later->selects.count; i++) {
+    if (scope_find_own(&study->full->scope, all) != all.end) {
+        return;
+    }
+    for (size_t i = 0; i < later->selects.count; i++) {
         const Select *select = later->selects.items[i];
         for (size_t k = 0; k < select->from.count; k++) {
             const FromItem *item = &select->from.items[k];

@@ -87,6 +87,8 @@ bool filter_moves_with_runs(const Reading *reading, const Filter *filter);
 /* Whether a condition holds always, as `1 = 1` does. */
 bool filter_is_trivial(const Filter *filter);
 bool study_filters_event_time(const Study *study, const Filter *filter);
+/* Whether a full refresh writes the time of its run into this column. */
+bool study_column_is_clock(const Study *study, const char *column);
 /* Whether it adds a copy of the whole input each day: by a filter like `current_date > max(day)`, or by the clock in
  * its key. */
 bool study_takes_snapshots(const Study *study);
