@@ -9,14 +9,11 @@
 #include <string.h>
 
 enum {
-    LONGEST_TABLE_SQL = 300 * 1000 /* a statement holds it several times, and warehouses take 1 MB */
+    LONGEST_TABLE_SQL = 300 * 1000, /* a statement holds it several times, and warehouses take 1 MB */
+    EXPLAINED_REBUILDS = 5          /* the rest share one reason */
 };
 
 /* What the steps so far do to a model's table. */
-enum {
-    EXPLAINED_REBUILDS = 5 /* the rest share one reason */
-};
-
 typedef struct {
     Windows changes;
     bool reshaped;      /* it gets other columns */
